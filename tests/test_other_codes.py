@@ -134,6 +134,21 @@ def test_imas_reads_a_linear_export_in_its_own_units(run, gyrant, tmp_path):
     ]
 
 
+@pytest.mark.parametrize(("size", "scale"), [("A", 1), ("B", 2), ("C", 4), ("D", 8)])
+def test_gtc_p_inputs_are_the_sizes_that_they_name(gyrant, shared, size, scale):
+    case = gyrant("import", shared / f"data/inputs/gtc/gtcp/{size}.txt")["case"]
+    assert case["geometry"]["minor_radius"] / case["physics"]["rho_star"] == pytest.approx(125 * scale, rel=1e-3)
+    assert (case["global_pic"]["radial_cells"], case["global_pic"]["poloidal_cells"]) == (90 * scale, 640 * scale)
+
+
+def test_fortran_gtc_inputs_are_converted_but_for_hybrid_electrons(gyrant, shared):
+    folder = shared / "data/inputs/gtc/gtc_fortran"
+    assert gyrant("import", folder / "gtc.input.v2_cyclone")["case"]["global_pic"]["poloidal_cells"] == 540
+    partial = gyrant("import", folder / "gtc.input.orig", "--allow-partial")
+    assert ["nhybrid" in loss for loss in partial["lost"]] == [True]
+    assert partial["case"]["species"]["ion"]["density_gradient"] == pytest.approx(6.9 * 0.319)
+
+
 def test_a_nonlinear_export_has_its_flux_and_lies_on_its_torus(run, gyrant, tmp_path):
     flux = run("cyclone-turbulence", TURBULENCE, "time.end=10")["fluxes"]["ion"]["heat"]["mean"]
     gyrant("export", tmp_path / "run")

@@ -28,6 +28,15 @@ EVERYTHING = [
     "time={steps=20}",
 ]
 ADIABATIC = ["precision=f64", *EVERYTHING[-3:]]
+MARKERS = [
+    "precision=f64",
+    "physics.rho_star=0.008",
+    (
+        "global_pic={radial_cells=24, poloidal_cells=112, toroidal_cells=14, markers=30001, initial_amplitude=10, "
+        "sort_interval=7, sample_interval=0.5, poisson_tolerance=1e-13, integrator='rk4'}"
+    ),
+    "time.steps=12",
+]
 
 
 def command(ranks, case, out, keys, *options):
@@ -48,7 +57,9 @@ def assert_same(first, second):
     for name, expected in first.variables.items():
         if expected.dtype.kind == "f":
             assert expected.shape == second[name].shape, name
-            assert abs(expected - second[name].variable).max() <= 1e-10 * abs(expected).max() + 1e-15, name
+            assert (expected.isnull() == second[name].variable.isnull()).all(), name
+            expected, found = expected.fillna(0), second[name].variable.fillna(0)
+            assert abs(expected - found).max() <= 1e-10 * abs(expected).max() + 1e-15, name
 
 
 @pytest.fixture(scope="module")
@@ -173,3 +184,35 @@ def test_a_scan_shares_its_points_among_ranks_or_groups_of_them(tmp_path, ranks)
         return [point["fluxes"]["ion"]["heat"]["mean"] for point in points]
 
     assert fluxes(ranks) == pytest.approx(fluxes(1), rel=1e-10)
+
+
+@pytest.fixture(scope="module")
+def markers_alone(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("markers")
+    launch(1, "global-turbulence", folder, MARKERS, "--threads", "1")
+    return folder
+
+
+@pytest.mark.parametrize("deposition", ["tiles", "replicas", "atomics"])
+@pytest.mark.parametrize(("domains", "clones"), [(1, 1), (2, 1), (3, 1), (4, 1), (1, 2), (1, 3), (1, 4), (2, 2)])
+def test_domains_clones_and_depositions_change_nothing(markers_alone, tmp_path, domains, clones, deposition):
+    keys = [*MARKERS, f"global_pic.decomposition.toroidal={domains}", f"global_pic.deposition={deposition}"]
+    summary = json.loads(launch(domains * clones, "global-turbulence", tmp_path, keys, "--threads", "2").stdout)
+    assert summary["performance"]["decomposition"] == {"toroidal": domains, "clones": clones}
+    assert summary["markers"]["count"] == 30001
+    assert_same(markers_alone, tmp_path)
+
+
+@pytest.mark.parametrize(("ranks", "domains"), [(1, 1), (3, 3), (3, 1)])
+def test_markers_of_four_ranks_resume_on_others(markers_alone, tmp_path, ranks, domains):
+    launch(4, "global-turbulence", tmp_path, [*MARKERS, "time.steps=5", "global_pic.decomposition.toroidal=2"])
+    keys = [*MARKERS, f"global_pic.decomposition.toroidal={domains}"]
+    assert "resuming" in launch(ranks, "global-turbulence", tmp_path, keys, "--resume").stderr
+    assert_same(markers_alone, tmp_path)
+
+
+def test_linear_global_modes_span_ranks(tmp_path):
+    keys = ["precision=f64", "modes.toroidal=[0, 4]", "global_pic={markers=30000, poisson_tolerance=1e-13}", "time.steps=8"]
+    launch(1, "gtc-cyclone", tmp_path / "one", keys)
+    launch(3, "gtc-cyclone", tmp_path / "three", keys)
+    assert_same(tmp_path / "one", tmp_path / "three")

@@ -6,4 +6,4 @@ mod values;
 
 pub use document::{Document, MAX_BYTES};
 pub use problem::{InputError, Problem};
-pub use values::{OneOrMany, forbid, require, within};
+pub use values::{OneOrMany, forbid, require, rounded, within};

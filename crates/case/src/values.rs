@@ -33,6 +33,11 @@ pub fn within<T: PartialOrd + Debug + Default>(key: &str, value: T, range: Range
     ))
 }
 
+/// Rounds a default to three significant figures, so that the resolved case is easy to read.
+pub fn rounded(value: f64) -> f64 {
+    format!("{value:.2e}").parse().unwrap_or(value)
+}
+
 /// A list of numbers; a lone number stands for a list of one.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(transparent)]

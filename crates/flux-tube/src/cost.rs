@@ -4,13 +4,13 @@
 use crate::domain::{Decomposition, KY, MOMENT, REACH, SPECIES, VELOCITY, Z};
 use crate::grid::{Resolution, Wavenumbers};
 use crate::linear::{INNER_STEPS, MOST_STEPS, Method, Target};
-use crate::plan::Resources;
 use crate::settings::Common;
 use crate::tube::{BATCHES, STABILITY_RADIUS, field_count};
 use numerics::fft;
 use numerics::simd::lanes;
 use parallel::placement::{Pattern, Traffic};
 use run::Precision;
+use run::Resources;
 use std::f64::consts::{PI, TAU};
 
 // docs/parallel.md gives the measurements behind these. Times are for one core of a recent x86.

@@ -17,7 +17,6 @@ mod tube;
 pub mod checks;
 
 pub use domain::{AXES, Decomposition};
-pub use plan::{Plan, Resources};
 pub use settings::{FluxTubeTable, Setup, Tables};
 pub use tube::FIELDS;
 

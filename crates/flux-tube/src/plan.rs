@@ -5,11 +5,9 @@ use crate::domain::{AXES, Decomposition};
 use crate::settings::{Kind, Setup};
 use crate::{linear, nonlinear};
 use case::{Problem, within};
-use parallel::placement::Traffic;
+use run::{Plan, Resources};
 use serde::{Deserialize, Serialize};
 
-/// The program, its stacks and the report.
-const BASE_BYTES: f64 = 20e6;
 const KEY: &str = "flux_tube.decomposition";
 
 /// The ranks along each axis. Those left out are chosen.
@@ -21,32 +19,6 @@ pub struct DecompositionTable {
     velocity: Option<usize>,
     magnetic_moment: Option<usize>,
     species: Option<usize>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Resources {
-    pub ranks: usize,
-    /// In each rank.
-    pub threads: usize,
-    /// Whether a thread communicates while the others compute.
-    pub overlap: bool,
-}
-
-/// Estimates, for the busiest rank.
-#[derive(Clone, Debug)]
-pub struct Plan {
-    pub resources: Resources,
-    /// That of one tube. A linear run gives whole modes to its ranks instead.
-    pub decomposition: Decomposition,
-    /// The same in words.
-    pub layout: String,
-    /// Complex grid values of the largest grid that is sure to be needed, on all ranks.
-    pub unknowns: f64,
-    pub memory_bytes: f64,
-    pub traffic: Vec<Traffic>,
-    /// Of a nonlinear run.
-    pub seconds_per_step: Option<f64>,
-    pub seconds: f64,
 }
 
 impl Setup {
@@ -90,10 +62,11 @@ impl Setup {
         let sizes = AXES.iter().zip(decomposition.0).map(|(axis, ranks)| format!("{ranks} {axis}"));
         Ok(Plan {
             resources,
+            axes: &AXES,
             decomposition,
             layout: sizes.collect::<Vec<_>>().join(" × "),
             unknowns: size.unknowns(),
-            memory_bytes: BASE_BYTES + part.bytes,
+            memory_bytes: Plan::BASE_BYTES + part.bytes,
             seconds_per_step: Some(part.seconds_per_step),
             seconds: part.seconds_per_step * size.steps(settings.likely_duration(&self.common)),
             traffic: part.traffic,
@@ -114,10 +87,11 @@ impl Setup {
         let each = count.div_ceil(resources.ranks);
         Plan {
             resources,
+            axes: &AXES,
             decomposition: Decomposition::SINGLE,
             layout: format!("up to {each} of {count} wavenumber(s) on each rank"),
             unknowns,
-            memory_bytes: BASE_BYTES + bytes.iter().take(resources.threads.min(each)).sum::<f64>(),
+            memory_bytes: Plan::BASE_BYTES + bytes.iter().take(resources.threads.min(each)).sum::<f64>(),
             traffic: Vec::new(),
             seconds_per_step: None,
             seconds: seconds * each as f64 / (count * resources.threads) as f64,

@@ -5,16 +5,16 @@ use crate::grid::{Grid, MomentRule, Resolution, VelocitySpace, Wavenumbers};
 use crate::length;
 use crate::linear::{self, Axis, Linear, Method};
 use crate::nonlinear::{self, Nonlinear};
-use crate::plan::{DecompositionTable, Plan};
+use crate::plan::DecompositionTable;
 use crate::tube::{self, Boundary, Dissipation, Model, Tube};
-use case::{Problem, forbid, within};
+use case::{Problem, forbid, rounded, within};
 use numerics::simd::Level;
 use parallel::Communicator;
 use plasma::{
-    Composition, FieldLine, GeometryKind, GeometryTable, Machine, ModesTable, Physics, PhysicsTable, Species,
-    SpeciesTables,
+    Composition, FieldLine, GeometryKind, GeometryTable, Gyroaverage, Machine, ModesTable, Physics, PhysicsTable,
+    Species, SpeciesTables,
 };
-use run::{Precision, Simulation, TimeTable};
+use run::{Plan, Precision, Simulation, TimeTable};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
@@ -161,20 +161,13 @@ pub struct Setup {
     pub warnings: Vec<String>,
 }
 
-/// Rounds a default to three significant figures, so that the resolved case is easy to read.
-pub(crate) fn rounded(value: f64) -> f64 {
-    format!("{value:.2e}").parse().unwrap_or(value)
-}
-
 impl Setup {
     pub fn resolve(mut tables: Tables<'_>) -> Result<Self, Problem> {
         let (physics, plasma) = tables.physics.resolve(tables.species)?;
         let line = tables.geometry.resolve(tables.machine)?;
-        tables.time.validate()?;
-        let nonlinear = physics.nonlinear;
-        let mut warnings = Vec::new();
-        if tables.time.steps.is_some() && tables.time.end.is_some() {
-            warnings.push("`time.steps` is set, so `time.end` has no effect".into());
+        let (nonlinear, mut warnings) = (physics.nonlinear, tables.time.validate()?);
+        if tables.physics.gyroaverage == Some(Gyroaverage::Switch(false)) {
+            warnings.push("`physics.gyroaverage` is for global runs: a flux tube always gyro-averages".into());
         }
         if !nonlinear {
             linear::choose_axes(&mut tables);

@@ -67,13 +67,14 @@ fn tokens(mut rest: &str, line: usize) -> Result<(Vec<Token>, Option<&str>), For
                 (Token::Quoted(rest[1..=end].trim().into()), end + 2)
             }
             Some(_) => {
-                // An index may hold blanks and commas.
+                // An index may hold blanks and commas, and the `/` of a fraction ends no group.
                 let mut inside = false;
-                let ends = |c: char| {
+                let ends = |&(at, c): &(usize, char)| {
                     inside = c == '(' || inside && c != ')';
-                    !inside && (c.is_whitespace() || "=,/!&$\"'".contains(c))
+                    let fraction = c == '/' && rest[at + 1..].starts_with(|next: char| next.is_ascii_digit());
+                    !inside && !fraction && (c.is_whitespace() || "=,/!&$\"'".contains(c))
                 };
-                let end = rest.find(ends).unwrap_or(rest.len());
+                let end = rest.char_indices().find(ends).map_or(rest.len(), |(at, _)| at);
                 (Token::Word(rest[..end].into()), end)
             }
         };

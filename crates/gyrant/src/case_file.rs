@@ -2,12 +2,14 @@
 
 use crate::error::Error;
 use crate::examples::Example;
+use crate::solver::{Setup, Solver};
 use crate::table::size;
 use case::{Document, Problem, require};
-use flux_tube::{FluxTubeTable, Plan, Resources, Setup, Tables};
+use flux_tube::FluxTubeTable;
+use global_pic::GlobalPicTable;
 use plasma::profiles::ProfilesTable;
 use plasma::{GeometryTable, Machine, ModesTable, PhysicsTable, SpeciesTables};
-use run::{Dimensions, Note, OutputTable, ParallelTable, Precision, Setting, TimeTable};
+use run::{Dimensions, Note, OutputTable, ParallelTable, Plan, Precision, Resources, Setting, TimeTable};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
@@ -18,10 +20,9 @@ const FORMAT: u32 = 1;
 const MAX_TITLE: usize = 1000;
 const CHECKSUM: &str = "equilibrium_checksum";
 /// Keys that may change when a run is resumed, since they do not alter the solution.
-const FREE_ON_RESUME: [&str; 11] = [
-    // The equilibrium is known by its checksum, and the profiles by the keys that they have filled.
+const FREE_ON_RESUME: [&str; 14] = [
+    // The equilibrium is known by its checksum.
     "geometry.file",
-    "profiles",
     "format",
     "title",
     "output",
@@ -31,13 +32,11 @@ const FREE_ON_RESUME: [&str; 11] = [
     "flux_tube.flux_tolerance",
     "flux_tube.decomposition",
     "flux_tube.saturation_constant",
+    "global_pic.decomposition",
+    "global_pic.deposition",
+    "global_pic.sort_interval",
+    "global_pic.tolerance",
 ];
-
-#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
-#[serde(rename_all = "kebab-case")]
-enum Solver {
-    FluxTube,
-}
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
@@ -52,7 +51,8 @@ struct CaseFile {
     species: SpeciesTables,
     physics: PhysicsTable,
     modes: Option<ModesTable>,
-    flux_tube: FluxTubeTable,
+    flux_tube: Option<FluxTubeTable>,
+    global_pic: Option<GlobalPicTable>,
     time: TimeTable,
     output: OutputTable,
     parallel: ParallelTable,
@@ -114,11 +114,27 @@ impl Case {
     /// What to tell the user before a run. The machine's warnings come with its results.
     pub fn notes(&self) -> impl Iterator<Item = Note> {
         let inferred = self.machine.iter().flat_map(|machine| &machine.notes).cloned().map(Note::Information);
-        inferred.chain(self.setup.warnings.iter().cloned().map(Note::Warning))
+        inferred.chain(self.setup.warnings().iter().cloned().map(Note::Warning))
+    }
+
+    /// Its flux tube, for a command that knows no other solver.
+    pub fn flux_tube(&self, command: &str) -> Result<&flux_tube::Setup, Error> {
+        let Setup::FluxTube(setup) = &self.setup else {
+            let remedy = "set `solver` to \"flux-tube\"; `gyrant scan` varies the numerical keys of any solver";
+            return Err(self
+                .document
+                .explain(Problem::new("solver", format!("`gyrant {command}` takes only flux tubes"), remedy))
+                .into());
+        };
+        Ok(setup)
+    }
+
+    pub fn global_pic(&self) -> Option<&global_pic::Setup> {
+        if let Setup::GlobalPic(setup) = &self.setup { Some(setup) } else { None }
     }
 
     pub fn setting(&self) -> Setting {
-        let Some(machine) = &self.machine else { return Setting::default() };
+        let (Some(machine), Setup::FluxTube(tube)) = (&self.machine, &self.setup) else { return Setting::default() };
         let drive = |s: &plasma::Species| (s.name.clone(), s.density * s.temperature * s.temperature_gradient);
         let dimensions = machine.references.map(|references| Dimensions {
             length: references.length,
@@ -128,7 +144,7 @@ impl Case {
             speed: references.speed(),
             gyroradius: references.gyroradius(),
             volume_slope: machine.surface.facts().volume_slope,
-            heat_drives: self.setup.plasma().kinetic.iter().map(drive).collect(),
+            heat_drives: tube.plasma().kinetic.iter().map(drive).collect(),
         });
         Setting { surface: machine.labels(), dimensions, warnings: machine.warnings.clone() }
     }
@@ -170,8 +186,10 @@ impl Case {
         let (needed, each) = (size(plan.memory_bytes), if plan.resources.ranks > 1 { " on each rank" } else { "" });
         let cause =
             format!("this case needs {needed} of memory{each}, and this process may use {}", size(limit as f64));
-        let remedy = "use a smaller grid in [flux_tube], precision = \"f32\", more nodes, or a job with more memory";
-        Err(self.document.explain(Problem::new("flux_tube", cause, remedy)).into())
+        let table = self.setup.table();
+        let remedy =
+            format!("use a smaller size in [{table}], precision = \"f32\", more nodes, or a job with more memory");
+        Err(self.document.explain(Problem::new(table, cause, remedy)).into())
     }
 
     /// Refuses to continue a run that was started from `stored` if the solution would differ.
@@ -205,6 +223,8 @@ impl Case {
 
 fn first_change(path: &str, before: &Value, now: &Value) -> Option<(String, Value, Value)> {
     match (before, now) {
+        // A profile file is known by the keys that it has filled.
+        _ if path == "profiles" => first_change("profiles.drive_width", &before["drive_width"], &now["drive_width"]),
         _ if FREE_ON_RESUME.contains(&path) => None,
         // Arrays are stored in the order of the species, so that order must not change either.
         (Value::Object(old), Value::Object(new)) if path == "species" && !old.keys().eq(new.keys()) => {
@@ -227,20 +247,34 @@ impl CaseFile {
         if self.title.get_or_insert_with(|| name.into()).chars().count() > MAX_TITLE {
             return Err(Problem::new("title", "the title is longer than the limit of 1000 characters", "shorten it"));
         }
-        let Solver::FluxTube = require("solver", self.solver, "\"flux-tube\"")?;
-        let machine =
-            Machine::load(&mut self.geometry, self.profiles.as_mut(), &mut self.species, &mut self.physics, folder)?;
-        let setup = Setup::resolve(Tables {
-            machine: machine.as_ref(),
-            geometry: &mut self.geometry,
-            species: &mut self.species,
-            physics: &mut self.physics,
-            modes: &mut self.modes,
-            flux_tube: &mut self.flux_tube,
-            time: &mut self.time,
-            precision: &mut self.precision,
-            seed: *self.seed.get_or_insert(0),
-        })?;
+        let solver = require("solver", self.solver, "\"flux-tube\" or \"global-pic\"")?;
+        let Self { geometry, species, physics, modes, time, precision, .. } = self;
+        let (machine, seed) =
+            (Machine::load(geometry, self.profiles.as_mut(), species, physics, folder)?, *self.seed.get_or_insert(0));
+        let setup = match solver {
+            Solver::FluxTube => {
+                let (flux_tube, machine) = (self.flux_tube.get_or_insert_default(), machine.as_ref());
+                let tables =
+                    flux_tube::Tables { machine, geometry, species, physics, modes, flux_tube, time, precision, seed };
+                Setup::FluxTube(Box::new(flux_tube::Setup::resolve(tables)?))
+            }
+            Solver::GlobalPic => {
+                let (global_pic, profiles, modes) =
+                    (self.global_pic.get_or_insert_default(), self.profiles.as_mut(), modes.as_mut());
+                let tables = global_pic::Tables {
+                    geometry,
+                    profiles,
+                    species,
+                    physics,
+                    modes,
+                    global_pic,
+                    time,
+                    precision,
+                    seed,
+                };
+                Setup::GlobalPic(global_pic::Setup::resolve(tables)?)
+            }
+        };
         Ok((setup, self.output.resolve()?, machine))
     }
 }

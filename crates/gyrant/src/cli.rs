@@ -69,7 +69,7 @@ enum Command {
     },
     /// Describe and plot an equilibrium, a profile file or a case's field line
     Inspect(InspectOptions),
-    /// Print the case that is equivalent to an input of GKV, GS2, stella, GX, CGYRO or GENE
+    /// Print the case that is equivalent to an input of GKV, GS2, stella, GX, CGYRO, GENE, GTC or GTC-P
     Import {
         file: PathBuf,
         /// Leave out the settings that cannot be carried over
@@ -286,7 +286,7 @@ fn exit_status(world: &World) -> u8 {
 
 pub fn main() -> ExitCode {
     // A launcher kills all tasks when one fails, so none may leave before the first has spoken.
-    let world = match World::join() {
+    let world = match cluster::join() {
         Ok(world) => world,
         Err(error) => {
             if error.first {

@@ -22,7 +22,15 @@ pub const EXAMPLES: &[Example] = examples!(
     "trapped-electrons",
     "electron-scale",
     "alfven-wave",
-    "two-scale"
+    "two-scale",
+    "global-cyclone",
+    "global-zonal-flow",
+    "global-turbulence",
+    "gtc-cyclone",
+    "gtc-a",
+    "gtc-b",
+    "gtc-c",
+    "gtc-d"
 );
 
 impl Example {

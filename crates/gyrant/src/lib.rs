@@ -9,6 +9,7 @@ mod commands;
 mod error;
 mod examples;
 mod invocation;
+mod solver;
 mod study;
 mod table;
 

@@ -78,6 +78,10 @@ impl Draft {
         self.put(key, tidy(value));
     }
 
+    pub fn set_list(&mut self, key: &str, values: impl IntoIterator<Item = f64>) {
+        self.put(key, values.into_iter().map(tidy).collect::<Vec<_>>());
+    }
+
     /// For a key whose default is zero.
     pub fn set_nonzero(&mut self, key: &str, value: f64) {
         if value != 0.0 {
@@ -173,9 +177,9 @@ impl Draft {
 
     /// A linear run solves every pair.
     pub fn modes(&mut self, ky: impl IntoIterator<Item = f64>, kx: &[f64]) {
-        self.put("modes.ky", ky.into_iter().map(tidy).collect::<Vec<_>>());
+        self.set_list("modes.ky", ky);
         if kx.iter().any(|&kx| kx != 0.0) {
-            self.put("modes.kx", kx.iter().copied().map(tidy).collect::<Vec<_>>());
+            self.set_list("modes.kx", kx.iter().copied());
         }
     }
 

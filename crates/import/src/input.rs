@@ -71,6 +71,19 @@ impl Input {
         self.single(names, "a number", namelist::number)
     }
 
+    /// A number, or a product of numbers and other keys, as in `kappati*0.319`.
+    pub fn product(&mut self, names: &str) -> Result<Option<f64>> {
+        let Some(text) = self.single(names, "a value", |value| Some(value.to_lowercase()))? else { return Ok(None) };
+        let mut product = 1.0;
+        for factor in text.split('*') {
+            let key = factor.chars().all(char::is_alphanumeric).then_some(factor);
+            let value = namelist::number(factor).or_else(|| self.optional(key?).ok()?);
+            product *=
+                value.ok_or_else(|| self.fault(names, "needs a number, or a product of numbers and other keys"))?;
+        }
+        Ok(Some(product))
+    }
+
     pub fn or(&mut self, names: &str, default: f64) -> Result<f64> {
         Ok(self.optional(names)?.unwrap_or(default))
     }

@@ -1,13 +1,14 @@
-//! Other flux-tube codes' inputs as Gyrant's cases.
+//! Other codes' inputs as Gyrant's cases.
 //!
 //! Every key is either converted, known to be numerical, or reported as [`Conversion::lost`]. The tube's
-//! length and a nonlinear box are kept. Grids are left to the solver, since no two codes' mean the same.
+//! length and a nonlinear box are kept. Grids are left to the solver, since no two codes' mean the same, but for GTC's.
 
 mod cgyro;
 mod draft;
 mod gene;
 mod gkv;
 mod gs2;
+mod gtc;
 mod gx;
 mod input;
 mod stella;
@@ -18,6 +19,8 @@ use input::Input;
 use std::path::Path;
 
 type Result<T> = std::result::Result<T, FormatError>;
+
+pub const CODES: &str = "GKV, GS2, stella, GX, CGYRO, GENE, GTC or GTC-P";
 
 pub struct Conversion {
     pub code: &'static str,
@@ -31,7 +34,8 @@ pub struct Conversion {
 type Convert = fn(&mut Input, &mut Draft) -> Result<()>;
 
 /// Each code by the groups that only its inputs have. stella comes before GS2, from which it descends.
-const NAMELISTS: [(&str, &str, Convert); 4] = [
+const NAMELISTS: [(&str, &str, Convert); 5] = [
+    ("GTC", "input_parameters", gtc::convert_fortran),
     ("GKV", "physp", gkv::convert),
     ("GENE", "box general", gene::convert),
     (
@@ -55,6 +59,8 @@ pub fn convert(text: &str, folder: &Path) -> Result<Conversion> {
         ("GX", gx::entries(text)?, gx::convert)
     } else if starts("n_species") || starts("z_1") || starts("dens_1") {
         ("CGYRO", namelist::parse_assignments(text)?, cgyro::convert)
+    } else if starts("mpsi") || starts("mstep") {
+        ("GTC-P", gtc::entries(text)?, gtc::convert_princeton)
     } else {
         return Err(unknown());
     };
@@ -64,5 +70,5 @@ pub fn convert(text: &str, folder: &Path) -> Result<Conversion> {
 }
 
 fn unknown() -> FormatError {
-    FormatError::whole("it is not a whole flux-tube input of GKV, GS2, stella, GX, CGYRO or GENE")
+    FormatError::whole(format!("it is not a whole input of {CODES}"))
 }

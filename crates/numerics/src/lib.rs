@@ -3,12 +3,16 @@
 pub mod blocks;
 pub mod buffer;
 pub mod ceilings;
+pub mod elementary;
 pub mod exponentials;
 pub mod fft;
+pub mod fourier;
 pub mod krylov;
+pub mod polynomial;
 pub mod quadrature;
 pub mod random;
 pub mod simd;
+pub mod sparse;
 pub mod splines;
 pub mod statistics;
 

@@ -16,6 +16,15 @@ pub fn uniform(seed: u64, identity: [u32; 4]) -> [f64; 4] {
     philox([seed as u32, (seed >> 32) as u32], identity).map(|bits| (f64::from(bits) + 0.5) / 4_294_967_296.0)
 }
 
+/// The digits of `index` in this base, mirrored about the point: one coordinate of Halton's sequence.
+pub fn radical_inverse<const BASE: u64>(mut index: u64) -> f64 {
+    let (mut mirrored, mut scale) = (0, 1);
+    while index > 0 {
+        (mirrored, scale, index) = (mirrored * BASE + index % BASE, scale * BASE, index / BASE);
+    }
+    mirrored as f64 / scale as f64
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

@@ -1,6 +1,6 @@
 //! Kernels are written once over a precision [`Real`] and an instruction set `S`.
 //!
-//! [`Reader`] and [`Writer`] are the only raw memory accesses in the project. They borrow a slice,
+//! [`Reader`] and [`Writer`] give stencils raw access to memory. They borrow a slice,
 //! so they cannot dangle or race; the caller promises only that an index is in bounds, and debug
 //! builds (which the tests use) check that too.
 #![allow(unsafe_code)]
@@ -27,6 +27,8 @@ pub trait Real: SimdFloatElement + Neg<Output = Self> + bytemuck::Pod + Send + S
     const NAME: &'static str;
     fn from_f64(value: f64) -> Self;
     fn to_f64(self) -> f64;
+    /// A whole number below 2²³ as an integer; anything else gives some integer. Unlike a cast, it vectorises.
+    fn to_index(self) -> u32;
 }
 
 macro_rules! real {
@@ -40,6 +42,10 @@ macro_rules! real {
             #[inline(always)]
             fn to_f64(self) -> f64 {
                 self.into()
+            }
+            #[inline(always)]
+            fn to_index(self) -> u32 {
+                (self + 1.0 / Self::EPSILON).to_bits() as u32 & 0x7f_ffff
             }
         }
     )*};

@@ -34,7 +34,7 @@ pub fn average(series: &[f64]) -> Average {
 /// Growth ends where the series first reaches the mean of all that follows, and the overshoot where
 /// it next falls to it; between a tenth and a half of the rest is dropped. A rule that picks the start
 /// with the smallest error would cut off real bursts, and bias both the mean and its error.
-pub fn settled_from(series: &[f64]) -> Option<usize> {
+fn settled_from(series: &[f64]) -> Option<usize> {
     const FEWEST: usize = 20;
     let mut tails = vec![0.0; series.len() + 1];
     for (index, value) in series.iter().enumerate().rev() {
@@ -45,6 +45,17 @@ pub fn settled_from(series: &[f64]) -> Option<usize> {
     let rest = series.len() - onset;
     let fallen = (onset..series.len()).find(|&index| !high(index)).unwrap_or(series.len());
     Some(fallen.clamp(onset + rest / 10, onset + rest / 2))
+}
+
+/// Where turbulence of this intensity has saturated, if it has for at least `fewest` samples.
+pub fn saturated_from(intensity: &[f64], fewest: f64) -> Option<usize> {
+    settled_from(intensity).filter(|&start| {
+        let (early, late) = intensity[start..].split_at((intensity.len() - start) / 2);
+        // Noise that has not begun to grow, or is growing slowly, is not turbulence.
+        let peak = intensity.iter().copied().fold(0.0, f64::max);
+        let risen = peak > 10.0 * intensity[0] || mean(late) < mean(early) * 1.2;
+        risen && (intensity.len() - 1 - start) as f64 >= fewest
+    })
 }
 
 #[cfg(test)]

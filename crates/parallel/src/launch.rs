@@ -1,6 +1,8 @@
 //! Joining the other processes of a job, and sharing a node with them.
 
+use crate::transport::Transport;
 use crate::{Communicator, available_threads};
+use std::sync::Arc;
 
 /// Where launchers put a task's rank, and the number of tasks if they give it. `SLURM_NTASKS` is no
 /// use, since `sbatch` sets it for a script that is a single process.
@@ -20,6 +22,8 @@ pub struct LaunchError {
     /// Whether this process is the one that should say so.
     pub first: bool,
 }
+
+pub type Connection = Result<Option<Arc<dyn Transport>>, String>;
 
 /// Every rank of the job. Drop it last, on the thread that made it.
 #[derive(Clone)]
@@ -46,10 +50,11 @@ impl World {
         Self { communicator: self.communicator.alone(), ..self.clone() }
     }
 
-    pub fn join() -> Result<Self, LaunchError> {
+    /// `connect` is given a lower bound on the number of tasks, and returns their transport unless there is one.
+    pub fn join(connect: fn(usize) -> Connection) -> Result<Self, LaunchError> {
         let (rank, tasks) = launched();
         let refuse = |message: String| LaunchError { message, first: rank == 0 };
-        let communicator = connect(tasks).map_err(refuse)?;
+        let communicator = Communicator { transport: connect(tasks).map_err(refuse)?, ..Communicator::single() };
         if communicator.ranks() < tasks {
             return Err(refuse(format!(
                 "{tasks} tasks were started, but MPI did not connect them\n  \
@@ -69,23 +74,4 @@ impl World {
             communicator,
         })
     }
-}
-
-/// Starting MPI takes a noticeable time, so a process that no launcher started does without.
-#[cfg(feature = "mpi")]
-fn connect(tasks: usize) -> Result<Communicator, String> {
-    let unknown_size = ["PMIX_RANK", "PALS_RANKID"].iter().any(|name| std::env::var_os(name).is_some());
-    let transport = (tasks > 1 || unknown_size).then(crate::mpi::world).transpose()?;
-    Ok(Communicator { transport, ..Communicator::single() })
-}
-
-#[cfg(not(feature = "mpi"))]
-fn connect(tasks: usize) -> Result<Communicator, String> {
-    if tasks == 1 {
-        return Ok(Communicator::single());
-    }
-    Err(format!(
-        "this Gyrant was built without MPI, but was started as {tasks} tasks, which would all do the same work\n  \
-         help: build it with `cargo build --release --features mpi`, or start one task with several --threads"
-    ))
 }

@@ -24,8 +24,7 @@ pub(crate) fn in_background() -> bool {
 }
 
 /// Has a communication thread leave its core to the computation for a moment, if there is any.
-#[cfg(feature = "mpi")]
-pub(crate) fn rest() {
+pub fn rest() {
     const NAP: Duration = Duration::from_millis(1);
     if COMPUTING.with(|flag| flag.get().is_some_and(|computing| computing.load(Ordering::Relaxed))) {
         thread::park_timeout(NAP);

@@ -3,8 +3,9 @@
 use crate::analytic::{SAlpha, Slab, Surface};
 use crate::axisymmetric::{Axisymmetric, Section, Shape};
 use crate::equilibrium::LineChoice;
+use crate::radial::{Annulus, Surfaces};
 use crate::{FieldLine, Machine};
-use case::{OneOrMany, Problem, forbid, require, within};
+use case::{OneOrMany, Problem, forbid, require, rounded, within};
 use serde::{Deserialize, Serialize, Serializer};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -101,6 +102,47 @@ impl GeometryTable {
                 )?,
             ),
         })
+    }
+
+    /// Validates the table for a global run, and fills in its defaults.
+    pub fn resolve_annulus(&mut self) -> Result<Annulus, Problem> {
+        const RANGE: &str = "geometry.radial_range";
+        const SAFETY_FACTOR: &str = "geometry.safety_factor";
+        let Some(kind @ (GeometryKind::Circular | GeometryKind::SAlpha)) = self.kind else {
+            let cause = "a global run needs a circular tokamak";
+            return Err(Problem::new("geometry.kind", cause, "set `geometry.kind` to \"circular\" or \"s-alpha\""));
+        };
+        self.resolve(None)?;
+        forbid("geometry.beta_gradient", &self.beta_gradient.filter(|&slope| slope != 0.0), "in a global run")?;
+        let Surface { major_radius, radius, safety_factor, shear } = self.surface(kind)?;
+        let usual = self.minor_radius.map(|minor| [0.1, 0.9].map(|part| rounded(part * minor)));
+        let range = require(RANGE, self.radial_range.or(usual), "the inner and outer r, or give `minor_radius`")?;
+        self.radial_range = Some(range);
+        if !(0.0 < range[0] && range[0] < radius && radius < range[1] && range[1] <= 0.7 * major_radius) {
+            let remedy = "give an inner r above 0 and below `radius`, and an outer one above that and up to 0.7 R₀";
+            return Err(Problem::new(RANGE, format!("`{RANGE}` is {range:?}, with `radius` = {radius}"), remedy));
+        }
+        let safety_factor = match (self.safety_factor.as_ref().filter(|terms| terms.0.len() > 1), self.minor_radius) {
+            (Some(terms), Some(minor)) => terms.0.iter().zip(0..).map(|(term, n)| term / minor.powi(n)).collect(),
+            _ => vec![safety_factor * (1.0 - shear), safety_factor * shear / radius],
+        };
+        let surfaces = match self.field_strength {
+            None => Surfaces::Concentric,
+            Some(FieldStrength::Inverse) => Surfaces::InverseField,
+            Some(FieldStrength::Linear) => Surfaces::LinearField,
+        };
+        let annulus = Annulus { surfaces, major_radius, radius, range, safety_factor };
+        if annulus.safety_factor.len() > 16 {
+            return Err(Problem::new(SAFETY_FACTOR, "q has more coefficients than the limit of 16", "give fewer"));
+        }
+        let mut radii = (0..=256).map(|n| range[0] + annulus.width() * f64::from(n) / 256.0);
+        match radii.find(|&radius| !(0.1..=100.0).contains(&annulus.safety_factor(radius))) {
+            Some(radius) => {
+                let cause = format!("q is {:.3} at r = {radius:.4}", annulus.safety_factor(radius));
+                Err(Problem::new(SAFETY_FACTOR, cause, format!("keep it from 0.1 to 100 throughout `{RANGE}`")))
+            }
+            None => Ok(annulus),
+        }
     }
 
     fn line_of(&mut self, machine: &Machine) -> Result<Arc<dyn FieldLine>, Problem> {

@@ -11,10 +11,11 @@ mod geometry;
 mod machine;
 mod physics;
 pub mod profiles;
+pub mod radial;
 mod species;
 
 pub use field_line::{FieldLine, Frame, Metric};
 pub use geometry::{GeometryKind, GeometryTable};
 pub use machine::{Machine, References, collision_rate, coulomb_logarithm};
-pub use physics::{CollisionModel, ModesTable, Physics, PhysicsTable};
+pub use physics::{CollisionModel, Gyration, Gyroaverage, ModesTable, Physics, PhysicsTable, Polarisation};
 pub use species::{Composition, Species, SpeciesTable, SpeciesTables};

@@ -90,7 +90,7 @@ impl Machine {
         let kind = match geometry.kind {
             Some(GeometryKind::Geqdsk) => Kind::Geqdsk,
             Some(GeometryKind::Vmec) => Kind::Vmec,
-            _ if profiles.is_none() => return Ok(None),
+            _ if !profiles.as_deref().is_some_and(ProfilesTable::needs_file) => return Ok(None),
             _ => {
                 let cause = "profiles need an equilibrium file, which gives them a size and a field";
                 return Err(Problem::new("profiles", cause, "set `geometry.kind` to \"geqdsk\" or \"vmec\""));

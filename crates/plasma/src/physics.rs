@@ -15,6 +15,30 @@ pub enum CollisionModel {
     Sugama,
 }
 
+/// The ions' polarisation in a global run, with b = k⊥²ρ².
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Polarisation {
+    /// b/(1 + b).
+    Pade,
+    /// b.
+    LongWavelength,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Gyration {
+    Ring,
+    Pade,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(untagged, expecting = "expected \"ring\", \"pade\" or false")]
+pub enum Gyroaverage {
+    Switch(bool),
+    By(Gyration),
+}
+
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct PhysicsTable {
@@ -27,6 +51,8 @@ pub struct PhysicsTable {
     collisions: Option<CollisionModel>,
     pub(crate) collision_frequency: Option<f64>,
     debye_length: Option<f64>,
+    polarisation: Option<Polarisation>,
+    pub gyroaverage: Option<Gyroaverage>,
 }
 
 /// The terms that a run includes, in reference units.
@@ -72,6 +98,16 @@ impl PhysicsTable {
             debye_length: number("debye_length", &mut self.debye_length, 0.0..=1e4)?,
         };
         Ok((physics, plasma))
+    }
+
+    /// Fills in how a global run treats finite gyroradii. Drift kinetics has no gyro-average.
+    pub fn resolve_gyration(&mut self) -> (Option<Gyration>, Polarisation) {
+        let gyration = match *self.gyroaverage.get_or_insert(Gyroaverage::By(Gyration::Ring)) {
+            Gyroaverage::Switch(on) => on.then_some(Gyration::Ring),
+            Gyroaverage::By(gyration) => Some(gyration),
+        };
+        let usual = gyration.map_or(Polarisation::LongWavelength, |_| Polarisation::Pade);
+        (gyration, *self.polarisation.get_or_insert(usual))
     }
 }
 

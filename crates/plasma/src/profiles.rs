@@ -1,6 +1,6 @@
 //! The `[profiles]` table, and a profile file's species on one surface.
 
-use case::{Problem, within};
+use case::{Problem, forbid, rounded, within};
 use formats::profiles::{Curve, Heat, Profiles};
 use numerics::splines::{Spline, root};
 use serde::{Deserialize, Serialize};
@@ -14,6 +14,8 @@ const ELECTRON_MASS: f64 = 2.724_437e-4;
 #[serde(rename_all = "kebab-case")]
 enum Model {
     Consistent,
+    /// Constant densities and temperatures with a shaped drive, as in GTC.
+    FlatBackground,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
@@ -44,11 +46,29 @@ impl Impurity {
 pub struct ProfilesTable {
     pub(crate) file: Option<PathBuf>,
     model: Option<Model>,
+    drive_width: Option<f64>,
     pub(crate) impurity: Option<Impurity>,
     /// The species whose density and density gradient are set by quasineutrality.
     pub(crate) adjust: Option<String>,
     pub(crate) density_gradient_scale: Option<f64>,
     pub(crate) temperature_gradient_scale: Option<f64>,
+}
+
+impl ProfilesTable {
+    /// Whether it has a key that means nothing without a profile file.
+    pub(crate) fn needs_file(&self) -> bool {
+        let scaled = self.density_gradient_scale.or(self.temperature_gradient_scale).is_some();
+        self.file.is_some() || self.impurity.is_some() || self.adjust.is_some() || scaled
+    }
+
+    /// The width of a flat background's drive, in a radial range of this size. `None` for consistent profiles.
+    pub fn resolve_drive(&mut self, range: f64) -> Result<Option<f64>, Problem> {
+        const KEY: &str = "profiles.drive_width";
+        if self.model != Some(Model::FlatBackground) {
+            return forbid(KEY, &self.drive_width, "unless `model` is \"flat-background\"").map(|()| None);
+        }
+        within(KEY, *self.drive_width.get_or_insert(rounded(0.35 * range)), 1e-3 * range..=1e6 * range).map(Some)
+    }
 }
 
 /// A species on one surface. Density (m⁻³) and temperature (keV) each come with their derivative in ψ_N.

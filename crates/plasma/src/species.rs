@@ -2,6 +2,7 @@
 
 use crate::machine::differs;
 use crate::profiles::{Measured, take_scale};
+use crate::radial::{Envelope, Profile, Profiles};
 use case::{Problem, forbid, require, within};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -231,6 +232,31 @@ impl SpeciesTables {
             species.collision_frequency = electron_rate * species.collisionality() / electron.collisionality();
         }
         Ok(plasma)
+    }
+
+    /// The radial profiles of a resolved species. `drive_width` is that of a flat background.
+    pub fn profiles(&self, species: &Species, drive_width: Option<f64>) -> Result<Profiles, Problem> {
+        let profile = |name: &str, value: f64, gradient: f64, width: Option<f64>| {
+            let key = format!("species.{}.{name}_width", species.name);
+            let envelope = match (drive_width, width) {
+                (Some(flat), _) => {
+                    forbid(&key, &width, "on a flat background").map(|()| Envelope::FlatBackground(flat))?
+                }
+                (None, Some(width)) => Envelope::Tanh(within(&key, width, 1e-9..=1e9)?),
+                (None, None) => Envelope::Uniform,
+            };
+            Ok::<_, Problem>(Profile { value, gradient, envelope })
+        };
+        let table = &self.0[&species.name];
+        Ok(Profiles {
+            density: profile("density", species.density, species.density_gradient, table.density_width)?,
+            temperature: profile(
+                "temperature",
+                species.temperature,
+                species.temperature_gradient,
+                table.temperature_width,
+            )?,
+        })
     }
 
     fn composition(&mut self) -> Result<Composition, Problem> {

@@ -1,6 +1,7 @@
 //! A run's tables, plots and report, made from its summary and records alone.
 
 mod figure;
+mod global;
 mod modes;
 mod page;
 pub mod plot;
@@ -17,7 +18,11 @@ use run::summary::Summary;
 pub const PAGE: &str = "report.html";
 
 fn figures() -> impl Iterator<Item = (String, &'static Figure)> {
-    modes::FIGURES.iter().chain(turbulence::FIGURES).map(|figure| (format!("plots/{}.svg", figure.name), figure))
+    modes::FIGURES
+        .iter()
+        .chain(turbulence::FIGURES)
+        .chain(global::FIGURES)
+        .map(|figure| (format!("plots/{}.svg", figure.name), figure))
 }
 
 /// Every file that [`render`] can give.

@@ -59,7 +59,7 @@ fn spectrum(data: &Data, [name, scaled]: [&str; 2], value: fn(&Mode) -> [Option<
 }
 
 /// One curve for each of a spread of the modes.
-fn by_mode(data: &Data, labels: [&str; 2], curve: impl Fn(usize) -> Option<Curve>) -> Option<Drawn<String>> {
+pub fn by_mode(data: &Data, labels: [&str; 2], curve: impl Fn(usize) -> Option<Curve>) -> Option<Drawn<String>> {
     let (modes, wavenumbers) = (&data.summary.modes, varying(&data.summary.modes));
     let chosen = modes.iter().enumerate().step_by(modes.len().div_ceil(MOST_CURVES).max(1));
     let curves = chosen.filter_map(|(n, mode)| Some(Curve { label: label(mode, modes, &wavenumbers), ..curve(n)? }));

@@ -88,6 +88,8 @@ pub struct Map<'a> {
     pub x: &'a [f64],
     pub y: &'a [f64],
     pub values: &'a [f64],
+    /// Whether x and y have one scale.
+    pub to_scale: bool,
 }
 
 fn extent(values: impl Iterator<Item = f64>, padding: f64) -> Range<f64> {
@@ -256,7 +258,9 @@ impl Lines<'_> {
 /// An embedded PNG over these pixels, from values between −1 and 1 as `[x][y]`.
 fn image((x, y): (Range<i32>, Range<i32>), columns: usize, values: &[f64]) -> Drawn<String> {
     let rows = values.len() / columns;
-    let colour = |value: f64| colorous::RED_BLUE.eval_continuous(0.5 - 0.5 * value).into_array();
+    let colour = |value: f64| {
+        if value.is_finite() { colorous::RED_BLUE.eval_continuous(0.5 - 0.5 * value).into_array() } else { [255; 3] }
+    };
     let pixels =
         (0..rows).rev().flat_map(|row| (0..columns).flat_map(move |column| colour(values[column * rows + row])));
     let mut file = Vec::new();
@@ -279,12 +283,14 @@ impl Map<'_> {
             return Err("a map does not match its coordinates".into());
         }
         let limit = extent(self.values.iter().flat_map(|&value| [value, -value]), 0.0).end;
-        let scaled: Vec<f64> =
-            self.values.iter().map(|&value| if value.is_finite() { value / limit } else { 0.0 }).collect();
+        let scaled: Vec<f64> = self.values.iter().map(|&value| value / limit).collect();
         figure(|area| {
             let (left, right) = area.split_horizontally(SIZE.0 - 570);
             let [x, y] = [self.x, self.y].map(|axis| extent(axis.iter().copied(), 0.0));
-            let chart = axes(&left, [self.labels[0], self.labels[1]], x, y, [false; 2])?;
+            let [across, up] =
+                if self.to_scale { to_scale(&left, [x.clone(), y.clone()]) } else { [x.clone(), y.clone()] };
+            let chart = axes(&left, [self.labels[0], self.labels[1]], across, up, [false; 2])?;
+            let [first, last] = [(x.start, y.end), (x.end, y.start)].map(|corner| chart.backend_coord(&corner));
             let mut builder = ChartBuilder::on(&right);
             builder.margin(50).margin_left(0).margin_bottom(340).right_y_label_area_size(440);
             let mut bar = builder.build_cartesian_2d(0.0..1.0, -limit..limit)?;
@@ -298,7 +304,7 @@ impl Map<'_> {
                 .y_desc(math(self.labels[2]))
                 .draw()?;
             let ramp: Vec<f64> = (-100..=100).map(|n| 0.01 * f64::from(n)).collect();
-            Ok(image(chart.plotting_area().get_pixel_range(), self.x.len(), &scaled)?
+            Ok(image((first.0..last.0, first.1..last.1), self.x.len(), &scaled)?
                 + &image(bar.plotting_area().get_pixel_range(), 1, &ramp)?)
         })
     }

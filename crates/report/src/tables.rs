@@ -42,6 +42,10 @@ pub fn uncertain(value: f64, error: Option<f64>) -> String {
     }
 }
 
+fn percent(fraction: f64) -> String {
+    format!("{:.2}%", 100.0 * fraction.abs())
+}
+
 fn modes(modes: &[Mode]) -> Table {
     let ranked = modes.iter().any(|mode| mode.rank > 1);
     type Cell = fn(&Mode) -> Option<String>;
@@ -104,6 +108,10 @@ pub fn tables(summary: &Summary) -> Vec<Table> {
             [name.clone()].into_iter().chain(values.map(|value| value.as_ref().map_or("–".into(), mean))).collect()
         });
     tables.push(Table::new(&["species", "power (MW)", "χ (m²/s)", "particles (1/s)"], physical));
+    let global = summary.fluxes.iter().filter_map(|(name, fluxes)| {
+        Some(vec![name.clone(), mean(&fluxes.heat_diffusivity?), mean(&fluxes.temperature_gradient?)])
+    });
+    tables.push(Table::new(&["species", "heat diffusivity", "temperature gradient"], global));
     if let Some(estimate) = &summary.quasilinear {
         let rows =
             estimate.fluxes.iter().map(|(name, fluxes)| flux_row(name.clone(), fluxes, |flux| format!("{flux:.2e}")));
@@ -112,16 +120,24 @@ pub fn tables(summary: &Summary) -> Vec<Table> {
             rows,
         ));
     }
+    let closure = summary.free_energy_balance.map(|balance| percent(balance.residual));
     let averaging = summary.averaging.map(|window| {
-        vec![
-            format!("{} to {}", number(window.start), number(window.end)),
-            if window.saturated { "yes" } else { "no" }.into(),
-            summary
-                .free_energy_balance
-                .map_or("–".into(), |balance| format!("{:.2}%", 100.0 * balance.residual.abs())),
-        ]
+        let times = format!("{} to {}", number(window.start), number(window.end));
+        [times, if window.saturated { "yes" } else { "no" }.into()].into_iter().chain(closure.clone()).collect()
     });
-    tables.push(Table::new(&["averaged over t", "saturated", "free energy closes to"], averaging));
+    tables.push(Table::new(
+        &["averaged over t", "saturated", "free energy closes to"][..2 + closure.iter().len()],
+        averaging,
+    ));
+    let markers = summary.markers.map(|markers| {
+        let counts = [markers.count, markers.boundary_crossings].map(|count| count.to_string());
+        let ratio = markers.signal_to_noise.map_or("–".into(), number);
+        [&counts[..], &[ratio, percent(markers.energy_imbalance), percent(markers.particle_imbalance)]].concat()
+    });
+    tables.push(Table::new(
+        &["markers", "boundary crossings", "signal to noise", "energy closes to", "particles to"],
+        markers,
+    ));
     tables.push(Table::of_numbers("surface and references", summary.surface.iter().chain(&summary.references)));
     tables.retain(|table| !table.rows.is_empty());
     tables

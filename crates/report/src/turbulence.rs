@@ -14,12 +14,12 @@ fn by_species(data: &Data, x: &str, y: &str) -> Option<Vec<Curve>> {
     names.map(|(n, name)| Some(Curve::new(plain(name), data.values(x)?, data.row(y, n)?.to_vec()))).collect()
 }
 
-fn curve(data: &Data, label: &str, x: &str, y: &str) -> Option<Curve> {
+pub fn curve(data: &Data, label: &str, x: &str, y: &str) -> Option<Curve> {
     Some(Curve::new(math(label), data.values(x)?, data.values(y)?.to_vec()))
 }
 
 /// Curves against time, with the averaging window shaded.
-fn history(data: &Data, label: &str, curves: Vec<Curve>, logarithmic: bool) -> Option<Drawn<String>> {
+pub fn history(data: &Data, label: &str, curves: Vec<Curve>, logarithmic: bool) -> Option<Drawn<String>> {
     let window = data.summary.averaging?;
     Some(
         Lines {
@@ -53,7 +53,7 @@ pub const FIGURES: &[Figure] = &[
         draw: |data| {
             let (x, y) = (data.values("x")?, data.values("y")?);
             let values = data.values("potential")?.rchunks((x.len() * y.len()).max(1)).next()?;
-            Some(Map { labels: [X, "y / ρ_{ref}_", "φ (gyro-Bohm)"], x, y, values }.svg())
+            Some(Map { labels: [X, "y / ρ_{ref}_", "φ (gyro-Bohm)"], x, y, values, to_scale: false }.svg())
         },
     },
     Figure {
@@ -61,7 +61,7 @@ pub const FIGURES: &[Figure] = &[
         caption: "The zonal E×B flow, in v (ρ/L).",
         draw: |data| {
             let (x, y, values) = (data.values("time")?, data.values("x")?, data.values("zonal_flow")?);
-            Some(Map { labels: [TIME, X, "v_{y}_ (gyro-Bohm)"], x, y, values }.svg())
+            Some(Map { labels: [TIME, X, "v_{y}_ (gyro-Bohm)"], x, y, values, to_scale: false }.svg())
         },
     },
     Figure {

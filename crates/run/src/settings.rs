@@ -32,10 +32,12 @@ pub struct TimeTable {
 }
 
 impl TimeTable {
-    pub fn validate(&self) -> Result<(), Problem> {
+    /// Returns its warnings.
+    pub fn validate(&self) -> Result<Vec<String>, Problem> {
         self.end.map(|end| within("time.end", end, 1e-12..=1e15)).transpose()?;
         self.step.map(|step| within("time.step", step, 1e-12..=1e12)).transpose()?;
-        self.steps.map(|steps| within("time.steps", steps, 1..=1_000_000_000_000)).transpose().map(drop)
+        self.steps.map(|steps| within("time.steps", steps, 1..=1_000_000_000_000)).transpose()?;
+        Ok(Vec::from_iter(self.steps.and(self.end).map(|_| "`time.steps` is set, so `time.end` has no effect".into())))
     }
 }
 

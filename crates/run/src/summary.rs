@@ -2,6 +2,7 @@
 
 use crate::Note;
 use indexmap::IndexMap;
+use parallel::Communicator;
 use serde::{Deserialize, Serialize};
 
 /// The format of the summary that this version writes.
@@ -67,6 +68,8 @@ pub struct Summary {
     pub averaging: Option<Averaging>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub free_energy_balance: Option<Balance>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub markers: Option<Markers>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
     pub performance: Performance,
@@ -103,7 +106,7 @@ pub struct Mode {
     pub status: ModeStatus,
     /// 1 for the fastest mode at this wavenumber.
     pub rank: usize,
-    /// The change from the next coarser grid.
+    /// The change from the next coarser grid or, with markers, from one part of the run to the next.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub growth_rate_error: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -156,6 +159,11 @@ pub struct Fluxes<T: Default> {
     /// The part that each field carries, if there are several.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub by_field: IndexMap<String, Channels<T>>,
+    /// In a global run, the −d ln T/dr that is present, and the heat flux over nT times that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub temperature_gradient: Option<T>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub heat_diffusivity: Option<T>,
     /// Through the whole surface.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub power_megawatts: Option<T>,
@@ -202,6 +210,23 @@ pub struct Balance {
     pub residual: f64,
 }
 
+/// How well a run's markers have done. A linear run gives the worst of its modes.
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Markers {
+    /// As counted at the end.
+    pub count: u64,
+    /// How often one left the radial range, and was returned.
+    pub boundary_crossings: u64,
+    /// The field energy without its zonal part, over what the same weights give with random signs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub signal_to_noise: Option<f64>,
+    /// The change of the field energy less the work done on the field, over the largest term.
+    pub energy_imbalance: f64,
+    /// Σw/Σ|w|, which is zero if particles are conserved.
+    pub particle_imbalance: f64,
+}
+
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct Performance {
@@ -223,4 +248,25 @@ pub struct Performance {
     /// The ranks along each axis.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub decomposition: IndexMap<String, usize>,
+}
+
+impl Performance {
+    /// From every rank's seconds in each phase. That named `communication` is waiting, not load.
+    pub fn of_ranks(steps: u64, unknowns: u64, phases: &[(&str, f64)], all: &Communicator) -> Self {
+        let (ranks, mut seconds) = (all.ranks() as f64, phases.iter().map(|phase| phase.1).collect::<Vec<_>>());
+        let mut busiest = [phases.iter().filter(|phase| phase.0 != "communication").map(|phase| phase.1).sum::<f64>()];
+        let mut busy = busiest;
+        all.sum(&mut seconds);
+        all.sum(&mut busy);
+        all.max(&mut busiest);
+        let phases = phases.iter().zip(seconds).filter(|(_, seconds)| *seconds > 0.0);
+        Self {
+            steps,
+            unknowns,
+            device: "cpu".into(),
+            phases: phases.map(|((name, _), seconds)| (name.to_string(), seconds / ranks)).collect(),
+            load_imbalance: (ranks > 1.0 && busy[0] > 0.0).then(|| busiest[0] * ranks / busy[0] - 1.0),
+            ..Self::default()
+        }
+    }
 }

@@ -3,8 +3,9 @@
 use super::ladder::{self, Axis};
 use crate::grid::{Resolution, Wavenumbers};
 use crate::length::ripple;
-use crate::settings::{Common, Tables, rounded};
+use crate::settings::{Common, Tables};
 use crate::tube::wave_speed;
+use case::rounded;
 use case::{OneOrMany, Problem, forbid, require, within};
 use plasma::{FieldLine, GeometryKind, ModesTable};
 use run::{Precision, Schedule};

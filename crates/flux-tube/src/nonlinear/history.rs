@@ -102,13 +102,8 @@ impl<'a> Window<'a> {
     /// The saturated phase or, if there is none, the whole run. `unit` is R₀/v_t.
     pub fn new(samples: &'a [Sample], unit: f64) -> Self {
         let intensity: Vec<f64> = samples.iter().map(Sample::intensity).collect();
-        let start = statistics::settled_from(&intensity).filter(|&start| {
-            let (early, late) = intensity[start..].split_at((intensity.len() - start) / 2);
-            // Noise that has not begun to grow, or is growing slowly, is not turbulence.
-            let peak = intensity.iter().copied().fold(0.0, f64::max);
-            let risen = peak > 10.0 * intensity[0] || statistics::mean(late) < statistics::mean(early) * 1.2;
-            risen && samples[samples.len() - 1].time - samples[start].time >= SHORTEST_SATURATION * unit
-        });
+        let interval = samples.get(1).map_or(f64::INFINITY, |second| second.time - samples[0].time);
+        let start = statistics::saturated_from(&intensity, SHORTEST_SATURATION * unit / interval);
         let quarter = |n: usize| statistics::mean(&intensity[n * intensity.len() / 4..(n + 1) * intensity.len() / 4]);
         let quenched = quarter(3) < quarter(2) && quarter(3) < QUENCHED * intensity.iter().copied().fold(0.0, f64::max);
         Self { samples: &samples[start.unwrap_or(0)..], saturated: start.is_some(), quenched }

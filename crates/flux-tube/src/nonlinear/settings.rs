@@ -3,7 +3,8 @@
 use crate::grid::{Resolution, Wavenumbers};
 use crate::length;
 use crate::plan::DecompositionTable;
-use crate::settings::{Common, Tables, rounded};
+use crate::settings::{Common, Tables};
+use case::rounded;
 use case::{Problem, within};
 use plasma::FieldLine;
 use run::Schedule;

@@ -39,22 +39,8 @@ impl Phases {
 
     /// A summary that holds only the solver's name and performance, from every rank's phases.
     pub fn summary(mut self, steps: u64, unknowns: u64, all: &Communicator) -> Summary {
-        let (ranks, waiting, named) = (all.ranks() as f64, self.communication, self.named());
-        let mut seconds = named.each_ref().map(|(_, seconds)| **seconds);
-        let mut busiest = [seconds.iter().sum::<f64>() - waiting];
-        let mut busy = busiest;
-        all.sum(&mut seconds);
-        all.sum(&mut busy);
-        all.max(&mut busiest);
-        let phases = named.iter().zip(seconds).filter(|(_, seconds)| *seconds > 0.0);
-        let performance = Performance {
-            steps,
-            unknowns,
-            device: "cpu".into(),
-            phases: phases.map(|((name, _), seconds)| (name.to_string(), seconds / ranks)).collect(),
-            load_imbalance: (ranks > 1.0 && busy[0] > 0.0).then(|| busiest[0] * ranks / busy[0] - 1.0),
-            ..Performance::default()
-        };
+        let phases = self.named().map(|(name, seconds)| (name, *seconds));
+        let performance = Performance::of_ranks(steps, unknowns, &phases, all);
         Summary { solver: crate::NAME.into(), performance, ..Summary::default() }
     }
 }

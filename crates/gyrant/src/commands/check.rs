@@ -4,9 +4,8 @@ use crate::cli::CheckOptions;
 use crate::error::Error;
 use crate::invocation::Invocation;
 use crate::table::{comments, size};
-use flux_tube::{AXES, Plan};
 use parallel::placement::{Network, Placement};
-use run::{Note, resources};
+use run::{Note, Plan, resources};
 use serde_json::{Map, Value, json};
 use std::time::Duration;
 
@@ -34,7 +33,7 @@ pub fn command(invocation: &Invocation, options: &CheckOptions) -> Result<(), Er
         case.check_memory(&plan, resources::memory_limit(1))?;
     }
     let setting = case.setting();
-    let warnings: Vec<&String> = case.setup.warnings.iter().chain(&setting.warnings).collect();
+    let warnings: Vec<&String> = case.setup.warnings().iter().chain(&setting.warnings).collect();
     warnings.iter().for_each(|&warning| invocation.note(Note::Warning(warning.clone())));
     let references = setting.dimensions.as_ref().map(run::Dimensions::references);
     let (network, placements) = placements(&plan, options)?;
@@ -51,7 +50,7 @@ pub fn command(invocation: &Invocation, options: &CheckOptions) -> Result<(), Er
     let bytes = plan.traffic.iter().fold(0.0, |sum, traffic| sum + traffic.bytes);
     if invocation.json {
         let axes: Map<String, Value> =
-            AXES.iter().zip(plan.decomposition.0).map(|(&axis, ranks)| (axis.into(), ranks.into())).collect();
+            plan.axes.iter().zip(plan.decomposition.0).map(|(&axis, ranks)| (axis.into(), ranks.into())).collect();
         let mut decomposition = json!({ "ranks": ranks, "threads": threads, "layout": plan.layout });
         if let Some(seconds) = plan.seconds_per_step {
             decomposition["axes"] = axes.into();

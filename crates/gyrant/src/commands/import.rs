@@ -13,10 +13,7 @@ const SHOWN: usize = 40;
 
 pub fn command(invocation: &Invocation, path: &Path, allow_partial: bool) -> Result<(), Error> {
     let refuse = |error: FormatError| {
-        Error::Refused(format!(
-            "{}\n  help: give a whole input of GKV, GS2, stella, GX, CGYRO or GENE",
-            error.in_file(path)
-        ))
+        Error::Refused(format!("{}\n  help: give a whole input of {}", error.in_file(path), import::CODES))
     };
     let bytes = formats::read(path).map_err(refuse)?;
     let conversion = import::convert(&formats::text(&bytes), path.parent().unwrap_or(path)).map_err(refuse)?;

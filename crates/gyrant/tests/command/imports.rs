@@ -31,6 +31,10 @@ const GENE: &str = "&box n_spec=2 nx0=3 kymin=0.4 /
 &species charge=1 mass=1 omn=1 omt=3 /
 &species charge=-1 mass=0.01 omn=1 omt=3 /";
 
+const GTC: &str = "&input_parameters mstep=7 tstep=0.1 micell=3 mpsi=40 mthetamax=100 mzetamax=8 a=0.4 a0=0.2 a1=0.8
+ aelectron=1.0/1837.0 kappati=5 kappan=kappati*0.4 tite=2 aion=4 r0=100 b0=20400 temperature=2500 /";
+const GTC_P: &str = "# steps\nmstep 7\nmpsi 40\nmthetamax 160\nmzetamax 8\nr0 53.40314136\ntauii -1.0";
+
 fn import(text: &str, more: &[&str]) -> Reply {
     let sandbox = Sandbox::new();
     sandbox.write("input", text);
@@ -60,6 +64,33 @@ fn each_codes_conventions_give_the_same_case() {
 }
 
 #[test]
+fn gtcs_units_and_meshes_are_converted() {
+    let both = [("physics/rho_star", 0.005), ("global_pic/poloidal_cells", 160.0), ("time/steps", 7.0)];
+    let fortran = [
+        ("time/step", 0.02),
+        ("species/ion/density_gradient", 2.0),
+        ("species/electron/temperature", 0.5),
+        ("profiles/drive_width", 0.084),
+    ];
+    let princeton = [
+        ("time/step", 0.15 / 6.9),
+        ("species/ion/density_gradient", 2.2),
+        ("geometry/radius", 0.179),
+        ("geometry/safety_factor/2", 2.184),
+    ];
+    for (text, own) in [(GTC, fortran), (GTC_P, princeton)] {
+        let converted = import(text, &["--json"]).json();
+        for (key, value) in own.into_iter().chain(both) {
+            let found = converted["case"].pointer(&format!("/{key}")).map_or(0.0, number);
+            assert!((found / value - 1.0).abs() < 1e-8, "{key}: {converted}");
+        }
+    }
+    import(&GTC.replace("tite=2", "nhybrid=1"), &[]).expect(2, &["input:2", "nhybrid"]);
+    import(&GTC_P.replace("-1.0", "1.0"), &[]).expect(2, &["input:7", "collisions"]);
+    import(&GTC_P.replace("mpsi 40", "mpsi"), &[]).expect(2, &["input:3"]);
+}
+
+#[test]
 fn physics_that_is_lost_or_unknown_is_named_with_its_line() {
     for (key, line) in [("mach=0.1", "input:5"), ("new_term=1", "input:5")] {
         let text = GS2.replace("fapar=1", &format!("fapar=1 {key}"));
@@ -71,7 +102,7 @@ fn physics_that_is_lost_or_unknown_is_named_with_its_line() {
 #[test]
 fn a_damaged_input_is_converted_or_refused() {
     import(&GENE.replace("beta=0.005", "beta=0,005"), &[]).expect(2, &["input:2", "one value"]);
-    for text in [GS2, STELLA, GX, CGYRO, GENE] {
+    for text in [GS2, STELLA, GX, CGYRO, GENE, GTC] {
         let values = text.match_indices('=').map(|(at, _)| at + 1);
         for (index, at) in values.enumerate() {
             let (bad, end) =

@@ -3,6 +3,7 @@
 mod bad_input;
 mod faults;
 mod imports;
+mod markers;
 mod outputs;
 mod physics;
 mod stored;

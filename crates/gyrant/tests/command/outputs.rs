@@ -5,7 +5,12 @@ fn every_example_runs() {
     let sandbox = Sandbox::new();
     let list = sandbox.gyrant(&["examples", "--json"]).json();
     for name in list["examples"].as_array().unwrap().iter().map(|example| example["name"].as_str().unwrap()) {
-        let summary = sandbox.run(&[name], "--set time.steps=2").json();
+        if ["gtc-b", "gtc-c", "gtc-d"].contains(&name) {
+            sandbox.gyrant(&["check", name, "--ranks", "4096"]).expect(0, &[]);
+            continue;
+        }
+        let fewer = if name == "gtc-a" { "--set global_pic.markers_per_cell=0.2" } else { "" };
+        let summary = sandbox.run(&[name], &format!("--set time.steps=2 {fewer}")).json();
         assert!(summary["performance"]["steps"] == 2 && number(&summary["field_energy"]) > 0.0, "{name}");
     }
 }

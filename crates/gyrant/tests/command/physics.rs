@@ -22,6 +22,8 @@ benchmarks! {
     ballooning_modes_match_cgyro_with_and_without_compression: "compression",
     electron_scale_modes_mirror_the_ions: "electron-scale",
     alfven_waves_match_the_dispersion_relation: "alfven-wave",
+    orbits_keep_their_invariants: "orbits",
+    markers_deposit_and_feel_one_field: "marker-scheme",
 }
 
 fn mode(case: &[&str], more: &str) -> Value {

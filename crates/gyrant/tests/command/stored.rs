@@ -16,7 +16,7 @@ fn copy(from: &Path, to: &Path) {
 
 #[test]
 fn every_stored_run_opens_and_continues_as_a_fresh_one_would() {
-    for name in ["format-1-mode", "format-1-turbulence"] {
+    for name in ["format-1-mode", "format-1-turbulence", "format-1-global-mode", "format-1-global-turbulence"] {
         let sandbox = Sandbox::new();
         copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored").join(name), &sandbox.path("old"));
         sandbox.gyrant(&["report", "old"]).expect(0, &[]);

@@ -1,5 +1,6 @@
 //! `gyrant bench`: times whole runs, on the code path that `gyrant run` takes.
 
+mod markers;
 mod ranks;
 mod steps;
 
@@ -45,23 +46,27 @@ enum Kind {
 
 type Measure = fn(&Job) -> Result<Vec<Figure>, Error>;
 
-/// Peak memory is the process's own, so `flux-tube` comes first.
-const BENCHMARKS: [(&str, Kind, Measure); 10] = [
+/// Peak memory is the process's own, so `flux-tube` and then `global-pic` need more than all before them.
+const BENCHMARKS: &[(&str, Kind, Measure)] = &[
     ("flux-tube", Kind::Quick, steps::nonlinear_step),
     ("linear", Kind::Quick, steps::linear_mode),
     ("electromagnetic", Kind::Quick, steps::electromagnetic),
     ("ballooning-mode", Kind::Quick, steps::ballooning_mode),
     ("threads", Kind::Quick, steps::thread_scaling),
+    ("global-pic", Kind::Quick, markers::step),
+    ("deposition", Kind::Quick, markers::threads),
+    ("planes", Kind::Long, markers::size),
     ("grid-size", Kind::Long, steps::grid_scaling),
     ("developed", Kind::Long, steps::developed_turbulence),
     ("messages", Kind::Ranks, ranks::messages),
     ("ranks", Kind::Ranks, ranks::scaling),
     ("overlap", Kind::Ranks, ranks::overlap),
+    ("marker-ranks", Kind::Ranks, markers::ranks),
 ];
 
 pub fn command(invocation: &Invocation, name: Option<&str>) -> Result<(), Error> {
     let (threads, ranks, mut results) = (invocation.threads.unwrap_or(1), invocation.all().ranks(), Vec::new());
-    for (benchmark, kind, measure) in BENCHMARKS {
+    for (benchmark, kind, measure) in BENCHMARKS.iter().copied() {
         let (named, possible) = (name == Some(benchmark), (kind == Kind::Ranks) == (ranks > 1));
         if named && !possible {
             let how =

@@ -47,11 +47,11 @@ fn speed_case(job: &Job, keys: &[&str]) -> Result<Performance, Error> {
     Ok(fastest(job, EXAMPLE, &speed_keys(keys))?.performance)
 }
 
-fn nanoseconds(seconds: f64, run: &Performance) -> f64 {
+pub fn nanoseconds(seconds: f64, run: &Performance) -> f64 {
     1e9 * seconds / (run.steps * run.unknowns) as f64
 }
 
-fn step_time(run: &Performance) -> f64 {
+pub fn step_time(run: &Performance) -> f64 {
     nanoseconds(run.step_seconds, run)
 }
 
@@ -145,7 +145,8 @@ pub fn developed_turbulence(job: &Job) -> Result<Vec<Figure>, Error> {
     let (later, started) = (case(&format!("time.steps={}", burst.steps + STEPS))?, Instant::now());
     let run = finished(job.run(&later)?)?.performance;
     let time = nanoseconds(started.elapsed().as_secs_f64(), &Performance { steps: run.steps - burst.steps, ..run });
-    let error = parallel::with_threads(job.threads, || flux_tube::checks::oracle_error(&later.setup, STEPS as usize));
+    let later = later.flux_tube("bench")?;
+    let error = parallel::with_threads(job.threads, || flux_tube::checks::oracle_error(later, STEPS as usize));
     Ok(vec![
         figure(format!("f64 step over {STEPS} steps, with output"), time, "ns per point"),
         figure("difference of one step from the plain oracle's", error.flatten().map_err(failed)?, "relative"),

@@ -12,7 +12,7 @@ use serde_json::json;
 
 pub fn command(invocation: &Invocation, options: &StudyOptions, tolerance: Option<f64>) -> Result<(), Error> {
     let case = invocation.load(&options.case)?;
-    let tolerance = tolerance.unwrap_or(if case.setup.nonlinear() { 0.1 } else { 0.01 });
+    let tolerance = tolerance.unwrap_or(if case.flux_tube("converge")?.nonlinear() { 0.1 } else { 0.01 });
     if !(1e-4..=0.5).contains(&tolerance) {
         return Err(Error::Refused(format!("--tolerance is {tolerance}\n  help: give a fraction from 0.0001 to 0.5")));
     }

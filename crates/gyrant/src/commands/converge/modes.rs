@@ -57,7 +57,7 @@ fn examine(worker: &Worker, case: &Case, wavenumber: &str, tolerance: f64) -> Re
         Ok::<_, Error>(worker.run(case, &keys)?.modes.remove(0))
     };
     // A tube with no shear is periodic, so its length is physics.
-    let open = case.setup.line().twist() != 0.0;
+    let open = case.flux_tube("converge").is_ok_and(|tube| tube.line().twist() != 0.0);
     let names: Vec<&str> = SIZES[usize::from(!open)..].iter().map(|size| size.1).collect();
     let tight = format!("flux_tube.tolerance={}", SHARE * tolerance);
     let mut mode = solve(vec![format!("flux_tube.refine={names:?}"), tight.clone()])?;
@@ -151,7 +151,7 @@ pub fn refine(
     summary: &mut Value,
     page: &mut Page,
 ) -> Result<Vec<Error>, Error> {
-    let wavenumbers = case.setup.wavenumbers();
+    let wavenumbers = case.flux_tube("converge")?.wavenumbers();
     let results = study.share(wavenumbers.len(), |index, worker| {
         let (kx, ky, parallel) = wavenumbers[index];
         let parallel = parallel.map(|parallel| format!(",parallel={parallel:?}")).unwrap_or_default();

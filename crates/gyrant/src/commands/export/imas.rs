@@ -164,9 +164,8 @@ fn nonlinear(stored: &Stored, units: &Units) -> Value {
     })
 }
 
-pub fn files(case: &Case, stored: &Stored) -> Files {
-    let (line, plasma, physics, geometry) =
-        (case.setup.line(), case.setup.plasma(), case.setup.physics(), &case.to_json()["geometry"]);
+pub fn files(case: &Case, tube: &flux_tube::Setup, stored: &Stored) -> Files {
+    let (line, plasma, physics, geometry) = (tube.line(), tube.plasma(), tube.physics(), &case.to_json()["geometry"]);
     let kind = geometry["kind"].as_str().unwrap_or_default();
     if ["slab", "vmec"].contains(&kind) || geometry["radius"] == 0.0 {
         return Err("`gyrokinetics_local` describes a tokamak's surface, from a model or a G-EQDSK".into());

@@ -38,12 +38,12 @@ impl Stored {
 
 pub fn command(invocation: &Invocation, options: &ExportOptions) -> Result<(), Error> {
     let (stored, case) = (Stored::read(&options.run)?, Case::load(&options.run.join(CASE_FILE), &[])?);
-    let (mut files, mut reasons) = (Vec::new(), Vec::new());
+    let (tube, mut files, mut reasons) = (case.flux_tube("export")?, Vec::new(), Vec::new());
     for (format, name, write) in [
-        (ExportFormat::Imas, "IMAS", imas::files as fn(&Case, &Stored) -> Files),
+        (ExportFormat::Imas, "IMAS", imas::files as fn(&Case, &flux_tube::Setup, &Stored) -> Files),
         (ExportFormat::Vtk, "VTK", vtk::files),
     ] {
-        match options.format.is_none_or(|wanted| wanted == format).then(|| write(&case, &stored)) {
+        match options.format.is_none_or(|wanted| wanted == format).then(|| write(&case, tube, &stored)) {
             Some(Ok(own)) => files.extend(own),
             Some(Err(reason)) => reasons.push(format!("there is no {name} file: {reason}")),
             None => {}

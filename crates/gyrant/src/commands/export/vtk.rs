@@ -44,8 +44,8 @@ impl Spectrum {
         plane
     }
 
-    fn grid(&self, case: &Case) -> Vec<u8> {
-        let ([columns, rows], line) = (self.points, case.setup.line());
+    fn grid(&self, case: &Case, line: &dyn plasma::FieldLine) -> Vec<u8> {
+        let [columns, rows] = self.points;
         let smoothing = (MOST_POINTS / (columns * rows * self.theta.len())).clamp(1, SMOOTHING);
         let (planes, rho_star) =
             ((self.theta.len() - 1) * smoothing + 1, case.to_json()["physics"]["rho_star"].as_f64());
@@ -101,14 +101,15 @@ fn turbulence(stored: &Stored) -> Option<Spectrum> {
     })
 }
 
-pub fn files(case: &Case, stored: &Stored) -> Files {
-    let mut files = Vec::from_iter(turbulence(stored).map(|spectrum| ("fields.vtk".to_string(), spectrum.grid(case))));
+pub fn files(case: &Case, tube: &flux_tube::Setup, stored: &Stored) -> Files {
+    let mut files =
+        Vec::from_iter(turbulence(stored).map(|spectrum| ("fields.vtk".to_string(), spectrum.grid(case, tube.line()))));
     for (index, mode) in stored.summary.modes.iter().enumerate().take(MOST_MODES) {
         if let Some((theta, mut fields)) = stored.eigenfunction(index) {
             fields.iter_mut().flatten().for_each(|value| *value *= if mode.ky == 0.0 { 1.0 } else { 0.5 });
             let (width, ky) = (2.0 * TAU / mode.kx.hypot(mode.ky), vec![(mode.ky, 0.0)]);
             let spectrum = Spectrum { theta, kx: vec![mode.kx], ky, fields, widths: [width; 2], points: [25; 2] };
-            files.push((format!("mode-{}.vtk", index + 1), spectrum.grid(case)));
+            files.push((format!("mode-{}.vtk", index + 1), spectrum.grid(case, tube.line())));
         }
     }
     if files.is_empty() { Err("the run holds no fields along its tube".into()) } else { Ok(files) }

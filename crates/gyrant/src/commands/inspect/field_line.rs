@@ -24,7 +24,8 @@ const COLUMNS: [Column; 9] = [
 ];
 
 pub fn describe(case: &Case) -> Result<Description, Error> {
-    let (line, turns) = (case.setup.line(), case.to_json()["geometry"]["poloidal_turns"].as_f64().unwrap_or(1.0));
+    let (line, turns) =
+        (case.flux_tube("inspect")?.line(), case.to_json()["geometry"]["poloidal_turns"].as_f64().unwrap_or(1.0));
     let half = ((64.0 * turns).ceil() as i32).clamp(64, 4096);
     let angles: Vec<f64> = (-half..=half).map(|n| turns * f64::from(n) / f64::from(half)).collect();
     let metrics: Vec<Metric> = angles.iter().map(|angle| line.metric(PI * angle)).collect();

@@ -2,6 +2,7 @@
 
 mod kinetic;
 mod linear;
+mod markers;
 mod scheme;
 mod turbulence;
 
@@ -41,6 +42,10 @@ impl Check {
         let margin = reference.abs() * tolerance.unwrap_or(f64::INFINITY);
         let check = Self::between(quantity, measured, Some(reference), [reference - margin, reference + margin]);
         Self { allowed: tolerance.and(check.allowed), ..check }
+    }
+
+    fn reported(quantity: impl Into<String>, measured: Option<f64>) -> Self {
+        Self { quantity: quantity.into(), measured, reference: None, allowed: None, passed: measured.is_some() }
     }
 
     fn below(quantity: impl Into<String>, measured: Option<f64>, limit: f64) -> Self {
@@ -105,6 +110,13 @@ const BENCHMARKS: &[Benchmark] = &[
     turbulence::HYPERDIFFUSION,
     turbulence::STIFFNESS,
     turbulence::DIMITS_SHIFT,
+    markers::ORBITS,
+    markers::SCHEME,
+    markers::ZONAL_FLOW,
+    markers::ZONAL_RESIDUALS,
+    markers::GTC_CYCLONE,
+    markers::LOCAL_LIMIT,
+    markers::TURBULENCE,
 ];
 
 pub fn command(invocation: &Invocation, name: Option<&str>, out: Option<&Path>) -> Result<(), Error> {

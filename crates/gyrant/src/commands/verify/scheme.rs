@@ -31,10 +31,10 @@ const MAGNETIC: [&str; 6] = [
 ];
 
 fn setup(keys: &[&[&str]]) -> Result<Setup, Error> {
-    Case::example("miller", &[&AWKWARD[..], &keys.concat()].concat()).map(|case| case.setup)
+    Case::example("miller", &[&AWKWARD[..], &keys.concat()].concat())?.flux_tube("verify").cloned()
 }
 
-fn measure(runner: &Runner, checks: impl FnOnce() -> io::Result<Vec<Check>> + Send) -> Result<Vec<Check>, Error> {
+pub fn measure(runner: &Runner, checks: impl FnOnce() -> io::Result<Vec<Check>> + Send) -> Result<Vec<Check>, Error> {
     parallel::with_threads(runner.job.threads, checks).flatten().map_err(|error| Error::Failed(error.to_string()))
 }
 
@@ -43,7 +43,7 @@ pub const SCHEME: Benchmark = Benchmark {
     source: "invariants, designed orders, and a plain implementation with a direct convolution",
     long: false,
     checks: |runner| {
-        let (mut setups, linear) = (Vec::new(), Case::example("cyclone", &[""; 0])?.setup);
+        let (mut setups, linear) = (Vec::new(), Case::example("cyclone", &[""; 0])?.flux_tube("verify")?.clone());
         let sheared = [&MAGNETIC[..], &["physics.flow_shear=30"]].concat();
         for (precision, rounding) in [("f64", f64::EPSILON), ("f32", f32::EPSILON.into())] {
             for (name, keys) in [("electrostatic", &[][..]), ("electromagnetic", &MAGNETIC), ("sheared", &sheared)] {

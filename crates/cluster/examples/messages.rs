@@ -1,6 +1,6 @@
 //! Sends every kind of message, and checks what arrives. Start it with `mpirun -n 3`.
 
-use parallel::{Communicator, World};
+use parallel::Communicator;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -50,7 +50,7 @@ fn collectives(all: &Communicator) {
 }
 
 fn main() {
-    let world = World::join().expect("the ranks can talk");
+    let world = cluster::join().expect("the ranks can talk");
     let all = &world.communicator;
     point_to_point(all);
     collectives(all);

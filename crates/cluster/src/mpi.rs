@@ -4,11 +4,11 @@
 //! (MPI 4.0, section 11.6). Every call holds one lock, which all groups of a process share.
 #![allow(unsafe_code)]
 
-use crate::transport::{Operation, Transport};
 use mpi::collective::SystemOperation;
 use mpi::environment::Universe;
 use mpi::topology::{Color, SimpleCommunicator};
 use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Root, Source};
+use parallel::transport::{Operation, Transport};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// MPI counts are 32-bit, so longer messages go in pieces.
@@ -109,7 +109,7 @@ impl Transport for Group {
                     let Err(pending) = request.test() else { break };
                     request = pending;
                     if tests.is_multiple_of(4) {
-                        crate::pipeline::rest();
+                        parallel::rest();
                     }
                 }
             }

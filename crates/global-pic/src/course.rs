@@ -1,0 +1,107 @@
+//! One population's course through time: its steps, sorts and sources, and the checks on them.
+
+use crate::engine::{self, Census, Ledger, PHASES, Population};
+use crate::model::{Model, Start};
+use crate::plan::Ranks;
+use crate::settings::Setup;
+use crate::sources::Dose;
+use parallel::Communicator;
+use run::checkpoint::{Array, Checkpoint};
+use run::summary::Performance;
+use run::{Clock, Failure, Schedule};
+use serde::{Deserialize, Serialize};
+use std::io;
+
+/// What a checkpoint keeps of it, beside the arrays.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+pub struct Position {
+    pub clock: Clock,
+    pub ledger: Ledger,
+    pub seconds: [f64; PHASES.len()],
+    census: Census,
+}
+
+pub struct Course {
+    pub model: Model,
+    pub population: Box<dyn Population>,
+    pub schedule: Schedule,
+    pub position: Position,
+    pub ranks: Ranks,
+    dose: Dose,
+}
+
+impl Course {
+    /// Its population is empty until it is loaded or restored.
+    pub fn new(setup: &Setup, index: usize, all: &Communicator, domains: usize) -> io::Result<Self> {
+        let model = setup.models[index].clone();
+        let (ranks, schedule) = (Ranks::new(&model, all, domains), setup.schedule(&model));
+        let [decay, relaxation] = setup.sources.map(|rate| -(-rate * schedule.interval()).exp_m1());
+        let refund = f64::from(matches!(model.start, Start::Zonal(_))) * model.plasma.ion.charge * schedule.interval();
+        Ok(Self {
+            population: engine::new(&model, &ranks)?,
+            model,
+            schedule,
+            position: Position::default(),
+            ranks,
+            dose: Dose { decay, relaxation, refund },
+        })
+    }
+
+    pub fn over(&self) -> bool {
+        self.schedule.over(&self.position.clock)
+    }
+
+    pub fn failure(&self, what: &str) -> Failure {
+        let Clock { time, steps, .. } = self.position.clock;
+        Failure(format!(
+            "the potential {what} at t = {time:.4}, in step {steps}. The likely cause is too long a step or too much noise: lower `time.step`, or raise `global_pic.markers`"
+        ))
+    }
+
+    /// Takes a step no longer than `longest`, unless it is fixed, and returns whether a sample is due.
+    pub fn step(&mut self, longest: f64) -> Result<bool, Failure> {
+        let Position { clock, ledger, .. } = &mut self.position;
+        let (tick, cramped) = (self.schedule.tick(clock, longest), |error| {
+            Failure(format!("there is no memory for more markers: {error}"))
+        });
+        self.population.step(tick.step, ledger).map_err(cramped)?;
+        if !self.population.field().energy.is_finite() {
+            return Err(self.failure("became non-finite"));
+        }
+        if tick.sample && self.dose != Dose::default() {
+            self.population.relax(self.dose, ledger);
+        }
+        if clock.steps.is_multiple_of(self.model.sort_interval) {
+            self.population.sort().map_err(cramped)?;
+        }
+        self.position.seconds.iter_mut().zip(self.population.take_phases()).for_each(|(sum, more)| *sum += more);
+        Ok(tick.sample)
+    }
+
+    pub fn performance(&self, steps: u64) -> Performance {
+        let (all, axes) = (&self.ranks.all, crate::plan::AXES.iter().zip([self.ranks.ring.ranks(), self.ranks.clones]));
+        let phases =
+            PHASES.into_iter().zip(self.position.seconds).filter(|phase| all.ranks() > 1 || phase.0 != "communication");
+        Performance {
+            decomposition: axes.map(|(axis, count)| (axis.to_string(), count)).collect(),
+            ..Performance::of_ranks(steps, self.model.markers, &phases.collect::<Vec<_>>(), all)
+        }
+    }
+
+    pub fn snapshot(&mut self) -> (Position, Vec<Array<'_>>) {
+        self.position.census = self.population.census();
+        (self.position.clone(), self.population.arrays(&self.position.census))
+    }
+
+    pub fn restore(&mut self, position: Position, checkpoint: &mut Checkpoint) -> io::Result<()> {
+        self.position = position;
+        self.population.restore(&self.position.census, checkpoint)
+    }
+}
+
+/// The change of the field energy less the work done on it, over the largest of those terms.
+pub fn energy_imbalance(change: f64, [before, after]: [[f64; 3]; 2]) -> f64 {
+    let work = [0, 1, 2].map(|part| after[part] - before[part]);
+    (change - work.iter().sum::<f64>())
+        / work.iter().fold(change.abs().max(f64::MIN_POSITIVE), |most, work| most.max(work.abs()))
+}

@@ -1,0 +1,119 @@
+//! A linear run's summary and arrays.
+
+use super::Answer;
+use crate::course::Course;
+use crate::section::Section;
+use run::Outcome;
+use run::records::Records;
+use run::summary::{Markers, Mode, Summary};
+
+const RATE: &str = "v_ref/L_ref";
+
+/// A mode's potential is scaled to a peak of 1.
+fn normalised(mut values: Vec<f64>) -> Vec<f64> {
+    let peak = values.iter().fold(f64::MIN_POSITIVE, |peak, value| peak.max(value.abs()));
+    values.iter_mut().for_each(|value| *value /= peak);
+    values
+}
+
+fn records(course: &Course, answers: &[&Answer]) -> Records {
+    let (mut records, plasma, modes) = (Records::default(), &course.model.plasma, ("mode", answers.len()));
+    type Quantity = (&'static str, &'static str, &'static str, fn(&Mode) -> Option<f64>);
+    let quantities: [Quantity; 8] = [
+        ("toroidal", "1", "toroidal mode number n", |mode| Some(mode.toroidal? as f64)),
+        ("ky", "1/rho_ref", "binormal wavenumber on the reference surface", |mode| Some(mode.ky)),
+        ("growth_rate", RATE, "growth rate", |mode| mode.growth_rate),
+        ("frequency", RATE, "frequency, positive in the ion diamagnetic direction", |mode| mode.frequency),
+        (
+            "growth_rate_error",
+            RATE,
+            "change of the growth rate from the second quarter of the run to its later half",
+            |mode| mode.growth_rate_error,
+        ),
+        (
+            "frequency_error",
+            RATE,
+            "change of the frequency from the second quarter of the run to its later half",
+            |mode| mode.frequency_error,
+        ),
+        ("zonal_residual", "1", "part of a zonal flow that outlives the geodesic acoustic mode", |mode| {
+            mode.zonal_residual
+        }),
+        ("status", "1", "0 converged, 1 stable, 2 unconverged", |mode| Some(f64::from(mode.status as u8))),
+    ];
+    for (name, units, long_name, value) in quantities {
+        records.add(
+            name,
+            &[modes],
+            units,
+            long_name,
+            answers.iter().map(|answer| value(&answer.mode).unwrap_or(f64::NAN)),
+        );
+    }
+    let samples = ("sample", answers.iter().map(|answer| answer.history.len()).max().unwrap_or(0));
+    type Series = (&'static str, &'static str, &'static str, usize, fn(&Mode) -> bool);
+    let series: [Series; 3] = [
+        ("time", "L_ref/v_ref", "time", 0, |_| true),
+        ("log_amplitude", "1", "natural logarithm of the amplitude over its first value", 1, |mode| mode.ky > 0.0),
+        ("zonal_response", "1", "zonal flow over its first value", 1, |mode| mode.ky == 0.0),
+    ];
+    for (name, units, long_name, part, wanted) in series {
+        let value = |answer: &Answer, n: usize| {
+            answer.history.get(n).filter(|_| wanted(&answer.mode)).map_or(f64::NAN, |point| point[part])
+        };
+        if answers.iter().any(|answer| wanted(&answer.mode)) {
+            records.add(
+                name,
+                &[modes, samples],
+                units,
+                long_name,
+                answers.iter().flat_map(|answer| (0..samples.1).map(move |n| value(answer, n))),
+            );
+        }
+    }
+    let (annulus, rings) = (&plasma.torus.annulus, answers[0].section.0.len());
+    let radii = (0..rings).map(|ring| annulus.range[0] + annulus.width() * ring as f64 / (rings - 1) as f64);
+    let radius = records.coordinate("radius", "L_ref", "minor radius r", radii.collect());
+    let envelope = |answer: &&Answer| {
+        normalised(answer.section.0.iter().map(|(_, harmonics)| numerics::exponentials::norm(harmonics)).collect())
+    };
+    records.add(
+        "mode_envelope",
+        &[modes, radius],
+        "1",
+        "root mean square of the potential on a surface, over its peak",
+        answers.iter().flat_map(envelope),
+    );
+    let [across, up] = Section::axes(plasma, &mut records);
+    let pictures = answers.iter().flat_map(|answer| normalised(answer.section.picture(plasma)));
+    records.add(
+        "cross_section",
+        &[modes, across, up],
+        "1",
+        "potential at phi = 0 without its zonal part, over its peak",
+        pictures,
+    );
+    records
+}
+
+pub fn outcome(course: &Course, answers: &[&Answer]) -> Outcome {
+    let worst = |a: f64, b: f64| if a.abs() > b.abs() { a } else { b };
+    let markers = answers.iter().map(|answer| answer.markers).reduce(|a, b| Markers {
+        count: b.count,
+        boundary_crossings: a.boundary_crossings + b.boundary_crossings,
+        signal_to_noise: a.signal_to_noise.into_iter().chain(b.signal_to_noise).reduce(f64::min),
+        energy_imbalance: worst(a.energy_imbalance, b.energy_imbalance),
+        particle_imbalance: worst(a.particle_imbalance, b.particle_imbalance),
+    });
+    let summary = Summary {
+        solver: crate::NAME.into(),
+        time: Some(course.position.clock.time),
+        field_energy: answers.last().map(|answer| answer.field_energy),
+        modes: answers.iter().map(|answer| answer.mode.clone()).collect(),
+        markers,
+        warnings: answers.iter().filter_map(|answer| answer.warning.clone()).collect(),
+        performance: course.performance(answers.iter().map(|answer| answer.steps).sum()),
+        ..Summary::default()
+    };
+    Outcome { summary, records: if course.ranks.all.is_root() { records(course, answers) } else { Records::default() } }
+}

@@ -1,0 +1,96 @@
+//! Quiet loading. A marker's place follows from its number alone: Hammersley's points, shifted by the seed.
+//!
+//! Markers come in pairs that are mirror images in the midplane, with opposite v∥. Their radial drifts are opposite,
+//! so most of their noise in the zonal charge cancels.
+
+use super::{PARTS, Tile};
+use crate::model::{Model, Start};
+use numerics::random::{radical_inverse, uniform};
+use numerics::simd::Real;
+use std::f64::consts::{PI, TAU};
+use std::io;
+use std::ops::Range;
+
+/// Energies are drawn from exp(−E/T) at this many times the local temperature: the waves resonate with the tail.
+const HEAT: f64 = 2.5;
+
+/// Fills a tile with those of these markers that lie in its band, which is `index` of `count`.
+pub fn load<T: Real>(
+    model: &Model,
+    numbers: Range<u64>,
+    [index, count]: [usize; 2],
+    tile: &mut Tile<T>,
+) -> io::Result<()> {
+    let (plasma, torus, ion) = (&model.plasma, &model.plasma.torus, &model.plasma.ion);
+    let ([inner, outer], volume, shifts) = (torus.annulus.range, torus.volume(), uniform(model.seed, [0; 4]));
+    let (area, kept) = (outer * outer - inner * inner, 1.0 - (-0.5 * model.max_velocity.powi(2) / HEAT).exp());
+    let perturbation = perturbation(model);
+    for number in numbers {
+        let (pair, side) = (number / 2, if number % 2 == 0 { 1.0 } else { -1.0 });
+        let outward = (radical_inverse::<2>(pair) + shifts[0]).fract();
+        if (outward * count as f64) as usize != index {
+            continue;
+        }
+        let [around, pitch, energy] = [
+            radical_inverse::<3>(pair) + shifts[1],
+            radical_inverse::<5>(pair) + shifts[2],
+            radical_inverse::<7>(pair) + shifts[3],
+        ]
+        .map(f64::fract);
+        let (radius, toroidal) =
+            ((inner * inner + area * outward).sqrt(), (number as f64 + 0.5) / model.markers as f64);
+        // There is more volume outboard.
+        let (crowding, (sin, cos)) =
+            ((2.0 * radius / torus.annulus.major_radius).min(0.8), (TAU * (around - 0.5)).sin_cos());
+        let angle = side * (TAU * (around - 0.5) - crowding * sin);
+        let (field, [density, temperature]) = (torus.field_strength(radius, angle), plasma.ions(radius));
+        let (left, pitch) = (1.0 - kept * energy, side * (2.0 * pitch - 1.0));
+        let energy = -HEAT * left.ln();
+        let speed = (2.0 * energy * temperature / ion.mass).sqrt();
+        let (velocity, moment) = (speed * pitch / field, 0.5 * speed * speed * (1.0 - pitch * pitch) / field);
+        // The Jacobian holds B*∥.
+        let gyroradius = plasma.rho_star * ion.mass / ion.charge * velocity;
+        let jacobian = torus.connection(radius)
+            * (torus.flux_gradient(radius) - gyroradius * torus.toroidal_field(radius)[1])
+            / (field * field);
+        let space = jacobian * 0.5 * area / radius * (1.0 - crowding * cos) / volume;
+        let share = space * 2.0 * (energy / PI).sqrt() * HEAT * kept / left;
+        let weight =
+            share * density * (-energy).exp() * perturbation(radius, angle, TAU * toroidal / f64::from(model.wedges));
+        let marker: [f64; PARTS] =
+            [radius, angle / TAU, toroidal, velocity, weight, moment, share * temperature.powf(1.5)];
+        tile.push(&marker.map(T::from_f64))?;
+    }
+    tile.pad();
+    Ok(())
+}
+
+/// δf/f₀ at (r, χ, φ). From white noise a mode would take long to emerge.
+fn perturbation(model: &Model) -> Box<dyn Fn(f64, f64, f64) -> f64 + '_> {
+    let (annulus, size) = (&model.plasma.torus.annulus, model.initial_amplitude * model.plasma.rho_star);
+    let reach = (annulus.radius - annulus.range[0]).min(annulus.range[1] - annulus.radius);
+    match &model.start {
+        // The charge of a flow cos kx, over as many half waves as fit.
+        &Start::Zonal(wavenumber) => Box::new(move |radius, _, _| {
+            let (phase, end) =
+                (wavenumber * (radius - annulus.radius), ((wavenumber * reach / PI - 0.499).floor() + 0.5) * PI);
+            let charge = if phase.abs() < end { phase.cos() / (wavenumber * radius) - phase.sin() } else { 0.0 };
+            size * charge * model.plasma.ion.density / model.plasma.ions(radius)[0]
+        }),
+        Start::Modes(modes) => {
+            // Several modes each get a phase and a ballooning angle of their own.
+            let scatter = if modes.len() > 1 { 1.0 } else { 0.0 };
+            let draw =
+                |&n: &u32| (f64::from(n), uniform(model.seed, [n, 1, 0, 0]).map(|value| scatter * (value - 0.5)));
+            let modes: Vec<(f64, [f64; 4])> = modes.iter().map(draw).collect();
+            Box::new(move |radius, angle, toroidal| {
+                let (q, offset) = (annulus.safety_factor(radius), (radius - annulus.radius) / reach);
+                let envelope = (-0.5 * angle * angle - (offset / 0.4).powi(2)).max(-20.0).exp();
+                let wave = |&(n, [phase, tilt, ..]): &(f64, [f64; 4])| {
+                    (n * (q * (angle - tilt) - toroidal) + TAU * phase).cos()
+                };
+                size * envelope * modes.iter().map(wave).sum::<f64>() / (modes.len().max(1) as f64).sqrt()
+            })
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! How a run is spread over ranks and threads, and what it will then need.
+
+use crate::aligned::{Mesh, Modes};
+use crate::markers::{MOVING, PARTS, band};
+use crate::model::{Deposition, Model};
+use crate::settings::Setup;
+use case::Problem;
+use parallel::placement::{Pattern, Traffic};
+use parallel::{Communicator, ProcessGrid, share};
+use run::{Plan, Resources};
+use serde::{Deserialize, Serialize};
+use std::f64::consts::TAU;
+use std::ops::Range;
+
+/// Toroidal domains, and clones of each that share its markers.
+pub const AXES: [&str; 2] = ["toroidal", "clones"];
+const KEY: &str = "global_pic.decomposition";
+
+/// Seconds on one core for one stage, from `gyrant bench global-pic`: of a marker with four ring points in f32, of
+/// one that changes domain, of a node, and of a mode.
+const MARKER: f64 = 25e-9;
+const MIGRANT: f64 = 150e-9;
+const NODE: f64 = 25e-9;
+const MODE: f64 = 400e-9;
+/// For a mode's tables and vectors, and for its part of the field equation.
+const MODE_BYTES: [f64; 2] = [150.0, 400.0];
+
+/// The ranks along each axis. Those left out are chosen.
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct DecompositionTable {
+    toroidal: Option<usize>,
+    clones: Option<usize>,
+}
+
+/// A rank's place. Consecutive ranks have consecutive domains.
+#[derive(Clone)]
+pub struct Ranks {
+    pub all: Communicator,
+    /// One rank of each domain, with which this one exchanges markers.
+    pub ring: Communicator,
+    pub clones: usize,
+    pub deposition: Deposition,
+}
+
+impl Ranks {
+    pub fn new(model: &Model, all: &Communicator, domains: usize) -> Self {
+        let deposition = deposition(model, rayon::current_num_threads(), all.ranks() / domains);
+        Self { all: all.clone(), ring: all.split(all.rank() / domains), clones: all.ranks() / domains, deposition }
+    }
+
+    /// The markers that this rank loads. Their numbers rise with φ.
+    pub fn numbers(&self, model: &Model) -> Range<u64> {
+        let slabs = share(model.slabs(), self.ring.ranks(), self.ring.rank());
+        let [first, end] =
+            [slabs.start, slabs.end].map(|slab| share(model.markers as usize, model.slabs(), slab).start);
+        let own = share(end - first, self.clones, self.all.rank() / self.ring.ranks());
+        (first + own.start) as u64..(first + own.end) as u64
+    }
+}
+
+/// How far beyond its band a tile's charge often falls: by a gyro-ring, and by the drifts between two sorts.
+pub fn ghost_width(model: &Model) -> f64 {
+    8.0 * model.plasma.gyroradius()
+}
+
+/// The copies of the mesh that the threads of a rank hold between them.
+fn copies(model: &Model, method: Deposition, threads: usize) -> f64 {
+    let ([inner, outer], ghosts) = (model.plasma.torus.annulus.range, ghost_width(model));
+    let part = |tile: usize| {
+        let [from, to] = band([inner, outer], threads, tile);
+        ((to + ghosts).min(outer) - (from - ghosts).max(inner)) / (outer - inner)
+    };
+    match method {
+        Deposition::Tiles | Deposition::Auto => (0..threads).map(part).sum(),
+        Deposition::Replicas => threads as f64,
+        Deposition::Atomics => 8.0 / model.precision.bytes() as f64,
+    }
+}
+
+/// Tiles, unless their ghosts would outweigh the markers many times: an atomic sum is much slower than any other.
+fn deposition(model: &Model, threads: usize, clones: usize) -> Deposition {
+    let nodes = (Mesh::whole(model).plane_points() * model.slabs() * clones) as f64;
+    match model.deposition {
+        Deposition::Auto if copies(model, Deposition::Tiles, threads) * nodes > 50.0 * model.markers as f64 => {
+            Deposition::Atomics
+        }
+        Deposition::Auto => Deposition::Tiles,
+        chosen => chosen,
+    }
+}
+
+/// What the busiest rank does for one model.
+struct Part {
+    seconds_per_step: f64,
+    bytes: f64,
+    traffic: [Traffic; 3],
+}
+
+fn part(model: &Model, step: f64, domains: usize, resources: Resources) -> Part {
+    let (mesh, clones, real) = (Mesh::whole(model), resources.ranks / domains, model.precision.bytes() as f64);
+    let (slabs, stages) = (model.slabs().div_ceil(domains) as f64, model.integrator.stages().len() as f64);
+    let (fraction, modes) = (slabs / model.slabs() as f64, Modes::estimate(model, &mesh));
+    let (markers, values) =
+        (model.markers as f64 * fraction / clones as f64, (2 * PARTS + if stages > 2.0 { MOVING } else { 0 }) as f64);
+    // The mean |v∥| is 0.8 v_t, and the markers are a little hotter.
+    let travel = step / stages / model.plasma.time_unit() * f64::from(model.wedges) / (TAU * fraction);
+    let migrants = if domains > 1 { markers * travel.min(1.0 - fraction) } else { 0.0 };
+    let solved = modes
+        / if model.toroidal_modes.as_ref().is_some_and(|modes| modes.len() == 1) {
+            1.0
+        } else {
+            resources.ranks as f64
+        };
+    let shared = markers * MARKER * real / 4.0 * model.ring_points as f64 / 4.0
+        + mesh.plane_points() as f64 * slabs * NODE
+        + solved * MODE;
+    let meshes = 1.0 + copies(model, deposition(model, resources.threads, clones), resources.threads);
+    let sums = |axis: usize, ranks: usize| Traffic {
+        axis,
+        pattern: Pattern::Reduction,
+        bytes: stages * 32.0 * modes * f64::from(ranks > 1),
+    };
+    Part {
+        seconds_per_step: stages * (shared / resources.threads as f64 + migrants * MIGRANT),
+        bytes: (markers + 4.0 * migrants) * (values * real + 4.0)
+            + mesh.nodes() as f64 * fraction * meshes * 2.0 * real
+            + modes * MODE_BYTES[0]
+            + solved * MODE_BYTES[1],
+        traffic: [
+            Traffic { axis: 0, pattern: Pattern::Ring, bytes: stages * migrants * values * real },
+            sums(0, domains),
+            sums(1, clones),
+        ],
+    }
+}
+
+impl Setup {
+    /// Picks the decomposition that the model says is fastest.
+    pub fn plan(&self, resources: Resources) -> Result<Plan, Problem> {
+        let (ranks, DecompositionTable { toroidal, clones }) = (resources.ranks, self.decomposition);
+        let fewest = self.models.iter().map(Model::slabs).min().unwrap_or(1);
+        let allowed = |&domains: &usize| {
+            ranks.is_multiple_of(domains)
+                && toroidal.is_none_or(|n| n == domains)
+                && clones.is_none_or(|n| n == ranks / domains)
+        };
+        let parts = |domains: usize| self.models.iter().map(move |model| part(model, self.step, domains, resources));
+        let seconds = |domains: usize| parts(domains).map(|part| part.seconds_per_step).sum::<f64>();
+        let Some(domains) = (1..=fewest.min(ranks)).filter(allowed).min_by(|&a, &b| seconds(a).total_cmp(&seconds(b)))
+        else {
+            let remedy = format!(
+                "make `toroidal` × `clones` the number of ranks, with `toroidal` at most {fewest}, the cells across a wedge"
+            );
+            return Err(Problem::new(
+                KEY,
+                format!("the run cannot be split over {ranks} rank(s) as `{KEY}` asks"),
+                remedy,
+            ));
+        };
+        if self
+            .models
+            .iter()
+            .any(|model| Mesh::whole(model).nodes() / model.slabs() * model.slabs().div_ceil(domains) >= 1 << 31)
+        {
+            return Err(Problem::new(
+                "global_pic",
+                "a rank's part of the mesh has more nodes than the limit of 2³¹",
+                "use more toroidal domains, or fewer cells",
+            ));
+        }
+        let largest = parts(domains).max_by(|a, b| a.bytes.total_cmp(&b.bytes)).expect("a run has a model");
+        let method = format!("{:?}", deposition(&self.models[0], resources.threads, ranks / domains)).to_lowercase();
+        Ok(Plan {
+            resources,
+            axes: &AXES,
+            decomposition: ProcessGrid([domains, ranks / domains, 1, 1, 1]),
+            layout: format!("{domains} toroidal domain(s) × {} clone(s), depositing by {method}", ranks / domains),
+            unknowns: self.models.iter().map(|model| model.markers).max().unwrap_or(0) as f64,
+            memory_bytes: Plan::BASE_BYTES + largest.bytes,
+            traffic: largest.traffic.into_iter().filter(|traffic| traffic.bytes > 0.0).collect(),
+            seconds_per_step: Some(largest.seconds_per_step),
+            seconds: seconds(domains)
+                * self.time.steps.map_or(self.likely_duration() / self.step, |steps| steps as f64),
+        })
+    }
+}

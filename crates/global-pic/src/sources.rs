@@ -1,0 +1,118 @@
+//! Noise control and the heat source (McMillan et al., Phys. Plasmas 15, 052308 (2008)).
+//!
+//! Every weight decays, and in each shell p Σ gᵢMᵢ is added so that the sums of wMᵢ come out as wanted:
+//!
+//! ```text
+//! M = 1,   v∥/B,   the mean of v∥/B along the orbit,   E/T
+//! ```
+//!
+//! The first three are kept, and with them the flow and the residual of a zonal flow. The last changes only by the
+//! heat source, which relaxes the shell's temperature to the background's.
+//!
+//! A zonal field changes a shell's Σ w at the rate −φ̄′ Σ p (Z/T) ṙ, which would be zero with infinitely many markers.
+//! A flow much wider than the gyroradius holds so little charge that this noise can drive it, so a run of such a flow
+//! gives that charge back.
+
+use crate::model::Model;
+use crate::moments::{Observed, Shells};
+use std::f64::consts::PI;
+
+pub const MOMENTS: usize = 4;
+/// Points on half of an orbit.
+const ANGLES: usize = 8;
+/// The fewest markers in a shell, on average.
+const FEWEST: u64 = 500;
+
+#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Sums {
+    /// Σ p MᵢMⱼ, and then Σ wMᵢ, for each i.
+    moments: [[f64; MOMENTS + 1]; MOMENTS],
+    /// Σ p ṙ/T.
+    current: f64,
+}
+
+/// What the sources do at once, for the time since they last acted.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Dose {
+    /// The parts of the weights, and of the change of temperature, that are lost.
+    pub decay: f64,
+    pub relaxation: f64,
+    /// Z times that time, if a zonal field's charge is given back.
+    pub refund: f64,
+}
+
+struct Shell {
+    field: [f32; ANGLES],
+    /// The Jacobian times B, over the Jacobian's sum.
+    length: [f32; ANGLES],
+    strongest: f64,
+    coldness: f64,
+}
+
+pub struct Sources {
+    pub shells: Shells,
+    surfaces: Vec<Shell>,
+    /// 1/v_t.
+    slowness: f64,
+}
+
+impl Sources {
+    pub fn new(model: &Model) -> Self {
+        let (plasma, shells) =
+            (&model.plasma, Shells::new(model, model.radial_cells.min((model.markers / FEWEST).max(1) as usize)));
+        let shell = |radius: f64| {
+            let field: [f64; ANGLES] =
+                std::array::from_fn(|n| plasma.torus.field_strength(radius, PI * (n as f64 + 0.5) / ANGLES as f64));
+            let volume: f64 = field.iter().map(|field| field.powi(-2)).sum();
+            Shell {
+                field: field.map(|field| field as f32),
+                length: field.map(|field| (field * volume).recip() as f32),
+                strongest: plasma.torus.field_strength(radius, PI),
+                coldness: plasma.ions(radius)[1].recip(),
+            }
+        };
+        Self { shells, surfaces: shells.radii().map(shell).collect(), slowness: plasma.ion.thermal_speed().recip() }
+    }
+
+    /// Adds a marker to its shell's sums, and returns its M.
+    #[inline(always)]
+    pub fn add(&self, marker: Observed, sums: &mut [Sums]) -> [f64; MOMENTS] {
+        let index = self.shells.of(marker.radius);
+        let (shell, speed, moment) =
+            (&self.surfaces[index], marker.speed * self.slowness, 2.0 * marker.moment * self.slowness.powi(2));
+        let square = speed * speed + moment * marker.field;
+        // It is 1/⟨B/v∥⟩ for a passing particle, and zero for a trapped one.
+        let times: [f32; ANGLES] = std::array::from_fn(|n| {
+            shell.length[n] / (square as f32 - moment as f32 * shell.field[n]).max(1e-20).sqrt()
+        });
+        let passing = f64::from(square > moment * shell.strongest);
+        let orbit = passing.copysign(speed) / f64::from(times.iter().sum::<f32>());
+        let moments = [1.0, speed / marker.field, orbit, marker.energy * shell.coldness];
+        for (row, own) in sums[index].moments.iter_mut().zip(moments) {
+            row.iter_mut().zip(moments).for_each(|(sum, other)| *sum += marker.background * own * other);
+            row[MOMENTS] += marker.weight * own;
+        }
+        sums[index].current += marker.background * marker.drift * shell.coldness;
+        moments
+    }
+}
+
+/// The g of a shell with this φ̄′.
+pub fn correction(Sums { moments: mut sums, current }: Sums, dose: Dose, flow: f64) -> [f64; MOMENTS] {
+    let heat = sums[3][MOMENTS] - sums[0][MOMENTS] * sums[0][3] / sums[0][0].max(f64::MIN_POSITIVE);
+    sums.iter_mut().for_each(|row| row[MOMENTS] *= dose.decay);
+    sums[0][MOMENTS] += dose.refund * flow * current;
+    sums[3][MOMENTS] -= dose.relaxation * heat;
+    // Gauss–Jordan elimination, without any M that the shell's markers cannot tell from the others.
+    let (scale, mut used) = (sums[0][0], [false; MOMENTS]);
+    for pivot in 0..MOMENTS {
+        let row = sums[pivot];
+        used[pivot] = row[pivot] > 1e-9 * scale;
+        for (_, other) in sums.iter_mut().enumerate().filter(|(index, _)| used[pivot] && *index != pivot) {
+            let factor = other[pivot] / row[pivot];
+            other.iter_mut().zip(row).for_each(|(value, own)| *value -= factor * own);
+        }
+    }
+    std::array::from_fn(|index| if used[index] { sums[index][MOMENTS] / sums[index][index] } else { 0.0 })
+}

@@ -1,0 +1,65 @@
+//! The problem that a case describes, whichever solver it is for.
+
+use case::Problem;
+use parallel::Communicator;
+use run::{Plan, Resources, Simulation};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Solver {
+    FluxTube,
+    GlobalPic,
+}
+
+#[derive(Clone)]
+pub enum Setup {
+    FluxTube(Box<flux_tube::Setup>),
+    GlobalPic(global_pic::Setup),
+}
+
+impl Setup {
+    /// The table of its numerical keys.
+    pub fn table(&self) -> &'static str {
+        match self {
+            Self::FluxTube(_) => "flux_tube",
+            Self::GlobalPic(_) => "global_pic",
+        }
+    }
+
+    pub fn nonlinear(&self) -> bool {
+        match self {
+            Self::FluxTube(setup) => setup.nonlinear(),
+            Self::GlobalPic(setup) => setup.nonlinear(),
+        }
+    }
+
+    pub fn warnings(&self) -> &[String] {
+        match self {
+            Self::FluxTube(setup) => &setup.warnings,
+            Self::GlobalPic(setup) => &setup.warnings,
+        }
+    }
+
+    pub fn describe(&self) -> String {
+        match self {
+            Self::FluxTube(setup) => setup.describe(),
+            Self::GlobalPic(setup) => setup.describe(),
+        }
+    }
+
+    pub fn plan(&self, resources: Resources) -> Result<Plan, Problem> {
+        match self {
+            Self::FluxTube(setup) => setup.plan(resources),
+            Self::GlobalPic(setup) => setup.plan(resources),
+        }
+    }
+
+    /// Allocates the simulation in the current thread pool. A rank may use `memory` bytes.
+    pub fn build(&self, all: &Communicator, plan: &Plan, memory: u64) -> std::io::Result<Box<dyn Simulation>> {
+        match self {
+            Self::FluxTube(setup) => setup.build(all, plan, memory),
+            Self::GlobalPic(setup) => setup.build(all, plan),
+        }
+    }
+}

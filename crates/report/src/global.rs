@@ -1,0 +1,95 @@
+//! The figures of a global run.
+
+use crate::figure::{Data, Figure, TIME};
+use crate::modes::by_mode;
+use crate::plot::{Curve, Drawn, Lines, Map};
+use crate::turbulence::{curve, history};
+
+const RADIUS: &str = "r / L_{ref}_";
+const ENERGY: &str = "energy (gyro-Bohm)";
+
+fn map(data: &Data, name: &str, label: &str) -> Option<Drawn<String>> {
+    let (x, y, values) = (data.values("time")?, data.values("radius")?, data.values(name)?);
+    Some(Map { labels: [TIME, RADIUS, label], x, y, values, to_scale: false }.svg())
+}
+
+pub const FIGURES: &[Figure] = &[
+    Figure {
+        name: "cross-section",
+        caption: "The potential on a poloidal plane, without its zonal part: at the end, or of the fastest mode.",
+        draw: |data| {
+            let (x, y, modes) = (data.values("major_radius")?, data.values("height")?, &data.summary.modes);
+            let rate = |&index: &usize| modes[index].growth_rate.unwrap_or(f64::MIN);
+            let fastest = (0..modes.len()).max_by(|a, b| rate(a).total_cmp(&rate(b)));
+            let values = data.values("cross_section")?.chunks((x.len() * y.len()).max(1)).nth(fastest.unwrap_or(0))?;
+            let label = fastest
+                .and_then(|index| modes[index].toroidal)
+                .map_or("φ (gyro-Bohm)".into(), |n| format!("φ of n = {n}"));
+            Some(Map { labels: ["R / L_{ref}_", "Z / L_{ref}_", &label], x, y, values, to_scale: true }.svg())
+        },
+    },
+    Figure {
+        name: "mode-envelope",
+        caption: "Each mode's root mean square potential on a surface. It should be small at both boundaries.",
+        draw: |data| {
+            by_mode(data, [RADIUS, "|φ|"], |n| {
+                Some(Curve::new("", data.values("radius")?, data.row("mode_envelope", n)?.to_vec()))
+            })
+        },
+    },
+    Figure {
+        name: "heat-diffusivity",
+        caption: "The heat flux over nT and the reference surface's temperature gradient, in v ρ²/L.",
+        draw: |data| map(data, "heat_diffusivity", "χ (gyro-Bohm)"),
+    },
+    Figure {
+        name: "zonal-flow-profile",
+        caption: "The zonal E×B flow, in v (ρ/L).",
+        draw: |data| map(data, "zonal_flow", "v_{E}_ (gyro-Bohm)"),
+    },
+    Figure {
+        name: "heat-flux-profile",
+        caption: "The heat flux through each surface, over the averaging time.",
+        draw: |data| {
+            let curves = vec![curve(data, "", "radius", "mean_heat_flux")?];
+            Some(Lines { labels: [RADIUS, "Q / Q_{gB}_"], curves, ..Lines::default() }.svg())
+        },
+    },
+    Figure {
+        name: "temperature-gradient",
+        caption: "The temperature gradient that is present about the reference surface. Transport lowers it.",
+        draw: |data| history(data, "L_{ref}_/L_{T}_", vec![curve(data, "", "time", "temperature_gradient")?], false),
+    },
+    Figure {
+        name: "signal-and-noise",
+        caption: "The field energy of the turbulence and of the zonal flows, and what the markers' noise alone would give.",
+        draw: |data| {
+            let (mut turbulent, zonal) =
+                (curve(data, "turbulent", "time", "field_energy")?, curve(data, "zonal", "time", "zonal_energy")?);
+            turbulent.points.iter_mut().zip(&zonal.points).for_each(|(point, zonal)| point.1 -= zonal.1);
+            history(data, ENERGY, vec![turbulent, zonal, curve(data, "noise", "time", "noise_energy")?], true)
+        },
+    },
+    Figure {
+        name: "energy-balance",
+        caption: "The work done on the field so far. The remainder is all of it less the change of the field energy.",
+        draw: |data| {
+            let parts = [("streaming", "streaming_work"), ("drifts", "drift_work"), ("sources", "source_work")];
+            let mut curves =
+                parts.iter().map(|(label, name)| curve(data, label, "time", name)).collect::<Option<Vec<_>>>()?;
+            let (mut remainder, first) =
+                (curve(data, "remainder", "time", "field_energy")?, *data.values("field_energy")?.first()?);
+            remainder.points.iter_mut().for_each(|point| point.1 = first - point.1);
+            curves
+                .iter()
+                .for_each(|part| remainder.points.iter_mut().zip(&part.points).for_each(|(sum, work)| sum.1 += work.1));
+            curves.push(remainder);
+            history(data, ENERGY, curves, false)
+        },
+    },
+    Figure {
+        name: "particle-balance",
+        caption: "The sum of the weights over the sum of their sizes. It is zero if particles are conserved.",
+        draw: |data| history(data, "Σw / Σ|w|", vec![curve(data, "", "time", "particle_imbalance")?], false),
+    },
+];
