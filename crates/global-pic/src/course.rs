@@ -36,14 +36,16 @@ impl Course {
         let model = setup.models[index].clone();
         let (ranks, schedule) = (Ranks::new(&model, all, domains), setup.schedule(&model));
         let [decay, relaxation] = setup.sources.map(|rate| -(-rate * schedule.interval()).exp_m1());
-        let refund = f64::from(matches!(model.start, Start::Zonal(_))) * model.plasma.ion.charge * schedule.interval();
+        let zonal = matches!(model.start, Start::Zonal(_));
+        let (refund, neutralise) =
+            (f64::from(zonal) * model.plasma.ion.charge * schedule.interval(), zonal || model.plasma.nonlinear);
         Ok(Self {
             population: engine::new(&model, &ranks)?,
             model,
             schedule,
             position: Position::default(),
             ranks,
-            dose: Dose { decay, relaxation, refund },
+            dose: Dose { decay, relaxation, refund, neutralise },
         })
     }
 

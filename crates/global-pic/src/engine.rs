@@ -8,7 +8,7 @@ use crate::orbit::Orbits;
 use crate::plan::{self, Ranks};
 use crate::push::{Kernels, Stage, Tally};
 use crate::section::Section;
-use crate::sources::{self, Dose, MOMENTS, Sources, Sums};
+use crate::sources::{self, Dose, Sources, Sums};
 use bytemuck::cast_slice_mut;
 use fearless_simd::dispatch;
 use numerics::Complex;
@@ -45,6 +45,8 @@ pub struct Ledger {
     /// Done on the field by streaming, by the magnetic drifts and by the sources.
     pub work: [f64; 3],
     pub crossings: u64,
+    /// The Σ w that was taken away to keep the plasma neutral.
+    pub removed: f64,
 }
 
 /// The field's share of the state. Energies are per volume.
@@ -89,7 +91,7 @@ pub trait Population: Send {
     fn load(&mut self) -> io::Result<()>;
     fn step(&mut self, step: f64, ledger: &mut Ledger) -> io::Result<()>;
     fn sort(&mut self) -> io::Result<()>;
-    /// Applies the sources: see [`sources::correction`].
+    /// Applies the sources: see [`sources::corrections`].
     fn relax(&mut self, dose: Dose, ledger: &mut Ledger);
     /// Multiplies every weight.
     fn rescale(&mut self, factor: f64);
@@ -380,8 +382,8 @@ impl<T: Real> Population for Engine<T> {
             });
             let sums = sums.collect();
             let shells = own.sources.shells;
-            let each = own.total(sums).into_iter().zip(own.field.flows(shells));
-            let corrections: Vec<[f64; MOMENTS]> = each.map(|(sums, flow)| sources::correction(sums, dose, flow)).collect();
+            let (corrections, removed) = sources::corrections(&own.total(sums), dose, own.field.flows(shells));
+            ledger.removed += removed;
             own.tiles.par_iter_mut().for_each(|tile| {
                 let blocks = tile.blocks();
                 for (index, (block, kept)) in tile.state[..blocks].iter_mut().zip(&*tile.stage).enumerate() {

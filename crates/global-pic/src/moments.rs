@@ -86,9 +86,9 @@ impl Moments {
         self.fluxes[2] += flux * marker.speed;
     }
 
-    /// Σw/Σ|w| over all shells.
-    pub fn imbalance(shells: &[Self]) -> f64 {
-        shells.iter().map(|shell| shell.density).sum::<f64>()
+    /// Σw/Σ|w| over all shells, with the Σw that has been `removed`.
+    pub fn imbalance(shells: &[Self], removed: f64) -> f64 {
+        (removed + shells.iter().map(|shell| shell.density).sum::<f64>())
             / shells.iter().map(|shell| shell.size).sum::<f64>().max(f64::MIN_POSITIVE)
     }
 }

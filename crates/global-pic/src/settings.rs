@@ -214,7 +214,8 @@ impl Setup {
         let (table, annulus) = (&mut *tables.global_pic, &plasma.torus.annulus);
         table.mesh.get_or_insert(MeshKind::FieldAligned);
         let (q, per_mode) = (annulus.safety_factor(annulus.radius), plasma.unit_wavenumber() * plasma.ion.gyroradius());
-        let filter_width = number("filter_width", &mut table.filter_width, 5.0, 1.0..=100.0)?;
+        let filter_width =
+            number("filter_width", &mut table.filter_width, if nonlinear { 4.0 } else { 5.0 }, 1.0..=100.0)?;
 
         let (mut sources, mut tolerance, mut max_wavenumber) = ([0.0; 2], 0.0, None);
         if nonlinear {
@@ -228,7 +229,7 @@ impl Setup {
             max_wavenumber =
                 Some(number("max_wavenumber", &mut table.max_wavenumber, plasma.ion.gyroradius().recip(), 1e-6..=1e6)?);
             sources = [
-                number("noise_control", &mut table.noise_control, 0.015 / unit, 0.0..=1e6)?,
+                number("noise_control", &mut table.noise_control, 0.025 / unit, 0.0..=1e6)?,
                 number("heat_source", &mut table.heat_source, 0.05 / unit, 0.0..=1e6)?,
             ];
         } else {
@@ -269,8 +270,8 @@ impl Setup {
             .transpose()?;
         let usual: Vec<f64> = match (nonlinear, whole_torus || listed.is_some()) {
             (_, true) => vec![1.0],
-            // Turbulence needs its ky ρ no more than 0.05 apart.
-            (true, false) => vec![(0.05 / per_mode).floor().max(1.0)],
+            // Turbulence needs its ky ρ no more than 0.1 apart.
+            (true, false) => vec![(0.1 / per_mode).floor().max(1.0)],
             (false, false) => targets.iter().map(|&n| if n == 0 { toroidal_cells as f64 } else { n.into() }).collect(),
         };
         let wedges = whole_numbers("global_pic.wedges", table.wedges.get_or_insert(OneOrMany(usual)), 1.0)?;
@@ -294,7 +295,9 @@ impl Setup {
                 "give an even number",
             ));
         }
-        let integrator = *table.integrator.get_or_insert(if nonlinear { Integrator::Rk2 } else { Integrator::Rk4 });
+        let integrator = *table.integrator.get_or_insert(Integrator::Rk4);
+        let usual_step = limits::longest_step(&plasma, integrator, shortest);
+        let step = tables.time.step.unwrap_or(usual_step);
         let model = Model {
             radial_cells,
             poloidal_cells,
@@ -311,7 +314,11 @@ impl Setup {
             ring_points,
             integrator,
             deposition: *table.deposition.get_or_insert(Deposition::Auto),
-            sort_interval: within("global_pic.sort_interval", *table.sort_interval.get_or_insert(20), 1..=1_000_000)?,
+            sort_interval: within(
+                "global_pic.sort_interval",
+                *table.sort_interval.get_or_insert((unit / step).clamp(4.0, 20.0) as u64),
+                1..=1_000_000,
+            )?,
             start: Start::Modes(Vec::new()),
             initial_amplitude: number("initial_amplitude", &mut table.initial_amplitude, 1.0, 1e-6..=1e3)?,
             // The markers' noise dwarfs single-precision rounding.
@@ -331,12 +338,11 @@ impl Setup {
         };
         table.resolve_markers(&mut models)?;
 
-        let step = limits::longest_step(&plasma, integrator, shortest);
         let interval =
             if nonlinear { unit } else { (0.5 * unit).min(1.5 / limits::fastest_frequency(&plasma, shortest)) };
         let setup = Self {
             sample_interval: number("sample_interval", &mut table.sample_interval, interval, 1e-9..=1e9)?,
-            step: tables.time.step.unwrap_or(step),
+            step,
             time: tables.time.clone(),
             decomposition: table.decomposition.unwrap_or_default(),
             models,
@@ -344,7 +350,7 @@ impl Setup {
             sources,
             warnings,
         };
-        limits::check(setup, step, shortest)
+        limits::check(setup, usual_step, shortest)
     }
 
     pub fn nonlinear(&self) -> bool {
@@ -358,8 +364,8 @@ impl Setup {
             2.0 * PI * annulus.safety_factor(annulus.radius) * (2.0 * annulus.major_radius / annulus.radius).sqrt();
         self.time.end.unwrap_or(match model.start {
             Start::Zonal(_) => rounded(2.0 * bounce * unit),
-            Start::Modes(_) if self.nonlinear() => rounded(300.0 * unit),
-            Start::Modes(_) => rounded((2.0 * settling_time(&model.plasma)).max(200.0 * unit)),
+            Start::Modes(_) if self.nonlinear() => rounded(200.0 * unit),
+            Start::Modes(_) => rounded((2.0 * settling_time(&model.plasma)).max(400.0 * unit)),
         })
     }
 
@@ -431,14 +437,16 @@ impl GlobalPicTable {
         let wanted = |model: &Model| {
             let modes = Modes::estimate(model, &Mesh::whole(model));
             match model.start {
-                _ if model.plasma.nonlinear => 100.0 * modes,
+                _ if model.plasma.nonlinear => 500.0 * modes,
                 Start::Modes(_) => (200.0 * modes).max(2e5),
-                // The noise in a residual is about 0.4/√N, and Rosenbluth and Hinton's formula gives its size.
-                Start::Zonal(_) => {
+                // Noise scatters a residual by about 0.4/√N, and lowers it as the wavelength squared, in banana widths,
+                // over N. Rosenbluth and Hinton's formula gives the residual's size.
+                Start::Zonal(wavenumber) => {
                     let annulus = &model.plasma.torus.annulus;
                     let q = annulus.safety_factor(annulus.radius);
-                    (150.0 * (1.0 + 1.6 * q * q * (annulus.major_radius / annulus.radius).sqrt()).powi(2))
-                        .clamp(2e5, 2e6)
+                    let banana = q * (annulus.major_radius / annulus.radius).sqrt();
+                    let (shielding, width) = (1.0 + 1.6 * q * banana, wavenumber * banana * model.plasma.gyroradius());
+                    (shielding * (150.0 * shielding).max(400.0 / (width * width))).clamp(2e5, 4e6)
                 }
             }
         };

@@ -12,6 +12,9 @@
 //! A zonal field changes a shell's Σ w at the rate −φ̄′ Σ p (Z/T) ṙ, which would be zero with infinitely many markers.
 //! A flow much wider than the gyroradius holds so little charge that this noise can drive it, so a run of such a flow
 //! gives that charge back.
+//!
+//! Noise, and the drive of a flat background, also make a net charge. Its field would reach the outer boundary, so it is
+//! taken away where the weights are large, and booked.
 
 use crate::model::Model;
 use crate::moments::{Observed, Shells};
@@ -30,6 +33,8 @@ pub struct Sums {
     moments: [[f64; MOMENTS + 1]; MOMENTS],
     /// Σ p ṙ/T.
     current: f64,
+    /// Σ |w|.
+    size: f64,
 }
 
 /// What the sources do at once, for the time since they last acted.
@@ -40,6 +45,8 @@ pub struct Dose {
     pub relaxation: f64,
     /// Z times that time, if a zonal field's charge is given back.
     pub refund: f64,
+    /// Whether the net charge is taken away.
+    pub neutralise: bool,
 }
 
 struct Shell {
@@ -93,16 +100,29 @@ impl Sources {
             row.iter_mut().zip(moments).for_each(|(sum, other)| *sum += marker.background * own * other);
             row[MOMENTS] += marker.weight * own;
         }
+        sums[index].size += marker.weight.abs();
         sums[index].current += marker.background * marker.drift * shell.coldness;
         moments
     }
 }
 
-/// The g of a shell with this φ̄′.
-pub fn correction(Sums { moments: mut sums, current }: Sums, dose: Dose, flow: f64) -> [f64; MOMENTS] {
+/// Each shell's g, given its φ̄′, and the Σ w that is taken away in all.
+pub fn corrections(sums: &[Sums], dose: Dose, flows: impl Iterator<Item = f64>) -> (Vec<[f64; MOMENTS]>, f64) {
+    let refunds: Vec<f64> = sums.iter().zip(flows).map(|(sums, flow)| dose.refund * flow * sums.current).collect();
+    let net = sums.iter().zip(&refunds).map(|(sums, refund)| sums.moments[0][MOMENTS] + refund).sum::<f64>()
+        * f64::from(dose.neutralise);
+    let size = sums.iter().map(|sums| sums.size).sum::<f64>().max(f64::MIN_POSITIVE);
+    let each =
+        sums.iter().zip(refunds).map(|(sums, refund)| correction(sums.moments, dose, refund - net * sums.size / size));
+    (each.collect(), net)
+}
+
+/// The g of a shell whose Σ w is to rise by `added`.
+fn correction(mut sums: [[f64; MOMENTS + 1]; MOMENTS], dose: Dose, added: f64) -> [f64; MOMENTS] {
     let heat = sums[3][MOMENTS] - sums[0][MOMENTS] * sums[0][3] / sums[0][0].max(f64::MIN_POSITIVE);
     sums.iter_mut().for_each(|row| row[MOMENTS] *= dose.decay);
-    sums[0][MOMENTS] += dose.refund * flow * current;
+    sums[0][MOMENTS] += added;
+    sums[3][MOMENTS] += added * sums[0][3] / sums[0][0].max(f64::MIN_POSITIVE);
     sums[3][MOMENTS] -= dose.relaxation * heat;
     // Gauss–Jordan elimination, without any M that the shell's markers cannot tell from the others.
     let (scale, mut used) = (sums[0][0], [false; MOMENTS]);

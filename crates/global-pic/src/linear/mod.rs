@@ -135,7 +135,10 @@ impl Linear {
 
     fn conclude(&mut self) -> Answer {
         let (mut answer, population) = (self.answer(), &mut self.course.population);
-        answer.markers.particle_imbalance = Moments::imbalance(&population.moments(Shells::new(&self.course.model, 1)));
+        answer.markers.particle_imbalance = Moments::imbalance(
+            &population.moments(Shells::new(&self.course.model, 1)),
+            self.course.position.ledger.removed,
+        );
         if answer.mode.toroidal != Some(0) {
             answer.markers.signal_to_noise = Some(population.field().energy / population.noise());
         }

@@ -31,7 +31,7 @@ fn records(run: &Nonlinear, samples: &[&Sample], window: &[&Sample]) -> Records 
         ("drift_work", ENERGY, "work done on the field so far by the magnetic drifts", |sample| sample.work[1]),
         ("source_work", ENERGY, "work done on the field so far by the sources", |sample| sample.work[2]),
         ("mean_weight", "1", "mean of |delta f|/f0", |sample| sample.weight),
-        ("particle_imbalance", "1", "sum of the weights over the sum of their sizes", |sample| {
+        ("particle_imbalance", "1", "net weight made so far, over the sum of the weights' sizes", |sample| {
             sample.particle_imbalance
         }),
         ("temperature_gradient", "1/L_ref", "-d ln T/dr about the reference surface", |sample| {

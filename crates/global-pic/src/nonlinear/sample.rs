@@ -67,7 +67,7 @@ impl Sample {
             noise_energy,
             work: course.position.ledger.work.map(|work| bohm * work),
             weight: total(|sum| sum.size) / total(|sum| sum.background),
-            particle_imbalance: Moments::imbalance(&sums),
+            particle_imbalance: Moments::imbalance(&sums, course.position.ledger.removed),
             strongest_flow: sums.iter().map(|sum| (sum.agitation / sum.background).sqrt()).fold(0.0, f64::max),
             fluxes: [(0, 1.0), (1, 1.0), (2, plasma.ion.mass)]
                 .map(|(channel, factor)| factor * mean(&flux(channel)[first..=last])),

@@ -10,7 +10,7 @@ use run::summary::Performance;
 /// One plane of the size B20, on which docs/performance.md compares Gyrant with GTC. It has 3 million markers.
 const B20: [&str; 4] = [
     "geometry.kind=circular",
-    "global_pic={radial_cells=192, poloidal_cells=1408, toroidal_cells=1, markers_per_cell=20}",
+    "global_pic={radial_cells=192, poloidal_cells=1408, toroidal_cells=1, markers_per_cell=20, integrator='rk2'}",
     "time.step=0.02",
     "time.steps=20",
 ];

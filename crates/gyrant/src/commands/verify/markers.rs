@@ -5,6 +5,7 @@ use super::{Benchmark, Check, Runner};
 use crate::case_file::Case;
 use crate::error::Error;
 use global_pic::{Setup, checks};
+use numerics::Complex;
 use numerics::simd::supported_levels;
 use run::summary::{Mode, ModeStatus, Summary};
 use std::f64::consts::PI;
@@ -148,7 +149,7 @@ const RESIDUALS: [[f64; 3]; 9] = [
 
 /// Half a wave in a thin shell, of the same length in banana widths for each row.
 fn zonal_keys([ripple, q, _]: [f64; 3]) -> Vec<String> {
-    let (kx, half) = (0.035 / q * (ripple / 0.18).sqrt(), 0.01 * ripple);
+    let (kx, half) = (0.07 / q * (ripple / 0.18).sqrt(), 0.01 * ripple);
     vec![
         format!("geometry.radius={ripple}"),
         format!("geometry.safety_factor={q}"),
@@ -205,37 +206,55 @@ pub const GTC_CYCLONE: Benchmark = Benchmark {
     },
 };
 
+/// γ + iω, or NaN.
+fn rate(mode: &Mode) -> Complex {
+    Complex::new(mode.growth_rate.unwrap_or(f64::NAN), mode.frequency.unwrap_or(f64::NAN))
+}
+
+/// A mode of a very large plasma has the local rate at the complex radius where that rate is stationary (Taylor, Wilson
+/// & Connor, Plasma Phys. Control. Fusion 38, 243 (1996)). The rates are at −2, −1, 0 and 1, and a cubic joins them.
+fn stationary([far, near, middle, beyond]: [Complex; 4]) -> Complex {
+    let (cubic, square) = ((beyond - 3.0 * middle + 3.0 * near - far) / 6.0, 0.5 * (beyond + near) - middle);
+    let slope = 0.5 * (beyond - near) - cubic;
+    let place = -slope / (square * (1.0 + (1.0 - 3.0 * cubic * slope / (square * square)).sqrt()));
+    middle + place * (slope + place * (square + place * cubic))
+}
+
 pub const LOCAL_LIMIT: Benchmark = Benchmark {
     name: "local-limit",
-    source: "the flux tube, on the same case",
+    source: "flux tubes of the same case, on its reference surface and where their rate is stationary in complex radius",
     long: true,
     checks: |runner| {
         let keys = |size: u32| {
             vec![format!("physics.rho_star={}", 0.36 / f64::from(size)), format!("modes.toroidal={}", size / 9)]
         };
-        let local =
-            only_mode(runner, "local", "global-cyclone", &[keys(180), vec!["solver=flux-tube".into()]].concat())?;
-        let sizes = [90, 180, 360];
-        let modes: Vec<Mode> = sizes
-            .iter()
-            .map(|&size| only_mode(runner, &format!("global-{size}"), "global-cyclone", &keys(size)))
-            .collect::<Result<_, _>>()?;
-        type Part = (&'static str, fn(&Mode) -> Option<f64>);
-        let (parts, mut list): ([Part; 2], _) =
-            ([("growth rate", |mode| mode.growth_rate), ("frequency", |mode| mode.frequency)], Vec::new());
-        for (name, part) in parts {
-            let (values, limit) = (modes.iter().map(part).collect::<Vec<_>>(), part(&local).unwrap_or(f64::NAN));
-            list.extend(
-                sizes
-                    .iter()
-                    .zip(&values)
-                    .map(|(size, &value)| Check::near(format!("{name} at a/ρ = {size}"), value, limit, None)),
-            );
-            // Where the least-squares line through the three meets ρ* = 0.
-            let extrapolated =
-                values.iter().zip([-0.5, 0.5, 1.0]).map(|(value, weight)| value.map(|value| value * weight)).sum();
-            list.push(Check::near(format!("{name} at ρ* = 0"), extrapolated, limit, Some(0.08)));
+        let (mut tubes, mut list, mut limit) = ([Complex::ZERO; 4], Vec::new(), Complex::ZERO);
+        for (tube, offset) in tubes.iter_mut().zip([-0.04, -0.02, 0.0, 0.02_f64]) {
+            let tanh = (offset / 0.108).tanh();
+            let (temperature, drive) = ((-6.96 * 0.108 * tanh).exp(), 1.0 - tanh * tanh);
+            let local = vec![
+                "solver=flux-tube".into(),
+                format!("geometry.radius={}", 0.18 + offset),
+                format!("species.ion.temperature={temperature}"),
+                format!("species.electron.temperature={temperature}"),
+                format!("species.ion.temperature_gradient={}", 6.96 * drive),
+                format!("species.ion.density_gradient={}", 2.23 * drive),
+            ];
+            *tube = rate(&only_mode(runner, &format!("tube{offset}"), "global-cyclone", &[keys(180), local].concat())?);
         }
+        let mut compare = |place: &str, found: Complex, expected: Complex, tolerances: [Option<f64>; 2]| {
+            list.push(Check::near(format!("growth rate {place}"), Some(found.re), expected.re, tolerances[0]));
+            list.push(Check::near(format!("frequency {place}"), Some(found.im), expected.im, tolerances[1]));
+        };
+        // The weights give where the least-squares line meets ρ* = 0.
+        for (size, weight) in [(90, -0.5), (180, 0.5), (360, 1.0)] {
+            let found = rate(&only_mode(runner, &format!("global-{size}"), "global-cyclone", &keys(size))?);
+            compare(&format!("at a/ρ = {size}"), found, tubes[2], [None; 2]);
+            limit += weight * found;
+        }
+        // The mode sits inside the reference surface, where the local frequency is 8% higher.
+        compare("at ρ* = 0", limit, tubes[2], [Some(0.08), None]);
+        compare("at ρ* = 0, against the stationary rate", limit, stationary(tubes), [Some(0.04); 2]);
         Ok(list)
     },
 };
