@@ -1,16 +1,21 @@
 //! One population's course through time: its steps, sorts and sources, and the checks on them.
 
 use crate::engine::{self, Census, Ledger, PHASES, Population};
-use crate::model::{Model, Start};
+use crate::model::Model;
+use crate::moments::Moments;
 use crate::plan::Ranks;
 use crate::settings::Setup;
 use crate::sources::Dose;
+use global::linear::{Trial, View};
+use global::{Section, Shells, Start};
 use parallel::Communicator;
 use run::checkpoint::{Array, Checkpoint};
+use run::summary::Markers;
 use run::summary::Performance;
 use run::{Clock, Failure, Schedule};
 use serde::{Deserialize, Serialize};
 use std::io;
+use std::sync::Arc;
 
 /// What a checkpoint keeps of it, beside the arrays.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -22,6 +27,7 @@ pub struct Position {
 }
 
 pub struct Course {
+    pub setup: Arc<Setup>,
     pub model: Model,
     pub population: Box<dyn Population>,
     pub schedule: Schedule,
@@ -32,7 +38,7 @@ pub struct Course {
 
 impl Course {
     /// Its population is empty until it is loaded or restored.
-    pub fn new(setup: &Setup, index: usize, all: &Communicator, domains: usize) -> io::Result<Self> {
+    pub fn new(setup: Arc<Setup>, index: usize, all: &Communicator, domains: usize) -> io::Result<Self> {
         let model = setup.models[index].clone();
         let (ranks, schedule) = (Ranks::new(&model, all, domains), setup.schedule(&model));
         let [decay, relaxation] = setup.sources.map(|rate| -(-rate * schedule.interval()).exp_m1());
@@ -41,6 +47,7 @@ impl Course {
             (f64::from(zonal) * model.plasma.ion.charge * schedule.interval(), zonal || model.plasma.nonlinear);
         Ok(Self {
             population: engine::new(&model, &ranks)?,
+            setup,
             model,
             schedule,
             position: Position::default(),
@@ -53,15 +60,8 @@ impl Course {
         self.schedule.over(&self.position.clock)
     }
 
-    pub fn failure(&self, what: &str) -> Failure {
-        let Clock { time, steps, .. } = self.position.clock;
-        Failure(format!(
-            "the potential {what} at t = {time:.4}, in step {steps}. The likely cause is too long a step or too much noise: lower `time.step`, or raise `global_pic.markers`"
-        ))
-    }
-
     /// Takes a step no longer than `longest`, unless it is fixed, and returns whether a sample is due.
-    pub fn step(&mut self, longest: f64) -> Result<bool, Failure> {
+    pub fn advance(&mut self, longest: f64) -> Result<bool, Failure> {
         let Position { clock, ledger, .. } = &mut self.position;
         let (tick, cramped) = (self.schedule.tick(clock, longest), |error| {
             Failure(format!("there is no memory for more markers: {error}"))
@@ -79,8 +79,79 @@ impl Course {
         self.position.seconds.iter_mut().zip(self.population.take_phases()).for_each(|(sum, more)| *sum += more);
         Ok(tick.sample)
     }
+}
 
-    pub fn performance(&self, steps: u64) -> Performance {
+impl Trial for Course {
+    type Position = Position;
+
+    fn begin(&mut self, index: usize) -> io::Result<()> {
+        let seconds = self.position.seconds;
+        *self = Self::new(self.setup.clone(), index, &self.ranks.all, self.ranks.ring.ranks())?;
+        self.position.seconds = seconds;
+        Ok(())
+    }
+
+    fn load(&mut self) -> io::Result<()> {
+        self.population.load()
+    }
+
+    fn step(&mut self) -> Result<bool, Failure> {
+        self.advance(self.setup.step)
+    }
+
+    fn view(&self) -> View<'_> {
+        let model = &self.model;
+        View {
+            plasma: &model.plasma,
+            start: &model.start,
+            all: &self.ranks.all,
+            schedule: &self.schedule,
+            clock: self.position.clock,
+            field: self.population.field(),
+            recurrence: None,
+            work: Some(self.position.ledger.work),
+            resolution: vec![
+                ("radial_cells", model.radial_cells),
+                ("poloidal_cells", model.poloidal_cells),
+                ("toroidal_cells", model.toroidal_cells),
+                ("markers", model.markers as usize),
+            ],
+        }
+    }
+
+    fn section(&self) -> Section {
+        self.population.section()
+    }
+
+    fn rescale(&mut self, factor: f64) {
+        self.population.rescale(factor);
+        self.position.ledger.work.iter_mut().for_each(|work| *work *= factor * factor);
+    }
+
+    fn markers(&self) -> Option<Markers> {
+        Some(Markers {
+            count: self.population.census().total(),
+            boundary_crossings: self.position.ledger.crossings,
+            ..Markers::default()
+        })
+    }
+
+    fn examine(&mut self, markers: &mut Markers) {
+        let (population, removed) = (&mut self.population, self.position.ledger.removed);
+        markers.particle_imbalance =
+            Moments::imbalance(&population.moments(Shells::new(&self.model.plasma, 1)), removed);
+        markers.signal_to_noise =
+            (self.model.start.toroidal() != 0).then(|| population.field().energy / population.noise());
+    }
+
+    fn failure(&self, what: &str) -> Failure {
+        let Clock { time, steps, .. } = self.position.clock;
+        Failure(format!(
+            "the potential {what} at t = {time:.4}, in step {steps}. The likely cause is too long a step or too much noise: lower `time.step`, or raise `global_pic.markers`"
+        ))
+    }
+
+    fn performance(&self, steps: u64) -> Performance {
         let (all, axes) = (&self.ranks.all, crate::plan::AXES.iter().zip([self.ranks.ring.ranks(), self.ranks.clones]));
         let phases =
             PHASES.into_iter().zip(self.position.seconds).filter(|phase| all.ranks() > 1 || phase.0 != "communication");
@@ -90,20 +161,13 @@ impl Course {
         }
     }
 
-    pub fn snapshot(&mut self) -> (Position, Vec<Array<'_>>) {
+    fn snapshot(&mut self) -> (Position, Vec<Array<'_>>) {
         self.position.census = self.population.census();
         (self.position.clone(), self.population.arrays(&self.position.census))
     }
 
-    pub fn restore(&mut self, position: Position, checkpoint: &mut Checkpoint) -> io::Result<()> {
+    fn restore(&mut self, position: Position, checkpoint: &mut Checkpoint) -> io::Result<()> {
         self.position = position;
         self.population.restore(&self.position.census, checkpoint)
     }
-}
-
-/// The change of the field energy less the work done on it, over the largest of those terms.
-pub fn energy_imbalance(change: f64, [before, after]: [[f64; 3]; 2]) -> f64 {
-    let work = [0, 1, 2].map(|part| after[part] - before[part]);
-    (change - work.iter().sum::<f64>())
-        / work.iter().fold(change.abs().max(f64::MIN_POSITIVE), |most, work| most.max(work.abs()))
 }

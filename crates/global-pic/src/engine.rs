@@ -3,14 +3,14 @@
 use crate::aligned::{Charge, Mesh, Modes, Node, Poisson, Stencil, Transform};
 use crate::markers::{self, BLOCK, Domain, PARTS, RADIUS, Shifter, TOROIDAL, Tile, WEIGHT};
 use crate::model::Model;
-use crate::moments::{Moments, Observed, Shells};
+use crate::moments::{Moments, Observed};
 use crate::orbit::Orbits;
 use crate::plan::{self, Ranks};
 use crate::push::{Kernels, Stage, Tally};
-use crate::section::Section;
 use crate::sources::{self, Dose, Sources, Sums};
 use bytemuck::cast_slice_mut;
 use fearless_simd::dispatch;
+use global::{Field, Section, Shells};
 use numerics::Complex;
 use numerics::buffer::Buffer;
 use numerics::simd::Real;
@@ -47,29 +47,6 @@ pub struct Ledger {
     pub crossings: u64,
     /// The Σ w that was taken away to keep the plasma neutral.
     pub removed: f64,
-}
-
-/// The field's share of the state. Energies are per volume.
-#[derive(Clone, Default)]
-pub struct Field {
-    /// ½ Σ Z w ⟨φ⟩, and its part with m = n = 0.
-    pub energy: f64,
-    pub zonal_energy: f64,
-    /// φ̄ on evenly spaced rings that span the radial range.
-    pub zonal: Vec<f64>,
-}
-
-impl Field {
-    /// φ̄′ across each shell.
-    pub fn flows(&self, shells: Shells) -> impl Iterator<Item = f64> {
-        let cells = (self.zonal.len() - 1) as f64;
-        let potential = move |edge: usize| {
-            let place = edge as f64 * cells / shells.count as f64;
-            let ring = place.floor().min(cells - 1.0);
-            self.zonal[ring as usize] + (place - ring) * (self.zonal[ring as usize + 1] - self.zonal[ring as usize])
-        };
-        (0..shells.count).map(move |shell| (potential(shell + 1) - potential(shell)) / shells.thickness)
-    }
 }
 
 /// The markers in each tile of each rank, and the number of toroidal domains.

@@ -7,7 +7,6 @@ mod aligned;
 mod course;
 mod engine;
 mod limits;
-mod linear;
 mod markers;
 mod model;
 mod moments;
@@ -15,14 +14,12 @@ mod nonlinear;
 mod orbit;
 mod plan;
 mod push;
-mod section;
 mod settings;
 mod sources;
-mod torus;
 
 pub mod checks;
 
-pub use settings::{GlobalPicTable, Setup, Tables};
+pub use settings::{GlobalPicTable, Setup};
 
 /// The name of this solver in case files and summaries.
 pub const NAME: &str = "global-pic";

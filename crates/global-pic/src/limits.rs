@@ -1,79 +1,44 @@
 //! Settings that cannot work, or are unlikely to, and the key that mends each.
 
 use crate::aligned::{Mesh, Modes, POINTS_PER_WAVE};
-use crate::model::{Integrator, Model, Plasma, Start};
-use crate::settings::Setup;
+use crate::model::{Integrator, Model};
+use crate::settings::{KEYS, Setup};
 use case::{Problem, rounded};
+use global::{Plasma, Start};
 use std::f64::consts::TAU;
 
 /// Markers for each mode that is kept: below the first, the field is noise; below the second, it is noisy.
 const MARKERS_PER_MODE: [f64; 2] = [2.0, 20.0];
 
+/// What the semi-Lagrangian solver has and this one lacks.
 pub fn check_plasma(plasma: &Plasma) -> Result<(), Problem> {
-    let annulus = &plasma.torus.annulus;
-    let size = annulus.width().min(annulus.radius) / plasma.gyroradius();
-    if size < 5.0 || annulus.range[1] > 1e5 * plasma.gyroradius() {
-        let cause = format!(
-            "the plasma is {size:.3e} gyroradii across: gyrokinetics needs at least 5, and its outer radius may be 100000"
-        );
-        return Err(Problem::new("physics.rho_star", cause, "change `physics.rho_star` or `geometry.radial_range`"));
-    }
-    let (ion, electron) = (&plasma.ion.name, &plasma.electron.name);
-    for (species, name, profile) in [
-        (ion, "density", plasma.ion_profiles.density),
-        (ion, "temperature", plasma.ion_profiles.temperature),
-        (electron, "temperature", plasma.electron_profiles.temperature),
-    ] {
-        let [inner, outer] = annulus.range.map(|radius| profile.at(radius - annulus.radius));
-        if !(1e-3..=1e3).contains(&(inner / outer)) {
-            let (key, cause) = (
-                format!("species.{species}.{name}"),
-                format!("the {name} of `{species}` changes more than 1000 times across the radial range"),
-            );
-            return Err(Problem::new(
-                format!("{key}_gradient"),
-                cause,
-                format!("set `{key}_width`, or narrow `geometry.radial_range`"),
-            ));
-        }
-    }
-    Ok(())
-}
-
-/// Of the geodesic acoustic mode, and of drift waves with ky ρ up to `shortest`.
-pub fn fastest_frequency(plasma: &Plasma, shortest: f64) -> f64 {
-    let (annulus, ion) = (&plasma.torus.annulus, &plasma.ion);
-    let at = |radius: f64| {
-        let ([ions, electrons], offset) = (plasma.screening(radius), radius - annulus.radius);
-        let (speed, ratio) = ((plasma.ions(radius)[1] / ion.mass).sqrt(), ions / electrons);
-        let sound =
-            ((3.5 + 2.0 * ratio) * (1.0 + 0.5 / annulus.safety_factor(radius).powi(2))).sqrt() / annulus.major_radius;
-        let [density, temperature] =
-            [plasma.ion_profiles.density, plasma.ion_profiles.temperature].map(|profile| profile.drive(offset).abs());
-        // Polarisation and the gyro-average slow the short waves.
-        let drift =
-            shortest.min(0.5) * (ratio * density / (1.0 + ratio * shortest.min(0.5).powi(2))).max(0.5 * temperature);
-        speed * sound.max(drift)
-    };
-    (0..=16).map(|n| at(annulus.range[0] + annulus.width() * f64::from(n) / 16.0)).fold(0.0, f64::max)
+    let lacking = [
+        ("geometry.kind".into(), "screw pinch", plasma.torus.is_pinch()),
+        (
+            format!("species.{}.collision_frequency", plasma.ion.name),
+            "collisions",
+            plasma.ion.collision_frequency > 0.0,
+        ),
+        ("physics.gyroaverage".into(), "Padé gyro-average", plasma.gyration == Some(plasma::Gyration::Pade)),
+    ];
+    lacking.into_iter().find(|(_, _, asked)| *asked).map_or(Ok(()), |(key, what, _)| {
+        Err(Problem::new(
+            &key,
+            format!("a global PIC run has no {what}"),
+            format!("change `{key}`, or set `solver` to \"semi-lagrangian\""),
+        ))
+    })
 }
 
 /// The default step. The midpoint rule amplifies a wave at the rate ω⁴Δt³/8.
 pub fn longest_step(plasma: &Plasma, integrator: Integrator, shortest: f64) -> f64 {
-    (if integrator == Integrator::Rk2 { 0.2 } else { 0.8 }) / fastest_frequency(plasma, shortest)
+    (if integrator == Integrator::Rk2 { 0.2 } else { 0.8 }) / plasma.fastest_frequency(shortest)
 }
 
 fn check_mesh(model: &Model, warnings: &mut Vec<String>) -> Result<(), Problem> {
     let (mesh, plasma, annulus) = (Mesh::whole(model), &model.plasma, &model.plasma.torus.annulus);
     let (q, points) =
         (annulus.safety_factor(annulus.radius), mesh.points(((annulus.radius - mesh.inner) / mesh.spacing) as usize));
-    let raise = |key: &str, cause: String, needed: f64| {
-        Problem::new(
-            format!("global_pic.{key}"),
-            cause,
-            format!("raise `global_pic.{key}` to at least {:.0}", needed.ceil()),
-        )
-    };
     let warning = |problem: Problem| format!("{}: {}", problem.cause, problem.remedy);
     let listed = model.toroidal_modes.iter().flatten().copied();
     if let Some(n) = listed.clone().find(|n| !n.is_multiple_of(model.wedges)) {
@@ -88,7 +53,7 @@ fn check_mesh(model: &Model, warnings: &mut Vec<String>) -> Result<(), Problem> 
     let highest = listed.max().map_or(turbulent.floor(), f64::from);
     let needed = POINTS_PER_WAVE as f64 * (highest * q + 2.0) + 2.0;
     if needed > points as f64 {
-        let problem = raise(
+        let problem = KEYS.raise(
             "poloidal_cells",
             format!(
                 "the mesh is too coarse for n = {highest}, which has m = {:.0} on a ring of {points} points",
@@ -107,7 +72,7 @@ fn check_mesh(model: &Model, warnings: &mut Vec<String>) -> Result<(), Problem> 
         highest * plasma.unit_wavenumber() / plasma.rho_star
     };
     if wavenumber * mesh.spacing > 0.8 {
-        let problem = raise(
+        let problem = KEYS.raise(
             "radial_cells",
             format!(
                 "the mesh is too coarse for n = {highest}, with {:.1} rings to its wavelength",
@@ -121,9 +86,9 @@ fn check_mesh(model: &Model, warnings: &mut Vec<String>) -> Result<(), Problem> 
         warnings.push(warning(problem));
     }
     if (model.slabs() * model.wedges as usize) as f64 * q < 12.0 {
-        warnings.push(warning(raise(
+        warnings.push(warning(KEYS.raise(
             "toroidal_cells",
-            "the mesh is too coarse along the field to hold a ballooning mode or a geodesic acoustic one".into(),
+            "the mesh is too coarse along the field to hold a ballooning mode or a geodesic acoustic one",
             12.0 / q,
         )));
     }
@@ -159,7 +124,7 @@ pub fn check(mut setup: Setup, usual: f64, shortest: f64) -> Result<Setup, Probl
     setup.models.iter().try_for_each(|model| check_mesh(model, &mut setup.warnings))?;
     setup.warnings.dedup();
     let (model, remedy) = (&setup.models[0], format!("lower `time.step` to {}, or remove it", rounded(usual)));
-    let frequency = fastest_frequency(&model.plasma, shortest);
+    let frequency = model.plasma.fastest_frequency(shortest);
     if setup.step * frequency > if model.integrator == Integrator::Rk2 { 1.0 } else { 2.8 } {
         return Err(Problem::new(
             "time.step",

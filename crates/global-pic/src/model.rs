@@ -1,9 +1,7 @@
 //! One problem for markers: the plasma, its discretisation, and how it starts.
 
-use crate::torus::Torus;
+use global::{Plasma, Start};
 use numerics::simd::Level;
-use plasma::radial::Profiles;
-use plasma::{Polarisation, Species};
 use run::Precision;
 use serde::{Deserialize, Serialize};
 
@@ -40,63 +38,11 @@ pub enum Deposition {
 }
 
 #[derive(Clone, Debug)]
-pub struct Plasma {
-    pub torus: Torus,
-    pub rho_star: f64,
-    pub ion: Species,
-    pub ion_profiles: Profiles,
-    pub electron: Species,
-    pub electron_profiles: Profiles,
-    pub nonlinear: bool,
-    /// Whether the potential of a nonlinear run also changes v∥.
-    pub parallel_nonlinearity: bool,
-    pub gyroaverage: bool,
-    pub polarisation: Polarisation,
-    pub zonal_flows: bool,
-}
-
-impl Plasma {
-    /// The ions' density and temperature.
-    pub fn ions(&self, radius: f64) -> [f64; 2] {
-        let offset = radius - self.torus.annulus.radius;
-        [self.ion_profiles.density.at(offset), self.ion_profiles.temperature.at(offset)]
-    }
-
-    /// Z²n/T of the ions and of the electrons, whose density follows the ions'.
-    pub fn screening(&self, radius: f64) -> [f64; 2] {
-        let [density, temperature] = self.ions(radius);
-        let electrons = self.electron_profiles.temperature.at(radius - self.torus.annulus.radius);
-        [self.ion.charge / temperature, -self.electron.charge / electrons].map(|part| part * self.ion.charge * density)
-    }
-
-    /// The thermal gyroradius on the reference surface, in L_ref.
-    pub fn gyroradius(&self) -> f64 {
-        self.rho_star * self.ion.gyroradius()
-    }
-
-    /// R₀/v_t.
-    pub fn time_unit(&self) -> f64 {
-        self.torus.annulus.major_radius / self.ion.thermal_speed()
-    }
-
-    /// ky of the toroidal mode n = 1 on the reference surface.
-    pub fn unit_wavenumber(&self) -> f64 {
-        self.rho_star / self.torus.flux_gradient(self.torus.annulus.radius)
-    }
-}
-
-/// The first perturbation. Its size is in ρ*.
-#[derive(Clone, Debug)]
-pub enum Start {
-    /// Ballooning modes with these n.
-    Modes(Vec<u32>),
-    /// A zonal flow with this radial wavenumber, in 1/L_ref.
-    Zonal(f64),
-}
-
-#[derive(Clone, Debug)]
 pub struct Model {
     pub plasma: Plasma,
+    pub zonal_flows: bool,
+    /// Whether the potential also changes v∥.
+    pub parallel_nonlinearity: bool,
     pub radial_cells: usize,
     /// On the outermost ring.
     pub poloidal_cells: usize,
@@ -119,6 +65,7 @@ pub struct Model {
     pub deposition: Deposition,
     pub sort_interval: u64,
     pub start: Start,
+    /// In ρ*.
     pub initial_amplitude: f64,
     pub precision: Precision,
     pub seed: u64,

@@ -1,7 +1,5 @@
 //! Sums over the markers in shells of radius.
 
-use crate::model::Model;
-
 /// One marker, as diagnostics and sources see it.
 #[derive(Clone, Copy)]
 pub struct Observed {
@@ -17,44 +15,6 @@ pub struct Observed {
     /// Its radial E×B drift, and its whole ṙ.
     pub outflow: f64,
     pub drift: f64,
-}
-
-/// Shells of equal thickness that fill the radial range.
-#[derive(Clone, Copy, Debug)]
-pub struct Shells {
-    pub count: usize,
-    inner: f64,
-    pub thickness: f64,
-    per_radius: f64,
-}
-
-impl Shells {
-    pub fn new(model: &Model, count: usize) -> Self {
-        let annulus = &model.plasma.torus.annulus;
-        Self {
-            count,
-            inner: annulus.range[0],
-            thickness: annulus.width() / count as f64,
-            per_radius: count as f64 / annulus.width(),
-        }
-    }
-
-    /// Those of the recorded profiles: about two gyroradii thick.
-    pub fn of_profiles(model: &Model) -> Self {
-        Self::new(
-            model,
-            ((0.5 * model.plasma.torus.annulus.width() / model.plasma.gyroradius()) as usize).clamp(16, 128),
-        )
-    }
-
-    #[inline(always)]
-    pub fn of(&self, radius: f64) -> usize {
-        (((radius - self.inner) * self.per_radius) as i32).clamp(0, self.count as i32 - 1) as usize
-    }
-
-    pub fn radii(self) -> impl Iterator<Item = f64> {
-        (0..self.count).map(move |shell| self.inner + (shell as f64 + 0.5) * self.thickness)
-    }
 }
 
 /// What a shell's markers add up to.

@@ -2,8 +2,8 @@
 
 use crate::markers::{BLOCK, Block, Lanes, MOMENT, MOVING, POLOIDAL, RADIUS, Row, VELOCITY, VOLUME};
 use crate::model::Model;
-use crate::torus::TERMS;
 use fearless_simd::prelude::*;
+use global::torus::TERMS;
 use numerics::elementary::{constant, exp, polynomial, sin_cos};
 use numerics::simd::{Real, Vector};
 use plasma::radial::{Envelope, Profile, Surfaces};
@@ -86,10 +86,10 @@ impl<T: Real> Orbits<T> {
             rho_star: real(plasma.rho_star),
             mass: real(plasma.ion.mass),
             charge: real(plasma.ion.charge),
-            inertia: [inertia, 2_f64.sqrt() * inertia * f64::from(plasma.gyroaverage)].map(real),
+            inertia: [inertia, 2_f64.sqrt() * inertia * f64::from(plasma.gyration.is_some())].map(real),
             per_radian: [1.0 / TAU, f64::from(model.wedges) / TAU].map(real),
             nonlinear: real(plasma.nonlinear.into()),
-            acceleration: real(f64::from(plasma.parallel_nonlinearity) * plasma.ion.charge / plasma.ion.mass),
+            acceleration: real(f64::from(model.parallel_nonlinearity) * plasma.ion.charge / plasma.ion.mass),
             profiles: [ions.density, ions.temperature],
             logarithms: [ions.density.value.ln(), ions.temperature.value.ln()].map(real),
         }

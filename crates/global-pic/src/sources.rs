@@ -17,7 +17,9 @@
 //! taken away where the weights are large, and booked.
 
 use crate::model::Model;
-use crate::moments::{Observed, Shells};
+use crate::moments::Observed;
+use global::Shells;
+use numerics::elimination;
 use std::f64::consts::PI;
 
 pub const MOMENTS: usize = 4;
@@ -66,8 +68,10 @@ pub struct Sources {
 
 impl Sources {
     pub fn new(model: &Model) -> Self {
-        let (plasma, shells) =
-            (&model.plasma, Shells::new(model, model.radial_cells.min((model.markers / FEWEST).max(1) as usize)));
+        let (plasma, shells) = (
+            &model.plasma,
+            Shells::new(&model.plasma, model.radial_cells.min((model.markers / FEWEST).max(1) as usize)),
+        );
         let shell = |radius: f64| {
             let field: [f64; ANGLES] =
                 std::array::from_fn(|n| plasma.torus.field_strength(radius, PI * (n as f64 + 0.5) / ANGLES as f64));
@@ -124,15 +128,5 @@ fn correction(mut sums: [[f64; MOMENTS + 1]; MOMENTS], dose: Dose, added: f64) -
     sums[0][MOMENTS] += added;
     sums[3][MOMENTS] += added * sums[0][3] / sums[0][0].max(f64::MIN_POSITIVE);
     sums[3][MOMENTS] -= dose.relaxation * heat;
-    // Gauss–Jordan elimination, without any M that the shell's markers cannot tell from the others.
-    let (scale, mut used) = (sums[0][0], [false; MOMENTS]);
-    for pivot in 0..MOMENTS {
-        let row = sums[pivot];
-        used[pivot] = row[pivot] > 1e-9 * scale;
-        for (_, other) in sums.iter_mut().enumerate().filter(|(index, _)| used[pivot] && *index != pivot) {
-            let factor = other[pivot] / row[pivot];
-            other.iter_mut().zip(row).for_each(|(value, own)| *value -= factor * own);
-        }
-    }
-    std::array::from_fn(|index| if used[index] { sums[index][MOMENTS] / sums[index][index] } else { 0.0 })
+    elimination::solve(sums.map(|row| std::array::from_fn(|n| row[n])), sums.map(|row| row[MOMENTS]))
 }

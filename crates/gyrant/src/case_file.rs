@@ -10,6 +10,7 @@ use global_pic::GlobalPicTable;
 use plasma::profiles::ProfilesTable;
 use plasma::{GeometryTable, Machine, ModesTable, PhysicsTable, SpeciesTables};
 use run::{Dimensions, Note, OutputTable, ParallelTable, Plan, Precision, Resources, Setting, TimeTable};
+use semi_lagrangian::SemiLagrangianTable;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
@@ -20,7 +21,7 @@ const FORMAT: u32 = 1;
 const MAX_TITLE: usize = 1000;
 const CHECKSUM: &str = "equilibrium_checksum";
 /// Keys that may change when a run is resumed, since they do not alter the solution.
-const FREE_ON_RESUME: [&str; 14] = [
+const FREE_ON_RESUME: [&str; 16] = [
     // The equilibrium is known by its checksum.
     "geometry.file",
     "format",
@@ -36,6 +37,8 @@ const FREE_ON_RESUME: [&str; 14] = [
     "global_pic.deposition",
     "global_pic.sort_interval",
     "global_pic.tolerance",
+    "semi_lagrangian.decomposition",
+    "semi_lagrangian.tolerance",
 ];
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -53,6 +56,7 @@ struct CaseFile {
     modes: Option<ModesTable>,
     flux_tube: Option<FluxTubeTable>,
     global_pic: Option<GlobalPicTable>,
+    semi_lagrangian: Option<SemiLagrangianTable>,
     time: TimeTable,
     output: OutputTable,
     parallel: ParallelTable,
@@ -131,6 +135,10 @@ impl Case {
 
     pub fn global_pic(&self) -> Option<&global_pic::Setup> {
         if let Setup::GlobalPic(setup) = &self.setup { Some(setup) } else { None }
+    }
+
+    pub fn semi_lagrangian(&self) -> Option<&semi_lagrangian::Setup> {
+        if let Setup::SemiLagrangian(setup) = &self.setup { Some(setup) } else { None }
     }
 
     pub fn setting(&self) -> Setting {
@@ -247,7 +255,7 @@ impl CaseFile {
         if self.title.get_or_insert_with(|| name.into()).chars().count() > MAX_TITLE {
             return Err(Problem::new("title", "the title is longer than the limit of 1000 characters", "shorten it"));
         }
-        let solver = require("solver", self.solver, "\"flux-tube\" or \"global-pic\"")?;
+        let solver = require("solver", self.solver, "\"flux-tube\", \"global-pic\" or \"semi-lagrangian\"")?;
         let Self { geometry, species, physics, modes, time, precision, .. } = self;
         let (machine, seed) =
             (Machine::load(geometry, self.profiles.as_mut(), species, physics, folder)?, *self.seed.get_or_insert(0));
@@ -258,21 +266,17 @@ impl CaseFile {
                     flux_tube::Tables { machine, geometry, species, physics, modes, flux_tube, time, precision, seed };
                 Setup::FluxTube(Box::new(flux_tube::Setup::resolve(tables)?))
             }
-            Solver::GlobalPic => {
-                let (global_pic, profiles, modes) =
-                    (self.global_pic.get_or_insert_default(), self.profiles.as_mut(), modes.as_mut());
-                let tables = global_pic::Tables {
-                    geometry,
-                    profiles,
-                    species,
-                    physics,
-                    modes,
-                    global_pic,
-                    time,
-                    precision,
-                    seed,
-                };
-                Setup::GlobalPic(global_pic::Setup::resolve(tables)?)
+            Solver::GlobalPic | Solver::SemiLagrangian => {
+                let (profiles, modes) = (self.profiles.as_mut(), modes.as_mut());
+                let tables = global::Tables { geometry, profiles, species, physics, modes, time, precision, seed };
+                if matches!(solver, Solver::GlobalPic) {
+                    Setup::GlobalPic(global_pic::Setup::resolve(tables, self.global_pic.get_or_insert_default())?)
+                } else {
+                    Setup::SemiLagrangian(semi_lagrangian::Setup::resolve(
+                        tables,
+                        self.semi_lagrangian.get_or_insert_default(),
+                    )?)
+                }
             }
         };
         Ok((setup, self.output.resolve()?, machine))

@@ -10,12 +10,14 @@ use serde::{Deserialize, Serialize};
 pub enum Solver {
     FluxTube,
     GlobalPic,
+    SemiLagrangian,
 }
 
 #[derive(Clone)]
 pub enum Setup {
     FluxTube(Box<flux_tube::Setup>),
     GlobalPic(global_pic::Setup),
+    SemiLagrangian(semi_lagrangian::Setup),
 }
 
 impl Setup {
@@ -24,6 +26,7 @@ impl Setup {
         match self {
             Self::FluxTube(_) => "flux_tube",
             Self::GlobalPic(_) => "global_pic",
+            Self::SemiLagrangian(_) => "semi_lagrangian",
         }
     }
 
@@ -31,6 +34,7 @@ impl Setup {
         match self {
             Self::FluxTube(setup) => setup.nonlinear(),
             Self::GlobalPic(setup) => setup.nonlinear(),
+            Self::SemiLagrangian(setup) => setup.nonlinear(),
         }
     }
 
@@ -38,6 +42,7 @@ impl Setup {
         match self {
             Self::FluxTube(setup) => &setup.warnings,
             Self::GlobalPic(setup) => &setup.warnings,
+            Self::SemiLagrangian(setup) => &setup.warnings,
         }
     }
 
@@ -45,6 +50,7 @@ impl Setup {
         match self {
             Self::FluxTube(setup) => setup.describe(),
             Self::GlobalPic(setup) => setup.describe(),
+            Self::SemiLagrangian(setup) => setup.describe(),
         }
     }
 
@@ -52,6 +58,7 @@ impl Setup {
         match self {
             Self::FluxTube(setup) => setup.plan(resources),
             Self::GlobalPic(setup) => setup.plan(resources),
+            Self::SemiLagrangian(setup) => setup.plan(resources),
         }
     }
 
@@ -60,6 +67,7 @@ impl Setup {
         match self {
             Self::FluxTube(setup) => setup.build(all, plan, memory),
             Self::GlobalPic(setup) => setup.build(all, plan),
+            Self::SemiLagrangian(setup) => setup.build(all, plan),
         }
     }
 }

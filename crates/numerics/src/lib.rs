@@ -4,6 +4,7 @@ pub mod blocks;
 pub mod buffer;
 pub mod ceilings;
 pub mod elementary;
+pub mod elimination;
 pub mod exponentials;
 pub mod fft;
 pub mod fourier;

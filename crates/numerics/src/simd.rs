@@ -25,6 +25,8 @@ macro_rules! inlined {
 pub trait Real: SimdFloatElement + Neg<Output = Self> + bytemuck::Pod + Send + Sync {
     /// `"f32"` or `"f64"`.
     const NAME: &'static str;
+    /// Four lanes, whatever the instruction set.
+    type Quad<S: Simd>: SimdFloat<S, Element = Self>;
     fn from_f64(value: f64) -> Self;
     fn to_f64(self) -> f64;
     /// A whole number below 2²³ as an integer; anything else gives some integer. Unlike a cast, it vectorises.
@@ -32,9 +34,10 @@ pub trait Real: SimdFloatElement + Neg<Output = Self> + bytemuck::Pod + Send + S
 }
 
 macro_rules! real {
-    ($($type:ident),*) => {$(
+    ($($type:ident: $quad:ident),*) => {$(
         impl Real for $type {
             const NAME: &'static str = stringify!($type);
+            type Quad<S: Simd> = fearless_simd::$quad<S>;
             #[inline(always)]
             fn from_f64(value: f64) -> Self {
                 value as Self
@@ -50,10 +53,25 @@ macro_rules! real {
         }
     )*};
 }
-real!(f32, f64);
+real!(f32: f32x4, f64: f64x4);
 
 /// The widest vector of `T` that instruction set `S` has.
 pub type Vector<S, T> = <T as SimdFloatElement>::Native<S>;
+
+pub type Quad<S, T> = <T as Real>::Quad<S>;
+
+/// Starts to fetch as many values as these, from `ahead` places on. They need not exist.
+#[inline(always)]
+pub fn prefetch<T>(_values: &[T], _ahead: usize) {
+    #[cfg(target_arch = "x86_64")]
+    for line in 0..size_of_val(_values) / 64 {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        // SAFETY: every x86-64 has the instruction, and it never faults.
+        unsafe {
+            _mm_prefetch::<_MM_HINT_T1>(_values.as_ptr().wrapping_add(_ahead).cast::<i8>().wrapping_add(64 * line))
+        }
+    }
+}
 
 /// How many values of `T` fit one vector at this level.
 pub fn lanes<T: Real>(level: Level) -> usize {

@@ -14,6 +14,7 @@ use std::sync::Arc;
 #[serde(rename_all = "kebab-case")]
 pub enum GeometryKind {
     Slab,
+    ScrewPinch,
     SAlpha,
     Circular,
     Miller,
@@ -45,6 +46,7 @@ pub struct GeometryTable {
     #[serde(serialize_with = "number_or_list", skip_serializing_if = "Option::is_none")]
     safety_factor: Option<OneOrMany>,
     magnetic_shear: Option<f64>,
+    rotational_transform: Option<f64>,
     elongation: Option<f64>,
     elongation_shear: Option<f64>,
     triangularity: Option<f64>,
@@ -56,6 +58,8 @@ pub struct GeometryTable {
     /// Another way to give that length.
     field_periods: Option<f64>,
 }
+
+const RANGE: &str = "geometry.radial_range";
 
 fn number_or_list<S: Serializer>(numbers: &Option<OneOrMany>, serializer: S) -> Result<S::Ok, S::Error> {
     match numbers.as_ref().map(|numbers| &numbers.0[..]) {
@@ -74,6 +78,10 @@ impl GeometryTable {
             self.kind,
             "\"slab\", \"s-alpha\", \"circular\", \"miller\", \"geqdsk\" or \"vmec\"",
         )?;
+        if kind == Kind::ScrewPinch {
+            let remedy = "set `solver` to \"semi-lagrangian\", or `geometry.kind` to \"slab\"";
+            return Err(Problem::new("geometry.kind", "a screw pinch has no flux tube", remedy));
+        }
         self.forbid_foreign_keys(kind)?;
         if let Some(machine) = machine {
             return self.line_of(machine);
@@ -87,7 +95,7 @@ impl GeometryTable {
                 alpha: -surface.safety_factor.powi(2) * surface.major_radius * self.beta_gradient()?,
                 linear_field: *self.field_strength.get_or_insert(FieldStrength::Inverse) == FieldStrength::Linear,
             }),
-            Kind::Geqdsk | Kind::Vmec => {
+            Kind::Geqdsk | Kind::Vmec | Kind::ScrewPinch => {
                 return Err(Problem::new("geometry.file", "the equilibrium has not been read", "give its path"));
             }
             Kind::Miller => Arc::new(
@@ -106,22 +114,22 @@ impl GeometryTable {
 
     /// Validates the table for a global run, and fills in its defaults.
     pub fn resolve_annulus(&mut self) -> Result<Annulus, Problem> {
-        const RANGE: &str = "geometry.radial_range";
         const SAFETY_FACTOR: &str = "geometry.safety_factor";
+        if self.kind == Some(GeometryKind::ScrewPinch) {
+            return self.pinch();
+        }
         let Some(kind @ (GeometryKind::Circular | GeometryKind::SAlpha)) = self.kind else {
-            let cause = "a global run needs a circular tokamak";
-            return Err(Problem::new("geometry.kind", cause, "set `geometry.kind` to \"circular\" or \"s-alpha\""));
+            let cause = "a global run needs a circular tokamak or a screw pinch";
+            return Err(Problem::new(
+                "geometry.kind",
+                cause,
+                "set `geometry.kind` to \"circular\", \"s-alpha\" or \"screw-pinch\"",
+            ));
         };
         self.resolve(None)?;
         forbid("geometry.beta_gradient", &self.beta_gradient.filter(|&slope| slope != 0.0), "in a global run")?;
         let Surface { major_radius, radius, safety_factor, shear } = self.surface(kind)?;
-        let usual = self.minor_radius.map(|minor| [0.1, 0.9].map(|part| rounded(part * minor)));
-        let range = require(RANGE, self.radial_range.or(usual), "the inner and outer r, or give `minor_radius`")?;
-        self.radial_range = Some(range);
-        if !(0.0 < range[0] && range[0] < radius && radius < range[1] && range[1] <= 0.7 * major_radius) {
-            let remedy = "give an inner r above 0 and below `radius`, and an outer one above that and up to 0.7 R₀";
-            return Err(Problem::new(RANGE, format!("`{RANGE}` is {range:?}, with `radius` = {radius}"), remedy));
-        }
+        let range = self.range(radius, major_radius)?;
         let safety_factor = match (self.safety_factor.as_ref().filter(|terms| terms.0.len() > 1), self.minor_radius) {
             (Some(terms), Some(minor)) => terms.0.iter().zip(0..).map(|(term, n)| term / minor.powi(n)).collect(),
             _ => vec![safety_factor * (1.0 - shear), safety_factor * shear / radius],
@@ -143,6 +151,31 @@ impl GeometryTable {
             }
             None => Ok(annulus),
         }
+    }
+
+    fn range(&mut self, radius: f64, major_radius: f64) -> Result<[f64; 2], Problem> {
+        let usual = self.minor_radius.map(|minor| [0.1, 0.9].map(|part| rounded(part * minor)));
+        let range = require(RANGE, self.radial_range.or(usual), "the inner and outer r, or give `minor_radius`")?;
+        self.radial_range = Some(range);
+        if !(0.0 < range[0] && range[0] < radius && radius < range[1] && range[1] <= 0.7 * major_radius) {
+            let remedy = "give an inner r above 0 and below `radius`, and an outer one above that and up to 0.7 R₀";
+            return Err(Problem::new(RANGE, format!("`{RANGE}` is {range:?}, with `radius` = {radius}"), remedy));
+        }
+        Ok(range)
+    }
+
+    fn pinch(&mut self) -> Result<Annulus, Problem> {
+        const REASON: &str = "in a screw pinch, which has `rotational_transform`";
+        self.forbid_foreign_keys(GeometryKind::ScrewPinch)?;
+        forbid("geometry.safety_factor", &self.safety_factor, REASON)?;
+        forbid("geometry.magnetic_shear", &self.magnetic_shear, REASON)?;
+        let major_radius = require("geometry.major_radius", self.major_radius, "the length over 2π")?;
+        within("geometry.major_radius", major_radius, 1e-6..=1e9)?;
+        let radius = require("geometry.radius", self.radius, "r of the reference surface")?;
+        let transform =
+            within("geometry.rotational_transform", *self.rotational_transform.get_or_insert(0.0), -100.0..=100.0)?;
+        let range = self.range(radius, major_radius)?;
+        Ok(Annulus { surfaces: Surfaces::Pinch(transform), major_radius, radius, range, safety_factor: Vec::new() })
     }
 
     fn line_of(&mut self, machine: &Machine) -> Result<Arc<dyn FieldLine>, Problem> {
@@ -186,6 +219,9 @@ impl GeometryTable {
             ("field_periods", self.field_periods.is_some(), stellarator),
         ] {
             forbid(&format!("geometry.{key}"), &(given && !allowed).then_some(()), reason)?;
+        }
+        if kind != GeometryKind::ScrewPinch {
+            forbid("geometry.rotational_transform", &self.rotational_transform, "unless `kind` is \"screw-pinch\"")?;
         }
         if kind != GeometryKind::SAlpha {
             forbid("geometry.field_strength", &self.field_strength, "unless `kind` is \"s-alpha\"")?;

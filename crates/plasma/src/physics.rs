@@ -117,6 +117,8 @@ impl PhysicsTable {
 pub struct ModesTable {
     pub ky: Option<OneOrMany>,
     pub toroidal: Option<OneOrMany>,
+    /// In a screw pinch.
+    pub poloidal: Option<u32>,
     pub kx: Option<OneOrMany>,
     /// k∥ in 1/L_ref, in a slab without shear.
     pub parallel: Option<OneOrMany>,

@@ -11,9 +11,11 @@ pub enum Surfaces {
     InverseField,
     /// The same with B = 1 − ε cos θ.
     LinearField,
+    /// A straight cylinder of length 2πR₀ with B = 1, and this rotational transform in place of q.
+    Pinch(f64),
 }
 
-/// A circular tokamak between two radii.
+/// A circular tokamak or a screw pinch, between two radii.
 #[derive(Clone, Debug)]
 pub struct Annulus {
     pub surfaces: Surfaces,

@@ -62,12 +62,17 @@ pub const FIGURES: &[Figure] = &[
     },
     Figure {
         name: "signal-and-noise",
-        caption: "The field energy of the turbulence and of the zonal flows, and what the markers' noise alone would give.",
+        caption: "The field energy of the turbulence and of the zonal flows, and what any markers' noise alone would give.",
         draw: |data| {
             let (mut turbulent, zonal) =
                 (curve(data, "turbulent", "time", "field_energy")?, curve(data, "zonal", "time", "zonal_energy")?);
             turbulent.points.iter_mut().zip(&zonal.points).for_each(|(point, zonal)| point.1 -= zonal.1);
-            history(data, ENERGY, vec![turbulent, zonal, curve(data, "noise", "time", "noise_energy")?], true)
+            history(
+                data,
+                ENERGY,
+                [turbulent, zonal].into_iter().chain(curve(data, "noise", "time", "noise_energy")).collect(),
+                true,
+            )
         },
     },
     Figure {
@@ -85,6 +90,43 @@ pub const FIGURES: &[Figure] = &[
                 .for_each(|part| remainder.points.iter_mut().zip(&part.points).for_each(|(sum, work)| sum.1 += work.1));
             curves.push(remainder);
             history(data, ENERGY, curves, false)
+        },
+    },
+    Figure {
+        name: "temperature-change",
+        caption: "The relative change of the temperature on each surface.",
+        draw: |data| map(data, "temperature_change", "δT / T"),
+    },
+    Figure {
+        name: "energy-budget",
+        caption: "The energies of the field and of the ions, what has come and gone, and the error in their sum.",
+        draw: |data| {
+            let parts = [
+                ("field", "field_energy"),
+                ("kinetic", "kinetic_energy"),
+                ("sources", "source_energy"),
+                ("buffers", "buffer_energy"),
+                ("error", "energy_error"),
+            ];
+            history(
+                data,
+                ENERGY,
+                parts.iter().map(|(label, name)| curve(data, label, "time", name)).collect::<Option<_>>()?,
+                false,
+            )
+        },
+    },
+    Figure {
+        name: "invariants",
+        caption: "Changes of the mass, of ∫f² and of the entropy. Interpolation smooths filaments, which lowers ∫f².",
+        draw: |data| {
+            let parts = [("mass", "mass_change"), ("L2", "l2_change"), ("entropy", "entropy_change")];
+            history(
+                data,
+                "relative change",
+                parts.iter().map(|(label, name)| curve(data, label, "time", name)).collect::<Option<_>>()?,
+                false,
+            )
         },
     },
     Figure {

@@ -129,6 +129,10 @@ pub fn tables(summary: &Summary) -> Vec<Table> {
         &["averaged over t", "saturated", "free energy closes to"][..2 + closure.iter().len()],
         averaging,
     ));
+    let budget = summary
+        .budget
+        .map(|budget| vec![number(budget.mass), percent(budget.energy), number(budget.l2), number(budget.entropy)]);
+    tables.push(Table::new(&["mass changes by", "energy closes to", "L2 changes by", "entropy for each ion"], budget));
     let markers = summary.markers.map(|markers| {
         let counts = [markers.count, markers.boundary_crossings].map(|count| count.to_string());
         let ratio = markers.signal_to_noise.map_or("–".into(), number);

@@ -70,6 +70,8 @@ pub struct Summary {
     pub free_energy_balance: Option<Balance>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub markers: Option<Markers>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub budget: Option<Budget>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
     pub performance: Performance,
@@ -95,6 +97,8 @@ pub struct Mode {
     pub parallel: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub toroidal: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub poloidal: Option<i64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub growth_rate: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -208,6 +212,18 @@ pub struct Balance {
     pub change: f64,
     /// (drive − dissipation − change) over the largest of the three.
     pub residual: f64,
+}
+
+/// How well a full-f run has kept its invariants.
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+pub struct Budget {
+    /// The largest relative change of the number of ions.
+    pub mass: f64,
+    /// The largest error of the total energy, over the most that the field, the sources or the buffers exchanged.
+    pub energy: f64,
+    /// At the end: the relative change of ∫ f², and the change of −∫ f ln f for each ion.
+    pub l2: f64,
+    pub entropy: f64,
 }
 
 /// How well a run's markers have done. A linear run gives the worst of its modes.

@@ -347,6 +347,7 @@ fn targets(
             .map(|k| within("modes.parallel", k.abs(), 1e-9..=1e6).map(|_| Some(k)))
             .collect::<Result<_, _>>()?
     } else {
+        forbid("modes.poloidal", &modes.poloidal, "except in a screw pinch")?;
         forbid("modes.parallel", &modes.parallel, "except in a slab without shear")?;
         vec![None]
     };

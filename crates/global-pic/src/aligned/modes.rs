@@ -5,7 +5,7 @@
 
 use super::Mesh;
 use crate::model::Model;
-use crate::section::Section;
+use global::Section;
 use numerics::Complex;
 use std::ops::{Range, RangeInclusive};
 

@@ -1,73 +1,12 @@
-//! Quasineutrality with adiabatic electrons, for the gyro-averaged charge σ of the markers:
-//!
-//! ```text
-//! S_e (φ − φ̄) + (B²/K + 1/S_i)⁻¹ φ = σ,      K = −∇⊥·(n m ρ*² ∇⊥),      S = Z²n/T
-//! ```
-//!
-//! The 1/S_i is Padé's correction, which the long-wavelength form leaves out. With τ = S_e/S_i, and
-//! φ − φ̄ = (v + σ̃/S_i)/(1 + τ), the part that varies on a surface obeys
-//!
-//! ```text
-//! [B² S_e/(1 + τ) + K] v = B² σ̃/(1 + τ)
-//! ```
-//!
-//! That is symmetric, keeps n apart and couples each m to m ± 2. It is second order in Δr, with v = 0 at both
-//! boundaries. The zonal part φ̄ follows from Gauss's law, with no field at the inner boundary. The coupling of
-//! the two parts through the polarisation, which is of order ε k⊥²ρ², is left out.
+//! The equation of [`global::Ring`] for the modes that the filter keeps, by conjugate gradients for each n.
 
 use super::{Mesh, Modes};
 use crate::model::Model;
-use crate::torus::harmonic;
+use global::Ring;
 use numerics::Complex;
 use numerics::sparse::{Definite, Sparse};
 use parallel::Communicator;
-use plasma::Polarisation;
 use rayon::prelude::*;
-
-/// Coefficients on one ring, or between it and the next.
-struct Ring {
-    /// The harmonics in χ of B², and of |∇χ|² times r n m ρ*².
-    field_squared: [f64; 3],
-    poloidal: [f64; 3],
-    radius: f64,
-    /// S_e, 1/S_i and 1/(1 + τ).
-    electrons: f64,
-    pade: f64,
-    dilution: f64,
-    /// The Jacobian times B², and its mean without.
-    measure: f64,
-    volume_slope: f64,
-    /// Outward: r n m ρ*²/Δr², the same with ∇r·∇χ, and Δr over the zonal permittivity.
-    radial: f64,
-    oblique: f64,
-    elastance: f64,
-}
-
-impl Ring {
-    fn new(model: &Model, radius: f64, spacing: f64) -> Self {
-        let (plasma, torus, between) = (&model.plasma, &model.plasma.torus, radius + 0.5 * spacing);
-        let inertia = |radius: f64| plasma.ions(radius)[0] * plasma.ion.mass * plasma.rho_star.powi(2);
-        let [ions, electrons] = plasma.screening(radius);
-        let pade = if plasma.polarisation == Polarisation::Pade { ions.recip() } else { 0.0 };
-        let permittivity = inertia(between)
-            * torus.measure(between)
-            * harmonic(0, |angle| torus.field_strength(between, angle).powi(-4));
-        Self {
-            field_squared: [0, 1, 2].map(|order| harmonic(order, |angle| torus.field_strength(radius, angle).powi(2))),
-            poloidal: [0, 1, 2]
-                .map(|order| radius * inertia(radius) * harmonic(order, |angle| torus.angle_metric(radius, angle))),
-            radius,
-            electrons,
-            pade,
-            dilution: 1.0 / (1.0 + electrons * pade),
-            measure: torus.measure(radius),
-            volume_slope: torus.volume_slope(radius),
-            radial: between * inertia(between) / (spacing * spacing),
-            oblique: between * inertia(between) * torus.shear_of_angle(between) / (4.0 * spacing),
-            elastance: spacing / permittivity,
-        }
-    }
-}
 
 /// The equation of one n.
 struct Harmonic {
@@ -144,13 +83,16 @@ pub struct Poisson {
 
 impl Poisson {
     pub fn new(model: &Model, mesh: &Mesh, modes: &Modes, all: &Communicator) -> Self {
-        let rings: Vec<Ring> = (0..=mesh.cells).map(|ring| Ring::new(model, mesh.radius(ring), mesh.spacing)).collect();
+        let rings: Vec<Ring> = (0..=mesh.cells)
+            .map(|ring| {
+                Ring::new(&model.plasma, mesh.radius(ring), mesh.spacing, &|radius| model.plasma.torus.measure(radius))
+            })
+            .collect();
         let kept: std::collections::BTreeSet<u32> = modes.bands.iter().flatten().map(|band| band.toroidal).collect();
         let sharers = if kept.len() > 1 { all.clone() } else { all.alone() };
         let own: Vec<u32> = kept.into_iter().skip(sharers.rank()).step_by(sharers.ranks()).collect();
         let harmonics = own.into_par_iter().map(|toroidal| Harmonic::new(toroidal, modes, &rings)).collect();
-        let zonal =
-            (0..=mesh.cells).filter_map(|ring| modes.place(ring, 0, 0)).filter(|_| model.plasma.zonal_flows).collect();
+        let zonal = (0..=mesh.cells).filter_map(|ring| modes.place(ring, 0, 0)).filter(|_| model.zonal_flows).collect();
         Self { rings, spacing: mesh.spacing, harmonics, sharers, zonal, tolerance: model.poisson_tolerance }
     }
 
@@ -179,17 +121,9 @@ impl Poisson {
 
     /// Adds φ̄ to the potential, and returns it on each ring.
     pub fn add_zonal(&self, charge: &[Complex], potential: &mut [Complex]) -> Vec<f64> {
-        let (mut enclosed, mut level, mut zonal) = (0.0, 0.0, Vec::with_capacity(self.rings.len()));
-        for (ring, &place) in self.rings.iter().zip(&self.zonal) {
-            zonal.push(level + charge[place].re / ring.volume_slope * ring.pade);
-            enclosed += charge[place].re * self.spacing;
-            level -= enclosed * ring.elastance;
-        }
-        let edge = zonal.last().copied().unwrap_or_default();
-        for (value, &place) in zonal.iter_mut().zip(&self.zonal) {
-            *value -= edge;
-            potential[place] += *value;
-        }
+        let mut zonal =
+            Ring::zonal_potential(&self.rings, self.spacing, self.zonal.iter().map(|&place| charge[place].re));
+        zonal.iter().zip(&self.zonal).for_each(|(value, &place)| potential[place] += value);
         zonal.resize(self.rings.len(), 0.0);
         zonal
     }

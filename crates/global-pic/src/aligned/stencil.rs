@@ -66,7 +66,7 @@ pub struct Stencil<T> {
 
 impl<T: Real> Stencil<T> {
     pub fn new(model: &Model, mesh: Mesh) -> Self {
-        let count = if model.plasma.gyroaverage { model.ring_points / 2 } else { 1 };
+        let count = if model.plasma.gyration.is_some() { model.ring_points / 2 } else { 1 };
         let angles = (0..count).map(|pair| PI * (pair as f64 + 0.5) / count as f64);
         Self {
             mesh,

@@ -4,7 +4,7 @@
 //! so most of their noise in the zonal charge cancels.
 
 use super::{PARTS, Tile};
-use crate::model::{Model, Start};
+use crate::model::Model;
 use numerics::random::{radical_inverse, uniform};
 use numerics::simd::Real;
 use std::f64::consts::{PI, TAU};
@@ -24,7 +24,7 @@ pub fn load<T: Real>(
     let (plasma, torus, ion) = (&model.plasma, &model.plasma.torus, &model.plasma.ion);
     let ([inner, outer], volume, shifts) = (torus.annulus.range, torus.volume(), uniform(model.seed, [0; 4]));
     let (area, kept) = (outer * outer - inner * inner, 1.0 - (-0.5 * model.max_velocity.powi(2) / HEAT).exp());
-    let perturbation = perturbation(model);
+    let perturbation = model.start.perturbation(plasma, model.initial_amplitude * plasma.rho_star, model.seed);
     for number in numbers {
         let (pair, side) = (number / 2, if number % 2 == 0 { 1.0 } else { -1.0 });
         let outward = (radical_inverse::<2>(pair) + shifts[0]).fract();
@@ -63,34 +63,4 @@ pub fn load<T: Real>(
     }
     tile.pad();
     Ok(())
-}
-
-/// δf/f₀ at (r, χ, φ). From white noise a mode would take long to emerge.
-fn perturbation(model: &Model) -> Box<dyn Fn(f64, f64, f64) -> f64 + '_> {
-    let (annulus, size) = (&model.plasma.torus.annulus, model.initial_amplitude * model.plasma.rho_star);
-    let reach = (annulus.radius - annulus.range[0]).min(annulus.range[1] - annulus.radius);
-    match &model.start {
-        // The charge of a flow cos kx, over as many half waves as fit.
-        &Start::Zonal(wavenumber) => Box::new(move |radius, _, _| {
-            let (phase, end) =
-                (wavenumber * (radius - annulus.radius), ((wavenumber * reach / PI - 0.499).floor() + 0.5) * PI);
-            let charge = if phase.abs() < end { phase.cos() / (wavenumber * radius) - phase.sin() } else { 0.0 };
-            size * charge * model.plasma.ion.density / model.plasma.ions(radius)[0]
-        }),
-        Start::Modes(modes) => {
-            // Several modes each get a phase and a ballooning angle of their own.
-            let scatter = if modes.len() > 1 { 1.0 } else { 0.0 };
-            let draw =
-                |&n: &u32| (f64::from(n), uniform(model.seed, [n, 1, 0, 0]).map(|value| scatter * (value - 0.5)));
-            let modes: Vec<(f64, [f64; 4])> = modes.iter().map(draw).collect();
-            Box::new(move |radius, angle, toroidal| {
-                let (q, offset) = (annulus.safety_factor(radius), (radius - annulus.radius) / reach);
-                let envelope = (-0.5 * angle * angle - (offset / 0.4).powi(2)).max(-20.0).exp();
-                let wave = |&(n, [phase, tilt, ..]): &(f64, [f64; 4])| {
-                    (n * (q * (angle - tilt) - toroidal) + TAU * phase).cos()
-                };
-                size * envelope * modes.iter().map(wave).sum::<f64>() / (modes.len().max(1) as f64).sqrt()
-            })
-        }
-    }
 }

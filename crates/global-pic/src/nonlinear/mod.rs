@@ -4,8 +4,7 @@ mod records;
 mod sample;
 
 use crate::course::{Course, Position};
-use crate::settings::Setup;
-use parallel::Communicator;
+use global::linear::Trial;
 use run::checkpoint::{Checkpoint, Snapshot};
 use run::{Failure, Note, Outcome, Progress, Simulation};
 use sample::Sample;
@@ -26,17 +25,15 @@ struct State {
 }
 
 pub struct Nonlinear {
-    setup: Setup,
     course: Course,
     state: State,
 }
 
 impl Nonlinear {
-    pub fn new(setup: Setup, all: &Communicator, domains: usize) -> io::Result<Self> {
-        let mut course = Course::new(&setup, 0, all, domains)?;
+    pub fn new(mut course: Course) -> io::Result<Self> {
         course.population.load()?;
         let state = State { samples: vec![Sample::new(&mut course, true)], closing: None };
-        Ok(Self { setup, course, state })
+        Ok(Self { course, state })
     }
 
     /// The step that a sample's flow allows.
@@ -54,13 +51,8 @@ impl Nonlinear {
 impl Simulation for Nonlinear {
     fn advance(&mut self, _: &mut Vec<Note>) -> Result<(), Failure> {
         self.state.closing = None;
-        let regular = self.course.step(self.setup.step.min(self.flow_step(self.last())))?;
-        // The δf equations mean nothing once eφ is as large as the temperature.
-        let plasma = &self.course.model.plasma;
-        let field = self.course.population.field();
-        if field.energy - field.zonal_energy
-            > plasma.ion.density * plasma.ion.temperature.max(plasma.electron.temperature)
-        {
+        let regular = self.course.advance(self.course.setup.step.min(self.flow_step(self.last())))?;
+        if self.course.model.plasma.overwhelmed_by(self.course.population.field()) {
             return Err(self.course.failure("grew as large as the temperature"));
         }
         if regular {
@@ -77,9 +69,7 @@ impl Simulation for Nonlinear {
     }
 
     fn progress(&self) -> Progress {
-        let clock = &self.course.position.clock;
-        let label = format!("t = {:.1}, step {}, heat flux now {:.3}", clock.time, clock.steps, self.last().fluxes[0]);
-        Progress { fraction: self.course.schedule.fraction(clock), label }
+        self.last().transport.progress(&self.course.schedule, &self.course.position.clock)
     }
 
     fn outcome(&self) -> Outcome {

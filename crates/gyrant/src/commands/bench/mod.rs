@@ -1,5 +1,6 @@
 //! `gyrant bench`: times whole runs, on the code path that `gyrant run` takes.
 
+mod advection;
 mod markers;
 mod ranks;
 mod steps;
@@ -46,7 +47,7 @@ enum Kind {
 
 type Measure = fn(&Job) -> Result<Vec<Figure>, Error>;
 
-/// Peak memory is the process's own, so `flux-tube` and then `global-pic` need more than all before them.
+/// Peak memory is the process's own, so a benchmark gives its own only if it needs more than all before it.
 const BENCHMARKS: &[(&str, Kind, Measure)] = &[
     ("flux-tube", Kind::Quick, steps::nonlinear_step),
     ("linear", Kind::Quick, steps::linear_mode),
@@ -55,6 +56,9 @@ const BENCHMARKS: &[(&str, Kind, Measure)] = &[
     ("threads", Kind::Quick, steps::thread_scaling),
     ("global-pic", Kind::Quick, markers::step),
     ("deposition", Kind::Quick, markers::threads),
+    ("semi-lagrangian", Kind::Quick, advection::step),
+    ("advection", Kind::Quick, advection::kernels),
+    ("advection-scaling", Kind::Long, advection::scaling),
     ("planes", Kind::Long, markers::size),
     ("grid-size", Kind::Long, steps::grid_scaling),
     ("developed", Kind::Long, steps::developed_turbulence),

@@ -20,7 +20,7 @@ pub const ELECTROMAGNETIC: [&str; 3] = [
     "time={step=0.001, steps=10}",
 ];
 
-fn failed(error: std::io::Error) -> Error {
+pub fn failed(error: std::io::Error) -> Error {
     Error::Failed(error.to_string())
 }
 

@@ -18,7 +18,7 @@ fn setup(example: &str, keys: &[&str]) -> Result<Setup, Error> {
     Ok(Case::example(example, keys)?.global_pic().expect("these examples are global PIC cases").clone())
 }
 
-fn only_mode(runner: &Runner, label: &str, example: &str, keys: &[impl AsRef<str>]) -> Result<Mode, Error> {
+pub fn only_mode(runner: &Runner, label: &str, example: &str, keys: &[impl AsRef<str>]) -> Result<Mode, Error> {
     let mode = runner.run(label, example, keys)?.modes.into_iter().next();
     Ok(mode.filter(|mode| mode.status != ModeStatus::Unconverged).unwrap_or_default())
 }
@@ -135,7 +135,7 @@ pub const SCHEME: Benchmark = Benchmark {
 };
 
 /// ε, q and the residual.
-const RESIDUALS: [[f64; 3]; 9] = [
+pub const RESIDUALS: [[f64; 3]; 9] = [
     [0.18, 1.4, 0.109202],
     [0.18, 2.0, 0.0566648],
     [0.18, 3.0, 0.0260029],
@@ -148,7 +148,7 @@ const RESIDUALS: [[f64; 3]; 9] = [
 ];
 
 /// Half a wave in a thin shell, of the same length in banana widths for each row.
-fn zonal_keys([ripple, q, _]: [f64; 3]) -> Vec<String> {
+pub fn zonal_keys([ripple, q, _]: [f64; 3]) -> Vec<String> {
     let (kx, half) = (0.07 / q * (ripple / 0.18).sqrt(), 0.01 * ripple);
     vec![
         format!("geometry.radius={ripple}"),
@@ -271,7 +271,7 @@ pub const TURBULENCE: Benchmark = Benchmark {
         let without = runner.run(
             "global-no-zonal-flows",
             "global-turbulence",
-            &["global_pic.zonal_flows=false", "time.end=100"],
+            &["global_pic.zonal_flows=false", "time.end=160"],
         )?;
         let (markers, with, without) = (with.markers, diffusivity(&with), diffusivity(&without));
         Ok(vec![

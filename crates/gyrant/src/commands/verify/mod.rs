@@ -1,5 +1,6 @@
 //! `gyrant verify`: runs benchmarks and prints each figure beside its reference.
 
+mod full_f;
 mod kinetic;
 mod linear;
 mod markers;
@@ -117,6 +118,14 @@ const BENCHMARKS: &[Benchmark] = &[
     markers::GTC_CYCLONE,
     markers::LOCAL_LIMIT,
     markers::TURBULENCE,
+    full_f::SCHEME,
+    full_f::SCREW_PINCH,
+    full_f::GYRORADIUS,
+    full_f::SATURATION,
+    full_f::ZONAL_FLOW,
+    full_f::FAST_PARTICLES,
+    full_f::NEOCLASSICAL,
+    full_f::CYCLONE,
 ];
 
 pub fn command(invocation: &Invocation, name: Option<&str>, out: Option<&Path>) -> Result<(), Error> {

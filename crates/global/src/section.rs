@@ -1,6 +1,6 @@
 //! The potential on a poloidal plane.
 
-use crate::model::Plasma;
+use crate::Plasma;
 use numerics::Complex;
 use run::records::Records;
 use serde::{Deserialize, Serialize};

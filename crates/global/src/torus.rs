@@ -7,7 +7,8 @@
 //! Concentric circles have s = 1/√(1 − ε²), |B| = s² √(1 + ε²s²/q²) (1 − ε cos χ) and K = R₀ε²s²/q
 //! (Lapillonne et al., Phys. Plasmas 16, 032308 (2009)). With a constant I they would hold a pressure
 //! gradient, so I leaves R₀ by a per cent or two to make qI′ + K′ = 0. The curvature and ∇B drifts are then
-//! equal, as in the flux tube. The s-α models have s = 1, I = R₀ and K = 0.
+//! equal, as in the flux tube. The s-α models have s = 1, I = R₀ and K = 0, and so has a
+//! screw pinch, whose B is 1.
 
 use numerics::polynomial::{evaluate, interpolate};
 use numerics::quadrature::gauss_legendre;
@@ -73,9 +74,37 @@ impl Torus {
         self.annulus.safety_factor(radius)
     }
 
+    pub fn is_pinch(&self) -> bool {
+        matches!(self.annulus.surfaces, Surfaces::Pinch(_))
+    }
+
+    /// dχ/dφ along a field line.
+    pub fn transform(&self, radius: f64) -> f64 {
+        if let Surfaces::Pinch(transform) = self.annulus.surfaces {
+            transform
+        } else {
+            self.safety_factor(radius).recip()
+        }
+    }
+
+    /// B dl/dφ along a field line.
+    pub fn line_length(&self, radius: f64) -> f64 {
+        let transform = self.transform(radius);
+        if self.is_pinch() {
+            self.annulus.major_radius.hypot(transform * radius)
+        } else {
+            self.connection(radius) * transform
+        }
+    }
+
+    /// The slope of the toroidal flux over 2π.
+    pub fn toroidal_flux_gradient(&self, radius: f64) -> f64 {
+        radius * self.radial(0, radius)[0]
+    }
+
     /// dψ/dr.
     pub fn flux_gradient(&self, radius: f64) -> f64 {
-        radius * self.radial(0, radius)[0] / self.safety_factor(radius)
+        self.toroidal_flux_gradient(radius) * self.transform(radius)
     }
 
     /// I and dI/dr.
@@ -91,6 +120,7 @@ impl Torus {
     pub fn field_strength(&self, radius: f64, angle: f64) -> f64 {
         let ripple = radius / self.annulus.major_radius * angle.cos();
         match self.annulus.surfaces {
+            Surfaces::Pinch(_) => 1.0,
             Surfaces::InverseField => 1.0 / (1.0 + ripple),
             _ => self.radial(1, radius)[0] * (1.0 - ripple),
         }
@@ -98,7 +128,7 @@ impl Torus {
 
     /// The Jacobian times B².
     pub fn measure(&self, radius: f64) -> f64 {
-        self.connection(radius) * self.flux_gradient(radius)
+        self.line_length(radius) * self.toroidal_flux_gradient(radius)
     }
 
     /// dV/dr over 4π².

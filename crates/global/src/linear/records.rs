@@ -1,8 +1,7 @@
 //! A linear run's summary and arrays.
 
-use super::Answer;
-use crate::course::Course;
-use crate::section::Section;
+use super::{Answer, View};
+use crate::{Plasma, Section};
 use run::Outcome;
 use run::records::Records;
 use run::summary::{Markers, Mode, Summary};
@@ -16,8 +15,8 @@ fn normalised(mut values: Vec<f64>) -> Vec<f64> {
     values
 }
 
-fn records(course: &Course, answers: &[&Answer]) -> Records {
-    let (mut records, plasma, modes) = (Records::default(), &course.model.plasma, ("mode", answers.len()));
+fn records(plasma: &Plasma, answers: &[&Answer]) -> Records {
+    let (mut records, modes) = (Records::default(), ("mode", answers.len()));
     type Quantity = (&'static str, &'static str, &'static str, fn(&Mode) -> Option<f64>);
     let quantities: [Quantity; 8] = [
         ("toroidal", "1", "toroidal mode number n", |mode| Some(mode.toroidal? as f64)),
@@ -96,9 +95,9 @@ fn records(course: &Course, answers: &[&Answer]) -> Records {
     records
 }
 
-pub fn outcome(course: &Course, answers: &[&Answer]) -> Outcome {
+pub fn outcome(view: &View, answers: &[&Answer]) -> Outcome {
     let worst = |a: f64, b: f64| if a.abs() > b.abs() { a } else { b };
-    let markers = answers.iter().map(|answer| answer.markers).reduce(|a, b| Markers {
+    let markers = answers.iter().filter_map(|answer| answer.markers).reduce(|a, b| Markers {
         count: b.count,
         boundary_crossings: a.boundary_crossings + b.boundary_crossings,
         signal_to_noise: a.signal_to_noise.into_iter().chain(b.signal_to_noise).reduce(f64::min),
@@ -106,14 +105,12 @@ pub fn outcome(course: &Course, answers: &[&Answer]) -> Outcome {
         particle_imbalance: worst(a.particle_imbalance, b.particle_imbalance),
     });
     let summary = Summary {
-        solver: crate::NAME.into(),
-        time: Some(course.position.clock.time),
+        time: Some(view.clock.time),
         field_energy: answers.last().map(|answer| answer.field_energy),
         modes: answers.iter().map(|answer| answer.mode.clone()).collect(),
         markers,
         warnings: answers.iter().filter_map(|answer| answer.warning.clone()).collect(),
-        performance: course.performance(answers.iter().map(|answer| answer.steps).sum()),
         ..Summary::default()
     };
-    Outcome { summary, records: if course.ranks.all.is_root() { records(course, answers) } else { Records::default() } }
+    Outcome { summary, records: if view.all.is_root() { records(view.plasma, answers) } else { Records::default() } }
 }

@@ -1,0 +1,258 @@
+//! Linear runs: each mode in turn, until its growth rate has settled.
+
+mod records;
+mod verdict;
+
+pub use verdict::{likely_time, longest_time};
+
+use crate::{Field, Plasma, Section, Start};
+use numerics::Complex;
+use parallel::Communicator;
+use run::checkpoint::{Array, Checkpoint, Snapshot};
+use run::summary::{Markers, Mode, ModeStatus, Performance};
+use run::{Clock, Failure, Note, Outcome, Progress, Schedule, Simulation};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use std::f64::consts::{FRAC_PI_2, LN_2};
+use std::io;
+
+/// The radii at which a mode is followed.
+const PROBES: usize = 32;
+/// The perturbation is scaled down by 2 to this power whenever it has grown as much, to stay within `f32`.
+const RESCALING: i32 = 16;
+
+/// A mode's run as it stands.
+pub struct View<'a> {
+    pub plasma: &'a Plasma,
+    pub start: &'a Start,
+    pub all: &'a Communicator,
+    pub schedule: &'a Schedule,
+    pub clock: Clock,
+    pub field: &'a Field,
+    /// Done on the field so far, if the solver books it.
+    pub work: Option<[f64; 3]>,
+    /// When a velocity grid's first echo comes.
+    pub recurrence: Option<f64>,
+    /// By case key.
+    pub resolution: Vec<(&'static str, usize)>,
+}
+
+/// A solver's run of one mode at a time. All ranks call each method together.
+pub trait Trial: Send {
+    /// What a checkpoint keeps of it, beside the arrays.
+    type Position: Serialize + DeserializeOwned;
+
+    /// Turns to another mode, which is empty until it is loaded or restored.
+    fn begin(&mut self, index: usize) -> io::Result<()>;
+    fn load(&mut self) -> io::Result<()>;
+    /// Returns whether a sample is due.
+    fn step(&mut self) -> Result<bool, Failure>;
+    fn view(&self) -> View<'_>;
+    fn section(&self) -> Section;
+    /// Multiplies the perturbation.
+    fn rescale(&mut self, factor: f64);
+    /// What is known of its markers without a pass over them.
+    fn markers(&self) -> Option<Markers> {
+        None
+    }
+    /// Fills in the rest.
+    fn examine(&mut self, _: &mut Markers) {}
+    /// Says when and why the potential did `what`.
+    fn failure(&self, what: &str) -> Failure;
+    fn performance(&self, steps: u64) -> Performance;
+    fn snapshot(&mut self) -> (Self::Position, Vec<Array<'_>>);
+    fn restore(&mut self, position: Self::Position, checkpoint: &mut Checkpoint) -> io::Result<()>;
+}
+
+pub struct Rules {
+    pub solver: &'static str,
+    pub modes: usize,
+    /// On a growth rate.
+    pub tolerance: f64,
+    /// Whether the field has markers' noise.
+    pub noisy: bool,
+    /// The key to raise when a mode does not settle, beside the end.
+    pub remedy: &'static str,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+struct Sample {
+    time: f64,
+    /// The potential on the outboard midplane or, for n = 0, the flow about the reference surface.
+    signal: Vec<Complex>,
+    energy: f64,
+    work: Option<[f64; 3]>,
+    /// The natural logarithm of what the perturbation has been divided by.
+    scale: f64,
+}
+
+/// All that is kept of a mode.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+struct Answer {
+    mode: Mode,
+    warning: Option<String>,
+    markers: Option<Markers>,
+    /// Each sample's time and ln |φ|, or a zonal flow over its first value.
+    history: Vec<[f64; 2]>,
+    section: Section,
+    field_energy: f64,
+    steps: u64,
+    /// Whether it stopped before its end.
+    settled: bool,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+struct State {
+    /// Of the modes before the present one.
+    answers: Vec<Answer>,
+    samples: Vec<Sample>,
+    /// The present mode's, once it has stopped.
+    last: Option<Answer>,
+}
+
+pub struct Linear<T> {
+    trial: T,
+    rules: Rules,
+    state: State,
+}
+
+impl<T: Trial> Linear<T> {
+    /// `trial` has begun its first mode.
+    pub fn new(mut trial: T, rules: Rules) -> io::Result<Self> {
+        trial.load()?;
+        let mut run = Self { trial, rules, state: State::default() };
+        run.sample(0.0);
+        Ok(run)
+    }
+
+    fn over(&self) -> bool {
+        let view = self.trial.view();
+        view.schedule.over(&view.clock)
+    }
+
+    fn sample(&mut self, scale: f64) {
+        let View { plasma, start, field, clock, work, .. } = self.trial.view();
+        let annulus = &plasma.torus.annulus;
+        let signal = if let Start::Zonal(wavenumber) = start {
+            let spacing = annulus.width() / (field.zonal.len() - 1) as f64;
+            let phase = |cell: usize| wavenumber * (annulus.range[0] + (cell as f64 + 0.5) * spacing - annulus.radius);
+            let flows = field.zonal.windows(2).enumerate().filter(|(cell, _)| phase(*cell).abs() < FRAC_PI_2);
+            vec![flows.map(|(cell, pair)| (pair[1] - pair[0]) * phase(cell).cos()).sum::<f64>().into()]
+        } else {
+            let section = self.trial.section();
+            (1..section.0.len() - 1)
+                .step_by(section.0.len().div_ceil(PROBES))
+                .map(|ring| section.at(ring, 0.0))
+                .collect()
+        };
+        self.state.samples.push(Sample { time: clock.time, signal, energy: field.energy, work, scale });
+    }
+
+    /// Keeps a growing mode in range. A power of two changes no other bit.
+    fn rescale(&mut self) -> f64 {
+        let (first, scale) =
+            (self.state.samples[0].energy, self.state.samples.last().map_or(0.0, |sample| sample.scale));
+        if self.trial.view().field.energy <= first * 4_f64.powi(RESCALING) {
+            return scale;
+        }
+        self.trial.rescale(0.5_f64.powi(RESCALING));
+        scale + f64::from(RESCALING) * LN_2
+    }
+
+    /// The present mode as it stands, without what needs a pass over the markers.
+    fn answer(&self) -> Answer {
+        let (view, samples) = (self.trial.view(), &self.state.samples);
+        let verdict = verdict::judge(&view, samples, &self.rules);
+        Answer {
+            mode: verdict.mode,
+            warning: verdict.warning,
+            markers: self
+                .trial
+                .markers()
+                .map(|markers| Markers { energy_imbalance: verdict.energy_imbalance, ..markers }),
+            history: verdict::history(view.start, samples),
+            section: self.trial.section(),
+            field_energy: view.field.energy / view.plasma.rho_star.powi(2),
+            steps: view.clock.steps,
+            settled: !self.over(),
+        }
+    }
+}
+
+impl<T: Trial> Simulation for Linear<T> {
+    fn advance(&mut self, notes: &mut Vec<Note>) -> Result<(), Failure> {
+        if let Some(answer) = self.state.last.take() {
+            self.state.answers.push(answer);
+            self.state.samples.clear();
+            let begun = self.trial.begin(self.state.answers.len()).and_then(|()| self.trial.load());
+            begun.map_err(|error| Failure(format!("cannot set up the next mode: {error}")))?;
+            self.sample(0.0);
+        }
+        let mut settled = false;
+        if self.trial.step()? {
+            let scale = self.rescale();
+            self.sample(scale);
+            let (view, samples) = (self.trial.view(), &self.state.samples);
+            if verdict::blown_up(view.plasma, samples) {
+                return Err(self.trial.failure("grew faster than any instability of this plasma can"));
+            }
+            let stops = !view.schedule.counts_steps() && !matches!(view.start, Start::Zonal(_));
+            settled = stops && verdict::judge(&view, samples, &self.rules).mode.status == ModeStatus::Converged;
+        }
+        if settled || self.over() {
+            let mut answer = self.answer();
+            answer.markers.iter_mut().for_each(|markers| self.trial.examine(markers));
+            let (mode, time) = (&answer.mode, self.trial.view().clock.time);
+            notes.push(Note::Information(format!(
+                "n = {}: {} at t = {time:.1}",
+                mode.toroidal.unwrap_or(0),
+                mode.status.name()
+            )));
+            self.state.last = Some(answer);
+        }
+        Ok(())
+    }
+
+    fn finished(&self) -> bool {
+        self.state.last.is_some() && self.state.answers.len() + 1 == self.rules.modes
+    }
+
+    fn progress(&self) -> Progress {
+        let (View { plasma, schedule, clock, .. }, done, count) =
+            (self.trial.view(), self.state.answers.len(), self.rules.modes);
+        let likely = if schedule.counts_steps() { 0.0 } else { (clock.time / likely_time(plasma)).min(0.9) };
+        let part = schedule.fraction(&clock).max(likely);
+        Progress {
+            fraction: (done as f64 + part) / count as f64,
+            label: format!("mode {} of {count}, t = {:.1}", done + 1, clock.time),
+        }
+    }
+
+    fn outcome(&self) -> Outcome {
+        let present = self.state.last.clone().unwrap_or_else(|| self.answer());
+        let answers: Vec<&Answer> = self.state.answers.iter().chain([&present]).collect();
+        let mut outcome = records::outcome(&self.trial.view(), &answers);
+        outcome.summary.solver = self.rules.solver.into();
+        outcome.summary.performance = self.trial.performance(answers.iter().map(|answer| answer.steps).sum());
+        outcome
+    }
+
+    fn snapshot(&mut self) -> Snapshot<'_> {
+        let (position, arrays) = self.trial.snapshot();
+        Snapshot { state: json!({ "run": self.state, "position": position }), arrays }
+    }
+
+    fn restore(&mut self, state: &Value, checkpoint: &mut Checkpoint) -> io::Result<()> {
+        self.state = State::deserialize(&state["run"])?;
+        if self.state.answers.len() >= self.rules.modes || self.state.samples.is_empty() {
+            return Err(io::Error::other("it has other modes"));
+        }
+        self.trial.begin(self.state.answers.len())?;
+        self.trial.restore(T::Position::deserialize(&state["position"])?, checkpoint)?;
+        // A later end extends the mode whose state was kept.
+        let over = self.over();
+        self.state.last.take_if(|answer| !answer.settled && !over);
+        Ok(())
+    }
+}

@@ -1,0 +1,193 @@
+//! What a linear run's samples say of its mode.
+
+use super::{Rules, Sample, View};
+use crate::{Plasma, Start, energy_imbalance};
+use numerics::Complex;
+use numerics::exponentials;
+use run::summary::{Mode, ModeStatus};
+use std::f64::consts::PI;
+
+/// A mode has to grow by this many e-foldings in the later half of its run before it is trusted.
+const GROWTH: f64 = 3.0;
+/// Noise alone can grow by this many.
+const STILL: f64 = 0.5;
+/// The shortest run in which a mode may be called stable, in R₀/v_t.
+const SHORTEST: f64 = 20.0;
+/// A mode whose energy balance misses by more than this is made of noise or of the step's error.
+const IMBALANCE: f64 = 0.1;
+
+/// The fewest e-foldings in a recurrence time.
+const ECHO: f64 = 5.0;
+/// The most samples in a fit of exponentials.
+const LONGEST_FIT: usize = 200;
+
+pub struct Verdict {
+    pub mode: Mode,
+    pub warning: Option<String>,
+    pub energy_imbalance: f64,
+}
+
+fn amplitude(sample: &Sample) -> f64 {
+    0.5 * sample.energy.max(f64::MIN_POSITIVE).ln() + sample.scale
+}
+
+pub fn history(start: &Start, samples: &[Sample]) -> Vec<[f64; 2]> {
+    let value = |sample: &Sample| match start {
+        Start::Zonal(_) => sample.signal[0].re / samples[0].signal[0].re,
+        _ => amplitude(sample) - amplitude(&samples[0]),
+    };
+    samples.iter().map(|sample| [sample.time, value(sample)]).collect()
+}
+
+/// No instability outgrows the diamagnetic frequency at ky ρ = 1, nor does a transient for long.
+pub fn blown_up(plasma: &Plasma, samples: &[Sample]) -> bool {
+    let (ion, [first, .., last]) = (&plasma.ion, samples) else { return false };
+    let [ions, electrons] = plasma.screening(plasma.torus.annulus.radius);
+    let fastest = ion.thermal_speed()
+        * (ion.density_gradient.abs() + ion.temperature_gradient.abs())
+        * (ions / electrons).sqrt().max(1.0);
+    amplitude(last) - amplitude(first) > 8.0 + fastest * last.time
+}
+
+/// The slope of a line through these values against time.
+fn slope(samples: &[Sample], values: impl Iterator<Item = f64>) -> f64 {
+    let middle = samples.iter().map(|sample| sample.time).sum::<f64>() / samples.len() as f64;
+    let offsets = || samples.iter().map(|sample| sample.time - middle);
+    offsets().zip(values).map(|(offset, value)| offset * value).sum::<f64>()
+        / offsets().map(|offset| offset * offset).sum::<f64>()
+}
+
+/// γ + iω, from the slopes of the amplitude's logarithm and of the phase. Noise would bias a linear predictor low.
+fn rate(samples: &[Sample]) -> Complex {
+    let shape = &samples[samples.len() / 2].signal;
+    let parts: Vec<Complex> = samples
+        .iter()
+        .map(|sample| sample.signal.iter().zip(shape).map(|(value, shape)| value * shape.conj()).sum())
+        .collect();
+    let phases = parts.iter().scan((0.0, parts[0]), |(phase, before), part| {
+        *phase += (part * std::mem::replace(before, *part).conj()).arg();
+        Some(*phase)
+    });
+    Complex::new(slope(samples, samples.iter().map(amplitude)), slope(samples, phases))
+}
+
+/// The rate of the term that has come to dominate. It separates modes that beat, but needs a signal without noise.
+fn fitted_rate(samples: &[Sample]) -> Complex {
+    let last = samples[samples.len() - 1].scale;
+    let signal = |sample: &Sample| sample.signal.iter().map(|value| value * (sample.scale - last).exp()).collect();
+    let signals: Vec<Vec<Complex>> = samples[samples.len().saturating_sub(LONGEST_FIT)..].iter().map(signal).collect();
+    let terms = exponentials::fit(&signals, samples[1].time - samples[0].time);
+    terms.into_iter().max_by(|a, b| a.share.total_cmp(&b.share)).map_or_else(|| rate(samples), |term| term.rate)
+}
+
+/// The shortest run that may converge. In a torus a mode first grows at the local rate, until the radial change of its
+/// frequency has tilted it, and that takes longer in a larger plasma.
+fn settling_time(plasma: &Plasma) -> f64 {
+    let annulus = &plasma.torus.annulus;
+    let tilting = (0.7 * annulus.radius.min(annulus.width()) / plasma.gyroradius()).max(2.0 * SHORTEST);
+    plasma.time_unit() * if plasma.torus.is_pinch() { 0.0 } else { tilting }
+}
+
+/// About how long a growing mode takes to converge.
+pub fn likely_time(plasma: &Plasma) -> f64 {
+    settling_time(plasma) + plasma.time_unit() * if plasma.torus.is_pinch() { 15.0 } else { 40.0 }
+}
+
+/// The default end: for a zonal flow, two bounce periods.
+pub fn longest_time(plasma: &Plasma, start: &Start) -> f64 {
+    let (annulus, unit) = (&plasma.torus.annulus, plasma.time_unit());
+    match start {
+        Start::Zonal(_) => {
+            4.0 * PI
+                * annulus.safety_factor(annulus.radius)
+                * (2.0 * annulus.major_radius / annulus.radius).sqrt()
+                * unit
+        }
+        Start::Modes(_) => (2.0 * settling_time(plasma)).max(400.0 * unit),
+        Start::Helix { .. } => 100.0 * unit,
+    }
+}
+
+/// The later half of the run gives the answer, and the quarter before it the error.
+fn growing(plasma: &Plasma, samples: &[Sample], &Rules { tolerance, noisy, .. }: &Rules, mode: &mut Mode) {
+    let ((earlier, later), rate) = (samples.split_at(samples.len() / 2), if noisy { rate } else { fitted_rate });
+    let (early, late, duration) = (rate(&earlier[earlier.len() / 2..]), rate(later), samples[samples.len() - 1].time);
+    let peak = |part: &[Sample]| part.iter().map(amplitude).fold(f64::MIN, f64::max);
+    // On a grid, a damped mode's echoes are no growth.
+    let grown = if noisy { 0.5 * duration * late.re } else { peak(later) - peak(earlier) };
+    let long = duration >= settling_time(plasma);
+    if long && grown < STILL && duration >= SHORTEST * plasma.time_unit() {
+        mode.status = ModeStatus::Stable;
+        return;
+    }
+    let error = [late.re - early.re, late.im - early.im].map(f64::abs);
+    (mode.growth_rate, mode.frequency, mode.growth_rate_error, mode.frequency_error) =
+        [late.re, late.im, error[0], error[1]].map(Some).into();
+    if long && grown > GROWTH && error[0] < tolerance * late.re && error[1] < tolerance * late.norm() {
+        mode.status = ModeStatus::Converged;
+    }
+}
+
+/// The residual is the mean, under a Hann window, of the last two thirds of the run. The geodesic acoustic mode is
+/// fitted before it has sunk into the noise.
+fn zonal(View { plasma, start, .. }: &View, samples: &[Sample], mode: &mut Mode) {
+    let flow: Vec<f64> = history(start, samples).iter().map(|point| point[1]).collect();
+    let mean = |part: &[f64]| {
+        let weighted = part
+            .iter()
+            .zip(0..)
+            .map(|(value, n)| value * (PI * (f64::from(n) + 0.5) / part.len() as f64).sin().powi(2));
+        2.0 * weighted.sum::<f64>() / part.len() as f64
+    };
+    let (residual, interval) = (mean(&flow[flow.len() / 3..]), samples[1].time - samples[0].time);
+    let early = &flow[..((SHORTEST * plasma.time_unit() / interval) as usize).min(flow.len())];
+    let delayed: Vec<Vec<Complex>> = early[early.len() / 8..]
+        .windows((early.len() / 3).max(1))
+        .map(|run| run.iter().map(|value| (value - residual).into()).collect())
+        .collect();
+    let waves =
+        exponentials::fit(&delayed, interval).into_iter().filter(|term| term.rate.im * plasma.time_unit() > 1.0);
+    let wave = waves.max_by(|a, b| a.share.total_cmp(&b.share)).map(|term| term.rate);
+    (mode.zonal_residual, mode.growth_rate, mode.frequency) =
+        (Some(residual), wave.map(|rate| rate.re), wave.map(|rate| rate.im));
+    mode.status = if (mean(&flow[flow.len() / 2..]) - residual).abs() < 0.1 * residual.abs() {
+        ModeStatus::Stable
+    } else {
+        ModeStatus::Unconverged
+    };
+}
+
+pub fn judge(view: &View, samples: &[Sample], rules: &Rules) -> Verdict {
+    let (View { plasma, start, .. }, last, middle) = (view, &samples[samples.len() - 1], &samples[samples.len() / 2]);
+    let (toroidal, radial) = (start.toroidal(), start.radial_wavenumber());
+    let mut mode = Mode {
+        ky: start.wavenumber(plasma),
+        kx: radial.unwrap_or(0.0) * plasma.rho_star,
+        toroidal: Some(toroidal.into()),
+        poloidal: if let Start::Helix { poloidal, .. } = start { Some((*poloidal).into()) } else { None },
+        rank: 1,
+        resolution: view.resolution.iter().map(|&(key, value)| (key.into(), value)).collect(),
+        ..Mode::default()
+    };
+    let from = if radial.is_some() { &samples[0] } else { middle };
+    let shrunk = (2.0 * (from.scale - last.scale)).exp();
+    let energy_imbalance = from.work.zip(last.work).map_or(0.0, |(before, after)| {
+        energy_imbalance(last.energy - shrunk * from.energy, [before.map(|work| shrunk * work), after])
+    });
+    if samples.len() >= 12 && (plasma.torus.is_pinch() || last.time >= SHORTEST * plasma.time_unit()) {
+        if radial.is_some() { zonal(view, samples, &mut mode) } else { growing(plasma, samples, rules, &mut mode) }
+    }
+    let mut remedy = "it had not settled at the end; raise `time.end` or";
+    if mode.status == ModeStatus::Converged && energy_imbalance.abs() > IMBALANCE {
+        (mode.status, remedy) = (ModeStatus::Unconverged, "its energy balance fails; lower `time.step`, or raise");
+    }
+    // A grid's echo changes a growth rate by about exp(−γ t), at the time t that it comes.
+    let echoed =
+        view.recurrence.is_some_and(|echo| last.time > echo && echo * mode.growth_rate.unwrap_or(f64::MAX) < ECHO);
+    if echoed && mode.status == ModeStatus::Converged {
+        (mode.status, remedy) = (ModeStatus::Unconverged, "it grows little in the recurrence time; raise");
+    }
+    let warning = (mode.status == ModeStatus::Unconverged)
+        .then(|| format!("the mode n = {toroidal} is unconverged: {remedy} {}", rules.remedy));
+    Verdict { mode, warning, energy_imbalance }
+}

@@ -1,0 +1,96 @@
+//! Interpolation in a poloidal plane: for the drifts, and around gyro-rings.
+
+use super::probe::{Axis, STRETCH};
+use super::{Kernels, Scratch, copy, set, vectors};
+use crate::grid::LEAD;
+use crate::motion::Motion;
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
+use numerics::simd::{Real, prefetch};
+
+/// One plane, as a slice for each ring and the place of its row in each.
+pub struct Plane<'a, 'b, T> {
+    pub rings: &'a mut [&'b mut [T]],
+    pub start: usize,
+}
+
+impl<T: Real> Kernels<T> {
+    #[inline(always)]
+    fn fit_plane<S: Simd>(&self, simd: S, plane: &Plane<T>, scratch: &mut Scratch<T>) -> [Axis; 2] {
+        let (grid, pitch, wide) = (&self.grid, self.grid.pitch(), self.grid.wide());
+        for (ring, row) in plane.rings.iter().zip(scratch.rows[wide..].chunks_exact_mut(wide)) {
+            self.cubic.around(simd, &ring[plane.start..][..pitch], grid.angles, row, &mut scratch.spare);
+        }
+        self.radial.apply(simd, &mut scratch.rows, wide, pitch + 2 * LEAD);
+        [
+            Axis { count: grid.angles, stride: 1, periodic: true },
+            Axis { count: grid.rings, stride: wide, periodic: false },
+        ]
+    }
+
+    /// Advects the plane with this index by the drifts U of one w. The feet are at x − tU + (t²/2) U·∇U.
+    #[simd]
+    pub fn drift<S: Simd>(
+        &self,
+        simd: S,
+        plane: Plane<T>,
+        index: usize,
+        motion: &Motion<T>,
+        [velocity, time]: [f64; 2],
+        scratch: &mut Scratch<T>,
+    ) {
+        let (axes, pitch, last) = (self.fit_plane(simd, &plane, scratch), self.grid.pitch(), self.grid.rings - 1);
+        let (square, back, probe) = (T::from_f64(velocity * velocity), T::from_f64(-time), &mut *scratch.flat);
+        for (ring, values) in plane.rings.iter_mut().enumerate() {
+            let (below, above) = (ring.saturating_sub(1), (ring + 1).min(last));
+            let (lines, row) = (
+                [motion.line(below, index), motion.line(ring, index), motion.line(above, index)],
+                &mut values[plane.start..][..pitch],
+            );
+            let bend = [T::from_f64(0.5 * time * time / (above - below) as f64), T::from_f64(0.25 * time * time)];
+            prefetch(row, pitch);
+            for (stretch, out) in row.chunks_mut(STRETCH).enumerate() {
+                for lane in vectors::<S, T>(simd, out.len()) {
+                    let at = LEAD + stretch * STRETCH + lane;
+                    let speeds = [lines[1].drift(simd, 0, square, at), lines[1].drift(simd, 1, square, at)];
+                    for (which, moves) in probe.moves.iter_mut().rev().enumerate() {
+                        let outward = lines[2].drift(simd, which, square, at) - lines[0].drift(simd, which, square, at);
+                        let around =
+                            lines[1].drift(simd, which, square, at + 1) - lines[1].drift(simd, which, square, at - 1);
+                        set(
+                            simd,
+                            moves,
+                            lane,
+                            (speeds[0] * bend[0])
+                                .mul_add(outward, (speeds[1] * bend[1]).mul_add(around, speeds[which] * back)),
+                        );
+                    }
+                }
+                probe.interpolate(simd, &self.cubic, &axes, [stretch * STRETCH, ring], &scratch.rows[LEAD - 1..], out);
+            }
+        }
+    }
+
+    /// Replaces each value by the mean around its ring. `moves` is `[r][point][χ, r]`, of rows in cells.
+    #[simd]
+    pub fn average_rings<S: Simd>(&self, simd: S, plane: Plane<T>, moves: &[T], scratch: &mut Scratch<T>) {
+        let (axes, pitch, each) =
+            (self.fit_plane(simd, &plane, scratch), self.grid.pitch(), moves.len() / self.grid.rings);
+        let share = T::from_f64(2.0 * pitch as f64 / each as f64);
+        for (ring, (values, moves)) in plane.rings.iter_mut().zip(moves.chunks_exact(each)).enumerate() {
+            for (stretch, out) in values[plane.start..][..pitch].chunks_mut(STRETCH).enumerate() {
+                let (first, found) = (stretch * STRETCH, &mut scratch.spare[..out.len()]);
+                out.fill(T::default());
+                for point in moves.chunks_exact(2 * pitch) {
+                    for (moves, row) in scratch.flat.moves.iter_mut().zip(point.chunks_exact(pitch)) {
+                        copy(simd, &row[first..], moves);
+                    }
+                    scratch.flat.interpolate(simd, &self.cubic, &axes, [first, ring], &scratch.rows[LEAD - 1..], found);
+                    for at in vectors::<S, T>(simd, out.len()) {
+                        set(simd, out, at, super::get(simd, found, at).mul_add(share, super::get(simd, out, at)));
+                    }
+                }
+            }
+        }
+    }
+}

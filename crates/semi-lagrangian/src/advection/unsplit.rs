@@ -1,0 +1,221 @@
+//! The advection in all of r, χ, φ and w at once, with 256 coefficients to a point.
+
+use super::probe::{Axis, Probe, STRETCH};
+use super::{Kernels, Scratch, copy, set, vectors};
+use crate::grid::{Grid, LEAD};
+use crate::layout::by_column;
+use crate::motion::{Line, Motion};
+use fearless_simd::{dispatch, prelude::*};
+use fearless_simd_macros::simd;
+use numerics::buffer::Buffer;
+use numerics::simd::{Level, Real, Vector, prefetch};
+use parallel::PerThread;
+use rayon::prelude::*;
+use std::io;
+use std::ops::Range;
+
+/// Planes are taken this many at a time through all w, so that the coefficients near them stay in cache.
+const PLANES: usize = 8;
+
+/// Those of one μ, as `[r][w][φ]` wide rows with ghosts.
+pub struct Coefficients<T> {
+    values: Buffer<T>,
+    /// χ, φ, w and r.
+    axes: [Axis; 4],
+}
+
+impl<T: Real> Coefficients<T> {
+    pub fn new(grid: &Grid) -> io::Result<Self> {
+        let (sheet, axis) =
+            ((grid.planes + 3) * grid.wide(), |count, stride, periodic| Axis { count, stride, periodic });
+        let block = (grid.velocities + 3) * sheet;
+        let axes = [
+            axis(grid.angles, 1, true),
+            axis(grid.planes, grid.wide(), true),
+            axis(grid.velocities, sheet, false),
+            axis(grid.rings, block, false),
+        ];
+        Ok(Self { values: Buffer::zeroed((grid.rings + 3) * block)?, axes })
+    }
+
+    /// The memory of each ring.
+    pub fn blocks(&mut self) -> Vec<&mut [T]> {
+        self.values.chunks_mut(self.axes[3].stride).skip(1).take(self.axes[3].count).collect()
+    }
+
+    /// Fits these rings' blocks along every axis but r.
+    pub fn fit_blocks(
+        &mut self,
+        kernels: &Kernels<T>,
+        level: Level,
+        rings: Range<usize>,
+        blocks: &[T],
+        scratch: &PerThread<Scratch<T>>,
+    ) {
+        let sheet = self.axes[2].stride;
+        self.blocks()[rings].par_iter_mut().zip(blocks.par_chunks(kernels.grid.block())).for_each(|(fitted, block)| {
+            dispatch!(level, simd => kernels.fit_block(simd, block, fitted, sheet, &mut scratch.mine()));
+        });
+    }
+
+    pub fn fit_radially(&mut self, kernels: &Kernels<T>, level: Level, scratch: &PerThread<Scratch<T>>) {
+        by_column(&mut self.values, self.axes[3].stride, self.axes[2].stride).into_par_iter().for_each(|mut sheets| {
+            dispatch!(level, simd => kernels.fit_rings(simd, &mut sheets, &mut scratch.mine()));
+        });
+    }
+}
+
+impl<T: Real> Kernels<T> {
+    #[simd]
+    fn fit_block<S: Simd>(&self, simd: S, block: &[T], fitted: &mut [T], sheet: usize, scratch: &mut Scratch<T>) {
+        let (grid, wide) = (&self.grid, self.grid.wide());
+        for (values, fitted) in block.chunks_exact(grid.sheet()).zip(fitted[sheet..].chunks_exact_mut(sheet)) {
+            for (values, row) in values.chunks_exact(grid.pitch()).zip(fitted[wide..].chunks_exact_mut(wide)) {
+                self.cubic.around(simd, values, grid.angles, row, &mut scratch.spare);
+            }
+            self.toroidal.apply(simd, fitted, wide, wide);
+        }
+        self.parallel.apply(simd, fitted, sheet, sheet);
+    }
+
+    #[simd]
+    fn fit_rings<S: Simd>(&self, simd: S, sheets: &mut [&mut [T]], scratch: &mut Scratch<T>) {
+        let wide = self.grid.wide();
+        for start in (0..sheets[0].len()).step_by(wide) {
+            for (sheet, row) in sheets.iter().zip(scratch.rows.chunks_exact_mut(wide)) {
+                copy(simd, &sheet[start..], row);
+            }
+            self.radial.apply(simd, &mut scratch.rows, wide, wide);
+            for (sheet, row) in sheets.iter_mut().zip(scratch.rows.chunks_exact(wide)) {
+                prefetch(&sheet[start..][..wide], wide);
+                copy(simd, row, &mut sheet[start..]);
+            }
+        }
+    }
+
+    /// Fills one ring's block. `feet` is given the indices of w, φ and the first χ of a stretch, and sets its moves.
+    #[inline(always)]
+    pub fn interpolate_block<S: Simd>(
+        &self,
+        simd: S,
+        from: &Coefficients<T>,
+        ring: usize,
+        block: &mut [T],
+        scratch: &mut Scratch<T>,
+        feet: impl Fn([usize; 3], usize, &mut [[T; STRETCH]; 4]),
+    ) {
+        let (grid, pitch, probe, values): (_, _, &mut Probe<T, 4>, _) =
+            (&self.grid, self.grid.pitch(), &mut scratch.deep, &from.values[LEAD - 1..]);
+        for first in (0..grid.planes).step_by(PLANES) {
+            for index in 0..grid.velocities {
+                for plane in first..grid.planes.min(first + PLANES) {
+                    for ring in ring..ring + 4 {
+                        prefetch(
+                            &values[ring * from.axes[3].stride
+                                + index * from.axes[2].stride
+                                + (plane + 1) * grid.wide()..][..pitch],
+                            5 * from.axes[2].stride,
+                        );
+                    }
+                    for (stretch, out) in
+                        block[index * grid.sheet() + plane * pitch..][..pitch].chunks_mut(STRETCH).enumerate()
+                    {
+                        feet([index, plane, stretch * STRETCH], out.len(), &mut probe.moves);
+                        probe.interpolate(
+                            simd,
+                            &self.cubic,
+                            &from.axes,
+                            [stretch * STRETCH, plane, index, ring],
+                            values,
+                            out,
+                        );
+                    }
+                }
+            }
+        }
+    }
+
+    /// Advects to one ring's block. With U the motion along all axes, the feet are at x − tU + (t²/2) U·∇U.
+    #[simd]
+    pub fn advect<S: Simd>(
+        &self,
+        simd: S,
+        from: &Coefficients<T>,
+        motion: &Motion<T>,
+        (ring, time): (usize, f64),
+        block: &mut [T],
+        scratch: &mut Scratch<T>,
+    ) {
+        let (grid, real) = (&self.grid, T::from_f64);
+        let (below, above) = (ring.saturating_sub(1), (ring + 1).min(grid.rings - 1));
+        let feet =
+            numerics::inlined!(|[index, plane, first]: [usize; 3], len: usize, moves: &mut [[T; STRETCH]; 4]| {
+                let (velocity, spacing, next) =
+                    (grid.velocity(index), grid.velocity_spacing, |step: usize| (plane + step) % grid.planes);
+                let at = |ring: usize, plane: usize, velocity: f64, offset: usize| {
+                    let [along, slope] = motion.streaming[ring];
+                    Point {
+                        line: motion.line(ring, plane),
+                        scalars: [
+                            real(velocity),
+                            real(velocity * velocity),
+                            real(velocity * along),
+                            real(velocity * along * slope),
+                        ],
+                        offset: LEAD - 1 + first + offset,
+                    }
+                };
+                let here = at(ring, plane, velocity, 1);
+                let neighbours = [
+                    ([at(ring, plane, velocity, 0), at(ring, plane, velocity, 2)], 2),
+                    ([at(ring, next(grid.planes - 1), velocity, 1), at(ring, next(1), velocity, 1)], 2),
+                    ([at(ring, plane, velocity - spacing, 1), at(ring, plane, velocity + spacing, 1)], 2),
+                    ([at(below, plane, velocity, 1), at(above, plane, velocity, 1)], above - below),
+                ];
+                for lane in vectors::<S, T>(simd, len) {
+                    let speeds = here.speeds(simd, lane);
+                    let mut moved = speeds;
+                    for moved in &mut moved {
+                        *moved *= real(-time);
+                    }
+                    for (speed, ([before, after], cells)) in speeds.iter().zip(&neighbours) {
+                        let (bend, before, after) = (
+                            *speed * real(0.5 * time * time / *cells as f64),
+                            before.speeds(simd, lane),
+                            after.speeds(simd, lane),
+                        );
+                        for (axis, moved) in moved.iter_mut().enumerate() {
+                            *moved = (after[axis] - before[axis]).mul_add(bend, *moved);
+                        }
+                    }
+                    for (moves, moved) in moves.iter_mut().zip(moved) {
+                        set(simd, moves, lane, moved);
+                    }
+                }
+            });
+        self.interpolate_block(simd, from, ring, block, scratch, feet);
+    }
+}
+
+/// The start of a stretch, or of its neighbour along one axis.
+struct Point<'a, T> {
+    line: Line<'a, T>,
+    /// w, w², and the streaming in φ and in χ.
+    scalars: [T; 4],
+    offset: usize,
+}
+
+impl<T: Real> Point<'_, T> {
+    /// χ̇, φ̇, ẇ and ṙ.
+    #[inline(always)]
+    fn speeds<S: Simd>(&self, simd: S, lane: usize) -> [Vector<S, T>; 4] {
+        let ([velocity, square, toroidal, poloidal], at) = (self.scalars, self.offset + lane);
+        let [steady, linear, quadratic] = self.line.acceleration(simd, at);
+        [
+            self.line.drift(simd, 1, square, at) + poloidal,
+            Vector::<S, T>::splat(simd, toroidal),
+            quadratic.mul_add(square, linear.mul_add(velocity, steady)),
+            self.line.drift(simd, 0, square, at),
+        ]
+    }
+}

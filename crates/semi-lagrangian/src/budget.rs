@@ -1,0 +1,72 @@
+//! Means of the distribution over a surface, for profiles, fluxes and budgets.
+
+use crate::grid::Measure;
+use crate::model::Model;
+use crate::motion::Motion;
+use crate::tables::{EQUILIBRIUM, ROWS};
+use numerics::simd::Real;
+
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Means {
+    /// Of f_eq and of f − f_eq: the density, and the energy.
+    pub background: [f64; 2],
+    pub change: [f64; 2],
+    /// Of energy, particles and parallel momentum, by the E×B and the magnetic drifts.
+    pub fluxes: [f64; 3],
+    /// ∫ f_eq², and the changes of ∫ f² and of −∫ f ln |f|.
+    pub square: f64,
+    pub square_change: f64,
+    pub entropy_change: f64,
+}
+
+impl Means {
+    /// Adds one block. `motion` has the forces on its μ, which is the grid's `node`.
+    pub fn add<T: Real>(
+        &mut self,
+        model: &Model,
+        measure: &Measure,
+        motion: &Motion<T>,
+        [node, ring]: [usize; 2],
+        block: &[T],
+        tables: &[T],
+    ) {
+        let (grid, mass, (moment, weight)) = (&model.grid, model.plasma.ion.mass, model.grid.moments[node]);
+        let entropy = |value: f64| -value * value.abs().max(f64::MIN_POSITIVE).ln();
+        let lines: Vec<_> = (0..grid.planes).map(|plane| motion.line(ring, plane).force(0)).collect();
+        let (line, mut sums) = (motion.line(ring, 0), vec![[0.0; 4]; grid.angles]);
+        for (index, (sheet, tables)) in block.chunks(grid.sheet()).zip(tables.chunks(ROWS * grid.pitch())).enumerate() {
+            let (velocity, equilibrium) = (grid.velocity(index), &tables[EQUILIBRIUM * grid.pitch()..]);
+            sums.fill([0.0; 4]);
+            for (row, outflow) in sheet.chunks(grid.pitch()).zip(&lines) {
+                for (((sums, value), outflow), background) in sums.iter_mut().zip(row).zip(*outflow).zip(equilibrium) {
+                    let value = value.to_f64();
+                    *sums = [
+                        sums[0] + value,
+                        sums[1] + value * outflow.to_f64(),
+                        sums[2] + value * value,
+                        sums[3] + entropy(background.to_f64() + value),
+                    ];
+                }
+            }
+            for (point, &[change, flux, square, disorder]) in sums.iter().enumerate() {
+                let (field, weight) =
+                    (measure.field[ring][point], weight * grid.velocity_spacing * measure.surface[ring][point]);
+                let (speed, value, planes) = (velocity / field, equilibrium[point].to_f64(), grid.planes as f64);
+                let (energy, drift) = (
+                    mass * (0.5 * speed * speed + moment * field),
+                    line.term(0)[point].to_f64() * velocity * velocity + line.term(1)[point].to_f64() * moment,
+                );
+                for (which, factor) in [1.0, energy].into_iter().enumerate() {
+                    self.background[which] += weight * factor * planes * value;
+                    self.change[which] += weight * factor * change;
+                }
+                let flux = weight * grid.radial_spacing * (flux + drift * change);
+                self.fluxes.iter_mut().zip([energy, 1.0, mass * speed]).for_each(|(sum, factor)| *sum += factor * flux);
+                self.square += weight * planes * value * value;
+                self.square_change += weight * (square + 2.0 * value * change);
+                self.entropy_change += weight * (disorder - planes * entropy(value));
+            }
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! One distribution's course through time, and the checks on it.
+
+use crate::engine::{self, Distribution, PHASES};
+use crate::layout::Layout;
+use crate::model::Model;
+use crate::plan::AXES;
+use crate::settings::Setup;
+use global::Section;
+use global::linear::{Trial, View};
+use parallel::Communicator;
+use run::checkpoint::{Array, Checkpoint};
+use run::summary::Performance;
+use run::{Clock, Failure, Schedule};
+use serde::{Deserialize, Serialize};
+use std::io;
+use std::sync::Arc;
+
+/// What a checkpoint keeps of it, beside the distribution.
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
+pub struct Position {
+    pub clock: Clock,
+    /// Per volume so far: given by the sources, and taken by the buffers.
+    pub energies: [f64; 2],
+    seconds: [f64; PHASES.len()],
+}
+
+pub struct Course {
+    pub setup: Arc<Setup>,
+    pub model: Model,
+    pub distribution: Box<dyn Distribution>,
+    pub schedule: Schedule,
+    pub position: Position,
+    pub layout: Layout,
+}
+
+impl Course {
+    /// Its distribution is unperturbed until it is loaded or restored. `parts` ranks share each μ.
+    pub fn new(setup: Arc<Setup>, index: usize, all: &Communicator, parts: usize) -> io::Result<Self> {
+        let model = setup.models[index].clone();
+        let (layout, schedule) = (Layout::new(&model.grid, all, parts), setup.schedule(&model));
+        Ok(Self {
+            distribution: engine::new(&model, &layout)?,
+            setup,
+            model,
+            schedule,
+            position: Position::default(),
+            layout,
+        })
+    }
+
+    /// Takes a step no longer than `longest`, unless it is fixed, and returns whether a sample is due.
+    pub fn advance(&mut self, longest: f64) -> Result<bool, Failure> {
+        let Position { clock, energies, seconds } = &mut self.position;
+        let tick = self.schedule.tick(clock, longest);
+        energies.iter_mut().zip(self.distribution.step(tick.step)).for_each(|(sum, more)| *sum += more);
+        seconds.iter_mut().zip(self.distribution.take_phases()).for_each(|(sum, more)| *sum += more);
+        if self.distribution.solver().field.energy.is_finite() {
+            Ok(tick.sample)
+        } else {
+            Err(self.failure("became non-finite"))
+        }
+    }
+}
+
+impl Trial for Course {
+    type Position = Position;
+
+    fn begin(&mut self, index: usize) -> io::Result<()> {
+        let seconds = self.position.seconds;
+        *self = Self::new(self.setup.clone(), index, &self.layout.all, self.layout.radial.ranks())?;
+        self.position.seconds = seconds;
+        Ok(())
+    }
+
+    fn load(&mut self) -> io::Result<()> {
+        engine::load(&self.model, &mut *self.distribution);
+        Ok(())
+    }
+
+    fn step(&mut self) -> Result<bool, Failure> {
+        self.advance(self.setup.step)
+    }
+
+    fn view(&self) -> View<'_> {
+        let Model { plasma, start, grid, .. } = &self.model;
+        View {
+            plasma,
+            start,
+            all: &self.layout.all,
+            schedule: &self.schedule,
+            clock: self.position.clock,
+            field: &self.distribution.solver().field,
+            work: None,
+            recurrence: self.model.recurrence_time(),
+            resolution: vec![
+                ("radial_points", grid.rings),
+                ("poloidal_points", grid.angles),
+                ("toroidal_points", grid.planes),
+                ("velocity_points", grid.velocities),
+                ("magnetic_moment_points", grid.moments.len()),
+            ],
+        }
+    }
+
+    fn section(&self) -> Section {
+        self.distribution.solver().section.clone()
+    }
+
+    fn rescale(&mut self, factor: f64) {
+        self.distribution.rescale(factor);
+    }
+
+    fn failure(&self, what: &str) -> Failure {
+        let Clock { time, steps, .. } = self.position.clock;
+        Failure(format!(
+            "the potential {what} at t = {time:.4}, in step {steps}. The likely cause is too long a step: lower `time.step`"
+        ))
+    }
+
+    fn performance(&self, steps: u64) -> Performance {
+        let Layout { all, radial, magnetic, .. } = &self.layout;
+        let phases =
+            PHASES.into_iter().zip(self.position.seconds).filter(|phase| all.ranks() > 1 || phase.0 != "communication");
+        Performance {
+            decomposition: AXES
+                .iter()
+                .zip([radial.ranks(), magnetic.ranks()])
+                .map(|(axis, count)| (axis.to_string(), count))
+                .collect(),
+            ..Performance::of_ranks(steps, self.model.grid.points() as u64, &phases.collect::<Vec<_>>(), all)
+        }
+    }
+
+    fn snapshot(&mut self) -> (Position, Vec<Array<'_>>) {
+        (self.position, vec![self.distribution.array()])
+    }
+
+    fn restore(&mut self, position: Position, checkpoint: &mut Checkpoint) -> io::Result<()> {
+        self.position = position;
+        self.layout.all.agree(checkpoint.read(vec![self.distribution.array()]), io::Error::other)?;
+        self.distribution.refresh();
+        Ok(())
+    }
+}

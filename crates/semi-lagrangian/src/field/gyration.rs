@@ -1,0 +1,86 @@
+//! The gyro-average of one μ, with ρ = ρ* (m/Z) √(2μ/B): the mean around a ring, or Padé's (1 − ρ²∇⊥²/4)⁻¹.
+
+use super::elliptic::Elliptic;
+use super::{Solver, rings};
+use crate::advection::Plane;
+use crate::layout::by_column;
+use crate::model::Model;
+use fearless_simd::dispatch;
+use global::torus::harmonic;
+use plasma::Gyration;
+use rayon::prelude::*;
+use std::f64::consts::PI;
+
+pub enum Average {
+    None,
+    /// From each point to those of its ring.
+    Ring(Vec<f64>),
+    Pade(Elliptic),
+}
+
+impl Average {
+    pub fn new(model: &Model, poloidal: &[f64], moment: f64) -> Self {
+        let (plasma, ion) = (&model.plasma, &model.plasma.ion);
+        match plasma.gyration {
+            None => Self::None,
+            Some(Gyration::Ring) => Self::Ring(ring_moves(model, moment)),
+            Some(Gyration::Pade) => {
+                // K is then −mρ*² ∇⊥².
+                let mut uniform = plasma.clone();
+                (uniform.ion_profiles.density.value, uniform.ion_profiles.density.gradient) = (1.0, 0.0);
+                let mass = |ring: &global::Ring| {
+                    let scale = 2.0 * ring.radius * ion.charge.powi(2) / (ion.mass * moment);
+                    [0, 1, 2]
+                        .map(|order| scale * harmonic(order, |angle| plasma.torus.field_strength(ring.radius, angle)))
+                };
+                Self::Pade(Elliptic::new(&rings(&uniform, &model.grid), poloidal, !plasma.torus.is_pinch(), mass))
+            }
+        }
+    }
+}
+
+/// A ring is a circle in the plane of the surface's normal and binormal, and may enclose the axis.
+fn ring_moves(model: &Model, moment: f64) -> Vec<f64> {
+    let (grid, plasma, torus, pitch) = (&model.grid, &model.plasma, &model.plasma.torus, model.grid.pitch());
+    let mut moves = vec![0.0; grid.rings * model.ring_points * 2 * pitch];
+    moves.par_chunks_mut(2 * pitch).enumerate().for_each(|(index, rows)| {
+        let (radius, (sin, cos)) = (
+            grid.radius(index / model.ring_points),
+            (PI * (2 * (index % model.ring_points) + 1) as f64 / model.ring_points as f64).sin_cos(),
+        );
+        for point in 0..grid.angles {
+            let angle = grid.angle(point);
+            let gyroradius = plasma.rho_star * plasma.ion.mass / plasma.ion.charge
+                * (2.0 * moment / torus.field_strength(radius, angle)).sqrt();
+            let tilt = -gyroradius * torus.shear_of_angle(radius) * angle.sin();
+            let span = (gyroradius.powi(2) * torus.angle_metric(radius, angle) - tilt * tilt).sqrt();
+            let (outward, sideways) = (radius + gyroradius * cos, radius * span * sin);
+            rows[point] = (tilt * cos + sideways.atan2(outward)) / grid.angle_spacing();
+            rows[pitch + point] = (outward.hypot(sideways) - radius) / grid.radial_spacing;
+        }
+    });
+    moves
+}
+
+impl Solver {
+    /// Replaces `self.values` by their gyro-average for one of this rank's μ.
+    pub fn average(&mut self, moment: usize) {
+        let (grid, level) = (&self.model.grid, self.model.level);
+        match &self.averages[moment] {
+            Average::None => {}
+            Average::Ring(moves) => by_column(&mut self.values, grid.sheet(), grid.pitch()).into_par_iter().for_each(|mut rings| {
+                dispatch!(level, simd => self.kernels.average_rings(simd, Plane { rings: &mut rings, start: 0 }, moves, &mut self.scratch.mine()));
+            }),
+            // Solving for the change leaves the walls' values as they are.
+            Average::Pade(elliptic) => {
+                self.spectral.analyse(&self.values, &mut self.modes);
+                self.work.each_row(&mut self.modes, grid, |_, values, change, memory| {
+                    elliptic.apply(values, false, change);
+                    elliptic.solve(change, memory);
+                    values.iter_mut().zip(change).for_each(|(value, change)| *value -= *change);
+                });
+                self.spectral.restore(&self.modes, &mut self.values);
+            }
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! The grid in r, Boozer's χ, φ, w = v∥B and μ. With w, streaming is a shift that is the same all around a ring.
+//!
+//! The distribution is `[μ][r][w][φ][χ]`, and fields are `[r][φ][χ]`. A *row* runs along χ, as vector lanes do, and a
+//! *block* has one μ and one r. Phase space has the measure (dΦ/dr)/B² dr dχ dφ dw dμ, where Φ is the toroidal flux.
+
+use global::Plasma;
+use std::f64::consts::TAU;
+
+/// Rows are padded to whole vectors of this many lanes, and have at least as many points.
+pub const WIDEST: usize = 16;
+/// A *wide* row has this many periodic ghosts before its points, and three times as many after them.
+pub const LEAD: usize = 8;
+
+#[derive(Clone, Debug)]
+pub struct Grid {
+    pub rings: usize,
+    pub inner: f64,
+    pub radial_spacing: f64,
+    /// The points in χ and in φ, and how many copies of them fill a turn.
+    pub angles: usize,
+    pub planes: usize,
+    pub wedges: [u32; 2],
+    pub velocities: usize,
+    pub velocity_spacing: f64,
+    /// Each μ, and its weight times 2π. Drift kinetics in a screw pinch has only (0, 1).
+    pub moments: Vec<(f64, f64)>,
+}
+
+impl Grid {
+    pub fn radius(&self, ring: usize) -> f64 {
+        self.inner + ring as f64 * self.radial_spacing
+    }
+
+    pub fn angle_spacing(&self) -> f64 {
+        TAU / (self.angles as f64 * f64::from(self.wedges[0]))
+    }
+
+    pub fn plane_spacing(&self) -> f64 {
+        TAU / (self.planes as f64 * f64::from(self.wedges[1]))
+    }
+
+    pub fn angle(&self, point: usize) -> f64 {
+        point as f64 * self.angle_spacing()
+    }
+
+    pub fn velocity(&self, index: usize) -> f64 {
+        (index as f64 + 0.5 - 0.5 * self.velocities as f64) * self.velocity_spacing
+    }
+
+    pub fn drift_kinetic(&self) -> bool {
+        self.moments.len() == 1
+    }
+
+    pub fn pitch(&self) -> usize {
+        self.angles.next_multiple_of(WIDEST)
+    }
+
+    pub fn wide(&self) -> usize {
+        self.pitch() + 4 * LEAD
+    }
+
+    /// The values of a field on one ring, or of a block at one w.
+    pub fn sheet(&self) -> usize {
+        self.planes * self.pitch()
+    }
+
+    pub fn block(&self) -> usize {
+        self.velocities * self.sheet()
+    }
+
+    pub fn points(&self) -> f64 {
+        [self.moments.len(), self.rings, self.velocities, self.planes, self.angles].iter().map(|&n| n as f64).product()
+    }
+
+    /// The trapezoidal rule's weight.
+    pub fn ring_weight(&self, ring: usize) -> f64 {
+        if ring.is_multiple_of(self.rings - 1) { 0.5 } else { 1.0 }
+    }
+}
+
+/// Weights for means over a surface and over the volume.
+pub struct Measure {
+    /// B, and each point's part of its surface, by ring.
+    pub field: Vec<Vec<f64>>,
+    pub surface: Vec<Vec<f64>>,
+    /// Each ring's part of the volume.
+    pub volume: Vec<f64>,
+}
+
+impl Measure {
+    pub fn new(plasma: &Plasma, grid: &Grid) -> Self {
+        let (mut own, torus) = (Self { field: Vec::new(), surface: Vec::new(), volume: Vec::new() }, &plasma.torus);
+        for ring in 0..grid.rings {
+            let field: Vec<f64> =
+                (0..grid.angles).map(|point| torus.field_strength(grid.radius(ring), grid.angle(point))).collect();
+            let area: f64 = field.iter().map(|field| field.powi(-2)).sum();
+            own.surface.push(field.iter().map(|field| field.powi(-2) / (area * grid.planes as f64)).collect());
+            own.volume.push(area * grid.ring_weight(ring) * torus.toroidal_flux_gradient(grid.radius(ring)));
+            own.field.push(field);
+        }
+        let whole: f64 = own.volume.iter().sum();
+        own.volume.iter_mut().for_each(|part| *part /= whole);
+        own
+    }
+
+    /// The mean of one ring of a field, whose rows start `pitch` apart.
+    pub fn mean(&self, ring: usize, sheet: &[f64], pitch: usize) -> f64 {
+        sheet
+            .chunks(pitch)
+            .flat_map(|row| row.iter().zip(&self.surface[ring]))
+            .map(|(value, weight)| value * weight)
+            .sum()
+    }
+}

@@ -1,0 +1,426 @@
+//! The `[semi_lagrangian]` table, and the defaults that follow from the plasma.
+
+use crate::course::Course;
+use crate::grid::{Grid, WIDEST};
+use crate::limits;
+use crate::model::{FastParticles, Interpolation, Maxwellian, Model, Scheme, Sources, parallel_wavenumber};
+use crate::nonlinear::Nonlinear;
+use crate::plan::DecompositionTable;
+use case::{OneOrMany, Problem, forbid, rounded, within};
+use global::linear::{self, Linear, Rules};
+use global::{Keys, Plasma, Start, Tables};
+use numerics::quadrature::gauss_legendre;
+use numerics::simd::Level;
+use parallel::Communicator;
+use plasma::radial::Envelope;
+use run::{Plan, Precision, Schedule, Simulation, TimeTable};
+use serde::{Deserialize, Serialize};
+use std::f64::consts::{PI, TAU};
+use std::io;
+
+pub const KEYS: Keys = Keys("semi_lagrangian");
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+struct SourcesTable {
+    heat: Option<f64>,
+    momentum: Option<f64>,
+    vorticity: Option<f64>,
+    radius: Option<f64>,
+    width: Option<f64>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct SemiLagrangianTable {
+    scheme: Option<Scheme>,
+    interpolation: Option<Interpolation>,
+    field_aligned: Option<bool>,
+    radial_points: Option<usize>,
+    poloidal_points: Option<usize>,
+    toroidal_points: Option<usize>,
+    velocity_points: Option<usize>,
+    magnetic_moment_points: Option<usize>,
+    wedges: Option<OneOrMany>,
+    poloidal_wedges: Option<usize>,
+    max_velocity: Option<f64>,
+    ring_points: Option<usize>,
+    equilibrium: Option<Maxwellian>,
+    zonal_flows: Option<bool>,
+    buffer_rate: Option<f64>,
+    buffer_width: Option<f64>,
+    tolerance: Option<f64>,
+    sample_interval: Option<f64>,
+    initial_amplitude: Option<f64>,
+    sources: Option<SourcesTable>,
+    fast_particles: Option<FastParticles>,
+    decomposition: Option<DecompositionTable>,
+}
+
+/// A validated problem. Making one allocates no grid.
+#[derive(Clone)]
+pub struct Setup {
+    /// One for each mode of a linear run.
+    pub(crate) models: Vec<Model>,
+    pub(crate) time: TimeTable,
+    /// The longest step.
+    pub(crate) step: f64,
+    sample_interval: f64,
+    tolerance: f64,
+    pub(crate) decomposition: DecompositionTable,
+    /// Settings that are allowed but are unlikely to do what was meant.
+    pub warnings: Vec<String>,
+}
+
+/// The largest thermal speed times B to this power, which is the unit of w or, with −1 for the square, of √(2μ).
+pub fn hottest(plasma: &Plasma, power: i32) -> f64 {
+    let annulus = &plasma.torus.annulus;
+    let at = |radius: f64| {
+        let field = if power > 0 {
+            plasma.torus.field_strength(radius, PI)
+        } else {
+            plasma.torus.field_strength(radius, 0.0).sqrt().recip()
+        };
+        field * (plasma.ions(radius)[1] / plasma.ion.mass).sqrt()
+    };
+    (0..=16).map(|n| at(annulus.range[0] + annulus.width() * f64::from(n) / 16.0)).fold(0.0, f64::max)
+}
+
+fn default_end(plasma: &Plasma, start: &Start) -> f64 {
+    rounded(if plasma.nonlinear {
+        plasma.time_unit() * if plasma.torus.is_pinch() { 25.0 } else { 150.0 }
+    } else {
+        linear::longest_time(plasma, start)
+    })
+}
+
+/// What a run's grid is to resolve.
+struct Waves {
+    /// The largest m and n on the reference surface, and the largest k∥ in turns of φ.
+    poloidal: f64,
+    toroidal: f64,
+    parallel: f64,
+    /// ky ρ.
+    wavenumber: f64,
+    /// Points to a wavelength.
+    points: f64,
+}
+
+impl Waves {
+    fn new(plasma: &Plasma, starts: &[Start], axisymmetric: bool) -> Self {
+        let (torus, most) = (&plasma.torus, |value: &dyn Fn(&Start) -> f64| {
+            starts.iter().map(|start| value(start).abs()).fold(0.0, f64::max)
+        });
+        let (radius, gyroradius) = (torus.annulus.radius, plasma.ion.gyroradius());
+        let (transform, wavenumber) = (torus.transform(radius), most(&|start| start.wavenumber(plasma)) * gyroradius);
+        if torus.is_pinch() {
+            let parallel = most(&|start| parallel_wavenumber(plasma, start).unwrap_or(0.0)) * torus.line_length(radius);
+            let poloidal = wavenumber * radius / plasma.gyroradius();
+            return Self {
+                poloidal,
+                toroidal: most(&|start| start.toroidal().into()),
+                parallel,
+                wavenumber,
+                points: 16.0,
+            };
+        }
+        // Turbulence has little energy above ky ρ = 0.7.
+        let wavenumber = if plasma.nonlinear { 0.7 * f64::from(!axisymmetric) } else { wavenumber };
+        let toroidal = wavenumber / (plasma.unit_wavenumber() * gyroradius);
+        Self {
+            poloidal: toroidal / transform + 3.0,
+            toroidal,
+            parallel: 3.0 * transform,
+            wavenumber,
+            points: if plasma.nonlinear { 5.0 } else { 9.0 },
+        }
+    }
+}
+
+impl SemiLagrangianTable {
+    /// Fills in the sizes, and returns the grid of each start.
+    fn grids(&mut self, plasma: &Plasma, starts: &[Start], waves: &Waves, end: f64) -> Result<Vec<Grid>, Problem> {
+        let (annulus, pinch, speed) = (&plasma.torus.annulus, plasma.torus.is_pinch(), plasma.ion.thermal_speed());
+        let radial_wavenumber = starts.iter().find_map(Start::radial_wavenumber);
+        // A case that counts its own points means those of a whole turn.
+        let repeats = |given: bool, number: f64| {
+            if given || plasma.nonlinear && pinch { 1.0 } else { number.abs().round().max(1.0) }
+        };
+        let usual = if pinch { repeats(self.poloidal_points.is_some(), waves.poloidal) } else { 1.0 };
+        let poloidal_wedges = KEYS.count("poloidal_wedges", &mut self.poloidal_wedges, [usual, 1.0], 1..=100_000)?;
+        let number =
+            |start: &Start| if plasma.nonlinear { (waves.toroidal / 7.0).floor() } else { start.toroidal().into() };
+        let usual = starts.iter().map(|start| repeats(self.toroidal_points.is_some(), number(start))).collect();
+        let wedges = KEYS.wedges(&mut self.wedges, usual, starts.len())?;
+
+        let tilted =
+            plasma.torus.transform(annulus.radius) != 0.0 && waves.toroidal > 0.0 && self.toroidal_points != Some(1);
+        let aligned = *self.field_aligned.get_or_insert(tilted && self.scheme == Some(Scheme::Split));
+        let of_mode = |(start, &wedges): (&Start, &u32)| {
+            let toroidal = if plasma.nonlinear { waves.toroidal } else { f64::from(start.toroidal().abs()) };
+            let turn = if aligned { waves.points.max(10.0) * waves.parallel } else { waves.points * toroidal };
+            (turn / f64::from(wedges)).max(1.0 + 2.0 * f64::from(aligned))
+        };
+        let planes = starts.iter().zip(&wedges).map(of_mode).fold(1.0, f64::max)
+            * if pinch && plasma.nonlinear { 2.0 } else { 1.0 };
+        let planes = KEYS.count("toroidal_points", &mut self.toroidal_points, [planes - 1e-6, 1.0], 1..=4096)?;
+        let angles = [(waves.points * waves.poloidal / poloidal_wedges as f64 - 1e-6).max(1.0), WIDEST as f64];
+        let angles = KEYS.count("poloidal_points", &mut self.poloidal_points, angles, WIDEST..=32768)?;
+
+        let profiles =
+            [plasma.ion_profiles.density, plasma.ion_profiles.temperature, plasma.electron_profiles.temperature];
+        let steep = profiles
+            .iter()
+            .filter_map(|profile| if let Envelope::Tanh(width) = profile.envelope { Some(6.0 / width) } else { None });
+        let per_length = (waves.wavenumber * if plasma.nonlinear || pinch { 1.4 } else { 3.0 }) / plasma.gyroradius();
+        let per_length = steep.fold(per_length, f64::max).max(6.0 * radial_wavenumber.unwrap_or(0.0));
+        let rings = KEYS.count(
+            "radial_points",
+            &mut self.radial_points,
+            [(annulus.width() * per_length).max(if pinch { 64.0 } else { 32.0 }), 4.0],
+            8..=8192,
+        )?;
+
+        let beams = self.fast_particles.map_or(0.0, |fast| {
+            (fast.velocity + 4.0 * fast.temperature.sqrt()) * plasma.torus.field_strength(annulus.radius, PI)
+        });
+        let tail = if pinch { 5.0 } else { 4.3 };
+        let largest = speed
+            * KEYS.number(
+                "max_velocity",
+                &mut self.max_velocity,
+                (tail * hottest(plasma, 1) / speed).max(beams),
+                1.0..=100.0,
+            )?;
+        // A flow's residual, and a nonlinear run's end, must come before the first echo.
+        let echoing = starts.iter().filter(|start| start.radial_wavenumber().is_some() || plasma.nonlinear);
+        let finest = echoing
+            .filter_map(|start| parallel_wavenumber(plasma, start))
+            .map(|wavenumber| TAU / (1.05 * wavenumber * end));
+        let spacing = finest.fold(speed * if pinch { 0.2 } else { 0.32 }, f64::min);
+        let velocities = KEYS.count(
+            "velocity_points",
+            &mut self.velocity_points,
+            [(2.0 * largest / spacing).min(512.0), 4.0],
+            8..=4096,
+        )?;
+
+        let usual = if radial_wavenumber.is_some() { 16.0 } else { 9.0 + 3.0 * waves.wavenumber };
+        let usual =
+            if pinch && plasma.gyration.is_none() && self.sources.is_none_or(|sources| sources.vorticity.is_none()) {
+                1.0
+            } else {
+                usual
+            };
+        let count =
+            KEYS.count("magnetic_moment_points", &mut self.magnetic_moment_points, [usual.min(64.0), 1.0], 1..=256)?;
+        let widest = (tail * hottest(plasma, -1))
+            .max(self.fast_particles.map_or(0.0, |fast| tail * speed * fast.temperature.sqrt()));
+        let nodes = gauss_legendre(count, 0.0, widest)
+            .into_iter()
+            .map(|(root, weight)| (0.5 * root * root, TAU * root * weight));
+        let moments = if count == 1 { vec![(0.0, 1.0)] } else { nodes.collect() };
+        let (inner, radial_spacing, velocity_spacing) =
+            (annulus.range[0], annulus.width() / (rings - 1) as f64, 2.0 * largest / velocities as f64);
+        let grid = |&wedges: &u32| Grid {
+            rings,
+            inner,
+            radial_spacing,
+            angles,
+            planes,
+            wedges: [poloidal_wedges as u32, wedges],
+            velocities,
+            velocity_spacing,
+            moments: moments.clone(),
+        };
+        Ok(wedges.iter().map(grid).collect())
+    }
+
+    fn resolve_sources(&mut self, plasma: &Plasma) -> Result<Option<Sources>, Problem> {
+        forbid("semi_lagrangian.sources", &self.sources.filter(|_| !plasma.nonlinear), "in a linear run")?;
+        let (Some(table), annulus) = (&mut self.sources, &plasma.torus.annulus) else { return Ok(None) };
+        let rate = |key: &str, value: Option<f64>| {
+            within(&format!("semi_lagrangian.sources.{key}"), value.unwrap_or(0.0), -1e3..=1e3)
+        };
+        Ok(Some(Sources {
+            rates: [rate("momentum", table.momentum)?, rate("heat", table.heat)?, rate("vorticity", table.vorticity)?],
+            radius: KEYS.number(
+                "sources.radius",
+                &mut table.radius,
+                annulus.range[0] + 0.25 * annulus.width(),
+                annulus.range[0]..=annulus.range[1],
+            )?,
+            width: KEYS.number(
+                "sources.width",
+                &mut table.width,
+                0.08 * annulus.width(),
+                1e-3 * annulus.width()..=1e9,
+            )?,
+        }))
+    }
+}
+
+impl Setup {
+    pub fn resolve(mut tables: Tables<'_>, table: &mut SemiLagrangianTable) -> Result<Self, Problem> {
+        let (plasma, mut warnings) = (tables.plasma()?, tables.time.validate()?);
+        let (nonlinear, pinch, unit) = (plasma.nonlinear, plasma.torus.is_pinch(), plasma.time_unit());
+        let mut starts = if nonlinear && !pinch && tables.modes.is_none() {
+            vec![Start::Modes(Vec::new())]
+        } else {
+            tables.starts(&plasma)?
+        };
+        if nonlinear && starts.len() > 1 {
+            warnings.push("a nonlinear run starts from the first of `[modes]` alone".into());
+            starts.truncate(1);
+        }
+        if let Some(fast) = table.fast_particles {
+            for (key, value, range) in [
+                ("fraction", fast.fraction, 0.0..=0.5),
+                ("velocity", fast.velocity, 0.0..=10.0),
+                ("temperature", fast.temperature, 0.3..=30.0),
+            ] {
+                within(&format!("semi_lagrangian.fast_particles.{key}"), value, range)?;
+            }
+        }
+        let (scheme, axisymmetric) = (*table.scheme.get_or_insert(Scheme::Split), table.toroidal_points == Some(1));
+        let (waves, sources) = (Waves::new(&plasma, &starts, axisymmetric), table.resolve_sources(&plasma)?);
+        let end = starts
+            .iter()
+            .filter(|start| nonlinear || start.radial_wavenumber().is_some())
+            .map(|start| default_end(&plasma, start))
+            .fold(0.0, f64::max);
+        let grids = table.grids(&plasma, &starts, &waves, tables.time.end.unwrap_or(end))?;
+        if nonlinear && !pinch && tables.modes.is_none() && !axisymmetric {
+            starts[0] = Start::turbulence(&plasma, grids[0].wedges[1], None);
+        }
+        let zonal = starts.iter().any(|start| start.radial_wavenumber().is_some());
+        let zonal_flows = *table.zonal_flows.get_or_insert(true);
+        forbid(
+            "semi_lagrangian.zonal_flows",
+            &(zonal && !zonal_flows).then_some(()),
+            "on the mode n = 0, which is a zonal flow",
+        )?;
+        forbid("semi_lagrangian.tolerance", &table.tolerance.filter(|_| nonlinear), "in a nonlinear run")?;
+
+        let stationary = nonlinear && !pinch && plasma.ion.collision_frequency == 0.0;
+        let buffered = nonlinear && (!pinch || sources.is_some());
+        let model = Model {
+            grid: grids[0].clone(),
+            scheme,
+            interpolation: *table.interpolation.get_or_insert(Interpolation::Spline),
+            field_aligned: table.field_aligned == Some(true),
+            maxwellian: *table.equilibrium.get_or_insert(if stationary {
+                Maxwellian::Canonical
+            } else {
+                Maxwellian::Local
+            }),
+            fast_particles: table.fast_particles,
+            sources,
+            buffer: [
+                KEYS.number("buffer_rate", &mut table.buffer_rate, f64::from(buffered) / unit, 0.0..=1e6)?,
+                KEYS.number("buffer_width", &mut table.buffer_width, 0.1, 0.01..=0.5)?,
+            ],
+            // The mean over N points errs by the Bessel function of order N.
+            ring_points: KEYS.count(
+                "ring_points",
+                &mut table.ring_points,
+                [(5.0 + 6.0 * waves.wavenumber).clamp(8.0, 64.0) - 1.3 * f64::from(nonlinear), 2.0],
+                4..=64,
+            )?,
+            zonal_flows,
+            start: starts[0].clone(),
+            initial_amplitude: KEYS.number(
+                "initial_amplitude",
+                &mut table.initial_amplitude,
+                (1e-3 / plasma.rho_star).min(1.0),
+                0.0..=1e3,
+            )?,
+            precision: *tables.precision.get_or_insert(if nonlinear && !pinch {
+                Precision::F32
+            } else {
+                Precision::F64
+            }),
+            seed: tables.seed,
+            level: Level::new(),
+            plasma: plasma.clone(),
+        };
+        if !nonlinear {
+            within("semi_lagrangian.initial_amplitude", model.initial_amplitude, 1e-12..=1e3)?;
+        }
+        // A torus's geodesic acoustic mode sets the step wherever there is one.
+        let sound = 2.0 * waves.parallel / unit * f64::from(pinch);
+        let frequency = plasma.fastest_frequency(waves.wavenumber).max(sound);
+        let usual = if !pinch && (zonal || nonlinear) { 0.4 } else { 0.6 } / frequency;
+        let interval =
+            if nonlinear { unit * if pinch { 0.25 } else { 1.0 } } else { (0.5 * unit).min(2.5 / frequency) };
+        let setup = Self {
+            models: starts.into_iter().zip(grids).map(|(start, grid)| Model { start, grid, ..model.clone() }).collect(),
+            time: tables.time.clone(),
+            step: tables.time.step.unwrap_or(usual),
+            sample_interval: KEYS.number(
+                "sample_interval",
+                &mut table.sample_interval,
+                interval,
+                1e-9..=if nonlinear { 1e9 } else { 3.0 / frequency },
+            )?,
+            tolerance: if nonlinear {
+                0.0
+            } else {
+                KEYS.number("tolerance", &mut table.tolerance, if pinch { 0.002 } else { 0.01 }, 1e-6..=0.5)?
+            },
+            decomposition: table.decomposition.unwrap_or_default(),
+            warnings,
+        };
+        limits::check(setup, usual)
+    }
+
+    pub fn nonlinear(&self) -> bool {
+        self.models[0].plasma.nonlinear
+    }
+
+    /// When a model's run ends at the latest.
+    pub(crate) fn end(&self, model: &Model) -> f64 {
+        self.time.end.unwrap_or(default_end(&model.plasma, &model.start))
+    }
+
+    pub(crate) fn likely_duration(&self) -> f64 {
+        let model = &self.models[0];
+        self.end(model).min(if self.nonlinear() { f64::MAX } else { linear::likely_time(&model.plasma) })
+    }
+
+    pub(crate) fn schedule(&self, model: &Model) -> Schedule {
+        Schedule::new(&self.time, self.end(model), self.sample_interval)
+    }
+
+    /// One line that says what was picked.
+    pub fn describe(&self) -> String {
+        let Grid { rings, angles, planes, velocities, moments, wedges, .. } = &self.models[0].grid;
+        let kind = if self.nonlinear() {
+            format!("nonlinear semi-Lagrangian run on 1/{} of the torus", wedges[1])
+        } else {
+            format!("linear semi-Lagrangian run of {} mode(s)", self.models.len())
+        };
+        let precision = if self.models[0].precision == Precision::F32 { "f32" } else { "f64" };
+        format!(
+            "{kind}: {rings} r × {angles} θ × {planes} φ × {velocities} v∥ × {} μ in {precision}, with steps of up to {}",
+            moments.len(),
+            rounded(self.step)
+        )
+    }
+
+    /// Allocates the simulation in the current thread pool, on all ranks together.
+    pub fn build(&self, all: &Communicator, plan: &Plan) -> io::Result<Box<dyn Simulation>> {
+        let course = Course::new(self.clone().into(), 0, all, plan.decomposition.0[0])?;
+        if self.nonlinear() {
+            return Ok(Box::new(Nonlinear::new(course)?));
+        }
+        let rules = Rules {
+            solver: crate::NAME,
+            modes: self.models.len(),
+            tolerance: self.tolerance,
+            noisy: false,
+            remedy: "`semi_lagrangian.velocity_points`",
+        };
+        Ok(Box::new(Linear::new(course, rules)?))
+    }
+}

@@ -1,0 +1,81 @@
+//! What changes f − f_eq along a characteristic, tabulated for all planes at once:
+//!
+//! ```text
+//! d(f − f_eq)/dt = −Ż·∇f_eq + sources − ν(r) [f − f_eq − f_eq δn/n]
+//! ```
+//!
+//! Ż is the [motion](crate::motion) in r, χ and w. A linear run keeps only the potential's part of it. The buffers' drag ν
+//! gives each surface back its particles, so that it makes no charge.
+
+use crate::equilibrium::{Equilibrium, Place};
+use crate::model::Model;
+use crate::motion::terms;
+use crate::sources::Injection;
+use numerics::buffer::Buffer;
+use numerics::simd::Real;
+use rayon::prelude::*;
+use std::f64::consts::FRAC_PI_2;
+use std::io;
+use std::ops::Range;
+
+/// The rows at one (μ, r, w): the factors of the three forces, then these two.
+pub const STEADY: usize = 3;
+pub const EQUILIBRIUM: usize = 4;
+pub const ROWS: usize = 5;
+
+pub struct Tables<T> {
+    values: Buffer<T>,
+    each: usize,
+    rings: usize,
+}
+
+impl<T: Real> Tables<T> {
+    pub fn new(model: &Model, moments: Range<usize>, rings: Range<usize>) -> io::Result<Self> {
+        let (grid, equilibrium) = (&model.grid, Equilibrium::new(model, model.maxwellian));
+        let (each, pitch) = (grid.velocities * ROWS * grid.pitch(), grid.pitch());
+        let mut values = Buffer::zeroed(moments.len() * rings.len() * each)?;
+        let injections: Vec<Injection> =
+            rings.clone().into_par_iter().map(|ring| Injection::new(model, ring)).collect();
+        values.par_chunks_mut(each).enumerate().for_each(|(index, rows)| {
+            let (moment, ring) =
+                (grid.moments[moments.start + index / rings.len()].0, rings.start + index % rings.len());
+            let (radius, turning) = (grid.radius(ring), &model.plasma.torus);
+            let turning = turning.transform(radius) / (turning.line_length(radius) * grid.angle_spacing());
+            for point in 0..grid.angles {
+                let terms = terms(model, radius, grid.angle(point));
+                for (index, rows) in rows.chunks_mut(ROWS * pitch).enumerate() {
+                    let (velocity, angle) = (grid.velocity(index), grid.angle(point));
+                    let place = Place { radius, angle, velocity, moment };
+                    let ([by_r, by_chi, by_w], unperturbed) = (equilibrium.slopes(place), |n: usize| {
+                        terms[2 * n] * velocity * velocity + terms[2 * n + 1] * moment
+                    });
+                    let carried =
+                        unperturbed(0) * by_r + (unperturbed(1) + turning * velocity) * by_chi + unperturbed(2) * by_w;
+                    let steady = injections[ring - rings.start].at(point, velocity, moment)
+                        - carried * f64::from(model.plasma.nonlinear);
+                    let values = [
+                        -by_r - velocity * terms[6] * by_w,
+                        -by_chi - velocity * terms[7] * by_w,
+                        -by_w,
+                        steady,
+                        equilibrium.at(place),
+                    ];
+                    rows.chunks_mut(pitch).zip(values).for_each(|(row, value)| row[point] = T::from_f64(value));
+                }
+            }
+        });
+        Ok(Self { values, each, rings: rings.len() })
+    }
+
+    /// Those of one of this rank's blocks.
+    pub fn of(&self, moment: usize, ring: usize) -> &[T] {
+        &self.values[(moment * self.rings + ring) * self.each..][..self.each]
+    }
+}
+
+/// ν on a ring.
+pub fn drag(model: &Model, ring: usize) -> f64 {
+    let ([rate, width], last) = (model.buffer, model.grid.rings - 1);
+    let depth = ring.min(last - ring) as f64 / (width * last as f64);
+    if depth < 1.0 { rate * (FRAC_PI_2 * depth).cos().powi(2) } else { 0.0 }
+}
