@@ -212,7 +212,37 @@ def test_markers_of_four_ranks_resume_on_others(markers_alone, tmp_path, ranks, 
 
 
 def test_linear_global_modes_span_ranks(tmp_path):
-    keys = ["precision=f64", "modes.toroidal=[0, 4]", "global_pic={markers=30000, poisson_tolerance=1e-13}", "time.steps=8"]
+    keys = [
+        "precision=f64",
+        "modes.toroidal=[0, 4]",
+        "global_pic={markers=30000, poisson_tolerance=1e-13}",
+        "time.steps=8",
+    ]
     launch(1, "gtc-cyclone", tmp_path / "one", keys)
     launch(3, "gtc-cyclone", tmp_path / "three", keys)
     assert_same(tmp_path / "one", tmp_path / "three")
+
+
+FULL_F = [
+    "precision=f64",
+    "physics.rho_star=0.015",
+    (
+        "semi_lagrangian={radial_points=13, poloidal_points=40, toroidal_points=5, wedges=2, velocity_points=19, "
+        "magnetic_moment_points=5, sample_interval=0.3, initial_amplitude=5, sources={heat=0.01, vorticity=0.001}}"
+    ),
+    "time.steps=5",
+]
+
+
+@pytest.mark.parametrize("scheme", ["split", "unsplit"])
+def test_splitting_r_and_mu_changes_nothing_and_resumes_on_other_ranks(tmp_path, scheme):
+    def keys(radial):
+        return [*FULL_F, f"semi_lagrangian.scheme={scheme}", f"semi_lagrangian.decomposition.radial={radial}"]
+
+    launch(1, "flux-driven", tmp_path / "one", keys(1))
+    for ranks, radial in [(2, 2), (3, 1), (3, 3), (4, 2), (4, 4)]:
+        launch(ranks, "flux-driven", tmp_path / "many", keys(radial), "--overwrite")
+        assert_same(tmp_path / "one", tmp_path / "many")
+    launch(4, "flux-driven", tmp_path / "parts", [*keys(2), "time.steps=2"])
+    assert "resuming" in launch(3, "flux-driven", tmp_path / "parts", keys(3), "--resume").stderr
+    assert_same(tmp_path / "one", tmp_path / "parts")

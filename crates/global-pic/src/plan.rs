@@ -16,11 +16,11 @@ use std::ops::Range;
 pub const AXES: [&str; 2] = ["toroidal", "clones"];
 const KEY: &str = "global_pic.decomposition";
 
-/// Seconds on one core for one stage, from `gyrant bench global-pic`: of a marker with four ring points in f32, of
+/// Seconds on one core for one stage, roughly: of a marker with four ring points in f32, of
 /// one that changes domain, of a node, and of a mode.
-const MARKER: f64 = 25e-9;
+const MARKER: f64 = 36e-9;
 const MIGRANT: f64 = 150e-9;
-const NODE: f64 = 25e-9;
+const NODE: f64 = 20e-9;
 const MODE: f64 = 400e-9;
 /// For a mode's tables and vectors, and for its part of the field equation.
 const MODE_BYTES: [f64; 2] = [150.0, 400.0];

@@ -12,8 +12,10 @@ pub struct Means {
     /// Of f_eq and of f − f_eq: the density, and the energy.
     pub background: [f64; 2],
     pub change: [f64; 2],
-    /// Of energy, particles and parallel momentum, by the E×B and the magnetic drifts.
+    /// Of the energy, particles and parallel momentum of f − f_eq, by the E×B and the magnetic drifts.
     pub fluxes: [f64; 3],
+    /// The particles' flux from the E×B drift of f_eq, whose enthalpy goes with it.
+    pub convection: f64,
     /// ∫ f_eq², and the changes of ∫ f² and of −∫ f ln |f|.
     pub square: f64,
     pub square_change: f64,
@@ -35,6 +37,8 @@ impl Means {
         let entropy = |value: f64| -value * value.abs().max(f64::MIN_POSITIVE).ln();
         let lines: Vec<_> = (0..grid.planes).map(|plane| motion.line(ring, plane).force(0)).collect();
         let (line, mut sums) = (motion.line(ring, 0), vec![[0.0; 4]; grid.angles]);
+        let outflows: Vec<f64> =
+            (0..grid.angles).map(|point| lines.iter().map(|line| line[point].to_f64()).sum()).collect();
         for (index, (sheet, tables)) in block.chunks(grid.sheet()).zip(tables.chunks(ROWS * grid.pitch())).enumerate() {
             let (velocity, equilibrium) = (grid.velocity(index), &tables[EQUILIBRIUM * grid.pitch()..]);
             sums.fill([0.0; 4]);
@@ -63,6 +67,7 @@ impl Means {
                 }
                 let flux = weight * grid.radial_spacing * (flux + drift * change);
                 self.fluxes.iter_mut().zip([energy, 1.0, mass * speed]).for_each(|(sum, factor)| *sum += factor * flux);
+                self.convection += weight * grid.radial_spacing * value * outflows[point];
                 self.square += weight * planes * value * value;
                 self.square_change += weight * (square + 2.0 * value * change);
                 self.entropy_change += weight * (disorder - planes * entropy(value));

@@ -24,17 +24,19 @@ fn alone(model: &Model) -> Layout {
 
 /// Each value of the first plane with its ring, its place and its weight in velocity.
 fn values<'a>(grid: &'a Grid, state: &'a [f64]) -> impl Iterator<Item = (usize, Place, f64, f64)> + 'a {
-    state.chunks(grid.sheet()).enumerate().flat_map(move |(index, sheet)| {
-        let (ring, (moment, weight)) =
-            (index / grid.velocities % grid.rings, grid.moments[index / (grid.velocities * grid.rings)]);
-        let place = move |point: usize| Place {
-            radius: grid.radius(ring),
-            angle: grid.angle(point),
-            velocity: grid.velocity(index % grid.velocities),
-            moment,
-        };
-        (0..grid.angles).map(move |point| (ring, place(point), weight * grid.velocity_spacing, sheet[point]))
-    })
+    state.chunks(grid.block()).flat_map(|block| block.chunks_exact(grid.sheet())).enumerate().flat_map(
+        move |(index, sheet)| {
+            let (ring, (moment, weight)) =
+                (index / grid.velocities % grid.rings, grid.moments[index / (grid.velocities * grid.rings)]);
+            let place = move |point: usize| Place {
+                radius: grid.radius(ring),
+                angle: grid.angle(point),
+                velocity: grid.velocity(index % grid.velocities),
+                moment,
+            };
+            (0..grid.angles).map(move |point| (ring, place(point), weight * grid.velocity_spacing, sheet[point]))
+        },
+    )
 }
 
 /// The means on one ring of the [sources' moments](sources) of f − f_eq, and then of its square over f_eq.
@@ -135,10 +137,16 @@ pub type Timing = (&'static str, f64, f64);
 pub fn time_kernels(setup: &Setup, repeats: usize) -> io::Result<Vec<Timing>> {
     const MOVES: [f64; 4] = [0.3, 0.6, 0.45, 0.2];
     let model = &Model { interpolation: Interpolation::Lagrange, field_aligned: false, ..setup.models[0].clone() };
-    let (grid, level, kernels, mut motion) = (&model.grid, model.level, Kernels::<f64>::new(model), Motion::new(model));
+    let (grid, level, kernels, mut motion) = (
+        &model.grid,
+        model.level,
+        Kernels::<f64>::new(&Model { conservative: false, ..model.clone() }),
+        Motion::new(model),
+    );
     let (mut state, mut scratch) = (Buffer::<f64>::zeroed(grid.rings * grid.block())?, kernels.scratch()?);
     let place = |n: usize| {
-        [n % grid.pitch(), n / grid.pitch() % grid.planes, n / grid.sheet() % grid.velocities, n / grid.block()]
+        let within = n % grid.block();
+        [within % grid.pitch(), within / grid.pitch() % grid.planes, within / grid.sheet(), n / grid.block()]
             .map(|index| index as f64)
     };
     let error = |state: &[f64], moves: &dyn Fn([f64; 4]) -> [f64; 4]| {
@@ -149,7 +157,11 @@ pub fn time_kernels(setup: &Setup, repeats: usize) -> io::Result<Vec<Timing>> {
                 (foot[2].clamp(0.0, grid.velocities as f64 - 1.0), foot[3].clamp(0.0, grid.rings as f64 - 1.0));
             (state[n] - wave(grid, foot)).abs()
         };
-        (0..state.len()).step_by(101).filter(|n| n % grid.pitch() < grid.angles).map(of_point).fold(0.0, f64::max)
+        (0..state.len())
+            .step_by(101)
+            .filter(|n| place(*n)[0] < grid.angles as f64 && place(*n)[2] < grid.velocities as f64)
+            .map(of_point)
+            .fold(0.0, f64::max)
     };
     let measure = |name, state: &mut [f64], moves: &dyn Fn([f64; 4]) -> [f64; 4], work: &mut dyn FnMut(&mut [f64])| {
         let (mut best, mut worst) = (f64::MAX, None);
@@ -185,9 +197,10 @@ pub fn time_kernels(setup: &Setup, repeats: usize) -> io::Result<Vec<Timing>> {
                     dispatch!(level, simd => kernels.columns(simd, block, work, &mut scratch));
                 }
             }
-            for mut rings in by_column(state, grid.block(), grid.sheet()).into_iter().filter(|_| axes > 3) {
-                for plane in 0..grid.planes {
-                    let rows = Plane { rings: &mut rings, start: plane * grid.pitch() };
+            let mut columns = by_column(state, grid.block(), grid.sheet());
+            for plane in (0..grid.planes).filter(|_| axes > 3) {
+                for rings in &mut columns {
+                    let rows = Plane { rings, start: plane * grid.pitch() };
                     dispatch!(level, simd => kernels.drift(simd, rows, plane, &motion, [0.0, 1.0], &mut scratch));
                 }
             }
@@ -219,12 +232,12 @@ pub fn time_kernels(setup: &Setup, repeats: usize) -> io::Result<Vec<Timing>> {
     let mut interpolate = |state: &mut [f64]| {
         for (ring, block) in state.chunks_mut(grid.block()).enumerate() {
             let feet =
-                numerics::inlined!(|[velocity, plane, first]: [usize; 3], _: usize, moves: &mut [[f64; _]; 4]| {
+                numerics::inlined!(|[velocity, plane, first]: [usize; 3], len: usize, moves: &mut [[f64; _]; 4]| {
                     let [amplitude, offset] = size(plane as f64, velocity as f64);
                     for (moves, shape) in moves.iter_mut().zip(&shapes) {
                         moves
                             .iter_mut()
-                            .zip(&shape[first..])
+                            .zip(&shape[first..first + len])
                             .for_each(|(moved, shape)| *moved = -shape * amplitude - offset);
                     }
                 });

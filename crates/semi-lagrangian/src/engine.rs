@@ -1,7 +1,7 @@
 //! The distribution and its field on one rank, and the order of the phases in a step.
 //!
 //! A half step in the present potential predicts the one at mid-step, in which the whole step is then taken. The tables'
-//! rates act for half of it at each end. The predictor applies them after its advection, which makes waves neutrally stable.
+//! rates act for half of it at each end. Like the midpoint rule, it amplifies a wave at a rate near ω⁴Δt³/8.
 
 use crate::advection::{Coefficients, Column, Kernels, Kick, Plane, Scratch, Stream};
 use crate::budget::Means;
@@ -26,6 +26,9 @@ use std::time::Instant;
 
 pub const PHASES: [&str; 7] =
     ["parallel", "drifts", "coefficients", "interpolation", "field", "collisions", "communication"];
+
+/// A thread drifts the planes of this many w in turn, while their forces are in cache.
+const TOGETHER: usize = 16;
 
 #[derive(Clone, Copy)]
 enum Phase {
@@ -167,11 +170,17 @@ impl<T: Real> Shared<T> {
     /// `values` has all rings, and this rank's w in the second layout.
     fn drift(&self, values: &mut [T], time: f64) {
         let (grid, velocities) = (&self.model.grid, &self.layout.velocities);
-        by_column(values, velocities.len() * grid.sheet(), grid.sheet()).into_par_iter().enumerate().for_each(|(index, mut rings)| {
-            let (scratch, given) = (&mut *self.scratch.mine(), [grid.velocity(velocities.start + index), time]);
+        let (mut columns, each) = (
+            by_column(values, values.len() / grid.rings, grid.sheet()),
+            velocities.len().div_ceil(rayon::current_num_threads()).min(TOGETHER),
+        );
+        columns.par_chunks_mut(each).enumerate().for_each(|(group, columns)| {
+            let scratch = &mut *self.scratch.mine();
             for plane in 0..grid.planes {
-                let rows = Plane { rings: &mut rings, start: plane * grid.pitch() };
-                dispatch!(self.model.level, simd => self.kernels.drift(simd, rows, plane, &self.motion, given, scratch));
+                for (rings, index) in columns.iter_mut().zip(velocities.start + group * each..) {
+                    let (rows, given) = (Plane { rings, start: plane * grid.pitch() }, [grid.velocity(index), time]);
+                    dispatch!(self.model.level, simd => self.kernels.drift(simd, rows, plane, &self.motion, given, scratch));
+                }
             }
         });
     }
@@ -362,7 +371,7 @@ impl<T: Real> Distribution for Engine<T> {
             let shapes: Vec<f64> = (0..count * grid.planes)
                 .map(|n| shape(radius, angle(n), (n / count) as f64 * grid.plane_spacing()))
                 .collect();
-            for (sheet, velocity) in block.chunks_mut(grid.sheet()).zip((0..).map(|index| grid.velocity(index))) {
+            for (sheet, velocity) in block.chunks_exact_mut(grid.sheet()).zip((0..).map(|index| grid.velocity(index))) {
                 let values: Vec<f64> =
                     (0..count).map(|point| value(Place { radius, angle: angle(point), velocity, moment })).collect();
                 for (row, shapes) in sheet.chunks_mut(grid.pitch()).zip(shapes.chunks(count)) {
@@ -434,6 +443,7 @@ impl<T: Real> Distribution for Engine<T> {
             whole("toroidal", grid.planes),
             whole("poloidal", grid.angles),
         ];
-        Array::new("distribution".into(), &axes, vec![&mut *self.state], grid.pitch())
+        let blocks = self.state.chunks_mut(grid.block()).map(|block| &mut block[..grid.velocities * grid.sheet()]);
+        Array::new("distribution".into(), &axes, blocks.collect(), grid.pitch())
     }
 }

@@ -64,8 +64,9 @@ impl Grid {
         self.planes * self.pitch()
     }
 
+    /// Large blocks are padded, or the rows of a plane would all compete for the same part of a cache.
     pub fn block(&self) -> usize {
-        self.velocities * self.sheet()
+        self.velocities * self.sheet() + if self.sheet() >= 64 * WIDEST { 9 * WIDEST } else { 0 }
     }
 
     pub fn points(&self) -> f64 {

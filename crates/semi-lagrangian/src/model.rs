@@ -60,6 +60,8 @@ pub struct Model {
     pub scheme: Scheme,
     pub interpolation: Interpolation,
     pub field_aligned: bool,
+    /// Whether the drifts' step restores what each plane should keep.
+    pub conservative: bool,
     pub maxwellian: Maxwellian,
     pub fast_particles: Option<FastParticles>,
     pub sources: Option<Sources>,

@@ -17,8 +17,8 @@ use numerics::simd::{Real, Vector};
 
 /// The rows of a ring: the factors of w² and of μ in ṙ, χ̇ and ẇ; then those of wṙ and wχ̇ in the potential's part of ẇ.
 pub const TERMS: usize = 8;
-/// The potential's ṙ, χ̇, and the part of ẇ that its parallel force gives.
-pub const FORCES: usize = 3;
+/// The potential's ṙ, χ̇, and the part of ẇ that its parallel force gives; then ⟨φ⟩ itself.
+pub const FORCES: usize = 4;
 
 /// The [`TERMS`] at one place.
 pub fn terms(model: &Model, radius: f64, angle: f64) -> [f64; TERMS] {
@@ -47,6 +47,8 @@ pub struct Motion<T> {
     pub moment: T,
     /// 1 if the potential moves the particles, else 0.
     nonlinear: T,
+    /// Whether there are magnetic drifts.
+    curved: bool,
     /// By ring: φ̇/w, and the cells in χ for each in φ along a field line.
     pub streaming: Vec<[f64; 2]>,
 }
@@ -59,6 +61,7 @@ pub struct Line<'a, T> {
     wide: usize,
     moment: T,
     nonlinear: T,
+    curved: bool,
 }
 
 impl<T: Real> Motion<T> {
@@ -85,6 +88,7 @@ impl<T: Real> Motion<T> {
             forces: vec![T::default(); grid.rings * grid.planes * FORCES * wide],
             moment: T::default(),
             nonlinear: T::from_f64(model.plasma.nonlinear.into()),
+            curved: !torus.is_pinch(),
             streaming: (0..grid.rings).map(|ring| along(grid.radius(ring))).collect(),
         }
     }
@@ -97,6 +101,7 @@ impl<T: Real> Motion<T> {
             wide: self.wide,
             moment: self.moment,
             nonlinear: self.nonlinear,
+            curved: self.curved,
         }
     }
 }
@@ -114,6 +119,9 @@ impl<'a, T: Real> Line<'a, T> {
     /// ṙ or, with `which` = 1, χ̇ without streaming.
     #[inline(always)]
     pub fn drift<S: Simd>(&self, simd: S, which: usize, square: T, at: usize) -> Vector<S, T> {
+        if !self.curved {
+            return get(simd, self.forces, which * self.wide + at) * self.nonlinear;
+        }
         let magnetic = get(simd, self.terms, 2 * which * self.wide + at)
             .mul_add(square, get(simd, self.terms, (2 * which + 1) * self.wide + at) * self.moment);
         get(simd, self.forces, which * self.wide + at).mul_add(self.nonlinear, magnetic)
@@ -124,6 +132,10 @@ impl<'a, T: Real> Line<'a, T> {
     pub fn acceleration<S: Simd>(&self, simd: S, at: usize) -> [Vector<S, T>; 3] {
         let term = numerics::inlined!(|which: usize| get(simd, self.terms, which * self.wide + at));
         let force = numerics::inlined!(|which: usize| get(simd, self.forces, which * self.wide + at) * self.nonlinear);
+        if !self.curved {
+            let zero = numerics::elementary::constant::<S, T>(simd, 0.0);
+            return [force(2), zero, zero];
+        }
         [term(5).mul_add(self.moment, force(2)), term(6).mul_add(force(0), term(7) * force(1)), term(4)]
     }
 }

@@ -61,7 +61,7 @@ impl Sample {
         let heat = between(&|mean| {
             mean.fluxes[0] - (1.0 + 2.0 / freedoms) * mean.background[1] / mean.background[0] * mean.fluxes[1]
         });
-        let others = [1, 2].map(|channel| between(&|mean| mean.fluxes[channel]));
+        let others = [between(&|mean| mean.fluxes[1] + mean.convection), between(&|mean| mean.fluxes[2])];
         let shells: Vec<Shell> = (0..heat.len())
             .map(|n| Shell { temperature: temperature[n], fluxes: [heat[n], others[0][n], others[1][n]] })
             .collect();
@@ -184,6 +184,12 @@ impl Simulation for Nonlinear {
                 "the feet of the E×B flow crossed; lower `time.step` to {:.2e}, or remove it",
                 TURN / self.state.strain
             )
+        }));
+        // Until the field has grown, its energy is too small to measure an error by.
+        let grown = states.iter().any(|state| state.turbulent_energy() > 10.0 * states[0].turbulent_energy())
+            && course.model.grid.planes > 1;
+        summary.warnings.extend(summary.budget.filter(|budget| grown && budget.energy > 0.05).map(|budget| {
+            format!("energy is kept only to {:.0}% of what was exchanged, so the zonal flows may be spurious; lower `time.step`, and raise the points in r and θ", 100.0 * budget.energy)
         }));
         if course.layout.all.is_root() {
             records = transport::records(plasma, &states, start, &course.section());

@@ -13,13 +13,13 @@ use serde::{Deserialize, Serialize};
 pub const AXES: [&str; 2] = ["radial", "magnetic_moment"];
 const KEY: &str = "semi_lagrangian.decomposition";
 
-/// Seconds on one core for a point in a step, from `gyrant bench semi-lagrangian`: split, unsplit, and for the transposes.
-const SPLIT: f64 = 30e-9;
-const UNSPLIT: f64 = 90e-9;
+/// Seconds on one core for a point in a step, roughly: split, unsplit, and for the transposes.
+const SPLIT: f64 = 38e-9;
+const UNSPLIT: f64 = 130e-9;
 const TRANSPOSES: f64 = 8e-9;
 /// The same for a point of a field and one μ, and for each point of its gyro-ring.
-const FIELD: f64 = 150e-9;
-const RING_POINT: f64 = 20e-9;
+const FIELD: f64 = 120e-9;
+const RING_POINT: f64 = 30e-9;
 
 /// The ranks along each axis. Those left out are chosen.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
@@ -47,7 +47,7 @@ fn needs(model: &Model, parts: usize, resources: Resources) -> (f64, f64, [Traff
     };
     let tables =
         moments * each / planes * (ROWS as f64 * real + 40.0 * f64::from(model.plasma.ion.collision_frequency > 0.0));
-    let fields = field * (48.0 + 5.0 * real + 16.0 * (moments * ring_points + 5.0 * resources.threads as f64) / planes);
+    let fields = field * (48.0 + 6.0 * real + 16.0 * (moments * ring_points + 5.0 * resources.threads as f64) / planes);
     let traffic = [
         Traffic { axis: 0, pattern: Pattern::AllToAll, bytes: moments * sent * real },
         Traffic { axis: 1, pattern: Pattern::Reduction, bytes: 32.0 * field * f64::from(resources.ranks > 1) },

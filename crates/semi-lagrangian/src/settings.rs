@@ -36,6 +36,7 @@ pub struct SemiLagrangianTable {
     scheme: Option<Scheme>,
     interpolation: Option<Interpolation>,
     field_aligned: Option<bool>,
+    conservative: Option<bool>,
     radial_points: Option<usize>,
     poloidal_points: Option<usize>,
     toroidal_points: Option<usize>,
@@ -88,7 +89,7 @@ pub fn hottest(plasma: &Plasma, power: i32) -> f64 {
 
 fn default_end(plasma: &Plasma, start: &Start) -> f64 {
     rounded(if plasma.nonlinear {
-        plasma.time_unit() * if plasma.torus.is_pinch() { 25.0 } else { 150.0 }
+        plasma.time_unit() * if plasma.torus.is_pinch() { 20.0 } else { 150.0 }
     } else {
         linear::longest_time(plasma, start)
     })
@@ -121,7 +122,7 @@ impl Waves {
                 toroidal: most(&|start| start.toroidal().into()),
                 parallel,
                 wavenumber,
-                points: 16.0,
+                points: if plasma.nonlinear { 32.0 } else { 16.0 },
             };
         }
         // Turbulence has little energy above ky ρ = 0.7.
@@ -144,12 +145,13 @@ impl SemiLagrangianTable {
         let radial_wavenumber = starts.iter().find_map(Start::radial_wavenumber);
         // A case that counts its own points means those of a whole turn.
         let repeats = |given: bool, number: f64| {
-            if given || plasma.nonlinear && pinch { 1.0 } else { number.abs().round().max(1.0) }
+            if given { 1.0 } else { number.abs().round().max(1.0) }
         };
         let usual = if pinch { repeats(self.poloidal_points.is_some(), waves.poloidal) } else { 1.0 };
         let poloidal_wedges = KEYS.count("poloidal_wedges", &mut self.poloidal_wedges, [usual, 1.0], 1..=100_000)?;
-        let number =
-            |start: &Start| if plasma.nonlinear { (waves.toroidal / 7.0).floor() } else { start.toroidal().into() };
+        let number = |start: &Start| {
+            if plasma.nonlinear && !pinch { (waves.toroidal / 7.0).floor() } else { start.toroidal().into() }
+        };
         let usual = starts.iter().map(|start| repeats(self.toroidal_points.is_some(), number(start))).collect();
         let wedges = KEYS.wedges(&mut self.wedges, usual, starts.len())?;
 
@@ -161,8 +163,7 @@ impl SemiLagrangianTable {
             let turn = if aligned { waves.points.max(10.0) * waves.parallel } else { waves.points * toroidal };
             (turn / f64::from(wedges)).max(1.0 + 2.0 * f64::from(aligned))
         };
-        let planes = starts.iter().zip(&wedges).map(of_mode).fold(1.0, f64::max)
-            * if pinch && plasma.nonlinear { 2.0 } else { 1.0 };
+        let planes = starts.iter().zip(&wedges).map(of_mode).fold(1.0, f64::max);
         let planes = KEYS.count("toroidal_points", &mut self.toroidal_points, [planes - 1e-6, 1.0], 1..=4096)?;
         let angles = [(waves.points * waves.poloidal / poloidal_wedges as f64 - 1e-6).max(1.0), WIDEST as f64];
         let angles = KEYS.count("poloidal_points", &mut self.poloidal_points, angles, WIDEST..=32768)?;
@@ -300,6 +301,11 @@ impl Setup {
             &(zonal && !zonal_flows).then_some(()),
             "on the mode n = 0, which is a zonal flow",
         )?;
+        forbid(
+            "semi_lagrangian.conservative",
+            &table.conservative.filter(|&asked| asked && (!pinch || scheme == Scheme::Unsplit)),
+            "except in the split scheme in a screw pinch",
+        )?;
         forbid("semi_lagrangian.tolerance", &table.tolerance.filter(|_| nonlinear), "in a nonlinear run")?;
 
         let stationary = nonlinear && !pinch && plasma.ion.collision_frequency == 0.0;
@@ -309,6 +315,7 @@ impl Setup {
             scheme,
             interpolation: *table.interpolation.get_or_insert(Interpolation::Spline),
             field_aligned: table.field_aligned == Some(true),
+            conservative: pinch && nonlinear && scheme == Scheme::Split && *table.conservative.get_or_insert(true),
             maxwellian: *table.equilibrium.get_or_insert(if stationary {
                 Maxwellian::Canonical
             } else {
@@ -350,7 +357,13 @@ impl Setup {
         // A torus's geodesic acoustic mode sets the step wherever there is one.
         let sound = 2.0 * waves.parallel / unit * f64::from(pinch);
         let frequency = plasma.fastest_frequency(waves.wavenumber).max(sound);
-        let usual = if !pinch && (zonal || nonlinear) { 0.4 } else { 0.6 } / frequency;
+        let usual = if zonal {
+            0.25
+        } else if nonlinear && !pinch {
+            0.35
+        } else {
+            0.6
+        } / frequency;
         let interval =
             if nonlinear { unit * if pinch { 0.25 } else { 1.0 } } else { (0.5 * unit).min(2.5 / frequency) };
         let setup = Self {

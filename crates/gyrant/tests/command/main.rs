@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod faults;
+mod full_f;
 mod imports;
 mod markers;
 mod outputs;

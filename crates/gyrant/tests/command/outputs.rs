@@ -9,7 +9,12 @@ fn every_example_runs() {
             sandbox.gyrant(&["check", name, "--ranks", "4096"]).expect(0, &[]);
             continue;
         }
-        let fewer = if name == "gtc-a" { "--set global_pic.markers_per_cell=0.2" } else { "" };
+        let fewer = match name {
+            "gtc-a" => "--set global_pic.markers_per_cell=0.2",
+            "global-turbulence" => "--set global_pic.markers=200000",
+            "flux-driven" => "--set semi_lagrangian.radial_points=12",
+            _ => "",
+        };
         let summary = sandbox.run(&[name], &format!("--set time.steps=2 {fewer}")).json();
         assert!(summary["performance"]["steps"] == 2 && number(&summary["field_energy"]) > 0.0, "{name}");
     }

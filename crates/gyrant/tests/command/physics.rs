@@ -24,6 +24,7 @@ benchmarks! {
     alfven_waves_match_the_dispersion_relation: "alfven-wave",
     orbits_keep_their_invariants: "orbits",
     markers_deposit_and_feel_one_field: "marker-scheme",
+    advection_has_its_designed_order_and_invariants: "advection-scheme",
 }
 
 fn mode(case: &[&str], more: &str) -> Value {

@@ -16,9 +16,11 @@ fn copy(from: &Path, to: &Path) {
 
 #[test]
 fn every_stored_run_opens_and_continues_as_a_fresh_one_would() {
-    for name in ["format-1-mode", "format-1-turbulence", "format-1-global-mode", "format-1-global-turbulence"] {
+    for name in
+        ["mode", "turbulence", "global-mode", "global-turbulence", "full-f"].map(|kind| format!("format-1-{kind}"))
+    {
         let sandbox = Sandbox::new();
-        copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored").join(name), &sandbox.path("old"));
+        copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored").join(&name), &sandbox.path("old"));
         sandbox.gyrant(&["report", "old"]).expect(0, &[]);
         let fresh = sandbox.run(&["old/case.toml"], "--set time.end=3 --out fresh").json();
         let resumed =

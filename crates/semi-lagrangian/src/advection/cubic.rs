@@ -3,8 +3,8 @@
 //! Those solve (c₋ + 4c + c₊)/6 = f, whose inverse has one pole (Unser, IEEE Signal Process. Mag. 16, 22 (1999)).
 //! Lagrange's interpolant needs none.
 
-use super::{copy, get, set, vectors, wrap};
-use crate::grid::LEAD;
+use super::{get, set, vectors, wrap};
+use crate::grid::{LEAD, WIDEST};
 use crate::model::Interpolation;
 use fearless_simd::prelude::*;
 use numerics::elementary::constant;
@@ -53,22 +53,21 @@ impl<T: Real> Cubic<T> {
     #[inline(always)]
     pub fn shift(&self, place: f64, count: usize, scale: f64) -> (usize, [T; 4]) {
         let part = place - place.floor();
-        let weight =
-            |terms: [T; 4]| T::from_f64(scale * terms.iter().rfold(0.0, |sum, term| sum * part + term.to_f64()));
-        ((place.floor() as i64).rem_euclid(count as i64) as usize, self.polynomials.map(weight))
+        let weight = |n: usize| {
+            T::from_f64(scale * self.polynomials[n].iter().rfold(0.0, |sum, term| sum * part + term.to_f64()))
+        };
+        ((place.floor() as i64).rem_euclid(count as i64) as usize, [weight(0), weight(1), weight(2), weight(3)])
     }
 
-    /// Makes a wide row of coefficients from `count` periodic values.
+    /// Turns a wide row's `count` periodic values into coefficients, with their ghosts.
     ///
     /// A recursion along the lanes would not vectorise, so the filter is a product of (1 + zᵏ shiftᵏ) over k = ±1, 2, 4
     /// and 8. It keeps the mean exactly, and is otherwise right to z¹⁶, which is 7 × 10⁻¹⁰.
     #[inline(always)]
-    pub fn around<S: Simd>(&self, simd: S, values: &[T], count: usize, row: &mut [T], spare: &mut [T]) {
-        let (mut from, mut to) = (row, spare);
-        copy(simd, values, &mut from[LEAD..]);
+    pub fn around<S: Simd>(&self, simd: S, count: usize, row: &mut [T], spare: &mut [T]) {
+        let (len, mut from, mut to) = (count.next_multiple_of(WIDEST), row, spare);
         wrap(from, count);
         for (&[side, middle], reach) in self.passes.iter().zip([1, 2, 4, 8]) {
-            let len = values.len();
             let (before, here, after, out) = (
                 &from[LEAD - reach..][..len],
                 &from[LEAD..][..len],
@@ -122,31 +121,37 @@ impl<T: Real> Across<T> {
         Self { count, starts: [series(0, -1, 1.0), down].map(used), ghosts: [-1, last + 1, last + 2].map(fold) }
     }
 
-    /// The rows start `stride` apart, with room for one ghost before them and two after, and have `len` values.
+    /// Filters rows that have room for one ghost before them and two after.
     #[inline(always)]
     pub fn apply<S: Simd>(&self, simd: S, rows: &mut [T], stride: usize, len: usize) {
+        self.filter(simd, &mut rows[stride..], stride, len);
+        for (ghost, row) in [0, self.count + 1, self.count + 2].into_iter().zip(self.ghosts) {
+            rows.copy_within((row + 1) * stride..(row + 1) * stride + len, ghost * stride);
+        }
+    }
+
+    /// The rows start `stride` apart, and have `len` values.
+    #[inline(always)]
+    pub fn filter<S: Simd>(&self, simd: S, rows: &mut [T], stride: usize, len: usize) {
         let (pole, lanes) = (T::from_f64(POLE), Vector::<S, T>::LEN);
         for (pass, start) in self.starts.iter().enumerate().filter(|(_, start)| !start.is_empty()) {
-            let (first, gain) = if pass == 0 { (1, T::from_f64(1.0)) } else { (self.count, T::from_f64(-6.0 * POLE)) };
+            let (first, gain) =
+                if pass == 0 { (0, T::from_f64(1.0)) } else { (self.count - 1, T::from_f64(-6.0 * POLE)) };
             for at in vectors::<S, T>(simd, len) {
                 let mut sum = constant::<S, T>(simd, 0.0);
                 for &(row, weight) in start {
-                    sum = get(simd, rows, (row + 1) * stride + at).mul_add(weight, sum);
+                    sum = get(simd, rows, row * stride + at).mul_add(weight, sum);
                 }
                 set(simd, rows, first * stride + at, sum);
             }
             for step in 1..self.count {
-                let (lower, upper) =
-                    rows.split_at_mut((if pass == 0 { step + 1 } else { self.count + 1 - step }) * stride);
+                let (lower, upper) = rows.split_at_mut((if pass == 0 { step } else { self.count - step }) * stride);
                 let (lower, upper) = (lower.split_at_mut(lower.len() - stride).1, upper);
                 let (done, next) = if pass == 0 { (lower, upper) } else { (upper, lower) };
                 for (done, next) in done[..len].chunks_exact(lanes).zip(next[..len].chunks_exact_mut(lanes)) {
                     get(simd, done, 0).mul_add(pole, get(simd, next, 0) * gain).store_slice(next);
                 }
             }
-        }
-        for (ghost, row) in [0, self.count + 1, self.count + 2].into_iter().zip(self.ghosts) {
-            rows.copy_within((row + 1) * stride..(row + 1) * stride + len, ghost * stride);
         }
     }
 }

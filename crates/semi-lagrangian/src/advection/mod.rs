@@ -61,6 +61,8 @@ pub struct Kernels<T> {
     toroidal: Across<T>,
     parallel: Across<T>,
     field_aligned: bool,
+    /// If the drifts are to be conservative: 1 at each point of a row, and 0 in its padding.
+    conserved: Option<Vec<T>>,
 }
 
 /// A thread's memory.
@@ -68,6 +70,8 @@ pub struct Scratch<T> {
     /// Wide rows along any one axis, with three of ghosts.
     rows: Buffer<T>,
     spare: Buffer<T>,
+    /// A plane's new values.
+    advected: Buffer<T>,
     flat: Box<Probe<T, 2>>,
     deep: Box<Probe<T, 4>>,
 }
@@ -80,6 +84,9 @@ impl<T: Real> Kernels<T> {
             radial: Across::new(kind, grid.rings, false),
             toroidal: Across::new(kind, grid.planes, true),
             parallel: Across::new(kind, grid.velocities, false),
+            conserved: model
+                .conservative
+                .then(|| (0..grid.pitch()).map(|point| T::from_f64((point < grid.angles).into())).collect()),
             field_aligned: model.field_aligned,
             grid,
         }
@@ -88,6 +95,12 @@ impl<T: Real> Kernels<T> {
     pub fn scratch(&self) -> io::Result<Scratch<T>> {
         let (grid, wide) = (&self.grid, self.grid.wide());
         let rows = Buffer::zeroed((grid.rings.max(grid.planes).max(grid.velocities) + 3) * wide)?;
-        Ok(Scratch { rows, spare: Buffer::zeroed(5 * wide)?, flat: Box::default(), deep: Box::default() })
+        Ok(Scratch {
+            rows,
+            advected: Buffer::zeroed(grid.rings * grid.pitch())?,
+            spare: Buffer::zeroed(5 * wide)?,
+            flat: Box::default(),
+            deep: Box::default(),
+        })
     }
 }

@@ -9,6 +9,7 @@ use numerics::simd::{Real, Vector, prefetch};
 
 /// The planes through which a field line's polynomial is drawn.
 const NODES: usize = 6;
+const SHORT: usize = 4 * LEAD - 3;
 
 #[derive(Clone, Copy)]
 pub struct Stream {
@@ -27,6 +28,21 @@ fn add_shifted<S: Simd, T: Real, const N: usize>(
     out: &mut [T],
 ) {
     let lanes = Vector::<S, T>::LEN;
+    // A short shift stays within the ghosts, and so needs no test for the end of the ring.
+    if let ([row], &[(cell, [a, b, c, d])]) = (&rows[..], &shifts[..])
+        && let start @ 0..SHORT = (cell + LEAD - 1) % count
+    {
+        let near = numerics::inlined!(|n: usize| row[start + n..][..out.len()].chunks_exact(lanes));
+        let (first, second, third, fourth) = (near(0), near(1), near(2), near(3));
+        for ((first, second), (third, (fourth, out))) in
+            first.zip(second).zip(third.zip(fourth.zip(out.chunks_exact_mut(lanes))))
+        {
+            get(simd, first, 0)
+                .mul_add(a, get(simd, second, 0).mul_add(b, get(simd, third, 0).mul_add(c, get(simd, fourth, 0) * d)))
+                .store_slice(out);
+        }
+        return;
+    }
     for (index, out) in out.chunks_exact_mut(lanes).enumerate() {
         let (mut sum, at) = (constant::<S, T>(simd, 0.0), if index * lanes < count { index * lanes } else { 0 });
         for (row, &(cell, [a, b, c, d])) in rows.iter().zip(shifts) {
@@ -57,7 +73,7 @@ impl<T: Real> Kernels<T> {
         }
     }
 
-    /// A shift in χ and then one in φ.
+    /// A shift in φ and then one in χ. Half of the next sheet is fetched during each.
     #[inline(always)]
     fn shift_axes<S: Simd>(
         &self,
@@ -66,37 +82,50 @@ impl<T: Real> Kernels<T> {
         Stream { planes: moved, slope }: Stream,
         scratch: &mut Scratch<T>,
     ) {
-        let (count, planes, pitch, wide) = (self.grid.angles, self.grid.planes, self.grid.pitch(), self.grid.wide());
-        let (rows, (row, spare), shift) =
-            (&mut *scratch.rows, scratch.spare.split_at_mut(wide), [self.cubic.shift(-moved * slope, count, 1.0)]);
-        for (values, kept) in sheet.chunks_exact_mut(pitch).zip(rows[pitch..].chunks_exact_mut(pitch)) {
-            prefetch(values, 4 * pitch);
-            if slope == 0.0 {
-                copy(simd, values, kept);
-            } else {
-                self.cubic.around(simd, values, count, row, spare);
-                add_shifted(simd, [row], &shift, count, if planes == 1 { values } else { kept });
-            }
-        }
+        let (count, planes, pitch, wide, len) =
+            (self.grid.angles, self.grid.planes, self.grid.pitch(), self.grid.wide(), sheet.len());
+        let (rows, fetch) = (
+            &mut scratch.rows[..planes * wide],
+            numerics::inlined!(|sheet: &[T], half: usize| prefetch(
+                &sheet[..pitch / 2],
+                len.max(4 * pitch) + half * pitch / 2
+            )),
+        );
         if planes == 1 {
-            return;
-        }
-        self.toroidal.apply(simd, rows, pitch, pitch);
-        let (mut cell, [a, b, c, d]) = self.cubic.shift(-moved, planes, 1.0);
-        for out in sheet.chunks_exact_mut(pitch) {
-            prefetch(out, planes * pitch);
-            let row = numerics::inlined!(|n: usize| &rows[(cell + n) * pitch..][..pitch]);
-            let near = [row(0), row(1), row(2), row(3)];
-            for at in vectors::<S, T>(simd, pitch) {
-                set(
-                    simd,
-                    out,
-                    at,
-                    get(simd, near[0], at).mul_add(a, get(simd, near[1], at) * b)
-                        + get(simd, near[2], at).mul_add(c, get(simd, near[3], at) * d),
-                );
+            fetch(sheet, 0);
+            copy(simd, sheet, &mut rows[LEAD..]);
+        } else {
+            self.toroidal.filter(simd, sheet, pitch, pitch);
+            let (mut cell, [a, b, c, d]) = self.cubic.shift(-moved - 1.0, planes, 1.0);
+            let mut next = numerics::inlined!(|| {
+                let row = &sheet[cell * pitch..][..pitch];
+                cell = if cell + 1 < planes { cell + 1 } else { 0 };
+                row
+            });
+            let mut near = [&sheet[..pitch], next(), next(), next()];
+            for (plane, row) in rows.chunks_exact_mut(wide).enumerate() {
+                fetch(sheet, plane);
+                let out = &mut row[LEAD..][..pitch];
+                near = [&near[1][..pitch], &near[2][..pitch], &near[3][..pitch], next()];
+                for at in vectors::<S, T>(simd, pitch) {
+                    set(
+                        simd,
+                        out,
+                        at,
+                        get(simd, near[0], at).mul_add(a, get(simd, near[1], at) * b)
+                            + get(simd, near[2], at).mul_add(c, get(simd, near[3], at) * d),
+                    );
+                }
             }
-            cell = if cell + 1 < planes { cell + 1 } else { 0 };
+        }
+        for row in rows.chunks_exact_mut(wide).filter(|_| slope != 0.0) {
+            self.cubic.around(simd, count, row, &mut scratch.spare);
+        }
+        let shift = [self.cubic.shift(-moved * slope, count, 1.0)];
+        for (plane, row) in rows.chunks_exact(wide).enumerate() {
+            fetch(sheet, planes + plane);
+            let out = &mut sheet[plane * pitch..][..pitch];
+            if slope == 0.0 { copy(simd, &row[LEAD..], out) } else { add_shifted(simd, [row], &shift, count, out) }
         }
     }
 
@@ -112,7 +141,9 @@ impl<T: Real> Kernels<T> {
     ) {
         let (count, planes, pitch, wide) = (self.grid.angles, self.grid.planes, self.grid.pitch(), self.grid.wide());
         for (values, row) in sheet.chunks_exact(pitch).zip(scratch.rows.chunks_exact_mut(wide)) {
-            self.cubic.around(simd, values, count, row, &mut scratch.spare);
+            prefetch(values, planes * pitch);
+            copy(simd, values, &mut row[LEAD..]);
+            self.cubic.around(simd, count, row, &mut scratch.spare);
         }
         let first = (-moved).floor() + 1.0 - (NODES / 2) as f64;
         let shifts: [_; NODES] = std::array::from_fn(|node| {
@@ -123,7 +154,11 @@ impl<T: Real> Kernels<T> {
         });
         let (all, start) = (&*scratch.rows, (first as i64).rem_euclid(planes as i64) as usize);
         for (plane, out) in sheet.chunks_exact_mut(pitch).enumerate() {
-            let rows = std::array::from_fn(|node| &all[(start + plane + node) % planes * wide..][..wide]);
+            let (mut rows, mut next) = ([all; NODES], start + plane);
+            for row in &mut rows {
+                next -= if next < planes { 0 } else { planes };
+                (*row, next) = (&all[next * wide..][..wide], next + 1);
+            }
             add_shifted(simd, rows, &shifts, count, out);
         }
     }

@@ -15,7 +15,9 @@ use std::io;
 use std::ops::Range;
 
 /// Planes are taken this many at a time through all w, so that the coefficients near them stay in cache.
-const PLANES: usize = 8;
+const PLANES: usize = 16;
+/// Within those, points are taken this many at a time, for the nearest cache.
+const POINTS: usize = 32;
 
 /// Those of one μ, as `[r][w][φ]` wide rows with ghosts.
 pub struct Coefficients<T> {
@@ -71,7 +73,9 @@ impl<T: Real> Kernels<T> {
         let (grid, wide) = (&self.grid, self.grid.wide());
         for (values, fitted) in block.chunks_exact(grid.sheet()).zip(fitted[sheet..].chunks_exact_mut(sheet)) {
             for (values, row) in values.chunks_exact(grid.pitch()).zip(fitted[wide..].chunks_exact_mut(wide)) {
-                self.cubic.around(simd, values, grid.angles, row, &mut scratch.spare);
+                prefetch(values, 4 * grid.pitch());
+                copy(simd, values, &mut row[LEAD..]);
+                self.cubic.around(simd, grid.angles, row, &mut scratch.spare);
             }
             self.toroidal.apply(simd, fitted, wide, wide);
         }
@@ -106,30 +110,19 @@ impl<T: Real> Kernels<T> {
     ) {
         let (grid, pitch, probe, values): (_, _, &mut Probe<T, 4>, _) =
             (&self.grid, self.grid.pitch(), &mut scratch.deep, &from.values[LEAD - 1..]);
-        for first in (0..grid.planes).step_by(PLANES) {
-            for index in 0..grid.velocities {
-                for plane in first..grid.planes.min(first + PLANES) {
+        for (planes, index) in (0..grid.planes)
+            .step_by(PLANES)
+            .flat_map(|first| (0..grid.velocities).map(move |index| (first..grid.planes.min(first + PLANES), index)))
+        {
+            for first in (0..pitch).step_by(POINTS) {
+                for plane in planes.clone() {
+                    let out = &mut block[index * grid.sheet() + plane * pitch + first..][..POINTS.min(pitch - first)];
+                    let coming = (index + 5) * from.axes[2].stride + (plane + 1) * grid.wide() + first;
                     for ring in ring..ring + 4 {
-                        prefetch(
-                            &values[ring * from.axes[3].stride
-                                + index * from.axes[2].stride
-                                + (plane + 1) * grid.wide()..][..pitch],
-                            5 * from.axes[2].stride,
-                        );
+                        prefetch(&values[..POINTS], ring * from.axes[3].stride + coming);
                     }
-                    for (stretch, out) in
-                        block[index * grid.sheet() + plane * pitch..][..pitch].chunks_mut(STRETCH).enumerate()
-                    {
-                        feet([index, plane, stretch * STRETCH], out.len(), &mut probe.moves);
-                        probe.interpolate(
-                            simd,
-                            &self.cubic,
-                            &from.axes,
-                            [stretch * STRETCH, plane, index, ring],
-                            values,
-                            out,
-                        );
-                    }
+                    feet([index, plane, first], out.len(), &mut probe.moves);
+                    probe.interpolate(simd, &self.cubic, &from.axes, [first, plane, index, ring], values, out);
                 }
             }
         }

@@ -230,6 +230,7 @@ impl Solver {
                             -drift * slope.re,
                             drift * outward / grid.angle_spacing(),
                             push * field * field * slope.im,
+                            values[ring * grid.sheet() + plane * grid.pitch() + point],
                         ];
                         all.into_iter()
                             .enumerate()

@@ -122,7 +122,7 @@ const EXACT: &str = "the exact eigenvalues of the radial problem, by Chebyshev c
 pub const SCREW_PINCH: Benchmark = Benchmark {
     name: "screw-pinch",
     source: EXACT,
-    long: false,
+    long: true,
     checks: |runner| {
         let selalib = [
             "modes.poloidal=5",
