@@ -234,7 +234,9 @@ impl<T: Trial> Simulation for Linear<T> {
         let answers: Vec<&Answer> = self.state.answers.iter().chain([&present]).collect();
         let mut outcome = records::outcome(&self.trial.view(), &answers);
         outcome.summary.solver = self.rules.solver.into();
-        outcome.summary.performance = self.trial.performance(answers.iter().map(|answer| answer.steps).sum());
+        outcome.summary.performance =
+            self.trial.performance(answers.iter().map(|answer| answer.steps).max().unwrap_or(0));
+        outcome.summary.performance.unknowns *= answers.len() as u64;
         outcome
     }
 

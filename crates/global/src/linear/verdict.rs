@@ -130,7 +130,7 @@ fn growing(plasma: &Plasma, samples: &[Sample], &Rules { tolerance, noisy, .. }:
 
 /// The residual is the mean, under a Hann window, of the last two thirds of the run. The geodesic acoustic mode is
 /// fitted before it has sunk into the noise.
-fn zonal(View { plasma, start, .. }: &View, samples: &[Sample], mode: &mut Mode) {
+fn zonal(View { plasma, start, .. }: &View, samples: &[Sample], rules: &Rules, mode: &mut Mode) {
     let flow: Vec<f64> = history(start, samples).iter().map(|point| point[1]).collect();
     let mean = |part: &[f64]| {
         let weighted = part
@@ -140,14 +140,37 @@ fn zonal(View { plasma, start, .. }: &View, samples: &[Sample], mode: &mut Mode)
         2.0 * weighted.sum::<f64>() / part.len() as f64
     };
     let (residual, interval) = (mean(&flow[flow.len() / 3..]), samples[1].time - samples[0].time);
+    // The strongest oscillation in a part of the run that is faster than `slowest`, in v_t/R₀.
+    let strongest = |part: &[f64], slowest: f64| {
+        let delayed: Vec<Vec<Complex>> = part
+            .windows((3 * part.len() / 8).max(1))
+            .map(|run| run.iter().map(|value| (value - residual).into()).collect())
+            .collect();
+        let waves = exponentials::fit(&delayed, interval)
+            .into_iter()
+            .filter(|term| term.rate.im * plasma.time_unit() > slowest);
+        waves.max_by(|a, b| a.share.total_cmp(&b.share)).map(|term| term.rate)
+    };
+    // Fast particles can drive a slower branch, which then leaves no residual to be seen.
+    let peak = |quarter: usize| {
+        flow[quarter * flow.len() / 4..(quarter + 1) * flow.len() / 4]
+            .iter()
+            .fold(0.0, |peak, value| value.abs().max(peak))
+    };
+    if !rules.noisy && peak(3) > 1.5 * peak(1) {
+        let [early, late] =
+            [&flow[flow.len() / 4..3 * flow.len() / 4], &flow[flow.len() / 2..]].map(|part| strongest(part, 0.1));
+        let error = early.zip(late).map(|(early, late)| late - early);
+        (mode.growth_rate, mode.frequency) = (late.map(|rate| rate.re), late.map(|rate| rate.im));
+        (mode.growth_rate_error, mode.frequency_error) =
+            (error.map(|error| error.re.abs()), error.map(|error| error.im.abs()));
+        if error.zip(late).is_some_and(|(error, late)| error.norm() < rules.tolerance * late.re) {
+            mode.status = ModeStatus::Converged;
+        }
+        return;
+    }
     let early = &flow[..((SHORTEST * plasma.time_unit() / interval) as usize).min(flow.len())];
-    let delayed: Vec<Vec<Complex>> = early[early.len() / 8..]
-        .windows((early.len() / 3).max(1))
-        .map(|run| run.iter().map(|value| (value - residual).into()).collect())
-        .collect();
-    let waves =
-        exponentials::fit(&delayed, interval).into_iter().filter(|term| term.rate.im * plasma.time_unit() > 1.0);
-    let wave = waves.max_by(|a, b| a.share.total_cmp(&b.share)).map(|term| term.rate);
+    let wave = strongest(&early[early.len() / 8..], 1.0);
     (mode.zonal_residual, mode.growth_rate, mode.frequency) =
         (Some(residual), wave.map(|rate| rate.re), wave.map(|rate| rate.im));
     mode.status = if (mean(&flow[flow.len() / 2..]) - residual).abs() < 0.1 * residual.abs() {
@@ -175,7 +198,11 @@ pub fn judge(view: &View, samples: &[Sample], rules: &Rules) -> Verdict {
         energy_imbalance(last.energy - shrunk * from.energy, [before.map(|work| shrunk * work), after])
     });
     if samples.len() >= 12 && (plasma.torus.is_pinch() || last.time >= SHORTEST * plasma.time_unit()) {
-        if radial.is_some() { zonal(view, samples, &mut mode) } else { growing(plasma, samples, rules, &mut mode) }
+        if radial.is_some() {
+            zonal(view, samples, rules, &mut mode)
+        } else {
+            growing(plasma, samples, rules, &mut mode)
+        }
     }
     let mut remedy = "it had not settled at the end; raise `time.end` or";
     if mode.status == ModeStatus::Converged && energy_imbalance.abs() > IMBALANCE {

@@ -75,7 +75,7 @@ pub const SCHEME: Benchmark = Benchmark {
             }
             for (index, (name, setup)) in sources.iter().enumerate() {
                 // So short a step leaves the advection no time to mix the moments.
-                let mut rates = checks::source_rates(setup, 1e-14)?;
+                let mut rates = checks::source_rates(setup, 1e-17)?;
                 rates[index + 1] -= 1.0;
                 let error = rates.iter().fold(0.0, |most, error| error.abs().max(most));
                 list.push(Check::below(format!("{name} source: error in any of four moments"), Some(error), 1e-12));
@@ -209,7 +209,7 @@ pub const FAST_PARTICLES: Benchmark = Benchmark {
     checks: |runner| {
         let plain = [
             zonal_keys(RESIDUALS[5]),
-            vec![SOLVER.into(), "time.end=60".into(), "semi_lagrangian.velocity_points=64".into()],
+            vec![SOLVER.into(), "time.end=100".into(), "semi_lagrangian.velocity_points=64".into()],
         ]
         .concat();
         let beams = [&plain[..], &["semi_lagrangian.fast_particles={fraction=0.1, velocity=4}".into()]].concat();
