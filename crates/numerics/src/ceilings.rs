@@ -7,13 +7,13 @@ use fearless_simd_macros::simd;
 use std::hint::black_box;
 use std::time::Instant;
 
-/// The best rate of five tries of `work`, which returns how much it did.
+/// The best rate of thirty tries of `work`, which returns how much it did.
 fn best_rate(mut work: impl FnMut() -> usize) -> f64 {
     let rate = |_| {
         let started = Instant::now();
         work() as f64 / started.elapsed().as_secs_f64()
     };
-    (0..5).map(rate).fold(0.0, f64::max)
+    (0..30).map(rate).fold(0.0, f64::max)
 }
 
 #[simd]

@@ -64,7 +64,7 @@ pub type Quad<S, T> = <T as Real>::Quad<S>;
 #[inline(always)]
 pub fn prefetch<T>(_values: &[T], _ahead: usize) {
     #[cfg(target_arch = "x86_64")]
-    for line in 0..size_of_val(_values) / 64 {
+    for line in 0..size_of_val(_values).div_ceil(64) {
         use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
         // SAFETY: every x86-64 has the instruction, and it never faults.
         unsafe {

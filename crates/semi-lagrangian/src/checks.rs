@@ -165,7 +165,9 @@ pub fn time_kernels(setup: &Setup, repeats: usize) -> io::Result<Vec<Timing>> {
     };
     let measure = |name, state: &mut [f64], moves: &dyn Fn([f64; 4]) -> [f64; 4], work: &mut dyn FnMut(&mut [f64])| {
         let (mut best, mut worst) = (f64::MAX, None);
-        for _ in 0..repeats {
+        // A quick kernel is tried for longer than another program's burst lasts.
+        let begun = Instant::now();
+        for _ in (0..).take_while(|&done| done < repeats || begun.elapsed().as_secs() < 2) {
             let started = Instant::now();
             work(state);
             best = best.min(started.elapsed().as_secs_f64());

@@ -46,7 +46,7 @@ fn needs(model: &Model, parts: usize, resources: Resources) -> (f64, f64, [Traff
         Scheme::Unsplit => (UNSPLIT, padded + resources.threads as f64 * each / rings, 2.0 * padded * shared),
     };
     let tables =
-        moments * each / planes * (ROWS as f64 * real + 40.0 * f64::from(model.plasma.ion.collision_frequency > 0.0));
+        moments * each / planes * (ROWS as f64 * real + 16.0 * f64::from(model.plasma.ion.collision_frequency > 0.0));
     let fields = field * (48.0 + 6.0 * real + 16.0 * (moments * ring_points + 5.0 * resources.threads as f64) / planes);
     let traffic = [
         Traffic { axis: 0, pattern: Pattern::AllToAll, bytes: moments * sent * real },

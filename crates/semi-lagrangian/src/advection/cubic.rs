@@ -56,7 +56,10 @@ impl<T: Real> Cubic<T> {
         let weight = |n: usize| {
             T::from_f64(scale * self.polynomials[n].iter().rfold(0.0, |sum, term| sum * part + term.to_f64()))
         };
-        ((place.floor() as i64).rem_euclid(count as i64) as usize, [weight(0), weight(1), weight(2), weight(3)])
+        // Nearly every shift is under a turn, and needs no division.
+        let cell = place.floor() as i64 + if place < 0.0 { count as i64 } else { 0 };
+        let cell = if (0..count as i64).contains(&cell) { cell } else { cell.rem_euclid(count as i64) };
+        (cell as usize, [weight(0), weight(1), weight(2), weight(3)])
     }
 
     /// Turns a wide row's `count` periodic values into coefficients, with their ghosts.
@@ -119,6 +122,10 @@ impl<T: Real> Across<T> {
                 .collect()
         };
         Self { count, starts: [series(0, -1, 1.0), down].map(used), ghosts: [-1, last + 1, last + 2].map(fold) }
+    }
+
+    pub fn idle(&self) -> bool {
+        self.starts[0].is_empty()
     }
 
     /// Filters rows that have room for one ghost before them and two after.

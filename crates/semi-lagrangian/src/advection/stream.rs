@@ -9,6 +9,8 @@ use numerics::simd::{Real, Vector, prefetch};
 
 /// The planes through which a field line's polynomial is drawn.
 const NODES: usize = 6;
+/// Memory is fetched at least this many values before they are needed.
+const AHEAD: usize = 1024;
 const SHORT: usize = 4 * LEAD - 3;
 
 #[derive(Clone, Copy)]
@@ -30,8 +32,21 @@ fn add_shifted<S: Simd, T: Real, const N: usize>(
     let lanes = Vector::<S, T>::LEN;
     // A short shift stays within the ghosts, and so needs no test for the end of the ring.
     if let ([row], &[(cell, [a, b, c, d])]) = (&rows[..], &shifts[..])
-        && let start @ 0..SHORT = (cell + LEAD - 1) % count
+        && let start @ 0..SHORT = (cell + LEAD - 1).checked_sub(count).unwrap_or(cell + LEAD - 1)
     {
+        if lanes >= 8
+            && let Some(rest) = row.get(start + lanes..start + lanes + out.len())
+        {
+            // Wide loads straddle cache lines, so one of them and three shuffles are faster than four.
+            let mut low = get(simd, row, start);
+            for (high, out) in rest.chunks_exact(lanes).zip(out.chunks_exact_mut(lanes)) {
+                let high = get(simd, high, 0);
+                let far = low.slide::<2>(high).mul_add(c, low.slide::<3>(high) * d);
+                low.mul_add(a, low.slide::<1>(high).mul_add(b, far)).store_slice(out);
+                low = high;
+            }
+            return;
+        }
         let near = numerics::inlined!(|n: usize| row[start + n..][..out.len()].chunks_exact(lanes));
         let (first, second, third, fourth) = (near(0), near(1), near(2), near(3));
         for ((first, second), (third, (fourth, out))) in
@@ -73,7 +88,8 @@ impl<T: Real> Kernels<T> {
         }
     }
 
-    /// A shift in φ and then one in χ. Half of the next sheet is fetched during each.
+    /// A shift in φ and then one in χ. Each row is replaced once the last stencil has read it, so a short shift keeps only
+    /// a few rows aside, and they stay in the nearest cache.
     #[inline(always)]
     fn shift_axes<S: Simd>(
         &self,
@@ -82,48 +98,49 @@ impl<T: Real> Kernels<T> {
         Stream { planes: moved, slope }: Stream,
         scratch: &mut Scratch<T>,
     ) {
-        let (count, planes, pitch, wide, len) =
-            (self.grid.angles, self.grid.planes, self.grid.pitch(), self.grid.wide(), sheet.len());
-        let (rows, fetch) = (
-            &mut scratch.rows[..planes * wide],
-            numerics::inlined!(|sheet: &[T], half: usize| prefetch(
-                &sheet[..pitch / 2],
-                len.max(4 * pitch) + half * pitch / 2
-            )),
-        );
-        if planes == 1 {
-            fetch(sheet, 0);
-            copy(simd, sheet, &mut rows[LEAD..]);
-        } else {
+        let (count, planes, pitch, wide) = (self.grid.angles, self.grid.planes, self.grid.pitch(), self.grid.wide());
+        let (shift, mut across) = ([self.cubic.shift(-moved * slope, count, 1.0)], (0, [T::default(); 4]));
+        if planes > 1 {
             self.toroidal.filter(simd, sheet, pitch, pitch);
-            let (mut cell, [a, b, c, d]) = self.cubic.shift(-moved - 1.0, planes, 1.0);
-            let mut next = numerics::inlined!(|| {
-                let row = &sheet[cell * pitch..][..pitch];
-                cell = if cell + 1 < planes { cell + 1 } else { 0 };
-                row
-            });
-            let mut near = [&sheet[..pitch], next(), next(), next()];
-            for (plane, row) in rows.chunks_exact_mut(wide).enumerate() {
-                fetch(sheet, plane);
-                let out = &mut row[LEAD..][..pitch];
-                near = [&near[1][..pitch], &near[2][..pitch], &near[3][..pitch], next()];
+            across = self.cubic.shift(-moved - 1.0, planes, 1.0);
+        }
+        // A spline's filter reads a whole sheet at once.
+        let ((cell, [a, b, c, d]), ahead) =
+            (across, AHEAD.max(if self.toroidal.idle() { 4 * pitch } else { sheet.len() }));
+        let (Scratch { rows, spare, .. }, after) =
+            (scratch, |plane: usize| if plane + 1 < planes { plane + 1 } else { 0 });
+        let mut combine = numerics::inlined!(|sheet: &[T], first: usize, row: &mut [T]| {
+            let (near, out) =
+                (numerics::inlined!(|plane: usize| &sheet[plane * pitch..][..pitch]), &mut row[LEAD..][..pitch]);
+            if planes == 1 {
+                prefetch(near(0), ahead);
+                copy(simd, near(0), out);
+            } else {
+                let near =
+                    [near(first), near(after(first)), near(after(after(first))), near(after(after(after(first))))];
                 for at in vectors::<S, T>(simd, pitch) {
-                    set(
-                        simd,
-                        out,
-                        at,
-                        get(simd, near[0], at).mul_add(a, get(simd, near[1], at) * b)
-                            + get(simd, near[2], at).mul_add(c, get(simd, near[3], at) * d),
-                    );
+                    prefetch(&near[3][at..at + Vector::<S, T>::LEN], ahead);
+                    let far = get(simd, near[2], at).mul_add(c, get(simd, near[3], at) * d);
+                    set(simd, out, at, get(simd, near[0], at).mul_add(a, get(simd, near[1], at).mul_add(b, far)));
                 }
             }
+            if slope != 0.0 {
+                self.cubic.around(simd, count, &mut row[..wide], spare);
+            }
+        });
+        // The stencil that starts at a row belongs this many rows on. Those that wrap around are taken first.
+        let delay = if cell == 0 { 0 } else { planes - cell };
+        let direct = planes.saturating_sub(delay.max(3));
+        let ring = (delay + 1).next_power_of_two() - 1;
+        let slot = |first: usize| wide * if first < direct { first & ring } else { first };
+        for first in direct..planes {
+            combine(sheet, first, &mut rows[slot(first)..]);
         }
-        for row in rows.chunks_exact_mut(wide).filter(|_| slope != 0.0) {
-            self.cubic.around(simd, count, row, &mut scratch.spare);
-        }
-        let shift = [self.cubic.shift(-moved * slope, count, 1.0)];
-        for (plane, row) in rows.chunks_exact(wide).enumerate() {
-            fetch(sheet, planes + plane);
+        for plane in 0..planes {
+            if plane < direct {
+                combine(sheet, plane, &mut rows[slot(plane)..]);
+            }
+            let row = &rows[slot(if plane < delay { plane + cell } else { plane - delay })..][..wide];
             let out = &mut sheet[plane * pitch..][..pitch];
             if slope == 0.0 { copy(simd, &row[LEAD..], out) } else { add_shifted(simd, [row], &shift, count, out) }
         }

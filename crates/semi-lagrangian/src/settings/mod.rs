@@ -1,21 +1,23 @@
 //! The `[semi_lagrangian]` table, and the defaults that follow from the plasma.
 
+mod resolution;
+
+pub use resolution::hottest;
+
 use crate::course::Course;
-use crate::grid::{Grid, WIDEST};
+use crate::grid::Grid;
 use crate::limits;
-use crate::model::{FastParticles, Interpolation, Maxwellian, Model, Scheme, Sources, parallel_wavenumber};
+use crate::model::{FastParticles, Interpolation, Maxwellian, Model, Scheme, Sources};
 use crate::nonlinear::Nonlinear;
 use crate::plan::DecompositionTable;
 use case::{OneOrMany, Problem, forbid, rounded, within};
 use global::linear::{self, Linear, Rules};
 use global::{Keys, Plasma, Start, Tables};
-use numerics::quadrature::gauss_legendre;
 use numerics::simd::Level;
 use parallel::Communicator;
-use plasma::radial::Envelope;
+use resolution::Waves;
 use run::{Plan, Precision, Schedule, Simulation, TimeTable};
 use serde::{Deserialize, Serialize};
-use std::f64::consts::{PI, TAU};
 use std::io;
 
 pub const KEYS: Keys = Keys("semi_lagrangian");
@@ -73,20 +75,6 @@ pub struct Setup {
     pub warnings: Vec<String>,
 }
 
-/// The largest thermal speed times B to this power, which is the unit of w or, with −1 for the square, of √(2μ).
-pub fn hottest(plasma: &Plasma, power: i32) -> f64 {
-    let annulus = &plasma.torus.annulus;
-    let at = |radius: f64| {
-        let field = if power > 0 {
-            plasma.torus.field_strength(radius, PI)
-        } else {
-            plasma.torus.field_strength(radius, 0.0).sqrt().recip()
-        };
-        field * (plasma.ions(radius)[1] / plasma.ion.mass).sqrt()
-    };
-    (0..=16).map(|n| at(annulus.range[0] + annulus.width() * f64::from(n) / 16.0)).fold(0.0, f64::max)
-}
-
 fn default_end(plasma: &Plasma, start: &Start) -> f64 {
     rounded(if plasma.nonlinear {
         plasma.time_unit() * if plasma.torus.is_pinch() { 20.0 } else { 150.0 }
@@ -95,148 +83,7 @@ fn default_end(plasma: &Plasma, start: &Start) -> f64 {
     })
 }
 
-/// What a run's grid is to resolve.
-struct Waves {
-    /// The largest m and n on the reference surface, and the largest k∥ in turns of φ.
-    poloidal: f64,
-    toroidal: f64,
-    parallel: f64,
-    /// ky ρ.
-    wavenumber: f64,
-    /// Points to a wavelength.
-    points: f64,
-}
-
-impl Waves {
-    fn new(plasma: &Plasma, starts: &[Start], axisymmetric: bool) -> Self {
-        let (torus, most) = (&plasma.torus, |value: &dyn Fn(&Start) -> f64| {
-            starts.iter().map(|start| value(start).abs()).fold(0.0, f64::max)
-        });
-        let (radius, gyroradius) = (torus.annulus.radius, plasma.ion.gyroradius());
-        let (transform, wavenumber) = (torus.transform(radius), most(&|start| start.wavenumber(plasma)) * gyroradius);
-        if torus.is_pinch() {
-            let parallel = most(&|start| parallel_wavenumber(plasma, start).unwrap_or(0.0)) * torus.line_length(radius);
-            let poloidal = wavenumber * radius / plasma.gyroradius();
-            return Self {
-                poloidal,
-                toroidal: most(&|start| start.toroidal().into()),
-                parallel,
-                wavenumber,
-                points: if plasma.nonlinear { 32.0 } else { 16.0 },
-            };
-        }
-        // Turbulence has little energy above ky ρ = 0.7.
-        let wavenumber = if plasma.nonlinear { 0.7 * f64::from(!axisymmetric) } else { wavenumber };
-        let toroidal = wavenumber / (plasma.unit_wavenumber() * gyroradius);
-        Self {
-            poloidal: toroidal / transform + 3.0,
-            toroidal,
-            parallel: 3.0 * transform,
-            wavenumber,
-            points: if plasma.nonlinear { 5.0 } else { 9.0 },
-        }
-    }
-}
-
 impl SemiLagrangianTable {
-    /// Fills in the sizes, and returns the grid of each start.
-    fn grids(&mut self, plasma: &Plasma, starts: &[Start], waves: &Waves, end: f64) -> Result<Vec<Grid>, Problem> {
-        let (annulus, pinch, speed) = (&plasma.torus.annulus, plasma.torus.is_pinch(), plasma.ion.thermal_speed());
-        let radial_wavenumber = starts.iter().find_map(Start::radial_wavenumber);
-        // A case that counts its own points means those of a whole turn.
-        let repeats = |given: bool, number: f64| {
-            if given { 1.0 } else { number.abs().round().max(1.0) }
-        };
-        let usual = if pinch { repeats(self.poloidal_points.is_some(), waves.poloidal) } else { 1.0 };
-        let poloidal_wedges = KEYS.count("poloidal_wedges", &mut self.poloidal_wedges, [usual, 1.0], 1..=100_000)?;
-        let number = |start: &Start| {
-            if plasma.nonlinear && !pinch { (waves.toroidal / 7.0).floor() } else { start.toroidal().into() }
-        };
-        let usual = starts.iter().map(|start| repeats(self.toroidal_points.is_some(), number(start))).collect();
-        let wedges = KEYS.wedges(&mut self.wedges, usual, starts.len())?;
-
-        let tilted =
-            plasma.torus.transform(annulus.radius) != 0.0 && waves.toroidal > 0.0 && self.toroidal_points != Some(1);
-        let aligned = *self.field_aligned.get_or_insert(tilted && self.scheme == Some(Scheme::Split));
-        let of_mode = |(start, &wedges): (&Start, &u32)| {
-            let toroidal = if plasma.nonlinear { waves.toroidal } else { f64::from(start.toroidal().abs()) };
-            let turn = if aligned { waves.points.max(10.0) * waves.parallel } else { waves.points * toroidal };
-            (turn / f64::from(wedges)).max(1.0 + 2.0 * f64::from(aligned))
-        };
-        let planes = starts.iter().zip(&wedges).map(of_mode).fold(1.0, f64::max);
-        let planes = KEYS.count("toroidal_points", &mut self.toroidal_points, [planes - 1e-6, 1.0], 1..=4096)?;
-        let angles = [(waves.points * waves.poloidal / poloidal_wedges as f64 - 1e-6).max(1.0), WIDEST as f64];
-        let angles = KEYS.count("poloidal_points", &mut self.poloidal_points, angles, WIDEST..=32768)?;
-
-        let profiles =
-            [plasma.ion_profiles.density, plasma.ion_profiles.temperature, plasma.electron_profiles.temperature];
-        let steep = profiles
-            .iter()
-            .filter_map(|profile| if let Envelope::Tanh(width) = profile.envelope { Some(6.0 / width) } else { None });
-        let per_length = (waves.wavenumber * if plasma.nonlinear || pinch { 1.4 } else { 3.0 }) / plasma.gyroradius();
-        let per_length = steep.fold(per_length, f64::max).max(6.0 * radial_wavenumber.unwrap_or(0.0));
-        let rings = KEYS.count(
-            "radial_points",
-            &mut self.radial_points,
-            [(annulus.width() * per_length).max(if pinch { 64.0 } else { 32.0 }), 4.0],
-            8..=8192,
-        )?;
-
-        let beams = self.fast_particles.map_or(0.0, |fast| {
-            (fast.velocity + 4.0 * fast.temperature.sqrt()) * plasma.torus.field_strength(annulus.radius, PI)
-        });
-        let tail = if pinch { 5.0 } else { 4.3 };
-        let largest = speed
-            * KEYS.number(
-                "max_velocity",
-                &mut self.max_velocity,
-                (tail * hottest(plasma, 1) / speed).max(beams),
-                1.0..=100.0,
-            )?;
-        // A flow's residual, and a nonlinear run's end, must come before the first echo.
-        let echoing = starts.iter().filter(|start| start.radial_wavenumber().is_some() || plasma.nonlinear);
-        let finest = echoing
-            .filter_map(|start| parallel_wavenumber(plasma, start))
-            .map(|wavenumber| TAU / (1.05 * wavenumber * end));
-        let spacing = finest.fold(speed * if pinch { 0.2 } else { 0.32 }, f64::min);
-        let velocities = KEYS.count(
-            "velocity_points",
-            &mut self.velocity_points,
-            [(2.0 * largest / spacing).min(512.0), 4.0],
-            8..=4096,
-        )?;
-
-        let usual = if radial_wavenumber.is_some() { 16.0 } else { 9.0 + 3.0 * waves.wavenumber };
-        let usual =
-            if pinch && plasma.gyration.is_none() && self.sources.is_none_or(|sources| sources.vorticity.is_none()) {
-                1.0
-            } else {
-                usual
-            };
-        let count =
-            KEYS.count("magnetic_moment_points", &mut self.magnetic_moment_points, [usual.min(64.0), 1.0], 1..=256)?;
-        let widest = (tail * hottest(plasma, -1))
-            .max(self.fast_particles.map_or(0.0, |fast| tail * speed * fast.temperature.sqrt()));
-        let nodes = gauss_legendre(count, 0.0, widest)
-            .into_iter()
-            .map(|(root, weight)| (0.5 * root * root, TAU * root * weight));
-        let moments = if count == 1 { vec![(0.0, 1.0)] } else { nodes.collect() };
-        let (inner, radial_spacing, velocity_spacing) =
-            (annulus.range[0], annulus.width() / (rings - 1) as f64, 2.0 * largest / velocities as f64);
-        let grid = |&wedges: &u32| Grid {
-            rings,
-            inner,
-            radial_spacing,
-            angles,
-            planes,
-            wedges: [poloidal_wedges as u32, wedges],
-            velocities,
-            velocity_spacing,
-            moments: moments.clone(),
-        };
-        Ok(wedges.iter().map(grid).collect())
-    }
-
     fn resolve_sources(&mut self, plasma: &Plasma) -> Result<Option<Sources>, Problem> {
         forbid("semi_lagrangian.sources", &self.sources.filter(|_| !plasma.nonlinear), "in a linear run")?;
         let (Some(table), annulus) = (&mut self.sources, &plasma.torus.annulus) else { return Ok(None) };
