@@ -2,6 +2,7 @@
 
 pub mod gacode;
 pub mod geqdsk;
+pub mod lxcat;
 pub mod namelist;
 pub mod pfile;
 pub mod profiles;
@@ -43,6 +44,7 @@ pub enum Kind {
     Vmec,
     Pfile,
     Gacode,
+    Lxcat,
 }
 
 impl Kind {
@@ -57,13 +59,15 @@ impl Kind {
             Some(Self::Pfile)
         } else if start.lines().any(|line| gacode::heading(line) == Some("nexp")) {
             Some(Self::Gacode)
+        } else if lxcat::recognises(&start) {
+            Some(Self::Lxcat)
         } else {
             geqdsk::grid_sizes(first).map(|_| Self::Geqdsk)
         }
     }
 
     pub fn name(self) -> &'static str {
-        ["G-EQDSK", "VMEC wout", "pFile", "input.gacode"][self as usize]
+        ["G-EQDSK", "VMEC wout", "pFile", "input.gacode", "LXCat"][self as usize]
     }
 }
 

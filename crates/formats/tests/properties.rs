@@ -1,7 +1,7 @@
 //! Seeded properties of the readers: spelling changes nothing, and damage gives an error or a value.
 
 use fastrand::Rng;
-use formats::{gacode, geqdsk, namelist, pfile, text};
+use formats::{gacode, geqdsk, lxcat, namelist, pfile, text};
 
 /// How one writer prints numbers and ends lines.
 struct Style(Rng, usize);
@@ -99,6 +99,24 @@ fn assignments(mut rng: Rng, style: Style) -> Vec<u8> {
     style.finish(lines)
 }
 
+fn cross_sections(mut rng: Rng, style: Style) -> Vec<u8> {
+    let mut lines = vec!["free text".to_string()];
+    for kind in ["elastic", "excitation", "ionization"] {
+        lines.extend([
+            kind.into(),
+            "X -> Y".into(),
+            style.number(rng.f64()),
+            "comment: none".into(),
+            "-".repeat(5 + style.1),
+        ]);
+        lines.extend(
+            (0..rng.u8(2..6)).map(|n| format!("{}\t{}", style.number(n.into()), style.number(1e-20 * rng.f64()))),
+        );
+        lines.push("-".repeat(29));
+    }
+    style.finish(lines)
+}
+
 /// All that was read, without its lines.
 fn meaning(entries: Vec<namelist::Entry>) -> String {
     let value = |text: &String| namelist::number(text).map_or(text.clone(), |number| number.to_string());
@@ -109,10 +127,11 @@ fn meaning(entries: Vec<namelist::Entry>) -> String {
 type Writer = fn(Rng, Style) -> Vec<u8>;
 type Reader = fn(&str) -> Option<String>;
 
-const FORMATS: [(Writer, Reader); 5] = [
+const FORMATS: [(Writer, Reader); 6] = [
     (equilibrium, |text| geqdsk::parse(text).ok().map(|read| format!("{read:?}"))),
     (osborne, |text| pfile::parse(text).ok().map(|read| format!("{read:?}"))),
     (general_atomics, |text| gacode::parse(text).ok().map(|read| format!("{read:?}"))),
+    (cross_sections, |text| lxcat::parse(text).ok().map(|read| format!("{read:?}"))),
     (groups, |text| namelist::parse(text).ok().map(meaning)),
     (assignments, |text| namelist::parse_assignments(text).ok().map(meaning)),
 ];

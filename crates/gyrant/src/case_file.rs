@@ -1,29 +1,29 @@
 //! A whole case: its tables, where it came from, and the problem that it describes.
 
+use crate::case_tables::{CaseFile, FORMAT};
 use crate::error::Error;
 use crate::examples::Example;
-use crate::solver::{Setup, Solver};
+use crate::solver::Setup;
 use crate::table::size;
-use case::{Document, Problem, require};
-use flux_tube::FluxTubeTable;
-use global_pic::GlobalPicTable;
-use plasma::profiles::ProfilesTable;
-use plasma::{GeometryTable, Machine, ModesTable, PhysicsTable, SpeciesTables};
-use run::{Dimensions, Note, OutputTable, ParallelTable, Plan, Precision, Resources, Setting, TimeTable};
-use semi_lagrangian::SemiLagrangianTable;
-use serde::{Deserialize, Serialize};
+use case::{Document, Problem};
+use plasma::Machine;
+use run::{Dimensions, Note, Plan, Resources, Setting};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-/// The format of the case files that this version reads and writes.
-const FORMAT: u32 = 1;
-const MAX_TITLE: usize = 1000;
-const CHECKSUM: &str = "equilibrium_checksum";
+/// The checksums of the files that a case reads: each one's name in a checkpoint, its key, and what it is of.
+const CHECKSUMS: [[&str; 3]; 2] = [
+    ["equilibrium_checksum", "geometry.file", "the equilibrium file is not the one"],
+    ["cross_section_checksum", "gas", "the cross sections are not those"],
+];
+
 /// Keys that may change when a run is resumed, since they do not alter the solution.
-const FREE_ON_RESUME: [&str; 16] = [
-    // The equilibrium is known by its checksum.
+const FREE_ON_RESUME: [&str; 24] = [
+    // Files are known by their checksums.
     "geometry.file",
+    "gas.electron_cross_sections",
+    "gas.ion_cross_sections",
     "format",
     "title",
     "output",
@@ -39,28 +39,13 @@ const FREE_ON_RESUME: [&str; 16] = [
     "global_pic.tolerance",
     "semi_lagrangian.decomposition",
     "semi_lagrangian.tolerance",
+    "discharge.averaged_cycles",
+    "discharge.balance",
+    "discharge.max_density",
+    "discharge.max_particles",
+    "discharge.tolerance",
+    "swarm.tolerance",
 ];
-
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
-#[serde(default, deny_unknown_fields)]
-struct CaseFile {
-    format: Option<u32>,
-    title: Option<String>,
-    solver: Option<Solver>,
-    precision: Option<Precision>,
-    seed: Option<u64>,
-    geometry: GeometryTable,
-    profiles: Option<ProfilesTable>,
-    species: SpeciesTables,
-    physics: PhysicsTable,
-    modes: Option<ModesTable>,
-    flux_tube: Option<FluxTubeTable>,
-    global_pic: Option<GlobalPicTable>,
-    semi_lagrangian: Option<SemiLagrangianTable>,
-    time: TimeTable,
-    output: OutputTable,
-    parallel: ParallelTable,
-}
 
 /// A valid case with every default resolved.
 pub struct Case {
@@ -109,7 +94,7 @@ impl Case {
                 Problem::new("format", "this version of Gyrant reads case format 1 only", "use a later version");
             return Err(document.explain(problem).into());
         }
-        let mut file: CaseFile = document.deserialize()?;
+        let mut file = CaseFile::read(&document)?;
         let (setup, checkpoint_interval, machine) =
             file.resolve(name, folder).map_err(|problem| document.explain(problem))?;
         Ok(Self { name: name.into(), setup, checkpoint_interval, machine, file, document, folder: folder.into() })
@@ -160,16 +145,19 @@ impl Case {
     /// What a checkpoint keeps, to tell whether a later case is the same.
     pub fn identity(&self) -> Value {
         let mut identity = self.to_json();
-        self.machine.iter().for_each(|machine| identity[CHECKSUM] = machine.checksum.into());
+        self.machine.iter().for_each(|machine| identity[CHECKSUMS[0][0]] = machine.checksum.into());
+        if let Setup::Discharge(setup) = &self.setup {
+            identity[CHECKSUMS[1][0]] = setup.checksum.into();
+        }
         identity
     }
 
     pub fn title(&self) -> &str {
-        self.file.title.as_deref().unwrap_or_default()
+        self.file.title()
     }
 
     pub fn pins_threads(&self) -> bool {
-        self.file.parallel.pin_threads
+        self.file.parallel().pin_threads
     }
 
     /// The resolved case, which runs again as it is.
@@ -182,7 +170,8 @@ impl Case {
     }
 
     pub fn plan(&self, ranks: usize, node_ranks: usize, threads: usize) -> Result<Plan, Error> {
-        let resources = Resources { ranks, threads, overlap: self.file.parallel.overlap.unwrap_or(ranks > node_ranks) };
+        let resources =
+            Resources { ranks, threads, overlap: self.file.parallel().overlap.unwrap_or(ranks > node_ranks) };
         Ok(self.setup.plan(resources).map_err(|problem| self.document.explain(problem))?)
     }
 
@@ -204,17 +193,14 @@ impl Case {
     pub fn check_resumable(&self, stored: &Value) -> Result<(), Error> {
         // Keys that are newer than the stored case take their defaults.
         let mut stored = stored.clone();
-        let checksum = stored.as_object_mut().and_then(|keys| keys.shift_remove(CHECKSUM));
-        if checksum.is_some_and(|checksum| checksum != self.identity()[CHECKSUM]) {
-            let cause =
-                "cannot resume with changed physics: the equilibrium file is not the one that the run began with";
-            return Err(self
-                .document
-                .explain(Problem::new("geometry.file", cause, "restore it, or add --overwrite"))
-                .into());
+        for [name, key, what] in CHECKSUMS {
+            let checksum = stored.as_object_mut().and_then(|keys| keys.shift_remove(name));
+            if checksum.is_some_and(|checksum| checksum != self.identity()[name]) {
+                let cause = format!("cannot resume with changed physics: {what} that the run began with");
+                return Err(self.document.explain(Problem::new(key, cause, "restore it, or add --overwrite")).into());
+            }
         }
-        let resolved = CaseFile::deserialize(&stored)
-            .ok()
+        let resolved = CaseFile::from_json(&stored)
             .and_then(|mut file| file.resolve("", &self.folder).ok().map(|_| file.to_json()));
         let Some((key, before, now)) = first_change("", resolved.as_ref().unwrap_or(&stored), &self.to_json()) else {
             return Ok(());
@@ -242,43 +228,5 @@ fn first_change(path: &str, before: &Value, now: &Value) -> Option<(String, Valu
             first_change(&if path.is_empty() { key.clone() } else { format!("{path}.{key}") }, &before[key], &now[key])
         }),
         _ => (before != now).then(|| (path.into(), before.clone(), now.clone())),
-    }
-}
-
-impl CaseFile {
-    fn to_json(&self) -> Value {
-        serde_json::json!(toml::Table::try_from(self).expect("a case that was read from TOML is a table"))
-    }
-
-    fn resolve(&mut self, name: &str, folder: &Path) -> Result<(Setup, Duration, Option<Machine>), Problem> {
-        self.format = Some(FORMAT);
-        if self.title.get_or_insert_with(|| name.into()).chars().count() > MAX_TITLE {
-            return Err(Problem::new("title", "the title is longer than the limit of 1000 characters", "shorten it"));
-        }
-        let solver = require("solver", self.solver, "\"flux-tube\", \"global-pic\" or \"semi-lagrangian\"")?;
-        let Self { geometry, species, physics, modes, time, precision, .. } = self;
-        let (machine, seed) =
-            (Machine::load(geometry, self.profiles.as_mut(), species, physics, folder)?, *self.seed.get_or_insert(0));
-        let setup = match solver {
-            Solver::FluxTube => {
-                let (flux_tube, machine) = (self.flux_tube.get_or_insert_default(), machine.as_ref());
-                let tables =
-                    flux_tube::Tables { machine, geometry, species, physics, modes, flux_tube, time, precision, seed };
-                Setup::FluxTube(Box::new(flux_tube::Setup::resolve(tables)?))
-            }
-            Solver::GlobalPic | Solver::SemiLagrangian => {
-                let (profiles, modes) = (self.profiles.as_mut(), modes.as_mut());
-                let tables = global::Tables { geometry, profiles, species, physics, modes, time, precision, seed };
-                if matches!(solver, Solver::GlobalPic) {
-                    Setup::GlobalPic(global_pic::Setup::resolve(tables, self.global_pic.get_or_insert_default())?)
-                } else {
-                    Setup::SemiLagrangian(semi_lagrangian::Setup::resolve(
-                        tables,
-                        self.semi_lagrangian.get_or_insert_default(),
-                    )?)
-                }
-            }
-        };
-        Ok((setup, self.output.resolve()?, machine))
     }
 }

@@ -33,7 +33,14 @@ pub const EXAMPLES: &[Example] = examples!(
     "gtc-a",
     "gtc-b",
     "gtc-c",
-    "gtc-d"
+    "gtc-d",
+    "dc-glow",
+    "capacitive-helium",
+    "capacitive-argon",
+    "self-bias",
+    "swarm",
+    "avalanche",
+    "two-stream"
 );
 
 impl Example {

@@ -11,6 +11,7 @@ pub enum Solver {
     FluxTube,
     GlobalPic,
     SemiLagrangian,
+    Discharge,
 }
 
 #[derive(Clone)]
@@ -18,6 +19,7 @@ pub enum Setup {
     FluxTube(Box<flux_tube::Setup>),
     GlobalPic(global_pic::Setup),
     SemiLagrangian(semi_lagrangian::Setup),
+    Discharge(discharge::Setup),
 }
 
 impl Setup {
@@ -27,6 +29,7 @@ impl Setup {
             Self::FluxTube(_) => "flux_tube",
             Self::GlobalPic(_) => "global_pic",
             Self::SemiLagrangian(_) => "semi_lagrangian",
+            Self::Discharge(_) => "discharge",
         }
     }
 
@@ -35,6 +38,7 @@ impl Setup {
             Self::FluxTube(setup) => setup.nonlinear(),
             Self::GlobalPic(setup) => setup.nonlinear(),
             Self::SemiLagrangian(setup) => setup.nonlinear(),
+            Self::Discharge(_) => true,
         }
     }
 
@@ -43,6 +47,7 @@ impl Setup {
             Self::FluxTube(setup) => &setup.warnings,
             Self::GlobalPic(setup) => &setup.warnings,
             Self::SemiLagrangian(setup) => &setup.warnings,
+            Self::Discharge(setup) => &setup.warnings,
         }
     }
 
@@ -51,6 +56,7 @@ impl Setup {
             Self::FluxTube(setup) => setup.describe(),
             Self::GlobalPic(setup) => setup.describe(),
             Self::SemiLagrangian(setup) => setup.describe(),
+            Self::Discharge(setup) => setup.describe(),
         }
     }
 
@@ -59,6 +65,7 @@ impl Setup {
             Self::FluxTube(setup) => setup.plan(resources),
             Self::GlobalPic(setup) => setup.plan(resources),
             Self::SemiLagrangian(setup) => setup.plan(resources),
+            Self::Discharge(setup) => Ok(setup.plan(resources)),
         }
     }
 
@@ -68,6 +75,7 @@ impl Setup {
             Self::FluxTube(setup) => setup.build(all, plan, memory),
             Self::GlobalPic(setup) => setup.build(all, plan),
             Self::SemiLagrangian(setup) => setup.build(all, plan),
+            Self::Discharge(setup) => Ok(setup.build(all)),
         }
     }
 }

@@ -42,9 +42,13 @@ pub struct Page {
 impl Page {
     pub(crate) fn of_run(summary: &Summary, case: &str) -> Self {
         let run = &summary.performance;
+        let units = if crate::discharge::is_one(summary) {
+            "Units are SI, with particles' energies in eV. The driven electrode is at x = 0."
+        } else {
+            "Rates are in v_ref/L_ref, wavenumbers in 1/ρ_ref and fluxes in gyro-Bohm units, with v_ref = √(T_ref/m_ref)."
+        };
         let introduction = format!(
-            "The {} run is {}: {} steps in {} s. Rates are in v_ref/L_ref, wavenumbers in 1/ρ_ref and \
-             fluxes in gyro-Bohm units, with v_ref = √(T_ref/m_ref).",
+            "The {} run is {}: {} steps in {} s. {units}",
             summary.solver,
             summary.status.name(),
             run.steps,

@@ -42,7 +42,7 @@ pub fn uncertain(value: f64, error: Option<f64>) -> String {
     }
 }
 
-fn percent(fraction: f64) -> String {
+pub(crate) fn percent(fraction: f64) -> String {
     format!("{:.2}%", 100.0 * fraction.abs())
 }
 
@@ -89,6 +89,9 @@ pub fn phases(run: &Performance) -> Option<Table> {
 
 /// The results that a summary holds.
 pub fn tables(summary: &Summary) -> Vec<Table> {
+    if crate::discharge::is_one(summary) {
+        return crate::discharge::tables(summary);
+    }
     let mut tables = vec![modes(&summary.modes)];
     let (mean, mut rows) = (|flux: &Mean| uncertain(flux.mean, Some(flux.error)), Vec::new());
     for (name, fluxes) in &summary.fluxes {

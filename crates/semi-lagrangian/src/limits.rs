@@ -5,6 +5,7 @@ use crate::settings::{KEYS, Setup, hottest};
 use case::{Problem, forbid, rounded};
 use global::Start;
 use plasma::radial::Envelope;
+use std::f64::consts::PI;
 
 /// The thermal speeds that the grid spans: below the first it is refused, and below the second it cuts off the tail.
 const SPAN: [f64; 2] = [2.5, 3.8];
@@ -86,6 +87,17 @@ fn check_grid(model: &Model, warnings: &mut Vec<String>) -> Result<(), Problem> 
         KEYS.raise("velocity_points", "the velocity grid is too coarse for a Maxwellian", more * grid.velocities as f64)
     })?;
 
+    // The walls allow no net potential, so a lone half wave has a flow at each, where the orbits are cut off.
+    if let Some(wavenumber) = model.start.radial_wavenumber() {
+        let reach = (torus.annulus.radius - torus.annulus.range[0]).min(torus.annulus.range[1] - torus.annulus.radius);
+        least(wavenumber * reach, [0.0, 0.9 * PI], &|more| {
+            let remedy = format!(
+                "raise `modes.kx` to {}, or widen `geometry.radial_range`",
+                rounded(1.7 * more * wavenumber * plasma.rho_star)
+            );
+            Problem::new("modes.kx", "the walls are near enough to lower the zonal residual by up to a fifth", remedy)
+        })?;
+    }
     let (toroidal, transform) = (f64::from(model.start.toroidal()), torus.transform(torus.annulus.radius));
     let poloidal =
         if let Start::Helix { poloidal, .. } = model.start { f64::from(poloidal) } else { toroidal / transform };

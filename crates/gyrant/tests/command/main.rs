@@ -1,6 +1,7 @@
 //! Tests of the `gyrant` command, as a user would run it.
 
 mod bad_input;
+mod discharges;
 mod faults;
 mod full_f;
 mod imports;

@@ -16,7 +16,8 @@ fn every_example_runs() {
             _ => "",
         };
         let summary = sandbox.run(&[name], &format!("--set time.steps=2 {fewer}")).json();
-        assert!(summary["performance"]["steps"] == 2 && number(&summary["field_energy"]) > 0.0, "{name}");
+        let found = summary["swarm"].is_object() || number(&summary["field_energy"]) > 0.0;
+        assert!(summary["performance"]["steps"] == 2 && found, "{name}");
     }
 }
 

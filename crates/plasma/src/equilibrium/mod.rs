@@ -116,6 +116,7 @@ pub fn parse(bytes: &[u8]) -> Result<Box<dyn Equilibrium>, FormatError> {
         Some(kind @ (Kind::Pfile | Kind::Gacode)) => {
             Err(FormatError::whole(format!("this {} holds profiles, not an equilibrium", kind.name())))
         }
+        Some(Kind::Lxcat) => Err(FormatError::whole("this LXCat file holds cross sections, not an equilibrium")),
         _ => Ok(Box::new(tokamak::Tokamak::new(formats::geqdsk::parse(&formats::text(bytes))?)?)),
     }
 }

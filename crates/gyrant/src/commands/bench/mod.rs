@@ -1,6 +1,7 @@
 //! `gyrant bench`: times whole runs, on the code path that `gyrant run` takes.
 
 mod advection;
+mod discharges;
 mod markers;
 mod ranks;
 mod steps;
@@ -49,6 +50,7 @@ type Measure = fn(&Job) -> Result<Vec<Figure>, Error>;
 
 /// Peak memory is the process's own, so a benchmark gives its own only if it needs more than all before it.
 const BENCHMARKS: &[(&str, Kind, Measure)] = &[
+    ("discharge", Kind::Quick, discharges::step),
     ("flux-tube", Kind::Quick, steps::nonlinear_step),
     ("linear", Kind::Quick, steps::linear_mode),
     ("electromagnetic", Kind::Quick, steps::electromagnetic),
@@ -58,6 +60,7 @@ const BENCHMARKS: &[(&str, Kind, Measure)] = &[
     ("deposition", Kind::Quick, markers::threads),
     ("semi-lagrangian", Kind::Quick, advection::step),
     ("advection", Kind::Quick, advection::kernels),
+    ("discharge-threads", Kind::Quick, discharges::threads),
     ("advection-scaling", Kind::Long, advection::scaling),
     ("planes", Kind::Long, markers::size),
     ("grid-size", Kind::Long, steps::grid_scaling),
@@ -66,6 +69,7 @@ const BENCHMARKS: &[(&str, Kind, Measure)] = &[
     ("ranks", Kind::Ranks, ranks::scaling),
     ("overlap", Kind::Ranks, ranks::overlap),
     ("marker-ranks", Kind::Ranks, markers::ranks),
+    ("discharge-ranks", Kind::Ranks, discharges::ranks),
 ];
 
 pub fn command(invocation: &Invocation, name: Option<&str>) -> Result<(), Error> {

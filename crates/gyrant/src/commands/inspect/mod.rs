@@ -1,5 +1,6 @@
 //! `gyrant inspect`: what a file holds, as a table, as JSON and as plots.
 
+mod cross_sections;
 mod equilibrium;
 mod field_line;
 mod profiles;
@@ -43,7 +44,7 @@ impl Description {
 pub fn command(invocation: &Invocation, options: &InspectOptions) -> Result<(), Error> {
     let path = &options.file;
     let refuse = |error: FormatError| {
-        let help = "give a whole G-EQDSK, VMEC wout, pFile, input.gacode or case file";
+        let help = "give a whole G-EQDSK, VMEC wout, pFile, input.gacode, LXCat or case file";
         Error::Refused(format!("{}\n  help: {help}", error.in_file(path)))
     };
     let is_case = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml"));
@@ -54,6 +55,9 @@ pub fn command(invocation: &Invocation, options: &InspectOptions) -> Result<(), 
         match Kind::of(&bytes) {
             Some(kind @ (Kind::Pfile | Kind::Gacode)) => {
                 profiles::describe(kind, &formats::profiles::parse(&bytes).map_err(refuse)?, options)?
+            }
+            Some(Kind::Lxcat) => {
+                cross_sections::describe(&formats::lxcat::parse(&formats::text(&bytes)).map_err(refuse)?)?
             }
             _ => equilibrium::describe(&*plasma::equilibrium::parse(&bytes).map_err(refuse)?, options)?,
         }

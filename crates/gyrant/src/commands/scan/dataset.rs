@@ -114,5 +114,6 @@ pub fn records(title: &str, axes: &[Axis], points: &[Point]) -> Records {
     add("saturated", "1", "1 where the turbulence saturated", None, &|summary, _| {
         Some(summary.averaging?.saturated.into())
     });
+    super::discharge::add(&mut records, &outer, points);
     records
 }

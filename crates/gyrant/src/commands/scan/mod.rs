@@ -2,6 +2,7 @@
 
 mod axis;
 mod dataset;
+mod discharge;
 mod page;
 
 pub use axis::Axis;

@@ -6,7 +6,7 @@ use crate::error::Error;
 use indexmap::IndexMap;
 use report::plot::{Curve, Drawn, Lines, MOST_CURVES, plain};
 use report::{Page, Table, number};
-use run::summary::{Mode, ModeStatus, Summary};
+use run::summary::{Mean, Mode, ModeStatus, Summary};
 
 /// The keys that get plots.
 const MOST_KEYS: usize = 3;
@@ -29,7 +29,15 @@ fn of_modes(summary: &Summary, value: fn(&Mode) -> [Option<f64>; 2]) -> Vec<Read
     summary.modes.iter().map(reading).collect()
 }
 
-const QUANTITIES: [Quantity; 3] = [
+fn of_mean(summary: &Summary, label: &str, value: Mean) -> Reading {
+    (label.into(), Some(value.mean), Some(value.error), summary.averaging.is_none_or(|window| window.saturated))
+}
+
+fn of_swarm(summary: &Summary, name: &str) -> Vec<Reading> {
+    Vec::from_iter(summary.swarm.get(name).map(|&value| of_mean(summary, "", value)))
+}
+
+const QUANTITIES: [Quantity; 8] = [
     ("growth-rate", "γ (v_{ref}_/L_{ref}_)", |summary| {
         of_modes(summary, |mode| [mode.growth_rate, mode.growth_rate_error])
     }),
@@ -42,6 +50,16 @@ const QUANTITIES: [Quantity; 3] = [
             .map(|(name, flux)| (name.clone(), Some(flux.total.heat.mean), Some(flux.total.heat.error), saturated))
             .collect()
     }),
+    ("central-density", "n (m^{−3}^)", |summary| {
+        let species = summary.discharge.iter().flat_map(|discharge| &discharge.species);
+        species.map(|(name, own)| of_mean(summary, name, own.central_density)).collect()
+    }),
+    ("mean-voltage", "V (V)", |summary| {
+        summary.discharge.iter().map(|own| of_mean(summary, "", own.voltage)).collect()
+    }),
+    ("mean-energy", "ε (eV)", |summary| of_swarm(summary, "mean_energy_ev")),
+    ("drift-velocity", "W (m/s)", |summary| of_swarm(summary, "drift_velocity")),
+    ("avalanche", "ions for each electron", |summary| of_swarm(summary, "ions_per_emitted_electron")),
 ];
 
 fn file_name(quantity: &str, key: usize) -> String {

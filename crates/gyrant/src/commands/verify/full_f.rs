@@ -186,14 +186,7 @@ pub const ZONAL_FLOW: Benchmark = Benchmark {
     source: "the flux tube, in the same case",
     long: true,
     checks: |runner| {
-        let run = |solver: &str| {
-            only_mode(
-                runner,
-                solver,
-                "global-zonal-flow",
-                &[zonal_keys(RESIDUALS[0]), vec![format!("solver={solver}")]].concat(),
-            )
-        };
+        let run = |solver: &str| only_mode(runner, solver, "global-zonal-flow", &[format!("solver={solver}")]);
         let (mode, local) = (run("semi-lagrangian")?, run("flux-tube")?);
         Ok(vec![
             Check::near("residual", mode.zonal_residual, local.zonal_residual.unwrap_or(f64::NAN), Some(0.1)),

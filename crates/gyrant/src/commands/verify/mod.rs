@@ -1,5 +1,6 @@
 //! `gyrant verify`: runs benchmarks and prints each figure beside its reference.
 
+mod discharges;
 mod full_f;
 mod kinetic;
 mod linear;
@@ -126,6 +127,13 @@ const BENCHMARKS: &[Benchmark] = &[
     full_f::FAST_PARTICLES,
     full_f::NEOCLASSICAL,
     full_f::CYCLONE,
+    discharges::WAVES,
+    discharges::SWARMS,
+    discharges::PASCHEN,
+    discharges::SELF_BIAS,
+    discharges::HELIUM,
+    discharges::ARGON,
+    discharges::GLOW,
 ];
 
 pub fn command(invocation: &Invocation, name: Option<&str>, out: Option<&Path>) -> Result<(), Error> {

@@ -1,5 +1,7 @@
 //! `summary.json`. A field that does not apply is absent.
 
+pub mod discharge;
+
 use crate::Note;
 use indexmap::IndexMap;
 use parallel::Communicator;
@@ -72,6 +74,16 @@ pub struct Summary {
     pub markers: Option<Markers>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub budget: Option<Budget>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub discharge: Option<discharge::Discharge>,
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub walls: IndexMap<String, discharge::Wall>,
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub swarm: IndexMap<String, Mean>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub profiles: Option<discharge::Profiles>,
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub distributions: IndexMap<String, discharge::Distribution>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
     pub performance: Performance,

@@ -1,0 +1,255 @@
+//! The background gas: its components, and their cross sections.
+
+mod built_in;
+pub mod molecules;
+mod tabulated;
+
+use crate::constants::{BOLTZMANN, DALTON, ELECTRON_MASS};
+use case::{Problem, forbid, require, within};
+use serde::{Deserialize, Serialize};
+use std::path::Path;
+use std::sync::Arc;
+
+const MAX_COMPONENTS: usize = 16;
+
+/// The `[gas]` table, and each of its `[[gas.components]]`.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct GasTable {
+    name: Option<String>,
+    fraction: Option<f64>,
+    density: Option<f64>,
+    pressure: Option<f64>,
+    temperature_kelvin: Option<f64>,
+    mass: Option<f64>,
+    polarisability: Option<f64>,
+    electron_cross_sections: Option<String>,
+    ion_cross_sections: Option<String>,
+    database: Option<String>,
+    components: Option<Vec<GasTable>>,
+}
+
+/// What a collision does.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Effect {
+    Elastic,
+    Excitation,
+    Ionisation,
+    Attachment,
+    IonScattering,
+    ChargeExchange,
+    Detachment,
+}
+
+#[derive(Clone)]
+pub struct CrossSection {
+    pub label: String,
+    pub effect: Effect,
+    /// In eV.
+    pub threshold: f64,
+    /// The formula of the ion that it makes, unless that is the gas's own.
+    pub fragment: Option<String>,
+    /// The energy beyond which its last value, not zero, is held.
+    pub table_end: Option<f64>,
+    area: Arc<dyn Fn(f64) -> f64 + Send + Sync>,
+}
+
+impl CrossSection {
+    pub fn new(
+        label: String,
+        effect: Effect,
+        threshold: f64,
+        area: impl Fn(f64) -> f64 + Send + Sync + 'static,
+    ) -> Self {
+        Self { label, effect, threshold, fragment: None, table_end: None, area: Arc::new(area) }
+    }
+
+    /// In m², at an energy in eV. An elastic one is that of momentum transfer.
+    pub fn at(&self, energy: f64) -> f64 {
+        if energy > self.threshold { (self.area)(energy).max(0.0) } else { 0.0 }
+    }
+}
+
+/// Scattering into a forward and a backward screened Coulomb lobe, each as 1/(1 ∓ cos χ + 2h)².
+#[derive(Clone, Copy)]
+pub struct Angles {
+    pub forward_weight: f64,
+    pub forward_screening: f64,
+    pub backward_screening: f64,
+}
+
+impl Angles {
+    /// Okhrimovskyy, Bogaerts & Gijbels, Phys. Rev. E 65, 037402 (2002): h is an eighth of a hartree over the energy.
+    fn of_atom(energy: f64) -> Self {
+        Self { forward_weight: 1.0, forward_screening: 27.211 / (8.0 * energy), backward_screening: 1.0 }
+    }
+
+    /// The mean of 1 − cos χ.
+    pub fn momentum_transfer(self) -> f64 {
+        let lobe = |h: f64| 2.0 * h * ((1.0 + h) * (1.0 / h).ln_1p() - 1.0);
+        let forward = self.forward_weight;
+        forward * lobe(self.forward_screening) + (1.0 - forward) * (2.0 - lobe(self.backward_screening))
+    }
+
+    /// cos χ, from two uniform numbers.
+    pub fn cosine(self, choice: f64, u: f64) -> f64 {
+        let lobe = |h: f64| 1.0 - 2.0 * h * u / (1.0 + h - u);
+        if choice < self.forward_weight { lobe(self.forward_screening) } else { -lobe(self.backward_screening) }
+    }
+}
+
+#[derive(Clone)]
+pub struct Gas {
+    pub name: String,
+    pub density: f64,
+    pub mass: f64,
+    /// As a volume.
+    pub polarisability: Option<f64>,
+    pub electrons: Vec<CrossSection>,
+    /// By the ion's name, such as `Ar+`.
+    pub ions: Vec<(String, CrossSection)>,
+}
+
+impl Gas {
+    /// How electrons of this energy scatter, if not isotropically.
+    pub fn angles(&self) -> fn(f64) -> Angles {
+        fn helium(energy: f64) -> Angles {
+            let angles = built_in::helium_angles(energy);
+            Angles { forward_weight: angles.forward_weight.max(0.0), ..angles }
+        }
+        if self.name == "He" { helium } else { Angles::of_atom }
+    }
+}
+
+#[derive(Clone)]
+pub struct Mixture {
+    pub gases: Vec<Gas>,
+    /// kT, in J.
+    pub temperature: f64,
+    /// Of every file that was read.
+    pub checksum: u32,
+}
+
+impl Mixture {
+    pub fn density(&self) -> f64 {
+        self.gases.iter().map(|gas| gas.density).sum()
+    }
+}
+
+impl GasTable {
+    pub fn resolve(&mut self, folder: &Path, warnings: &mut Vec<String>) -> Result<Mixture, Problem> {
+        let temperature =
+            BOLTZMANN * within("gas.temperature_kelvin", *self.temperature_kelvin.get_or_insert(300.0), 0.0..=1e5)?;
+        let density = match self.density {
+            Some(density) => {
+                forbid("gas.pressure", &self.pressure, "beside `gas.density`")?;
+                within("gas.density", density, 0.0..=1e28)?
+            }
+            None => {
+                let pressure = require("gas.pressure", self.pressure, "the pressure in Pa, or give `gas.density`")?;
+                within("gas.temperature_kelvin", temperature / BOLTZMANN, 1.0..=1e5)?;
+                within("gas.pressure", pressure, 0.0..=1e7)? / temperature
+            }
+        };
+        forbid("gas.fraction", &self.fraction, "outside [[gas.components]]")?;
+        let mut reader = tabulated::Reader::new(folder, density, warnings);
+        let gases = match &mut self.components {
+            None => vec![self.component("gas", density, &mut reader)?],
+            Some(components) => {
+                let reason = "beside [[gas.components]], each of which takes its own";
+                forbid("gas.name", &self.name, reason)?;
+                forbid("gas.mass", &self.mass, reason)?;
+                forbid("gas.polarisability", &self.polarisability, reason)?;
+                forbid("gas.electron_cross_sections", &self.electron_cross_sections, reason)?;
+                forbid("gas.ion_cross_sections", &self.ion_cross_sections, reason)?;
+                forbid("gas.database", &self.database, reason)?;
+                mix(components, density, &mut reader)?
+            }
+        };
+        Ok(Mixture { gases, temperature, checksum: reader.checksum() })
+    }
+
+    fn component(&mut self, table: &str, density: f64, reader: &mut tabulated::Reader) -> Result<Gas, Problem> {
+        let key = |name: &str| format!("{table}.{name}");
+        let name = require(&key("name"), self.name.clone(), "the gas's formula, such as \"Ar\"")?;
+        if name.is_empty() || name.len() > 40 || name.contains(char::is_control) {
+            return Err(Problem::new(
+                key("name"),
+                "a gas's name has 1 to 40 characters",
+                "give its formula, such as \"Ar\"",
+            ));
+        }
+        let (electrons, mass_ratio) = match &mut self.electron_cross_sections {
+            Some(path) => reader.electrons(table, path, &name, self.database.as_deref())?,
+            None => {
+                forbid(&key("database"), &self.database, "without `electron_cross_sections`")?;
+                let unknown = || {
+                    let remedy = format!(
+                        "give an LXCat file as `electron_cross_sections`, or choose from {}",
+                        built_in::NAMES.join(", ")
+                    );
+                    Problem::new(key("name"), format!("the gas `{name}` is not built in"), remedy)
+                };
+                (built_in::electrons(&name).ok_or_else(unknown)?, None)
+            }
+        };
+        let mut ions = match &mut self.ion_cross_sections {
+            Some(path) => reader.ions(table, path, &name)?,
+            None => Vec::new(),
+        };
+        let own = format!("{name}+");
+        if !ions.iter().any(|(ion, _)| *ion == own) {
+            ions.extend(built_in::ions(&name).into_iter().flatten().map(|area| (own.clone(), area)));
+        }
+        // A model gas may have a name that reads as a formula, and a file's m/M has only three figures.
+        let listed = mass_ratio.map(|ratio| ELECTRON_MASS / ratio);
+        let known = molecules::mass(&name).or(built_in::model_mass(&name));
+        let known = known.filter(|mass| listed.is_none_or(|listed| (mass / listed - 1.0).abs() < 0.1)).or(listed);
+        self.mass = self.mass.or(known);
+        let mass = require(&key("mass"), self.mass, "the mass of one molecule in kg")?;
+        let polarisability = self.polarisability.map(|volume| within(&key("polarisability"), volume, 1e-33..=1e-26));
+        Ok(Gas {
+            mass: within(&key("mass"), mass, 10.0 * ELECTRON_MASS..=1e5 * DALTON)?,
+            polarisability: polarisability.transpose()?.or(molecules::polarisability(&name)),
+            name,
+            density,
+            electrons,
+            ions,
+        })
+    }
+}
+
+fn mix(components: &mut [GasTable], density: f64, reader: &mut tabulated::Reader) -> Result<Vec<Gas>, Problem> {
+    const KEY: &str = "gas.components";
+    let (mut gases, mut total) = (Vec::<Gas>::new(), 0.0);
+    if components.len() > MAX_COMPONENTS {
+        return Err(Problem::new(
+            KEY,
+            format!("there are more gases than the limit of {MAX_COMPONENTS}"),
+            "leave out traces",
+        ));
+    }
+    for component in components {
+        if component.density.or(component.pressure).or(component.temperature_kelvin).is_some()
+            || component.components.is_some()
+        {
+            let cause = "a component has no density, pressure, temperature or components of its own";
+            return Err(Problem::new(
+                KEY,
+                cause,
+                "put those of the mixture in [gas], and give each component a `fraction`",
+            ));
+        }
+        let fraction = require("gas.components.fraction", component.fraction, "this gas's part of the density")?;
+        total += within("gas.components.fraction", fraction, 0.0..=1.0)?;
+        let gas = component.component(KEY, density * fraction, reader)?;
+        if gases.iter().any(|other| other.name == gas.name) {
+            return Err(Problem::new(KEY, format!("`{}` is listed twice", gas.name), "list it once"));
+        }
+        gases.push(gas);
+    }
+    if (total - 1.0).abs() > 1e-3 {
+        return Err(Problem::new(KEY, format!("the fractions add up to {total:.4}"), "make them add up to 1"));
+    }
+    Ok(gases)
+}

@@ -1,0 +1,307 @@
+//! Electrons in a uniform field, with no space charge. They fly exactly from one trial collision to the next, so there
+//! is no time step.
+
+use crate::collisions::directions::{from_wall, thermal};
+use crate::constants::{CHARGE, ELECTRON_MASS};
+use crate::diagnostics::census::{self, ENERGY_BINS, energy_bin};
+use crate::diagnostics::{add, ratio};
+use crate::model::{Chemistry, ELECTRON, stream};
+use crate::particles::square;
+use fastrand::Rng;
+use indexmap::IndexMap;
+use numerics::statistics::average;
+use parallel::{Communicator, share};
+use rayon::prelude::*;
+use run::checkpoint::{Checkpoint, Snapshot};
+use run::records::Records;
+use run::summary::discharge::{Distribution, swarm_units};
+use run::summary::{Mean, Performance, Summary};
+use run::{Failure, Note, Outcome, Progress, Simulation};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use std::sync::Arc;
+
+const BLOCK: usize = 64;
+/// A round is this many collisions, which is long enough for a velocity to forget its direction.
+const ROUND: f64 = 200.0;
+const MOST_ROUNDS: usize = 20_000;
+/// The most electrons that one block may make in a round, and the most flights that it may take.
+const MOST_BORN: f64 = 1e7;
+const MOST_FLIGHTS: f64 = 2e9;
+
+#[derive(Clone)]
+pub struct Model {
+    pub chemistry: Chemistry,
+    /// Its size. Electrons are driven towards +x.
+    pub field: f64,
+    /// The gap and the energy of emission, if avalanches cross one.
+    pub gap: Option<[f64; 2]>,
+    pub particles: usize,
+    pub tolerance: f64,
+    /// If it is to take exactly this many.
+    pub rounds: Option<u64>,
+    pub seed: u64,
+}
+
+#[derive(Clone, Copy, Deserialize, Serialize)]
+struct Electron {
+    /// Across the field, it is measured from where the electron was at the start of the round before.
+    position: [f64; 3],
+    velocity: [f64; 3],
+    /// That position at the start of this round.
+    start: [f64; 2],
+}
+
+/// Integrals over the flights of all electrons.
+#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable, Deserialize, Serialize)]
+#[repr(C)]
+struct Tally {
+    time: f64,
+    /// Of v², v_x and (y v_y + z v_z)/2.
+    square: f64,
+    drift: f64,
+    spread: f64,
+    flights: f64,
+    collisions: f64,
+    ionisations: f64,
+    attachments: f64,
+}
+
+#[derive(Clone, Default, Deserialize, Serialize)]
+struct State {
+    electrons: Vec<Electron>,
+    /// The next round's.
+    duration: f64,
+    rounds: Vec<Tally>,
+    /// Counts by energy since the last round whose number is a power of two, and in the rounds from half of that.
+    spectra: [Vec<f64>; 2],
+    fastest: f64,
+}
+
+pub struct Swarm {
+    model: Arc<Model>,
+    all: Communicator,
+    state: State,
+    warnings: Vec<String>,
+    done: bool,
+}
+
+impl Model {
+    /// Follows electrons and all their offspring for a time, or until they leave the gap. Returns those that are left,
+    /// and the highest v².
+    fn follow(&self, first: &[Electron], duration: f64, random: &mut Rng) -> (Tally, Vec<Electron>, f64) {
+        let (collider, acceleration) = (&self.chemistry.colliders[ELECTRON], CHARGE * self.field / ELECTRON_MASS);
+        let (mut tally, mut survivors, mut fastest) = (Tally::default(), Vec::new(), 0.0_f64);
+        let mut waiting: Vec<(Electron, f64)> = first.iter().map(|&electron| (electron, duration)).collect();
+        while let Some((mut electron, mut left)) = waiting.pop() {
+            while tally.ionisations < MOST_BORN && tally.flights < MOST_FLIGHTS {
+                // The trials' frequency holds until the speed may have grown by a tenth.
+                let ([x, y, z], [vx, vy, vz], speed) =
+                    (electron.position, electron.velocity, square(electron.velocity).sqrt());
+                let gain = 0.1 * speed + 1e4;
+                let frequency = collider.ceiling((speed + gain).powi(2));
+                let (free, horizon) = (-(1.0 - random.f64()).ln() / frequency, left.min(gain / acceleration));
+                let time = free.min(horizon);
+                let (kick, along) = (acceleration * time, time * (vx + 0.5 * acceleration * time));
+                let lowest = if vx < 0.0 && vx + kick > 0.0 { x - 0.5 * vx * vx / acceleration } else { x + along };
+                if self.gap.is_some_and(|[gap, _]| lowest < 0.0 || x + along > gap) {
+                    break;
+                }
+                tally.flights += 1.0;
+                tally.time += time;
+                tally.square += time * (speed * speed + kick * (vx + kick / 3.0));
+                tally.drift += along;
+                tally.spread += 0.5 * time * (y * vy + z * vz + 0.5 * time * (vy * vy + vz * vz));
+                (electron.position, electron.velocity[0]) = ([x + along, y + time * vy, z + time * vz], vx + kick);
+                (left, fastest) = (left - time, fastest.max(speed * speed));
+                if left <= 0.0 || fastest > 2e5 * CHARGE / ELECTRON_MASS {
+                    survivors.push(electron);
+                    break;
+                }
+                let trial =
+                    (free < horizon).then(|| collider.attempt(electron.velocity, frequency * random.f64(), random));
+                let Some(collision) = trial.flatten() else { continue };
+                tally.collisions += 1.0;
+                if let Some((_, velocity)) = collision.born[0] {
+                    tally.ionisations += 1.0;
+                    waiting.push((Electron { velocity, ..electron }, left));
+                }
+                let Some(velocity) = collision.velocity else {
+                    tally.attachments += 1.0;
+                    break;
+                };
+                electron.velocity = velocity;
+            }
+        }
+        (tally, survivors, fastest)
+    }
+}
+
+impl Swarm {
+    pub fn new(model: Arc<Model>, all: Communicator, warnings: Vec<String>) -> Self {
+        // Starting cold, the swarm has settled once the field has given it many times its energy.
+        let (spread, mut random) = ((0.03 * CHARGE / ELECTRON_MASS).sqrt(), stream(model.seed, 0, [1, 0]));
+        let cold = |_| Electron { position: [0.0; 3], velocity: thermal(spread, &mut random), start: [0.0; 2] };
+        let duration = (10.0 * spread * ELECTRON_MASS / (CHARGE * model.field))
+            .min(ROUND / model.chemistry.colliders[ELECTRON].ceiling(100.0 * spread * spread));
+        let spectra = [(); 2].map(|()| vec![0.0; ENERGY_BINS]);
+        let state =
+            State { electrons: (0..model.particles).map(cold).collect(), duration, spectra, ..State::default() };
+        Self { model, all, state, warnings, done: false }
+    }
+
+    /// In a boundless swarm the first third of the rounds is left out.
+    fn counted(&self) -> &[Tally] {
+        &self.state.rounds[if self.model.gap.is_some() { 0 } else { self.state.rounds.len() / 3 }..]
+    }
+
+    fn results(&self) -> IndexMap<String, Mean> {
+        let mean = |value: &dyn Fn(&Tally) -> f64| {
+            let average = average(&self.counted().iter().map(value).collect::<Vec<_>>());
+            Mean { mean: average.mean, error: average.error }
+        };
+        let (density, rate) = (self.model.chemistry.gas_density, |total: fn(&Tally) -> f64, scale: f64| {
+            mean(&|round| scale * ratio(total(round), round.time))
+        });
+        let results = if self.model.gap.is_some() {
+            let ions = mean(&|round| round.ionisations / self.model.particles as f64);
+            let needed = Mean { mean: 1.0 / ions.mean, error: ions.error / (ions.mean * ions.mean) };
+            [("ions_per_emitted_electron", ions), ("breakdown_secondary_emission", needed)]
+                [..1 + usize::from(ions.mean > 0.0)]
+                .to_vec()
+        } else {
+            vec![
+                ("mean_energy_ev", rate(|round| round.square, 0.5 * ELECTRON_MASS / CHARGE)),
+                ("drift_velocity", rate(|round| round.drift, 1.0)),
+                ("transverse_diffusion_times_density", rate(|round| round.spread, density)),
+                ("ionisation_rate_coefficient", rate(|round| round.ionisations, 1.0 / density)),
+                ("attachment_rate_coefficient", rate(|round| round.attachments, 1.0 / density)),
+            ]
+        };
+        results.into_iter().map(|(name, value)| (name.into(), value)).collect()
+    }
+
+    /// How much of the work is done, by the error bars of the leading results and by the energy taken from the field.
+    fn fraction(&self) -> f64 {
+        let (results, rounds) = (self.results(), &self.state.rounds);
+        // Diffusion is by far the noisiest.
+        let leading = results.values().zip([1.0, 1.0, 2.5]).take(if self.model.gap.is_some() { 1 } else { 3 });
+        let precisions = leading.map(|(own, slack)| (slack * self.model.tolerance * own.mean / own.error).powi(2));
+        let precision = precisions.fold(rounds.len() as f64 / 48.0, f64::min);
+        let heating = rounds
+            .iter()
+            .map(|round| ratio(round.drift * CHARGE * self.model.field, 0.5 * ELECTRON_MASS * round.square));
+        let heating: f64 =
+            heating.zip(rounds).map(|(rate, round)| rate * round.time / self.model.particles as f64).sum();
+        if self.model.gap.is_some() { precision } else { precision.min(heating / 20.0).max(0.0) }
+    }
+
+    fn judge(&mut self) {
+        let rounds = self.state.rounds.len();
+        let settled = || rounds >= MOST_ROUNDS || rounds.is_multiple_of(16) && self.fraction() >= 1.0;
+        self.done = self.model.rounds.map_or_else(settled, |wanted| rounds as u64 >= wanted);
+    }
+}
+
+impl Simulation for Swarm {
+    fn advance(&mut self, _: &mut Vec<Note>) -> Result<(), Failure> {
+        let (model, round, state) = (&*self.model, self.state.rounds.len() as u64 + 1, &mut self.state);
+        let own = share(state.electrons.len().div_ceil(BLOCK), self.all.ranks(), self.all.rank());
+        let blocks = state.electrons.par_chunks_mut(BLOCK).enumerate().filter(|(block, _)| own.contains(block));
+        let span = self.all.timeline.phase("flights");
+        let flown = blocks.map(|(block, electrons)| {
+            let random = &mut stream(model.seed, round, [0, block]);
+            let Some([_, energy]) = model.gap else { return model.follow(electrons, state.duration, random) };
+            for electron in &mut *electrons {
+                (electron.position, electron.velocity) =
+                    ([0.0; 3], from_wall(random).map(|part| part * (2.0 * energy / ELECTRON_MASS).sqrt()));
+            }
+            model.follow(electrons, f64::INFINITY, random)
+        });
+        let (flown, mut tally, mut survivors) = (flown.collect::<Vec<_>>(), [Tally::default()], Vec::new());
+        drop(span);
+        for (own, left, fastest) in self.all.all_gather(flown).into_iter().flatten() {
+            if own.ionisations >= MOST_BORN || own.flights >= MOST_FLIGHTS || fastest > 2e5 * CHARGE / ELECTRON_MASS {
+                let sign = "electrons passed 100 keV, or an avalanche is too large to follow";
+                return Err(Failure(format!("the swarm ran away: {sign}. Lower the field, or narrow the gap")));
+            }
+            add(bytemuck::cast_slice_mut(&mut tally), bytemuck::cast_slice(&[own]), 1.0);
+            survivors.extend(left);
+            state.fastest = state.fastest.max(fastest);
+        }
+        let [tally] = tally;
+        state.rounds.push(tally);
+        if model.gap.is_none() {
+            if survivors.is_empty() {
+                return Err(Failure("the swarm died out: every electron attached. Raise the field".into()));
+            }
+            if round.is_power_of_two() {
+                state.spectra = [vec![0.0; ENERGY_BINS], std::mem::take(&mut state.spectra[0])];
+            }
+            let energies = survivors.iter().map(|electron| 0.5 * ELECTRON_MASS * square(electron.velocity) / CHARGE);
+            energies.filter_map(energy_bin).for_each(|bin| state.spectra[0][bin] += 1.0);
+            // A comb keeps the number of electrons.
+            let (offset, stride) =
+                (stream(model.seed, round, [1, 0]).f64(), survivors.len() as f64 / model.particles as f64);
+            for (index, electron) in state.electrons.iter_mut().enumerate() {
+                let Electron { position: [_, y, z], velocity, start } =
+                    survivors[(((index as f64 + offset) * stride) as usize).min(survivors.len() - 1)];
+                let start = [y - start[0], z - start[1]];
+                *electron = Electron { position: [0.0, start[0], start[1]], velocity, start };
+            }
+            let (collisions, growth) =
+                (tally.collisions / tally.time, (tally.ionisations + tally.attachments) / tally.time);
+            state.duration = (ROUND / collisions).min(1.0 / growth).min(2.0 * state.duration);
+        }
+        self.judge();
+        Ok(())
+    }
+
+    fn finished(&self) -> bool {
+        self.done
+    }
+
+    fn progress(&self) -> Progress {
+        Progress { fraction: self.fraction().min(1.0), label: format!("round {}", self.state.rounds.len()) }
+    }
+
+    fn outcome(&self) -> Outcome {
+        let (state, mut records) = (&self.state, Records::default());
+        let mut summary = Summary {
+            solver: crate::NAME.into(),
+            swarm: self.results(),
+            warnings: [self.warnings.clone(), self.model.chemistry.beyond_tables(&[state.fastest])].concat(),
+            performance: Performance::of_ranks(state.rounds.len() as u64, self.model.particles as u64, &[], &self.all),
+            ..Summary::default()
+        };
+        if self.fraction() < 1.0 {
+            summary.warnings.push(
+                "the swarm has not settled to its tolerance; run it for longer, or raise `swarm.particles`".into(),
+            );
+        }
+        for (name, value) in &summary.swarm {
+            records.add(name, &[], swarm_units(name), &name.replace('_', " "), [value.mean]);
+        }
+        if self.model.gap.is_none() {
+            let mut counts = state.spectra[0].clone();
+            add(&mut counts, &state.spectra[1], 1.0);
+            let (value, axis) = (
+                census::probability_function(&counts),
+                records.coordinate("electron_energy", "eV", "electron energy", census::energies()),
+            );
+            records.add("electron_energy_function", &[axis], "eV^-1.5", "energy probability function", value.clone());
+            summary.distributions.insert("electron".into(), Distribution { energy_ev: census::energies(), value });
+        }
+        Outcome { summary, records }
+    }
+
+    fn snapshot(&mut self) -> Snapshot<'_> {
+        Snapshot { state: json!(self.state), arrays: Vec::new() }
+    }
+
+    fn restore(&mut self, state: &Value, _: &mut Checkpoint) -> std::io::Result<()> {
+        self.state = State::deserialize(state)?;
+        self.judge();
+        Ok(())
+    }
+}
