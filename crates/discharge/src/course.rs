@@ -316,8 +316,7 @@ impl Simulation for Course {
     }
 
     fn outcome(&self) -> Outcome {
-        let (engine, Books { conditions, cycle, history, window, balancer, logs, .. }) =
-            (&self.engine, &self.books);
+        let (engine, Books { conditions, cycle, history, window, balancer, logs, .. }) = (&self.engine, &self.books);
         let (state, phases) = (&engine.state, engine::PHASES.into_iter().zip(engine.seconds).collect::<Vec<_>>());
         let summary = Summary {
             solver: crate::NAME.into(),

@@ -12,7 +12,7 @@ use run::{Plan, Resources};
 const PUSH: f64 = 1.5e-9;
 const SWARM: f64 = 10.0;
 /// Ions take about this long to settle in a gap of centimetres.
-const USUAL_DURATION: f64 = 2e-4;
+const USUAL_DURATION: f64 = 3e-4;
 
 fn likely_steps(model: &Model) -> f64 {
     let electron = &model.chemistry.species[ELECTRON];
@@ -37,11 +37,13 @@ impl Setup {
             Problems::Discharge(model) => {
                 let (species, numerics, steps) = (&model.chemistry.species, &model.numerics, likely_steps(model));
                 let particles = species.iter().map(|species| model.first_count(species) as f64).sum::<f64>();
+                // A grid that is refined brings more particles.
+                let growth = if numerics.cells.is_none() { 2.0 } else { 1.0 };
                 let profile = 8.0 * (species.len() * numerics.first_cells) as f64;
                 // Each phase's four profiles are held in the window, the results and their file.
                 let bytes = particles / ranks * (8.0 + 3.0 * numerics.precision.bytes() as f64)
                     + 16.0 * PHASES as f64 * profile;
-                (particles, bytes, profile, steps, steps * particles * PUSH / cores)
+                (particles, bytes, profile, steps, steps * particles * growth * PUSH / cores)
             }
         };
         Plan {

@@ -162,7 +162,17 @@ impl Case {
 
     /// The resolved case, which runs again as it is.
     pub fn to_toml(&self) -> String {
-        toml::to_string(&self.file).expect("a case that was read from TOML can be written as TOML")
+        let plain = toml::to_string(&self.file).expect("a case that was read from TOML can be written as TOML");
+        // The library spells 1e-26 and 1e20 with all their zeros.
+        let shorten = |line: &str| {
+            let (key, text) = line.split_once(" = ").filter(|(_, text)| text.contains('.'))?;
+            let value =
+                text.parse::<f64>().ok().filter(|value| *value != 0.0 && !(1e-6..1e7).contains(&value.abs()))?;
+            Some(format!("{key} = {value:e}"))
+        };
+        let short: String = plain.lines().map(|line| shorten(line).unwrap_or(line.into()) + "\n").collect();
+        // A line of a long title must stay as it is.
+        if short.parse::<toml::Table>().ok() == plain.parse().ok() { short } else { plain }
     }
 
     pub fn to_json(&self) -> Value {

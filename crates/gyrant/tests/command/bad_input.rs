@@ -68,9 +68,11 @@ fn oversized_and_deeply_nested_files_are_refused() {
 #[test]
 fn no_extreme_value_of_any_key_causes_a_fault() {
     let sandbox = Sandbox::new();
-    for example in ["miller", "cyclone-turbulence"] {
+    let tube = ["geometry", "species/ion", "flux_tube", "time"];
+    let discharge = ["gas", "electrodes", "species/electron", "discharge"];
+    for (example, tables) in [("miller", tube), ("cyclone-turbulence", tube), ("dc-glow", discharge)] {
         let case = sandbox.gyrant(&["check", example, "--json"]).json()["case"].clone();
-        for table in ["geometry", "species/ion", "flux_tube", "time"] {
+        for table in tables {
             for key in case.pointer(&format!("/{table}")).unwrap().as_object().unwrap().keys() {
                 for value in ["0", "-1", "1e300", "1e-300", "inf", "9223372036854775807"] {
                     let assignment = format!("{}.{key}={value}", table.replace('/', "."));
