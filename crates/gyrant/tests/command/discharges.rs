@@ -135,9 +135,10 @@ fn a_resumed_run_is_the_uninterrupted_one_on_any_number_of_threads() {
 fn negative_ions_are_made_and_lost_as_the_reactions_say() {
     let sandbox = Sandbox::new();
     sandbox.write("gas.txt", model_gas("one"));
-    let case = "solver='discharge'\nelectrodes={gap=0.03, voltage_amplitude=200, frequency=13.56e6}\ntime.steps=12000\n\
+    let case = "solver='discharge'\nelectrodes={gap=0.03, voltage_amplitude=200, frequency=13.56e6}\ntime.end=1.474926e-7\n\
+        discharge={particles_per_cell=400, averaged_cycles=2}\n\
         species={electron.density=2e14, 'O-'.density=1e14}\n\
-        reactions=[{kind='detachment', reactants=['O-', 'O2'], rate_coefficient=1e-15}, {kind='recombination', reactants=['O-', 'Ar+'], rate_coefficient=1e-9}]\n\
+        reactions=[{kind='detachment', reactants=['O-', 'O2'], rate_coefficient=1e-14}, {kind='recombination', reactants=['O-', 'Ar+'], rate_coefficient=1e-9}]\n\
         [gas]\npressure=5\ncomponents=[{name='Ar', fraction=0.9}, {name='O2', fraction=0.1, electron_cross_sections='gas.txt'}]";
     sandbox.write("case.toml", case);
     let summary = sandbox
@@ -149,13 +150,13 @@ fn negative_ions_are_made_and_lost_as_the_reactions_say() {
     let nodes = densities["ion"].as_array().unwrap().len();
     let overlap = (0..nodes).map(product).sum::<f64>() * 0.03 / (nodes - 1) as f64;
     let expected = [
-        ("O- + O2 detachment", 1e-15 * 0.5 / (1.3806e-23 * 300.0) * mean(&discharge["species"]["O-"]["number"])),
+        ("O- + O2 detachment", 1e-14 * 0.5 / (1.3806e-23 * 300.0) * mean(&discharge["species"]["O-"]["number"])),
         ("O- + Ar+ recombination", 1e-9 * overlap),
     ];
-    // A few hundred of each are counted.
+    // At least 700 of each are counted in the two cycles, so this is four standard errors.
     for (label, rate) in expected {
         assert!(
-            (number(&discharge["process_rates"][label]) / rate - 1.0).abs() < 0.2,
+            (number(&discharge["process_rates"][label]) / rate - 1.0).abs() < 0.15,
             "{label}: {rate:e} against {discharge}"
         );
     }
