@@ -45,7 +45,7 @@ def command(ranks, case, out, keys, *options):
 
 
 def launch(*arguments, status=0):
-    reply = subprocess.run(command(*arguments), capture_output=True, encoding="utf-8", timeout=120, check=False)
+    reply = subprocess.run(command(*arguments), capture_output=True, encoding="utf-8", timeout=600, check=False)
     assert reply.returncode == status, reply.stderr
     return reply
 

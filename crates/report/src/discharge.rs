@@ -233,7 +233,11 @@ pub const FIGURES: &[Figure] = &[
     Figure {
         name: "voltage",
         caption: "The driven electrode's voltage, over whole cycles.",
-        draw: |data| history(data, "voltage", ["V", "V"]),
+        draw: |data| {
+            // An alternating source with no bias leaves only rounding.
+            data.values("voltage")?.iter().find(|volts| volts.abs() > 1e-3)?;
+            history(data, "voltage", ["V", "V"])
+        },
     },
     Figure {
         name: "current",
