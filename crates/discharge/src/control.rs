@@ -124,6 +124,9 @@ pub fn stability(engine: &Engine, conditions: &Conditions) -> (IndexMap<String, 
     let (oscillation, limit) =
         (plasma_frequency(conditions.peak_densities[ELECTRON], ELECTRON_MASS), 1.2 * collision_limit(engine));
     let most = engine.counts().into_iter().fold(0.0, f64::max);
+    let screening = conditions.peak_densities[ELECTRON] / (conditions.inverse_debye_length * state.weight).max(1e-300);
+    // Noise thermalises electrons once they also collide. Published benchmarks have about a thousand.
+    let quiet = if engine.ceilings[ELECTRON] > 0.0 && screening > 0.0 { 600.0 } else { 0.0 };
     let figures = [
         ("plasma_frequency_times_step", oscillation * state.step, 0.0..0.3, shorter),
         (
@@ -140,6 +143,12 @@ pub fn stability(engine: &Engine, conditions: &Conditions) -> (IndexMap<String, 
             most / state.grid.cells as f64,
             30.0..f64::INFINITY,
             "raise `discharge.particles_per_cell`",
+        ),
+        (
+            "electrons_per_debye_length",
+            screening,
+            quiet..f64::INFINITY,
+            "their noise can lower the density by a third. Double `discharge.particles_per_cell` until it stays",
         ),
     ];
     let unmet = figures.iter().filter(|(_, value, allowed, _)| !allowed.contains(value)).map(

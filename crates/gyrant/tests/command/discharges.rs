@@ -84,7 +84,7 @@ fn a_capacitive_discharge_settles_and_balances() {
     assert!((mean(&discharge["species"]["ion"]["central_density"]) / 1.4e14 - 1.0).abs() < 0.2, "{discharge}");
     let page = sandbox.text("run/report.html");
     sandbox.gyrant(&["report", "run"]).expect(0, &[]);
-    assert!(page == sandbox.text("run/report.html") && page.matches("<svg").count() == 18);
+    assert!(page == sandbox.text("run/report.html") && page.matches("<svg").count() == 17);
 }
 
 #[test]
@@ -112,7 +112,7 @@ fn a_resumed_run_is_the_uninterrupted_one_on_any_number_of_threads() {
     let sandbox = Sandbox::new();
     let whole = sandbox
         .run(&IGNITING, "--set time.steps=6000 --out whole --threads 1")
-        .expect(0, &["cells, for the Debye length"])
+        .expect(0, &["cells, for the Debye length", "electrons per debye length"])
         .json();
     assert!(number(&whole["discharge"]["resolution"]["weight"]) > 1e16 * 0.01 / 12800.0, "it was not thinned");
     for threads in ["2", "3"] {
