@@ -7,7 +7,7 @@ use crate::plan::Ranks;
 use crate::settings::Setup;
 use crate::sources::Dose;
 use global::linear::{Trial, View};
-use global::{Section, Shells, Start};
+use global::{Section, Shells, Spectrum, Start};
 use parallel::Communicator;
 use run::checkpoint::{Array, Checkpoint};
 use run::summary::Markers;
@@ -43,8 +43,7 @@ impl Course {
         let (ranks, schedule) = (Ranks::new(&model, all, domains), setup.schedule(&model));
         let [decay, relaxation] = setup.sources.map(|rate| -(-rate * schedule.interval()).exp_m1());
         let zonal = matches!(model.start, Start::Zonal(_));
-        let (refund, neutralise) =
-            (f64::from(zonal) * model.plasma.ion.charge * schedule.interval(), zonal || model.plasma.nonlinear);
+        let (refund, neutralise) = (f64::from(zonal) * schedule.interval(), zonal || model.plasma.nonlinear);
         Ok(Self {
             population: engine::new(&model, &ranks)?,
             setup,
@@ -67,6 +66,9 @@ impl Course {
             Failure(format!("there is no memory for more markers: {error}"))
         });
         self.population.step(tick.step, ledger).map_err(cramped)?;
+        if let Some(cause) = self.population.trouble() {
+            return Err(Failure(format!("in step {}, {cause}", clock.steps)));
+        }
         if !self.population.field().energy.is_finite() {
             return Err(self.failure("became non-finite"));
         }
@@ -123,13 +125,19 @@ impl Trial for Course {
         self.population.section()
     }
 
+    fn spectrum(&self) -> Spectrum {
+        self.population.spectrum()
+    }
+
     fn rescale(&mut self, factor: f64) {
         self.population.rescale(factor);
         self.position.ledger.work.iter_mut().for_each(|work| *work *= factor * factor);
     }
 
     fn markers(&self) -> Option<Markers> {
+        let [solves, iterations] = self.position.ledger.solves;
         Some(Markers {
+            field_iterations: (solves > 0).then(|| iterations as f64 / solves as f64),
             count: self.population.census().total(),
             boundary_crossings: self.position.ledger.crossings,
             ..Markers::default()
@@ -139,7 +147,7 @@ impl Trial for Course {
     fn examine(&mut self, markers: &mut Markers) {
         let (population, removed) = (&mut self.population, self.position.ledger.removed);
         markers.particle_imbalance =
-            Moments::imbalance(&population.moments(Shells::new(&self.model.plasma, 1)), removed);
+            Moments::imbalance(&population.moments(Shells::new(&self.model.plasma, 1)).concat(), removed);
         markers.signal_to_noise =
             (self.model.start.toroidal() != 0).then(|| population.field().energy / population.noise());
     }

@@ -1,21 +1,25 @@
-//! Global δf gyrokinetics with markers: electrostatic, with one kinetic ion and adiabatic electrons.
+//! Global δf gyrokinetics with markers.
 //!
 //! [`Setup::resolve`] turns case tables into a problem, and [`Setup::build`] into a simulation.
-//! `markers/`, `orbit.rs`, `moments.rs` and `sources.rs` know nothing of the mesh, which is in `aligned/`.
+//! The two meshes are in `aligned/` and `spline/`. The rest meets them through `scheme.rs`.
 
 mod aligned;
+mod charge;
 mod course;
 mod engine;
 mod limits;
 mod markers;
+mod maxwellian;
 mod model;
 mod moments;
 mod nonlinear;
-mod orbit;
 mod plan;
-mod push;
+mod scheme;
 mod settings;
+mod size;
 mod sources;
+mod spline;
+mod stage;
 
 pub mod checks;
 

@@ -37,9 +37,34 @@ pub enum Deposition {
     Atomics,
 }
 
+/// What conjugate gradients take for the field equation's inverse.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Preconditioner {
+    /// Its diagonal.
+    Jacobi,
+    /// Its Cholesky factors for each n, which are exact if the equilibrium is axisymmetric.
+    Toroidal,
+    /// Those for each family of n that the equilibrium couples, which are exact.
+    Family,
+}
+
+/// What only the spline mesh has.
+#[derive(Clone, Debug)]
+pub struct SplineChoices {
+    pub degree: usize,
+    pub preconditioner: Preconditioner,
+    /// The k⊥, in 1/ρ_ref, for which each marker's ring has enough points. Without it all have `ring_points`.
+    pub ring_wavenumber: Option<f64>,
+    /// The parts of the markers that the species have.
+    pub shares: Vec<f64>,
+}
+
 #[derive(Clone, Debug)]
 pub struct Model {
     pub plasma: Plasma,
+    /// Absent on the field-aligned mesh.
+    pub splines: Option<SplineChoices>,
     pub zonal_flows: bool,
     /// Whether the potential also changes v∥.
     pub parallel_nonlinearity: bool,
@@ -57,6 +82,7 @@ pub struct Model {
     /// The largest ky that is kept.
     pub max_wavenumber: Option<f64>,
     pub poisson_tolerance: f64,
+    /// Of all species.
     pub markers: u64,
     /// In thermal speeds.
     pub max_velocity: f64,
@@ -73,6 +99,28 @@ pub struct Model {
 }
 
 impl Model {
+    pub fn species(&self) -> std::ops::Range<usize> {
+        0..self.plasma.kinetic.len()
+    }
+
+    /// The main ion has what the others leave.
+    pub fn markers_of(&self, species: usize) -> u64 {
+        match &self.splines {
+            Some(splines) if species > 0 => (splines.shares[species] * self.markers as f64) as u64,
+            _ => self.markers - self.species().skip(1).map(|other| self.markers_of(other)).sum::<u64>(),
+        }
+    }
+
+    /// The charge per volume of a marker of unit weight.
+    pub fn charge_of_marker(&self, species: usize) -> f64 {
+        self.plasma.kinetic[species].species.charge / self.markers_of(species) as f64
+    }
+
+    /// The charge and, with A∥, the current.
+    pub fn moments(&self) -> usize {
+        1 + usize::from(self.plasma.beta > 0.0)
+    }
+
     /// The cells along a field line across one wedge.
     pub fn slabs(&self) -> usize {
         self.toroidal_cells.div_ceil(self.wedges as usize)

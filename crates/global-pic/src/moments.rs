@@ -1,5 +1,8 @@
 //! Sums over the markers in shells of radius.
 
+use crate::markers::{Block, MOMENT, RADIUS};
+use numerics::simd::Real;
+
 /// One marker, as diagnostics and sources see it.
 #[derive(Clone, Copy)]
 pub struct Observed {
@@ -12,9 +15,20 @@ pub struct Observed {
     /// v∥.
     pub speed: f64,
     pub field: f64,
-    /// Its radial E×B drift, and its whole ṙ.
+    /// Its radial drift in the perturbed field, and its whole ṙ.
     pub outflow: f64,
     pub drift: f64,
+}
+
+impl Observed {
+    /// `found` has a row for each field from `background` to `drift`, and then one for the weight.
+    #[inline(always)]
+    pub fn of<T: Real>(block: &Block<T>, found: &Block<T>, lane: usize) -> Self {
+        let [background, energy, speed, field, outflow, drift, weight] =
+            std::array::from_fn(|row| found[row][lane].to_f64());
+        let [radius, moment] = [block[RADIUS][lane].to_f64(), block[MOMENT][lane].to_f64()];
+        Self { radius, weight, moment, background, energy, speed, field, outflow, drift }
+    }
 }
 
 /// What a shell's markers add up to.

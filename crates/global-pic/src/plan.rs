@@ -1,9 +1,9 @@
 //! How a run is spread over ranks and threads, and what it will then need.
 
-use crate::aligned::{Mesh, Modes};
 use crate::markers::{MOVING, PARTS, band};
 use crate::model::{Deposition, Model};
 use crate::settings::Setup;
+use crate::size::Size;
 use case::Problem;
 use parallel::placement::{Pattern, Traffic};
 use parallel::{Communicator, ProcessGrid, share};
@@ -22,6 +22,10 @@ const MARKER: f64 = 36e-9;
 const MIGRANT: f64 = 150e-9;
 const NODE: f64 = 20e-9;
 const MODE: f64 = 400e-9;
+/// On the splines: of a marker's orbit, of one point of its ring for each potential, and of an entry of a factor.
+const ORBIT: f64 = 25e-9;
+const POINT: f64 = 12e-9;
+const ENTRY: f64 = 3e-9;
 /// For a mode's tables and vectors, and for its part of the field equation.
 const MODE_BYTES: [f64; 2] = [150.0, 400.0];
 
@@ -50,10 +54,10 @@ impl Ranks {
     }
 
     /// The markers that this rank loads. Their numbers rise with φ.
-    pub fn numbers(&self, model: &Model) -> Range<u64> {
+    pub fn numbers(&self, model: &Model, species: usize) -> Range<u64> {
         let slabs = share(model.slabs(), self.ring.ranks(), self.ring.rank());
         let [first, end] =
-            [slabs.start, slabs.end].map(|slab| share(model.markers as usize, model.slabs(), slab).start);
+            [slabs.start, slabs.end].map(|slab| share(model.markers_of(species) as usize, model.slabs(), slab).start);
         let own = share(end - first, self.clones, self.all.rank() / self.ring.ranks());
         (first + own.start) as u64..(first + own.end) as u64
     }
@@ -61,7 +65,7 @@ impl Ranks {
 
 /// How far beyond its band a tile's charge often falls: by a gyro-ring, and by the drifts between two sorts.
 pub fn ghost_width(model: &Model) -> f64 {
-    8.0 * model.plasma.gyroradius()
+    8.0 * model.plasma.widest_gyroradius()
 }
 
 /// The copies of the mesh that the threads of a rank hold between them.
@@ -80,7 +84,7 @@ fn copies(model: &Model, method: Deposition, threads: usize) -> f64 {
 
 /// Tiles, unless their ghosts would outweigh the markers many times: an atomic sum is much slower than any other.
 fn deposition(model: &Model, threads: usize, clones: usize) -> Deposition {
-    let nodes = (Mesh::whole(model).plane_points() * model.slabs() * clones) as f64;
+    let nodes = Size::of(model).cells * clones as f64;
     match model.deposition {
         Deposition::Auto if copies(model, Deposition::Tiles, threads) * nodes > 50.0 * model.markers as f64 => {
             Deposition::Atomics
@@ -88,6 +92,22 @@ fn deposition(model: &Model, threads: usize, clones: usize) -> Deposition {
         Deposition::Auto => Deposition::Tiles,
         chosen => chosen,
     }
+}
+
+/// For one stage of the average marker, in f32.
+fn marker_seconds(model: &Model) -> f64 {
+    let Some(splines) = &model.splines else { return MARKER * model.ring_points as f64 / 4.0 };
+    let of_species = |(own, share): (&global::Kinetic, &f64)| {
+        // The markers' mean v⊥ is about twice the thermal speed.
+        let adapted = splines.ring_wavenumber.map(|wavenumber| 3.7 + 2.8 * wavenumber * own.species.gyroradius());
+        let points = if model.plasma.gyrates(&own.species) {
+            adapted.unwrap_or(model.ring_points as f64).min(64.0)
+        } else {
+            1.0
+        };
+        share * (ORBIT + POINT * points * model.moments() as f64)
+    };
+    model.plasma.kinetic.iter().zip(&splines.shares).map(of_species).sum()
 }
 
 /// What the busiest rank does for one model.
@@ -98,24 +118,24 @@ struct Part {
 }
 
 fn part(model: &Model, step: f64, domains: usize, resources: Resources) -> Part {
-    let (mesh, clones, real) = (Mesh::whole(model), resources.ranks / domains, model.precision.bytes() as f64);
+    let (size, clones, real) = (Size::of(model), resources.ranks / domains, model.precision.bytes() as f64);
     let (slabs, stages) = (model.slabs().div_ceil(domains) as f64, model.integrator.stages().len() as f64);
-    let (fraction, modes) = (slabs / model.slabs() as f64, Modes::estimate(model, &mesh));
+    let (fraction, modes) = (slabs / model.slabs() as f64, size.modes * model.moments() as f64);
     let (markers, values) =
         (model.markers as f64 * fraction / clones as f64, (2 * PARTS + if stages > 2.0 { MOVING } else { 0 }) as f64);
     // The mean |v∥| is 0.8 v_t, and the markers are a little hotter.
-    let travel = step / stages / model.plasma.time_unit() * f64::from(model.wedges) / (TAU * fraction);
+    let speed = model.plasma.kinetic.iter().map(|own| own.species.thermal_speed()).fold(0.0, f64::max);
+    let travel =
+        step / stages * speed / model.plasma.torus.annulus.major_radius * f64::from(model.wedges) / (TAU * fraction);
     let migrants = if domains > 1 { markers * travel.min(1.0 - fraction) } else { 0.0 };
-    let solved = modes
-        / if model.toroidal_modes.as_ref().is_some_and(|modes| modes.len() == 1) {
-            1.0
-        } else {
-            resources.ranks as f64
-        };
-    let shared = markers * MARKER * real / 4.0 * model.ring_points as f64 / 4.0
-        + mesh.plane_points() as f64 * slabs * NODE
-        + solved * MODE;
-    let meshes = 1.0 + copies(model, deposition(model, resources.threads, clones), resources.threads);
+    let single = model.toroidal_modes.as_ref().is_some_and(|modes| modes.len() == 1);
+    let solved = if single { 1.0 } else { (resources.ranks as f64).recip() };
+    let potentials = (2 * model.moments() - 1) as f64;
+    let shared = markers * marker_seconds(model) * real / 4.0
+        + size.cells * fraction * potentials * NODE
+        + solved * (modes * MODE + size.entries[1] * ENTRY);
+    let meshes = potentials
+        + model.moments() as f64 * copies(model, deposition(model, resources.threads, clones), resources.threads);
     let sums = |axis: usize, ranks: usize| Traffic {
         axis,
         pattern: Pattern::Reduction,
@@ -124,9 +144,9 @@ fn part(model: &Model, step: f64, domains: usize, resources: Resources) -> Part 
     Part {
         seconds_per_step: stages * (shared / resources.threads as f64 + migrants * MIGRANT),
         bytes: (markers + 4.0 * migrants) * (values * real + 4.0)
-            + mesh.nodes() as f64 * fraction * meshes * 2.0 * real
+            + size.values * fraction * meshes * real
             + modes * MODE_BYTES[0]
-            + solved * MODE_BYTES[1],
+            + solved * (modes * MODE_BYTES[1] + 24.0 * size.entries[0] + 16.0 * size.entries[1]),
         traffic: [
             Traffic { axis: 0, pattern: Pattern::Ring, bytes: stages * migrants * values * real },
             sums(0, domains),
@@ -158,14 +178,14 @@ impl Setup {
                 remedy,
             ));
         };
-        if self
-            .models
-            .iter()
-            .any(|model| Mesh::whole(model).nodes() / model.slabs() * model.slabs().div_ceil(domains) >= 1 << 31)
-        {
+        if self.models.iter().any(|model| {
+            let slabs = model.slabs().div_ceil(domains);
+            Size::of(model).values / (2 * model.slabs()) as f64 * slabs as f64 >= 2_f64.powi(31)
+                || slabs * (model.radial_cells + 3) >= 1 << 23
+        }) {
             return Err(Problem::new(
                 "global_pic",
-                "a rank's part of the mesh has more nodes than the limit of 2³¹",
+                "a rank's part of the mesh is past the limit of 2³¹ nodes, or of 2²³ rows of them",
                 "use more toroidal domains, or fewer cells",
             ));
         }

@@ -19,7 +19,9 @@
 use crate::model::Model;
 use crate::moments::Observed;
 use global::Shells;
+use global::torus::Torus;
 use numerics::elimination;
+use plasma::shape::{FIELD, jacobian};
 use std::f64::consts::PI;
 
 pub const MOMENTS: usize = 4;
@@ -45,7 +47,7 @@ pub struct Dose {
     /// The parts of the weights, and of the change of temperature, that are lost.
     pub decay: f64,
     pub relaxation: f64,
-    /// Z times that time, if a zonal field's charge is given back.
+    /// That time, and then Z times it, if a zonal field's charge is given back.
     pub refund: f64,
     /// Whether the net charge is taken away.
     pub neutralise: bool,
@@ -66,24 +68,38 @@ pub struct Sources {
     slowness: f64,
 }
 
+/// B in the middles of parts of a surface with equal ∫B² dV, from the weakest, and its greatest value.
+fn fields(torus: &Torus, radius: f64) -> ([f64; ANGLES], f64) {
+    let middles: [f64; ANGLES] = std::array::from_fn(|n| (n as f64 + 0.5) / ANGLES as f64);
+    let Some(shape) = &torus.annulus.shape else {
+        return (middles.map(|part| torus.field_strength(radius, PI * part)), torus.field_strength(radius, PI));
+    };
+    let mut points: Vec<_> =
+        shape.surface(radius).map(|at| [at[FIELD], jacobian(1.0, &at) * at[FIELD].powi(2)]).collect();
+    points.sort_by(|a, b| a[0].total_cmp(&b[0]));
+    (1..points.len()).for_each(|n| points[n][1] += points[n - 1][1]);
+    let [strongest, total] = points[points.len() - 1];
+    (middles.map(|part| points[points.partition_point(|point| point[1] < part * total)][0]), strongest)
+}
+
 impl Sources {
-    pub fn new(model: &Model) -> Self {
+    pub fn new(model: &Model, species: usize) -> Self {
         let (plasma, shells) = (
             &model.plasma,
-            Shells::new(&model.plasma, model.radial_cells.min((model.markers / FEWEST).max(1) as usize)),
+            Shells::new(&model.plasma, model.radial_cells.min((model.markers_of(species) / FEWEST).max(1) as usize)),
         );
+        let own = &plasma.kinetic[species];
         let shell = |radius: f64| {
-            let field: [f64; ANGLES] =
-                std::array::from_fn(|n| plasma.torus.field_strength(radius, PI * (n as f64 + 0.5) / ANGLES as f64));
+            let (field, strongest) = fields(&plasma.torus, radius);
             let volume: f64 = field.iter().map(|field| field.powi(-2)).sum();
             Shell {
                 field: field.map(|field| field as f32),
                 length: field.map(|field| (field * volume).recip() as f32),
-                strongest: plasma.torus.field_strength(radius, PI),
-                coldness: plasma.ions(radius)[1].recip(),
+                strongest,
+                coldness: own.profiles.temperature.at(radius - plasma.torus.annulus.radius).recip(),
             }
         };
-        Self { shells, surfaces: shells.radii().map(shell).collect(), slowness: plasma.ion.thermal_speed().recip() }
+        Self { shells, surfaces: shells.radii().map(shell).collect(), slowness: own.species.thermal_speed().recip() }
     }
 
     /// Adds a marker to its shell's sums, and returns its M.

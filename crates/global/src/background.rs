@@ -4,11 +4,12 @@ use crate::torus::Torus;
 use case::Problem;
 use plasma::profiles::ProfilesTable;
 use plasma::radial::Profiles;
-use plasma::{GeometryTable, Gyration, ModesTable, PhysicsTable, Polarisation, Species, SpeciesTables};
+use plasma::{GeometryTable, Gyration, Machine, ModesTable, PhysicsTable, Polarisation, Species, SpeciesTables};
 use run::{Precision, TimeTable};
 
 /// The parts of a case that every global solver reads. Resolving fills in their defaults.
 pub struct Tables<'a> {
+    pub machine: Option<&'a Machine>,
     pub geometry: &'a mut GeometryTable,
     pub profiles: Option<&'a mut ProfilesTable>,
     pub species: &'a mut SpeciesTables,
@@ -20,13 +21,24 @@ pub struct Tables<'a> {
 }
 
 #[derive(Clone, Debug)]
+pub struct Kinetic {
+    pub species: Species,
+    pub profiles: Profiles,
+}
+
+#[derive(Clone, Debug)]
 pub struct Plasma {
     pub torus: Torus,
     pub rho_star: f64,
+    /// The main ion first, and the electrons too unless they are adiabatic.
+    pub kinetic: Vec<Kinetic>,
+    /// The main ion, which sets the scales.
     pub ion: Species,
     pub ion_profiles: Profiles,
     pub electron: Species,
     pub electron_profiles: Profiles,
+    pub adiabatic: bool,
+    pub beta: f64,
     pub nonlinear: bool,
     /// Absent in drift kinetics.
     pub gyration: Option<Gyration>,
@@ -50,6 +62,42 @@ impl Plasma {
     /// The thermal gyroradius on the reference surface, in L_ref.
     pub fn gyroradius(&self) -> f64 {
         self.rho_star * self.ion.gyroradius()
+    }
+
+    /// Whether a species is averaged over its gyro-rings. Electrons never are.
+    pub fn gyrates(&self, species: &Species) -> bool {
+        self.gyration.is_some() && species.charge > 0.0
+    }
+
+    pub fn widest_gyroradius(&self) -> f64 {
+        self.rho_star * self.kinetic.iter().map(|own| own.species.gyroradius()).fold(0.0, f64::max)
+    }
+
+    /// The sum over the kinetic species of their density times something.
+    pub fn weighted(&self, radius: f64, factor: impl Fn(&Species) -> f64) -> f64 {
+        let offset = radius - self.torus.annulus.radius;
+        self.kinetic.iter().map(|own| own.profiles.density.at(offset) * factor(&own.species)).sum()
+    }
+
+    /// At B_ref.
+    pub fn alfven_speed(&self, radius: f64) -> f64 {
+        (0.5 * self.beta * self.weighted(radius, |species| species.mass)).sqrt().recip()
+    }
+
+    /// Whether it has Alfvén waves, and no gradient to drive anything.
+    pub fn rings(&self) -> bool {
+        let flat = |own: &Kinetic| own.species.density_gradient == 0.0 && own.species.temperature_gradient == 0.0;
+        self.beta > 0.0 && self.kinetic.iter().all(flat)
+    }
+
+    /// The key and the name of the first thing in it that only the spline mesh has.
+    pub fn needs_splines(&self) -> Option<(&'static str, &'static str)> {
+        let needs = [
+            ("geometry.kind", "an equilibrium file or a stellarator", self.torus.annulus.shape.is_some()),
+            ("geometry.radial_range", "the magnetic axis", self.torus.annulus.range[0] == 0.0),
+            ("species", "more than one kinetic ion and adiabatic electrons", self.kinetic.len() > 1),
+        ];
+        needs.into_iter().find(|need| need.2).map(|(key, what, _)| (key, what))
     }
 
     /// The equations mean nothing once eφ is as large as the temperature.
@@ -89,24 +137,34 @@ impl Plasma {
 impl Tables<'_> {
     pub fn plasma(&mut self) -> Result<Plasma, Problem> {
         let (physics, composition) = self.physics.resolve(self.species)?;
-        let annulus = self.geometry.resolve_annulus()?;
-        let ([ion], Some(electron)) =
-            (&composition.kinetic[..], composition.adiabatic.as_ref().filter(|species| species.charge < 0.0))
+        let annulus = self.geometry.resolve_annulus(self.machine)?;
+        let (ion, all) = (composition.main_species(), composition.adiabatic.iter().chain(&composition.kinetic));
+        let Some(electron) = all
+            .clone()
+            .find(|species| species.charge < 0.0)
+            .filter(|_| ion.charge > 0.0 && composition.adiabatic.as_ref().is_none_or(|species| species.charge < 0.0))
         else {
-            let remedy = "keep one ion species, and give the electrons response = \"adiabatic\"";
-            return Err(Problem::new("species", "a global run has one kinetic ion and adiabatic electrons", remedy));
+            return Err(Problem::new("species", "a global run has kinetic ions", "remove the ions' `response`"));
         };
         let (gyration, polarisation) = self.physics.resolve_gyration();
         let lacking = [
             ("physics.flow_shear", "flow shear", physics.flow_shear != 0.0),
             ("physics.debye_length", "Debye length", physics.debye_length != 0.0),
+            ("physics.parallel_magnetic_field", "δB∥", physics.compressible),
         ];
         if let Some((key, what, _)) = lacking.into_iter().find(|(_, _, asked)| *asked) {
             return Err(Problem::new(key, format!("a global run has no {what}"), format!("remove `{key}`")));
         }
         let drive_width =
             self.profiles.as_mut().map(|table| table.resolve_drive(annulus.width())).transpose()?.flatten();
+        let kinetic = |species: &Species| {
+            Ok(Kinetic { species: species.clone(), profiles: self.species.profiles(species, drive_width)? })
+        };
+        let others = composition.kinetic.iter().filter(|species| species.name != ion.name);
         let plasma = Plasma {
+            kinetic: [ion].into_iter().chain(others).map(kinetic).collect::<Result<_, Problem>>()?,
+            adiabatic: composition.adiabatic.is_some(),
+            beta: physics.beta,
             rho_star: case::require(
                 "physics.rho_star",
                 self.physics.rho_star,
@@ -134,12 +192,12 @@ fn check(plasma: &Plasma) -> Result<(), Problem> {
         );
         return Err(Problem::new("physics.rho_star", cause, "change `physics.rho_star` or `geometry.radial_range`"));
     }
-    let (ion, electron) = (&plasma.ion.name, &plasma.electron.name);
-    for (species, name, profile) in [
-        (ion, "density", plasma.ion_profiles.density),
-        (ion, "temperature", plasma.ion_profiles.temperature),
-        (electron, "temperature", plasma.electron_profiles.temperature),
-    ] {
+    let both = plasma.kinetic.iter().flat_map(|Kinetic { species, profiles }| {
+        [(&species.name, "density", profiles.density), (&species.name, "temperature", profiles.temperature)]
+    });
+    for (species, name, profile) in
+        both.chain([(&plasma.electron.name, "temperature", plasma.electron_profiles.temperature)])
+    {
         let [inner, outer] = annulus.range.map(|radius| profile.at(radius - annulus.radius));
         if !(1e-3..=1e3).contains(&(inner / outer)) {
             let (key, cause) = (

@@ -6,13 +6,22 @@ mod keys;
 pub mod linear;
 mod polarisation;
 mod section;
+mod spectrum;
 mod start;
 pub mod torus;
 pub mod transport;
 
-pub use background::{Plasma, Tables};
+pub use background::{Kinetic, Plasma, Tables};
 pub use field::{Field, Shells, energy_imbalance};
 pub use keys::{Keys, LARGEST_MODE, whole_numbers};
 pub use polarisation::Ring;
 pub use section::Section;
+pub use spectrum::Spectrum;
 pub use start::Start;
+
+/// A mode's potential is scaled to a peak of 1.
+fn normalised(mut values: Vec<f64>) -> Vec<f64> {
+    let peak = values.iter().fold(f64::MIN_POSITIVE, |peak, value| peak.max(value.abs()));
+    values.iter_mut().for_each(|value| *value /= peak);
+    values
+}

@@ -3,6 +3,7 @@
 use crate::{LARGEST_MODE, Plasma, Tables, whole_numbers};
 use case::{OneOrMany, Problem, forbid, require, rounded, within};
 use numerics::random::uniform;
+use numerics::splines::root;
 use std::f64::consts::{PI, TAU};
 
 #[derive(Clone, Debug)]
@@ -45,6 +46,18 @@ impl Start {
         }
     }
 
+    /// k∥v_A of a helix, or else the frequency in the continuum's toroidal gap.
+    pub fn alfven_frequency(&self, plasma: &Plasma) -> f64 {
+        let (annulus, transform) = (&plasma.torus.annulus, plasma.torus.transform(plasma.torus.annulus.radius));
+        let order = match *self {
+            Self::Helix { poloidal, toroidal } => {
+                (f64::from(toroidal) + transform * f64::from(poloidal)).abs().max(0.01)
+            }
+            _ => 0.5 * transform,
+        };
+        order * plasma.alfven_speed(annulus.radius) / annulus.major_radius
+    }
+
     /// δf/f₀ at (r, χ, φ). From white noise a mode would take long to emerge.
     pub fn perturbation<'a>(
         &self,
@@ -62,10 +75,19 @@ impl Start {
                 let charge = if phase.abs() < end { phase.cos() / (wavenumber * radius) - phase.sin() } else { 0.0 };
                 size * charge * plasma.ion.density / plasma.ions(radius)[0]
             }),
-            &Self::Helix { poloidal, toroidal: n } => Box::new(move |radius, angle, toroidal| {
-                let envelope = (-((radius - annulus.radius) / (0.4 * reach)).powi(2)).exp();
-                size * envelope * (f64::from(poloidal) * angle + f64::from(n) * toroidal).cos()
-            }),
+            &Self::Helix { poloidal, toroidal: n } => {
+                // The waves of a uniform cylinder are Bessel's functions, and this is near the first one's zero.
+                let (m, bessel) = (f64::from(poloidal), move |x: f64| libm::jn(poloidal as i32, x));
+                let near = m + 1.856 * m.cbrt() + 1.033 / m.cbrt();
+                let zero = (plasma.rings() && annulus.range[0] == 0.0).then(|| root(bessel, [near - 0.5, near + 0.5]));
+                Box::new(move |radius, angle, toroidal| {
+                    let envelope = match zero {
+                        Some(zero) => bessel(zero * radius / annulus.range[1]),
+                        None => (-((radius - annulus.radius) / (0.4 * reach)).powi(2)).exp(),
+                    };
+                    size * envelope * (m * angle + f64::from(n) * toroidal).cos()
+                })
+            }
             Self::Modes(modes) => {
                 // Several modes each get a phase and a ballooning angle of their own.
                 let scatter = if modes.len() > 1 { 1.0 } else { 0.0 };

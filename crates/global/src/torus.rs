@@ -8,12 +8,14 @@
 //! (Lapillonne et al., Phys. Plasmas 16, 032308 (2009)). With a constant I they would hold a pressure
 //! gradient, so I leaves R₀ by a per cent or two to make qI′ + K′ = 0. The curvature and ∇B drifts are then
 //! equal, as in the flux tube. The s-α models have s = 1, I = R₀ and K = 0, and so has a
-//! screw pinch, whose B is 1.
+//! screw pinch, whose B is 1. Any other equilibrium is a [`Shape`], which gives the functions of r alone.
 
 use numerics::polynomial::{evaluate, interpolate};
 use numerics::quadrature::gauss_legendre;
 use plasma::radial::{Annulus, Surfaces};
+use plasma::shape::{self, Shape};
 use std::f64::consts::TAU;
+use std::sync::Arc;
 
 /// The radial functions differ little from constants, and these many terms fit them to about 10⁻⁷.
 /// The motion is Hamiltonian for the fits themselves.
@@ -99,7 +101,8 @@ impl Torus {
 
     /// The slope of the toroidal flux over 2π.
     pub fn toroidal_flux_gradient(&self, radius: f64) -> f64 {
-        radius * self.radial(0, radius)[0]
+        radius
+            * self.annulus.shape.as_ref().map_or(self.radial(0, radius)[0], |shape| shape.radial(shape::FLUX, radius))
     }
 
     /// dψ/dr.
@@ -133,7 +136,10 @@ impl Torus {
 
     /// dV/dr over 4π².
     pub fn volume_slope(&self, radius: f64) -> f64 {
-        self.measure(radius) * harmonic(0, |angle| self.field_strength(radius, angle).powi(-2))
+        match &self.annulus.shape {
+            Some(shape) => shape.volume_slope(radius),
+            None => self.measure(radius) * harmonic(0, |angle| self.field_strength(radius, angle).powi(-2)),
+        }
     }
 
     /// The volume over 4π².
@@ -153,7 +159,30 @@ impl Torus {
         (field / (radius * self.radial(0, radius)[0])).powi(2) + (self.shear_of_angle(radius) * angle.sin()).powi(2)
     }
 
-    /// χ at the geometric angle θ.
+    /// Its field periods, unless it is axisymmetric.
+    pub fn periods(&self) -> Option<u32> {
+        self.annulus.shape.as_ref().filter(|shape| !shape.axisymmetric()).map(|shape| shape.table.periods)
+    }
+
+    /// The same field as a table. That of an s-α model has the gyro-rings of a true field, which the model lacks.
+    pub fn shape(&self) -> Arc<Shape> {
+        let major = self.annulus.major_radius;
+        let point = |radius: f64, angle: f64| {
+            let (field, transform) = (self.field_strength(radius, angle), self.transform(radius));
+            let [around, along] = if self.is_pinch() {
+                [transform * radius * radius, major * major].map(|part| part / self.line_length(radius))
+            } else {
+                [3, 2].map(|which| self.radial(which, radius)[0] / field)
+            };
+            let (stretch, (sin, cos)) = (field.sqrt().recip(), self.straight_angle(-radius, angle).sin_cos());
+            let (tilt, flux) =
+                (-radius * self.shear_of_angle(radius) * angle.sin() * stretch, self.radial(0, radius)[0]);
+            [field, 0.0, around, along, stretch, tilt, transform, flux, major + radius * cos, radius * sin]
+        };
+        self.annulus.shape.clone().unwrap_or_else(|| Shape::of_formula(self.annulus.range, point).into())
+    }
+
+    /// χ at the geometric angle θ, and with a negative radius θ at χ.
     pub fn straight_angle(&self, radius: f64, geometric: f64) -> f64 {
         let ripple = if self.concentric() { radius / self.annulus.major_radius } else { 0.0 };
         let (sin, cos) = (0.5 * geometric).sin_cos();

@@ -3,6 +3,7 @@
 use crate::section::POTENTIAL;
 use crate::{Field, Plasma, Section, Shells};
 use numerics::statistics::{self, Average, mean};
+use plasma::Species;
 use run::records::Records;
 use run::summary::{Averaging, Channels, Fluxes, Mean, Summary};
 use run::{Clock, Progress, Schedule};
@@ -39,7 +40,8 @@ pub struct Shell {
 }
 
 impl Transport {
-    pub fn new(plasma: &Plasma, time: f64, field: &Field, shells: Shells, means: &[Shell]) -> Self {
+    /// Of the kinetic species with this index.
+    pub fn new(plasma: &Plasma, species: usize, time: f64, field: &Field, shells: Shells, means: &[Shell]) -> Self {
         let (annulus, bohm) = (&plasma.torus.annulus, plasma.rho_star.powi(-2));
         let flux = |channel: usize| means.iter().map(|shell| bohm * shell.fluxes[channel]).collect::<Vec<_>>();
         let temperature: Vec<f64> = means.iter().map(|shell| shell.temperature).collect();
@@ -49,7 +51,7 @@ impl Transport {
             .radii()
             .take(last + 1)
             .skip(first)
-            .map(|radius| plasma.ion_profiles.temperature.drive(radius - annulus.radius));
+            .map(|radius| plasma.kinetic[species].profiles.temperature.drive(radius - annulus.radius));
         let drives: Vec<f64> = drives.collect();
         let edge = |below: usize, above: usize| 0.5 * (temperature[below] + temperature[above.min(shells.count - 1)]);
         let flattening =
@@ -76,9 +78,8 @@ impl Transport {
     }
 }
 
-/// The means from the sample at which the run saturated, or else over all of it.
-pub fn summary(plasma: &Plasma, samples: &[&Transport], saturated: Option<usize>) -> Summary {
-    let (ion, window) = (&plasma.ion, &samples[saturated.unwrap_or(0)..]);
+/// The means of one kinetic species.
+fn fluxes(species: &Species, window: &[&Transport]) -> Fluxes<Mean> {
     let average = |value: &dyn Fn(&Transport) -> f64| {
         let Average { mean, error, .. } =
             statistics::average(&window.iter().map(|sample| value(sample)).collect::<Vec<_>>());
@@ -88,25 +89,34 @@ pub fn summary(plasma: &Plasma, samples: &[&Transport], saturated: Option<usize>
         Channels::from_fn(|channel| average(&|sample| sample.fluxes[channel])),
         average(&|sample| sample.temperature_gradient),
     );
-    let (force, last) = (ion.density * ion.temperature * gradient.mean, window[window.len() - 1]);
-    let heat_diffusivity = (ion.temperature_gradient != 0.0)
+    let force = species.density * species.temperature * gradient.mean;
+    let heat_diffusivity = (species.temperature_gradient != 0.0)
         .then_some(Mean { mean: total.heat.mean / force, error: total.heat.error / force.abs() });
-    let fluxes = Fluxes { total, temperature_gradient: Some(gradient), heat_diffusivity, ..Fluxes::default() };
+    Fluxes { total, temperature_gradient: Some(gradient), heat_diffusivity, ..Fluxes::default() }
+}
+
+/// The means from the sample at which the run saturated, or else over all of it. There is a series of samples for each
+/// kinetic species.
+pub fn summary(plasma: &Plasma, series: &[Vec<&Transport>], saturated: Option<usize>) -> Summary {
+    let start = saturated.unwrap_or(0);
+    let (window, each) = (&series[0][start..], plasma.kinetic.iter().map(|own| &own.species).zip(series));
+    let last = window[window.len() - 1];
     let early = saturated
         .is_none()
         .then(|| "the run has not saturated, so its fluxes are means over all of it; raise `time.end`".into());
     Summary {
         time: Some(last.time),
         field_energy: Some(last.field_energy),
-        fluxes: [(ion.name.clone(), fluxes)].into(),
+        fluxes: each.map(|(species, samples)| (species.name.clone(), fluxes(species, &samples[start..]))).collect(),
         averaging: Some(Averaging { saturated: saturated.is_some(), start: window[0].time, end: last.time }),
         warnings: early.into_iter().collect(),
         ..Summary::default()
     }
 }
 
-/// The arrays, whose axis of time is `("time", samples.len())`.
-pub fn records(plasma: &Plasma, samples: &[&Transport], saturated: Option<usize>, section: &Section) -> Records {
+/// The arrays, whose axis of time is named `time`. Profiles are the main ion's.
+pub fn records(plasma: &Plasma, each: &[Vec<&Transport>], saturated: Option<usize>, section: &Section) -> Records {
+    let samples = &each[0];
     let (mut records, window) = (Records::default(), &samples[saturated.unwrap_or(0)..]);
     let time = records.coordinate("time", "L_ref/v_ref", "time", samples.iter().map(|sample| sample.time).collect());
     let mut series = |name: &str, units: &str, long_name: &str, value: fn(&Transport) -> f64| {
@@ -117,15 +127,20 @@ pub fn records(plasma: &Plasma, samples: &[&Transport], saturated: Option<usize>
     series("temperature_gradient", "1/L_ref", "-d ln T/dr about the reference surface", |sample| {
         sample.temperature_gradient
     });
-    records.add_labels("species", "species", "kinetic species", [plasma.ion.name.clone()]);
+    records.add_labels(
+        "species",
+        "species",
+        "kinetic species",
+        plasma.kinetic.iter().map(|own| own.species.name.clone()),
+    );
     for (channel, name) in Channels::<f64>::NAMES.into_iter().enumerate() {
         let long_name = format!("{name} flux about the reference surface");
         records.add(
             &format!("{name}_flux"),
-            &[("species", 1), time],
+            &[("species", each.len()), time],
             "gyro-Bohm",
             &long_name,
-            samples.iter().map(|sample| sample.fluxes[channel]),
+            each.iter().flatten().map(|sample| sample.fluxes[channel]),
         );
     }
     let shells = Shells::new(plasma, samples[0].heat_flux.len());

@@ -178,7 +178,9 @@ impl Gyrokinetic {
             }
             _ => {
                 let (profiles, modes) = (self.profiles.as_mut(), modes.as_mut());
-                let tables = global::Tables { geometry, profiles, species, physics, modes, time, precision, seed };
+                let machine = machine.as_ref();
+                let tables =
+                    global::Tables { machine, geometry, profiles, species, physics, modes, time, precision, seed };
                 if matches!(solver, Solver::GlobalPic) {
                     Setup::GlobalPic(global_pic::Setup::resolve(tables, self.global_pic.get_or_insert_default())?)
                 } else {

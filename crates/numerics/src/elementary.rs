@@ -44,6 +44,20 @@ pub fn sin_cos<S: Simd, T: Real>(simd: S, turns: Vector<S, T>) -> [Vector<S, T>;
     [(sin + sin) * cos, (cos + sin) * (cos - sin)]
 }
 
+/// The length of (x, y), and its angle in turns. Two halvings bring the tangent below 0.42 for Gregory's series.
+#[inline(always)]
+pub fn polar<S: Simd, T: Real>(simd: S, x: Vector<S, T>, y: Vector<S, T>) -> [Vector<S, T>; 2] {
+    let length = x.mul_add(x, y * y).sqrt().max(T::from_f64(1e-15));
+    let halved = length + x.abs();
+    let tangent = y / (halved + (halved * (length + length)).sqrt());
+    let (square, mut sum) = (-tangent * tangent, constant::<S, T>(simd, 0.0));
+    for n in (0..if size_of::<T>() == 4 { 8 } else { 19 }).rev() {
+        sum = sum.mul_add(square, T::from_f64(2.0 / (PI * f64::from(2 * n + 1))));
+    }
+    let angle = sum * tangent;
+    [length, x.simd_lt(T::default()).select(constant::<S, T>(simd, 0.5).copysign(y) - angle, angle)]
+}
+
 /// eˣ with x held between ±32, as the 64th power of a Taylor series. That multiplies rounding by 64.
 #[inline(always)]
 pub fn exp<S: Simd, T: Real>(simd: S, x: Vector<S, T>) -> Vector<S, T> {
@@ -63,13 +77,15 @@ mod tests {
     use super::*;
     use fearless_simd::{Level, dispatch};
 
-    /// The largest errors of the sine and cosine, and of the exponential.
+    /// The largest errors of the sine, cosine and angle, and of the exponential.
     #[inline(always)]
     fn errors<S: Simd, T: Real>(simd: S) -> [f64; 2] {
         (-512..=512).map(|n| f64::from(n) / 1024.0).fold([0.0; 2], |[circular, exponential]: [f64; 2], x| {
             let [sin, cos] = sin_cos::<S, T>(simd, constant::<S, T>(simd, x)).map(|value| value.as_slice()[0].to_f64());
             let power = exp::<S, T>(simd, constant::<S, T>(simd, 64.0 * x)).as_slice()[0].to_f64();
-            let miss = (sin - (2.0 * PI * x).sin()).hypot(cos - (2.0 * PI * x).cos());
+            let back = polar::<S, T>(simd, constant::<S, T>(simd, cos), constant::<S, T>(simd, sin))[1].as_slice()[0];
+            let turn = back.to_f64() - x;
+            let miss = (sin - (2.0 * PI * x).sin()).hypot(cos - (2.0 * PI * x).cos()).max((turn - turn.round()).abs());
             [circular.max(miss), exponential.max((power / (64.0 * x).exp() - 1.0).abs())]
         })
     }

@@ -1,8 +1,10 @@
 //! Numerical building blocks that know no plasma physics.
 
 pub mod blocks;
+pub mod bsplines;
 pub mod buffer;
 pub mod ceilings;
+pub mod cholesky;
 pub mod elementary;
 pub mod elimination;
 pub mod exponentials;

@@ -12,6 +12,7 @@ mod machine;
 mod physics;
 pub mod profiles;
 pub mod radial;
+pub mod shape;
 mod species;
 
 pub use field_line::{FieldLine, Frame, Metric};

@@ -1,6 +1,6 @@
 //! A case that starts from a machine's files: its surface, and the plasma that the profiles put there.
 
-use crate::equilibrium::{self, Device, FLUX_RANGE, Facts, FluxSurface, MU_0};
+use crate::equilibrium::{self, Device, Equilibrium, FLUX_RANGE, Facts, FluxSurface, MU_0};
 use crate::profiles::{self, KILOELECTRONVOLT, Measured, ProfilesTable, locate, spline, take_scale};
 use crate::{GeometryKind, GeometryTable, PhysicsTable, SpeciesTables};
 use case::{Problem, forbid, require, within};
@@ -10,6 +10,7 @@ use indexmap::IndexMap;
 use numerics::splines::root;
 use std::f64::consts::{PI, SQRT_2};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 const CHARGE: f64 = 1.602_176_634e-19;
 const DEUTERON_MASS: f64 = 3.343_583_8e-27;
@@ -46,6 +47,7 @@ pub fn coulomb_logarithm(density: f64, temperature: f64) -> f64 {
 }
 
 pub struct Machine {
+    pub equilibrium: Arc<dyn Equilibrium>,
     pub surface: Box<dyn FluxSurface>,
     pub minor_radius: f64,
     /// The signs of the current and of the toroidal field, if the file gives them.
@@ -102,7 +104,7 @@ impl Machine {
                     Err(FormatError::whole(format!("it looks like a {} file, not a {}", other.name(), kind.name())))
                 }
                 None if kind == Kind::Vmec => Err(FormatError::whole("it is not netCDF, as a VMEC wout file must be")),
-                _ => Ok((equilibrium::parse(bytes)?, crc32fast::hash(bytes))),
+                _ => Ok((Arc::<dyn Equilibrium>::from(equilibrium::parse(bytes)?), crc32fast::hash(bytes))),
             })?;
         let outside = |problem: Problem| Problem {
             cause: format!("{}, outside the plasma or at its very axis or edge", problem.cause),
@@ -125,6 +127,7 @@ impl Machine {
         let (device, facts) = (equilibrium.device(), *surface.facts());
         let sign = |name: &str| device.properties.get(name).copied();
         let mut machine = Self {
+            equilibrium: equilibrium.clone(),
             surface,
             checksum,
             minor_radius: device.minor_radius,

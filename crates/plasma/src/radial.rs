@@ -1,6 +1,8 @@
 //! What a global solver needs beyond the reference surface: the geometry and profiles at every radius.
 
+use crate::shape::{Shape, TRANSFORM};
 use numerics::polynomial;
+use std::sync::Arc;
 
 /// The flux surfaces' cross-section and field.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -13,9 +15,11 @@ pub enum Surfaces {
     LinearField,
     /// A straight cylinder of length 2πR₀ with B = 1, and this rotational transform in place of q.
     Pinch(f64),
+    /// Those of [`Annulus::shape`].
+    Shaped,
 }
 
-/// A circular tokamak or a screw pinch, between two radii.
+/// The plasma between two surfaces. The inner one may be the axis.
 #[derive(Clone, Debug)]
 pub struct Annulus {
     pub surfaces: Surfaces,
@@ -25,6 +29,8 @@ pub struct Annulus {
     pub range: [f64; 2],
     /// q as a polynomial in r.
     pub safety_factor: Vec<f64>,
+    /// An equilibrium file or a stellarator, which then also gives q.
+    pub shape: Option<Arc<Shape>>,
 }
 
 impl Annulus {
@@ -33,7 +39,10 @@ impl Annulus {
     }
 
     pub fn safety_factor(&self, radius: f64) -> f64 {
-        polynomial::evaluate(&self.safety_factor, radius)[0]
+        match &self.shape {
+            Some(shape) => shape.radial(TRANSFORM, radius).recip(),
+            None => polynomial::evaluate(&self.safety_factor, radius)[0],
+        }
     }
 }
 

@@ -71,7 +71,7 @@ impl Sample {
         let (particles, Position { clock, energies: [given, taken], .. }) =
             (total(|mean| mean.background[0]), course.position);
         Self {
-            transport: Transport::new(plasma, clock.time, &solver.field, Shells::new(plasma, shells.len()), &shells),
+            transport: Transport::new(plasma, 0, clock.time, &solver.field, Shells::new(plasma, shells.len()), &shells),
             mass: total(|mean| mean.change[0]) / particles,
             square: total(|mean| mean.square_change) / total(|mean| mean.square),
             entropy: total(|mean| mean.entropy_change) / particles,
@@ -177,7 +177,7 @@ impl Simulation for Nonlinear {
             solver: crate::NAME.into(),
             budget: Some(budget(&samples)),
             performance: course.performance(course.position.clock.steps),
-            ..transport::summary(plasma, &states, start)
+            ..transport::summary(plasma, std::slice::from_ref(&states), start)
         };
         summary.warnings.extend(course.setup.time.step.filter(|step| step * self.state.strain > 1.0).map(|_| {
             format!(
@@ -192,7 +192,7 @@ impl Simulation for Nonlinear {
             format!("energy is kept only to {:.0}% of what was exchanged, so the zonal flows may be spurious; lower `time.step`, and raise the points in r and θ", 100.0 * budget.energy)
         }));
         if course.layout.all.is_root() {
-            records = transport::records(plasma, &states, start, &course.section());
+            records = transport::records(plasma, &[states], start, &course.section());
             add_budgets(&samples, &mut records);
         }
         Outcome { summary, records }

@@ -5,18 +5,23 @@
 //! Markers meet the mesh through linear weights. The mesh meets the field equation through its Fourier
 //! modes (m, n), which is where it closes on itself, is filtered, and is summed over ranks.
 
-mod charge;
+pub mod checks;
 mod modes;
+mod orbit;
 mod poisson;
+mod push;
+mod scheme;
 mod stencil;
 mod transform;
 
-pub use charge::{Charge, Sink};
 pub use modes::{Modes, POINTS_PER_WAVE};
-pub use poisson::Poisson;
-pub use stencil::{Stencil, Workspace};
-pub use transform::Transform;
+use orbit::Orbits;
+use poisson::Poisson;
+pub use scheme::FieldAligned;
+use stencil::{Stencil, Workspace};
+use transform::Transform;
 
+use crate::charge::Layout;
 use crate::markers::Domain;
 use crate::model::Model;
 
@@ -79,6 +84,19 @@ impl Mesh {
     /// Nodes from one ring to the next.
     pub fn ring_pitch(&self) -> usize {
         self.pitch() * self.domain.own.len()
+    }
+
+    pub fn layout(&self) -> Layout {
+        Layout {
+            inner: self.inner,
+            spacing: self.spacing,
+            points: (0..=self.cells).map(|ring| self.points(ring)).collect(),
+            ghosts: GHOSTS,
+            reach: 1,
+            slabs: self.domain.own.len(),
+            pitch: self.pitch(),
+            width: 2,
+        }
     }
 
     pub fn nodes(&self) -> usize {

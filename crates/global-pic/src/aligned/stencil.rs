@@ -6,10 +6,11 @@
 //! first limited to the mesh, whatever the marker holds.
 #![allow(unsafe_code)]
 
-use super::{Mesh, Node, Sink};
+use super::orbit::{Gradient, Rings};
+use super::{Mesh, Node};
+use crate::charge::Sink;
 use crate::markers::{BLOCK, Block, Lanes, POLOIDAL, RADIUS, Row, TOROIDAL};
 use crate::model::Model;
-use crate::orbit::{Gradient, Rings};
 use fearless_simd::prelude::*;
 use numerics::elementary::{constant, polynomial};
 use numerics::simd::{Real, Vector};
@@ -244,7 +245,8 @@ impl<T: Real> Stencil<T> {
                     }
                 }
             }
-            sink.add(work.cells.as_flattened(), work.corners.as_flattened());
+            let corners = work.corners.as_flattened();
+            sink.add::<2, 4>(work.cells.as_flattened(), numerics::inlined!(|index: usize| corners[index]));
         }
     }
 

@@ -3,7 +3,8 @@
 //! On ring i, exp i(mχ − nφ) = exp(imα) exp i(m/qᵢ − n)φ: a Fourier transform in α, and then a sum over the
 //! planes. The two planes of a slab share one complex transform.
 
-use super::{Charge, GHOSTS, Mesh, Modes, Node};
+use super::{GHOSTS, Mesh, Modes, Node};
+use crate::charge::Charge;
 use crate::model::Model;
 use numerics::Complex;
 use numerics::fourier::Fourier;
@@ -80,7 +81,7 @@ impl Transform {
     }
 
     /// Sets each mode to the sum over this rank's markers of w exp −i(mχ − nφ), shared between their two rings.
-    pub fn analyse<T: Real>(&self, charge: &Charge<T>, mut modes: &mut [Complex]) {
+    pub fn analyse<T: Real>(&self, charge: &Charge<'_, T>, mut modes: &mut [Complex]) {
         let parts: Vec<&mut [Complex]> =
             self.rings.iter().filter_map(|ring| modes.split_off_mut(..ring.1.len())).collect();
         parts.into_par_iter().enumerate().filter(|(_, sums)| !sums.is_empty()).for_each(|(ring, sums)| {
@@ -94,7 +95,7 @@ impl Transform {
             for slab in 0..=slabs {
                 std::mem::swap(plane, next);
                 if slab < slabs {
-                    charge.take(&self.mesh, ring, slab, row);
+                    charge.take(ring, slab, bytemuck::cast_slice_mut(row));
                     self.fourier[ring].forward.process_with_scratch(&mut row[..points], fourier);
                     row[points] = row[0];
                     for m in 0..=*most {

@@ -14,17 +14,38 @@ use std::ops::Range;
 /// Energies are drawn from exp(−E/T) at this many times the local temperature: the waves resonate with the tail.
 const HEAT: f64 = 2.5;
 
-/// Fills a tile with those of these markers that lie in its band, which is `index` of `count`.
+/// A marker's r, its angles in radians, and its v∥.
+#[derive(Clone, Copy)]
+pub struct Draw {
+    pub radius: f64,
+    pub angle: f64,
+    pub toroidal: f64,
+    pub speed: f64,
+}
+
+pub struct Placed {
+    pub field: f64,
+    pub velocity: f64,
+    /// It holds B*∥/B.
+    pub jacobian: f64,
+}
+
+/// Fills a tile with those of these markers of a species that lie in its band, which is `index` of `count`. The main
+/// ion carries the first perturbation.
 pub fn load<T: Real>(
     model: &Model,
+    species: usize,
     numbers: Range<u64>,
     [index, count]: [usize; 2],
+    place: &dyn Fn(Draw) -> Placed,
     tile: &mut Tile<T>,
 ) -> io::Result<()> {
-    let (plasma, torus, ion) = (&model.plasma, &model.plasma.torus, &model.plasma.ion);
-    let ([inner, outer], volume, shifts) = (torus.annulus.range, torus.volume(), uniform(model.seed, [0; 4]));
+    let (plasma, torus, own) = (&model.plasma, &model.plasma.torus, &model.plasma.kinetic[species]);
+    let ([inner, outer], volume) = (torus.annulus.range, torus.volume());
+    let (shifts, markers) = (uniform(model.seed, [0, 0, species as u32, 0]), model.markers_of(species));
     let (area, kept) = (outer * outer - inner * inner, 1.0 - (-0.5 * model.max_velocity.powi(2) / HEAT).exp());
-    let perturbation = model.start.perturbation(plasma, model.initial_amplitude * plasma.rho_star, model.seed);
+    let size = model.initial_amplitude * plasma.rho_star * f64::from(species == 0);
+    let perturbation = model.start.perturbation(plasma, size, model.seed);
     for number in numbers {
         let (pair, side) = (number / 2, if number % 2 == 0 { 1.0 } else { -1.0 });
         let outward = (radical_inverse::<2>(pair) + shifts[0]).fract();
@@ -37,26 +58,24 @@ pub fn load<T: Real>(
             radical_inverse::<7>(pair) + shifts[3],
         ]
         .map(f64::fract);
-        let (radius, toroidal) =
-            ((inner * inner + area * outward).sqrt(), (number as f64 + 0.5) / model.markers as f64);
+        let (radius, toroidal) = ((inner * inner + area * outward).sqrt(), (number as f64 + 0.5) / markers as f64);
         // There is more volume outboard.
-        let (crowding, (sin, cos)) =
-            ((2.0 * radius / torus.annulus.major_radius).min(0.8), (TAU * (around - 0.5)).sin_cos());
+        let (crowding, (sin, cos)) = (
+            (2.0 * radius / torus.annulus.major_radius).min(0.8) * f64::from(!torus.is_pinch()),
+            (TAU * (around - 0.5)).sin_cos(),
+        );
         let angle = side * (TAU * (around - 0.5) - crowding * sin);
-        let (field, [density, temperature]) = (torus.field_strength(radius, angle), plasma.ions(radius));
+        let [density, temperature] =
+            [own.profiles.density, own.profiles.temperature].map(|profile| profile.at(radius - torus.annulus.radius));
         let (left, pitch) = (1.0 - kept * energy, side * (2.0 * pitch - 1.0));
         let energy = -HEAT * left.ln();
-        let speed = (2.0 * energy * temperature / ion.mass).sqrt();
-        let (velocity, moment) = (speed * pitch / field, 0.5 * speed * speed * (1.0 - pitch * pitch) / field);
-        // The Jacobian holds B*∥.
-        let gyroradius = plasma.rho_star * ion.mass / ion.charge * velocity;
-        let jacobian = torus.connection(radius)
-            * (torus.flux_gradient(radius) - gyroradius * torus.toroidal_field(radius)[1])
-            / (field * field);
+        let speed = (2.0 * energy * temperature / own.species.mass).sqrt();
+        let draw = Draw { radius, angle, toroidal: TAU * toroidal / f64::from(model.wedges), speed: speed * pitch };
+        let Placed { field, velocity, jacobian } = place(draw);
+        let moment = 0.5 * speed * speed * (1.0 - pitch * pitch) / field;
         let space = jacobian * 0.5 * area / radius * (1.0 - crowding * cos) / volume;
         let share = space * 2.0 * (energy / PI).sqrt() * HEAT * kept / left;
-        let weight =
-            share * density * (-energy).exp() * perturbation(radius, angle, TAU * toroidal / f64::from(model.wedges));
+        let weight = share * density * (-energy).exp() * perturbation(radius, angle, draw.toroidal);
         let marker: [f64; PARTS] =
             [radius, angle / TAU, toroidal, velocity, weight, moment, share * temperature.powf(1.5)];
         tile.push(&marker.map(T::from_f64))?;

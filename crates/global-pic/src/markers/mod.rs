@@ -6,8 +6,8 @@
 mod load;
 mod shift;
 
-pub use load::load;
-pub use shift::Shifter;
+pub use load::{Draw, Placed, load};
+pub use shift::{Shifter, blocks_of};
 
 use fearless_simd::prelude::*;
 use numerics::buffer::Buffer;
@@ -19,11 +19,11 @@ use std::ops::Range;
 pub const BLOCK: usize = 64;
 
 pub const RADIUS: usize = 0;
-/// χ in turns, from −½ to ½.
+/// The straight poloidal angle in turns, from −½ to ½.
 pub const POLOIDAL: usize = 1;
 /// φ in wedges, from 0 to 1.
 pub const TOROIDAL: usize = 2;
-/// v∥/B.
+/// v∥/B on the field-aligned mesh, and v∥ on the splines.
 pub const VELOCITY: usize = 3;
 /// δf times the marker's volume.
 pub const WEIGHT: usize = 4;
@@ -147,6 +147,36 @@ impl<T: Real> Tile<T> {
         self.put(self.count, values);
         self.count += 1;
         Ok(())
+    }
+
+    /// Keeps a block's moving parts as its stage or, if `last`, as its state. Completes `next` for the deposit, in which
+    /// those that leave the domain have no weight.
+    #[inline(always)]
+    pub fn store(&mut self, block: usize, next: &mut Block<T>, last: bool, domain: &Domain) {
+        next[MOMENT] = self.state[block][MOMENT];
+        (if last { &mut self.state } else { &mut self.stage })[block][..MOVING].copy_from_slice(&next[..MOVING]);
+        if !domain.is_whole() {
+            let [_, _, toroidal, _, weights, ..] = next;
+            for (place, (&toroidal, weight)) in (block * BLOCK..self.count).zip(toroidal.iter().zip(weights)) {
+                if !domain.own.contains(&domain.slab(toroidal)) {
+                    self.leaving.push(place);
+                    *weight = T::default();
+                }
+            }
+        }
+    }
+
+    /// Copies of the blocks. With `scrambled`, each marker has a sign from the low bits of its μ, so that only
+    /// noise is left.
+    pub fn copies(&self, scrambled: bool) -> impl Iterator<Item = Block<T>> {
+        self.state[..self.blocks()].iter().map(move |block| {
+            let mut copy = *block;
+            for (weight, moment) in copy[WEIGHT].iter_mut().zip(&block[MOMENT]).filter(|_| scrambled) {
+                let odd = (moment.to_f64() as f32).to_bits() & 16 != 0;
+                *weight = if odd { -*weight } else { *weight };
+            }
+            copy
+        })
     }
 
     /// Fills the rest of the last block.

@@ -1,6 +1,6 @@
 //! Moves markers to the ranks and tiles that own them. Every buffer grows as needed.
 
-use super::{Domain, MOVING, PARTS, RADIUS, TOROIDAL, Tile};
+use super::{BLOCK, Block, Domain, MOMENT, MOVING, PARTS, RADIUS, TOROIDAL, Tile, WEIGHT};
 use numerics::simd::Real;
 use parallel::{Communicator, share};
 use rayon::prelude::*;
@@ -69,6 +69,20 @@ impl<T: Real> Shifter<T> {
         tiles.par_iter_mut().zip(&self.arrivals).try_for_each(|(tile, arrivals)| admit(tile, arrivals, width))?;
         Ok(waited)
     }
+}
+
+/// Markers that have just arrived with `width` values each, as blocks to deposit.
+pub fn blocks_of<T: Real>(arrivals: &[T], width: usize) -> impl Iterator<Item = Block<T>> {
+    let now = if width > PARTS { PARTS } else { 0 };
+    arrivals.chunks(BLOCK * width).map(move |markers| {
+        let mut block = [[T::default(); BLOCK]; PARTS];
+        for (lane, marker) in markers.chunks_exact(width).cycle().take(BLOCK).enumerate() {
+            (0..MOVING).for_each(|part| block[part][lane] = marker[now + part]);
+            block[MOMENT][lane] = marker[MOMENT];
+        }
+        block[WEIGHT][markers.len() / width..].fill(T::default());
+        block
+    })
 }
 
 /// Places that are left over are filled from the end.

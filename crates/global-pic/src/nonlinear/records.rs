@@ -1,9 +1,9 @@
 //! A nonlinear run's summary and arrays.
 
 use super::{Nonlinear, Sample};
-use global::energy_imbalance;
 use global::linear::Trial;
 use global::transport::{self, ENERGY, Transport};
+use global::{Spectrum, energy_imbalance};
 use numerics::statistics;
 use run::Outcome;
 use run::records::Records;
@@ -47,14 +47,13 @@ pub fn outcome(run: &Nonlinear) -> Outcome {
     let measured = window.iter().filter_map(|sample| Some([sample.transport.turbulent_energy(), sample.noise_energy?]));
     let [signal, noise] = measured.fold([0.0; 2], |sums, energies| [sums[0] + energies[0], sums[1] + energies[1]]);
     let markers = Markers {
-        count: course.population.census().total(),
-        boundary_crossings: course.position.ledger.crossings,
         signal_to_noise: (noise > 0.0).then_some(signal / noise),
         energy_imbalance: energy_imbalance(
             last.transport.field_energy - first.transport.field_energy,
             [first.work, last.work],
         ),
         particle_imbalance: last.particle_imbalance,
+        ..course.markers().unwrap_or_default()
     };
     let shortest = samples.iter().map(|sample| run.flow_step(sample)).fold(f64::MAX, f64::min);
     let warnings = [
@@ -68,8 +67,11 @@ pub fn outcome(run: &Nonlinear) -> Outcome {
             format!("the step was too long for the E×B flow; lower `time.step` to {shortest:.2e}, or remove it")
         }),
     ];
+    let of_species = |species: usize| {
+        samples.iter().map(|own| species.checked_sub(1).map_or(&own.transport, |other| &own.others[other])).collect()
+    };
     let (states, mut records) =
-        (samples.iter().map(|sample| &sample.transport).collect::<Vec<&Transport>>(), Records::default());
+        (course.model.species().map(of_species).collect::<Vec<Vec<&Transport>>>(), Records::default());
     let mut summary = Summary {
         solver: crate::NAME.into(),
         markers: Some(markers),
@@ -80,6 +82,7 @@ pub fn outcome(run: &Nonlinear) -> Outcome {
     if course.ranks.all.is_root() {
         records = transport::records(plasma, &states, start, &course.section());
         add_series(&samples, &mut records);
+        Spectrum::record(&[&course.spectrum()], &[], plasma, &mut records);
     }
     Outcome { summary, records }
 }

@@ -8,7 +8,10 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Sample {
+    /// The main ion's, and then those of the other kinetic species.
     pub transport: Transport,
+    #[serde(default)]
+    pub others: Vec<Transport>,
     pub noise_energy: Option<f64>,
     /// Done on the field so far.
     pub work: [f64; 3],
@@ -23,30 +26,29 @@ impl Sample {
     pub fn new(course: &mut Course, with_noise: bool) -> Self {
         let (plasma, population, position) = (&course.model.plasma, &mut course.population, &course.position);
         let (shells, bohm) = (Shells::of_profiles(plasma), plasma.rho_star.powi(-2));
-        let (sums, each) =
-            (population.moments(shells), plasma.torus.volume() / (course.model.markers as f64 * shells.thickness));
-        let means = sums.iter().zip(shells.radii()).map(|(sum, radius)| {
-            let (mean, [density, temperature], [heat, particles, speed]) =
-                (each / plasma.torus.volume_slope(radius), plasma.ions(radius), sum.fluxes);
-            Shell {
-                temperature: mean * (sum.energy / (1.5 * temperature) - sum.density) / density,
-                fluxes: [heat, particles, speed * plasma.ion.mass].map(|flux| mean * flux),
-            }
+        let sums = population.moments(shells);
+        let mut transports = plasma.kinetic.iter().zip(&sums).enumerate().map(|(species, (own, sums))| {
+            let each = plasma.torus.volume() / (course.model.markers_of(species) as f64 * shells.thickness);
+            let means = sums.iter().zip(shells.radii()).map(|(sum, radius)| {
+                let (mean, [heat, particles, speed]) = (each / plasma.torus.volume_slope(radius), sum.fluxes);
+                let [density, temperature] = [own.profiles.density, own.profiles.temperature]
+                    .map(|profile| profile.at(radius - plasma.torus.annulus.radius));
+                Shell {
+                    temperature: mean * (sum.energy / (1.5 * temperature) - sum.density) / density,
+                    fluxes: [heat, particles, speed * own.species.mass].map(|flux| mean * flux),
+                }
+            });
+            Transport::new(plasma, species, position.clock.time, population.field(), shells, &means.collect::<Vec<_>>())
         });
-        let total = |part: fn(&Moments) -> f64| sums.iter().map(part).sum::<f64>();
+        let total = |part: fn(&Moments) -> f64| sums[0].iter().map(part).sum::<f64>();
         Self {
-            transport: Transport::new(
-                plasma,
-                position.clock.time,
-                population.field(),
-                shells,
-                &means.collect::<Vec<_>>(),
-            ),
+            transport: transports.next().expect("a plasma has a kinetic ion"),
+            others: transports.collect(),
             noise_energy: with_noise.then(|| bohm * population.noise()),
             work: position.ledger.work.map(|work| bohm * work),
             weight: total(|sum| sum.size) / total(|sum| sum.background),
-            particle_imbalance: Moments::imbalance(&sums, position.ledger.removed),
-            strongest_flow: sums.iter().map(|sum| (sum.agitation / sum.background).sqrt()).fold(0.0, f64::max),
+            particle_imbalance: Moments::imbalance(&sums.concat(), position.ledger.removed),
+            strongest_flow: sums[0].iter().map(|sum| (sum.agitation / sum.background).sqrt()).fold(0.0, f64::max),
         }
     }
 }

@@ -5,7 +5,7 @@ mod verdict;
 
 pub use verdict::{likely_time, longest_time};
 
-use crate::{Field, Plasma, Section, Start};
+use crate::{Field, Plasma, Section, Spectrum, Start};
 use numerics::Complex;
 use parallel::Communicator;
 use run::checkpoint::{Array, Checkpoint, Snapshot};
@@ -50,6 +50,9 @@ pub trait Trial: Send {
     fn step(&mut self) -> Result<bool, Failure>;
     fn view(&self) -> View<'_>;
     fn section(&self) -> Section;
+    fn spectrum(&self) -> Spectrum {
+        Spectrum::default()
+    }
     /// Multiplies the perturbation.
     fn rescale(&mut self, factor: f64);
     /// What is known of its markers without a pass over them.
@@ -96,6 +99,8 @@ struct Answer {
     /// Each sample's time and ln |φ|, or a zonal flow over its first value.
     history: Vec<[f64; 2]>,
     section: Section,
+    #[serde(default)]
+    spectrum: Spectrum,
     field_energy: f64,
     steps: u64,
     /// Whether it stopped before its end.
@@ -173,6 +178,7 @@ impl<T: Trial> Linear<T> {
                 .map(|markers| Markers { energy_imbalance: verdict.energy_imbalance, ..markers }),
             history: verdict::history(view.start, samples),
             section: self.trial.section(),
+            spectrum: self.trial.spectrum(),
             field_energy: view.field.energy / view.plasma.rho_star.powi(2),
             steps: view.clock.steps,
             settled: !self.over(),

@@ -1,19 +1,12 @@
 //! A linear run's summary and arrays.
 
 use super::{Answer, View};
-use crate::{Plasma, Section};
+use crate::{Plasma, Section, Spectrum, normalised};
 use run::Outcome;
 use run::records::Records;
 use run::summary::{Markers, Mode, Summary};
 
 const RATE: &str = "v_ref/L_ref";
-
-/// A mode's potential is scaled to a peak of 1.
-fn normalised(mut values: Vec<f64>) -> Vec<f64> {
-    let peak = values.iter().fold(f64::MIN_POSITIVE, |peak, value| peak.max(value.abs()));
-    values.iter_mut().for_each(|value| *value /= peak);
-    values
-}
 
 fn records(plasma: &Plasma, answers: &[&Answer]) -> Records {
     let (mut records, modes) = (Records::default(), ("mode", answers.len()));
@@ -92,6 +85,12 @@ fn records(plasma: &Plasma, answers: &[&Answer]) -> Records {
         "potential at phi = 0 without its zonal part, over its peak",
         pictures,
     );
+    Spectrum::record(
+        &answers.iter().map(|answer| &answer.spectrum).collect::<Vec<_>>(),
+        &[modes],
+        plasma,
+        &mut records,
+    );
     records
 }
 
@@ -103,6 +102,7 @@ pub fn outcome(view: &View, answers: &[&Answer]) -> Outcome {
         signal_to_noise: a.signal_to_noise.into_iter().chain(b.signal_to_noise).reduce(f64::min),
         energy_imbalance: worst(a.energy_imbalance, b.energy_imbalance),
         particle_imbalance: worst(a.particle_imbalance, b.particle_imbalance),
+        field_iterations: a.field_iterations.into_iter().chain(b.field_iterations).reduce(f64::max),
     });
     let summary = Summary {
         time: Some(view.clock.time),

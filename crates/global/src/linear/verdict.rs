@@ -1,7 +1,7 @@
 //! What a linear run's samples say of its mode.
 
 use super::{Rules, Sample, View};
-use crate::{Plasma, Start, energy_imbalance};
+use crate::{Kinetic, Plasma, Start, energy_imbalance};
 use numerics::Complex;
 use numerics::exponentials;
 use run::summary::{Mode, ModeStatus};
@@ -18,6 +18,8 @@ const IMBALANCE: f64 = 0.1;
 
 /// The fewest e-foldings in a recurrence time.
 const ECHO: f64 = 5.0;
+/// Those of an Alfvén wave that nothing drives, for which it is followed.
+const PERIODS: f64 = 8.0;
 /// The most samples in a fit of exponentials.
 const LONGEST_FIT: usize = 200;
 
@@ -41,11 +43,13 @@ pub fn history(start: &Start, samples: &[Sample]) -> Vec<[f64; 2]> {
 
 /// No instability outgrows the diamagnetic frequency at ky ρ = 1, nor does a transient for long.
 pub fn blown_up(plasma: &Plasma, samples: &[Sample]) -> bool {
-    let (ion, [first, .., last]) = (&plasma.ion, samples) else { return false };
+    let [first, .., last] = samples else { return false };
     let [ions, electrons] = plasma.screening(plasma.torus.annulus.radius);
-    let fastest = ion.thermal_speed()
-        * (ion.density_gradient.abs() + ion.temperature_gradient.abs())
-        * (ions / electrons).sqrt().max(1.0);
+    let diamagnetic = |Kinetic { species, .. }: &Kinetic| {
+        let mass = if species.charge > 0.0 { species.mass } else { plasma.ion.mass };
+        (species.temperature / mass).sqrt() * (species.density_gradient.abs() + species.temperature_gradient.abs())
+    };
+    let fastest = plasma.kinetic.iter().map(diamagnetic).fold(0.0, f64::max) * (ions / electrons).sqrt().max(1.0);
     amplitude(last) - amplitude(first) > 8.0 + fastest * last.time
 }
 
@@ -84,7 +88,7 @@ fn fitted_rate(samples: &[Sample]) -> Complex {
 /// frequency has tilted it, and that takes longer in a larger plasma.
 fn settling_time(plasma: &Plasma) -> f64 {
     let annulus = &plasma.torus.annulus;
-    let tilting = (0.7 * annulus.radius.min(annulus.width()) / plasma.gyroradius()).max(2.0 * SHORTEST);
+    let tilting = (0.7 * annulus.radius.min(annulus.width()) / plasma.widest_gyroradius()).max(2.0 * SHORTEST);
     plasma.time_unit() * if plasma.torus.is_pinch() { 0.0 } else { tilting }
 }
 
@@ -97,6 +101,7 @@ pub fn likely_time(plasma: &Plasma) -> f64 {
 pub fn longest_time(plasma: &Plasma, start: &Start) -> f64 {
     let (annulus, unit) = (&plasma.torus.annulus, plasma.time_unit());
     match start {
+        Start::Modes(_) | Start::Helix { .. } if plasma.rings() => PERIODS * 2.0 * PI / start.alfven_frequency(plasma),
         Start::Zonal(_) => {
             4.0 * PI
                 * annulus.safety_factor(annulus.radius)
@@ -123,8 +128,25 @@ fn growing(plasma: &Plasma, samples: &[Sample], &Rules { tolerance, noisy, .. }:
     let error = [late.re - early.re, late.im - early.im].map(f64::abs);
     (mode.growth_rate, mode.frequency, mode.growth_rate_error, mode.frequency_error) =
         [late.re, late.im, error[0], error[1]].map(Some).into();
+    // An Alfvénic mode is faster, and tilts sooner.
+    let long = long || plasma.beta > 0.0 && duration * late.norm() * plasma.time_unit() >= settling_time(plasma);
     if long && grown > GROWTH && error[0] < tolerance * late.re && error[1] < tolerance * late.norm() {
         mode.status = ModeStatus::Converged;
+    }
+}
+
+/// The strongest wave of a plasma that nothing drives, over the whole run. Its first half gives the error.
+fn ringing(samples: &[Sample], rules: &Rules, mode: &mut Mode) {
+    let strongest = |samples: &[Sample]| {
+        let signals: Vec<_> = samples.iter().map(|sample| sample.signal.clone()).collect();
+        let waves = exponentials::fit(&signals, samples[1].time - samples[0].time).into_iter();
+        waves.max_by(|a, b| a.share.total_cmp(&b.share)).map(|wave| Complex::new(wave.rate.re, wave.rate.im.abs()))
+    };
+    let Some((early, whole)) = strongest(&samples[..samples.len() / 2]).zip(strongest(samples)) else { return };
+    (mode.growth_rate, mode.frequency, mode.growth_rate_error, mode.frequency_error) =
+        [whole.re, whole.im, (whole.re - early.re).abs(), (whole.im - early.im).abs()].map(Some).into();
+    if (whole - early).norm().max(whole.re) < rules.tolerance * whole.im {
+        mode.status = ModeStatus::Stable;
     }
 }
 
@@ -197,9 +219,12 @@ pub fn judge(view: &View, samples: &[Sample], rules: &Rules) -> Verdict {
     let energy_imbalance = from.work.zip(last.work).map_or(0.0, |(before, after)| {
         energy_imbalance(last.energy - shrunk * from.energy, [before.map(|work| shrunk * work), after])
     });
-    if samples.len() >= 12 && (plasma.torus.is_pinch() || last.time >= SHORTEST * plasma.time_unit()) {
+    let prompt = plasma.torus.is_pinch() || plasma.beta > 0.0 && radial.is_none();
+    if samples.len() >= 12 && (prompt || last.time >= SHORTEST * plasma.time_unit()) {
         if radial.is_some() {
             zonal(view, samples, rules, &mut mode)
+        } else if plasma.rings() {
+            ringing(samples, rules, &mut mode)
         } else {
             growing(plasma, samples, rules, &mut mode)
         }

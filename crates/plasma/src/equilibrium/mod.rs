@@ -84,6 +84,11 @@ pub trait FluxSurface: Send + Sync {
     /// With the surface's flux these are the coordinates of a global solver.
     fn place(&self, theta: f64, phi: f64) -> Place;
 
+    /// Many of one cross-section.
+    fn places(&self, thetas: &[f64], phi: f64) -> Vec<Place> {
+        thetas.iter().map(|&theta| self.place(theta, phi)).collect()
+    }
+
     /// In units of the minor radius and of [`Facts::reference_field`].
     fn field_line(&self, choice: LineChoice) -> Result<Arc<dyn FieldLine>, String>;
 

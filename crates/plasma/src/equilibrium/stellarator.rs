@@ -46,6 +46,22 @@ impl Harmonics {
         )
     }
 
+    /// The series in θ alone that holds on one plane, which is much shorter.
+    fn on_plane(&self, phi: f64) -> Self {
+        let mut terms: Vec<([f64; 2], [[f64; 2]; 2])> = Vec::new();
+        for &([m, n], [even, odd]) in &self.0 {
+            if terms.last().is_none_or(|last| last.0[0] != m) {
+                terms.push(([m, 0.0], [[0.0; 2]; 2]));
+            }
+            let ((sin, cos), last) = ((n * phi).sin_cos(), terms.len() - 1);
+            for part in 0..2 {
+                terms[last].1[0][part] += even[part] * cos - odd[part] * sin;
+                terms[last].1[1][part] += even[part] * sin + odd[part] * cos;
+            }
+        }
+        Self(terms)
+    }
+
     /// The value, and its derivatives in ρ, θ and φ.
     pub fn at(&self, theta: f64, phi: f64) -> [f64; 4] {
         self.0.iter().fold([0.0; 4], |sums, &([m, n], [even, odd])| {
@@ -170,6 +186,13 @@ impl FluxSurface for Arc<Shape> {
         let own = self.own_angle(theta, phi);
         let [major, height, field] = [&self.major, &self.height, &self.field].map(|series| series.at(own, phi)[0]);
         Place { major, height, field }
+    }
+
+    fn places(&self, thetas: &[f64], phi: f64) -> Vec<Place> {
+        let [major, height, lambda, field] =
+            [&self.major, &self.height, &self.lambda, &self.field].map(|series| series.on_plane(phi));
+        let plane = Arc::new(Shape { major, height, lambda, field, ..**self });
+        thetas.iter().map(|&theta| plane.place(theta, 0.0)).collect()
     }
 
     fn field_line(&self, choice: LineChoice) -> Result<Arc<dyn FieldLine>, String> {

@@ -253,6 +253,9 @@ pub struct Markers {
     pub energy_imbalance: f64,
     /// Σw/Σ|w|, which is zero if particles are conserved.
     pub particle_imbalance: f64,
+    /// The mean number of conjugate-gradient iterations for a potential on the spline mesh, unless it is solved directly.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub field_iterations: Option<f64>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]

@@ -111,6 +111,10 @@ impl SemiLagrangianTable {
 impl Setup {
     pub fn resolve(mut tables: Tables<'_>, table: &mut SemiLagrangianTable) -> Result<Self, Problem> {
         let (plasma, mut warnings) = (tables.plasma()?, tables.time.validate()?);
+        if let Some((key, what)) = plasma.needs_splines() {
+            let remedy = format!("change `{key}`, or set `solver` to \"global-pic\"");
+            return Err(Problem::new(key, format!("a semi-Lagrangian run cannot have {what}"), remedy));
+        }
         let (nonlinear, pinch, unit) = (plasma.nonlinear, plasma.torus.is_pinch(), plasma.time_unit());
         let mut starts = if nonlinear && !pinch && tables.modes.is_none() {
             vec![Start::Modes(Vec::new())]

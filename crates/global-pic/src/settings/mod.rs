@@ -1,9 +1,10 @@
 //! The `[global_pic]` table, and the defaults that follow from the plasma.
 
-use crate::aligned::{Mesh, Modes};
+mod resolution;
+
 use crate::course::Course;
 use crate::limits;
-use crate::model::{Deposition, Integrator, Model};
+use crate::model::{Deposition, Integrator, Model, Preconditioner};
 use crate::nonlinear::Nonlinear;
 use crate::plan::DecompositionTable;
 use case::{OneOrMany, Problem, forbid, rounded, within};
@@ -11,35 +12,42 @@ use global::linear::{self, Linear, Rules};
 use global::{Keys, Start, Tables, whole_numbers};
 use numerics::simd::Level;
 use parallel::Communicator;
+use plasma::radial::Surfaces;
+pub(crate) use resolution::Waves;
 use run::{Plan, Precision, Schedule, Simulation, TimeTable};
 use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
 pub const KEYS: Keys = Keys("global_pic");
-const MOST_MARKERS: u64 = 1_000_000_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
 enum MeshKind {
     FieldAligned,
+    Spline,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct GlobalPicTable {
     mesh: Option<MeshKind>,
+    spline_degree: Option<usize>,
     radial_cells: Option<usize>,
     poloidal_cells: Option<usize>,
     toroidal_cells: Option<usize>,
     wedges: Option<OneOrMany>,
     markers: Option<u64>,
     markers_per_cell: Option<f64>,
+    marker_shares: Option<BTreeMap<String, f64>>,
     max_velocity: Option<f64>,
     ring_points: Option<usize>,
+    ring_wavenumber: Option<f64>,
     integrator: Option<Integrator>,
     toroidal_modes: Option<OneOrMany>,
     filter_width: Option<f64>,
     max_wavenumber: Option<f64>,
+    preconditioner: Option<Preconditioner>,
     poisson_tolerance: Option<f64>,
     zonal_flows: Option<bool>,
     parallel_nonlinearity: Option<bool>,
@@ -74,37 +82,35 @@ pub struct Setup {
 impl Setup {
     pub fn resolve(mut tables: Tables<'_>, table: &mut GlobalPicTable) -> Result<Self, Problem> {
         let (plasma, mut warnings) = (tables.plasma()?, tables.time.validate()?);
-        limits::check_plasma(&plasma)?;
-        let (nonlinear, unit, gyroradius) = (plasma.nonlinear, plasma.time_unit(), plasma.gyroradius());
-        let (starts, annulus) = (if nonlinear { Vec::new() } else { tables.starts(&plasma)? }, &plasma.torus.annulus);
-        let targets: Vec<u32> = starts.iter().map(|start| start.toroidal() as u32).collect();
-        let zonal_wavenumber = starts.iter().find_map(Start::radial_wavenumber).unwrap_or(0.0);
+        let (nonlinear, unit, pinch) = (plasma.nonlinear, plasma.time_unit(), plasma.torus.is_pinch());
+        let general = plasma.needs_splines().is_some() || pinch;
+        let modelled = matches!(plasma.torus.annulus.surfaces, Surfaces::InverseField | Surfaces::LinearField);
+        table.mesh.get_or_insert(if general && !modelled { MeshKind::Spline } else { MeshKind::FieldAligned });
+        limits::check_plasma(&plasma, table.has_splines())?;
+        let starts = if nonlinear && !pinch { Vec::new() } else { tables.starts(&plasma)? };
         let zonal_flows = *table.zonal_flows.get_or_insert(true);
         forbid(
             "global_pic.zonal_flows",
-            &(!zonal_flows && targets.contains(&0)).then_some(()),
+            &starts.iter().find_map(Start::radial_wavenumber).filter(|_| !zonal_flows),
             "on the mode n = 0, which is a zonal flow",
         )?;
-        table.mesh.get_or_insert(MeshKind::FieldAligned);
-        let (q, per_mode) = (annulus.safety_factor(annulus.radius), plasma.unit_wavenumber() * plasma.ion.gyroradius());
         let filter_width =
             KEYS.number("filter_width", &mut table.filter_width, if nonlinear { 4.0 } else { 5.0 }, 1.0..=100.0)?;
 
         let (mut sources, mut tolerance, mut max_wavenumber) = ([0.0; 2], 0.0, None);
         if nonlinear {
-            warnings.extend(
-                tables.modes.as_ref().map(|_| {
-                    "`[modes]` is for linear runs; `global_pic.toroidal_modes` filters a nonlinear one".into()
-                }),
-            );
+            if tables.modes.is_some() && !pinch {
+                warnings
+                    .push("`[modes]` is for linear runs; `global_pic.toroidal_modes` filters a nonlinear one".into());
+            }
+            forbid("modes.toroidal", &starts.get(1), "with more than one n in a nonlinear run, which starts from it")?;
             forbid("global_pic.tolerance", &table.tolerance, "in a nonlinear run")?;
-            // Four ring points are good to about there.
-            max_wavenumber = Some(KEYS.number(
-                "max_wavenumber",
-                &mut table.max_wavenumber,
-                plasma.ion.gyroradius().recip(),
-                1e-6..=1e6,
-            )?);
+            // Four ring points are good to about there. A pinch keeps its first wave's second harmonic.
+            let usual = starts
+                .iter()
+                .map(|start| 2.2 * start.wavenumber(&plasma))
+                .fold(plasma.ion.gyroradius().recip(), f64::max);
+            max_wavenumber = Some(KEYS.number("max_wavenumber", &mut table.max_wavenumber, usual, 1e-6..=1e6)?);
             sources = [
                 KEYS.number("noise_control", &mut table.noise_control, 0.025 / unit, 0.0..=1e6)?,
                 KEYS.number("heat_source", &mut table.heat_source, 0.05 / unit, 0.0..=1e6)?,
@@ -121,58 +127,26 @@ impl Setup {
             tolerance = KEYS.number("tolerance", &mut table.tolerance, 0.02, 1e-4..=0.5)?;
         }
 
-        // The largest n and its ky ρ, and the wavenumbers that the mesh is to resolve.
-        let highest = max_wavenumber
-            .map_or(targets.iter().copied().max().unwrap_or(0).into(), |ky| ky / plasma.unit_wavenumber());
-        let shortest = highest * per_mode;
-        let per_gyroradius =
-            if nonlinear { shortest } else { (3.0 * shortest).max(6.0 * zonal_wavenumber * gyroradius) };
-        let radial = (annulus.width() / gyroradius * per_gyroradius).max(32.0);
-        let points = if nonlinear { 4.0 * highest * q } else { 10.0 * (highest * q + filter_width) };
+        let waves = Waves::new(&plasma, &starts, max_wavenumber, filter_width);
         let whole_torus = table.toroidal_cells.is_some() || table.markers_per_cell.is_some();
-        let radial_cells = KEYS.count("radial_cells", &mut table.radial_cells, [radial, 4.0], 4..=8192)?;
-        let poloidal_cells = KEYS.count(
-            "poloidal_cells",
-            &mut table.poloidal_cells,
-            [points * annulus.range[1] / annulus.radius, 16.0],
-            8..=65536,
-        )?;
-        let toroidal_cells = KEYS.count(
-            "toroidal_cells",
-            &mut table.toroidal_cells,
-            [(8.0 * filter_width / q).max(16.0), 8.0],
-            1..=1000,
-        )?;
-
+        let [radial_cells, poloidal_cells, toroidal_cells] = table.resolve_cells(&plasma, &waves, filter_width)?;
         let listed = table
             .toroidal_modes
             .as_ref()
             .map(|list| whole_numbers("global_pic.toroidal_modes", list, 0.0))
             .transpose()?;
-        let usual: Vec<f64> = match (nonlinear, whole_torus || listed.is_some()) {
-            (_, true) => vec![1.0],
-            // Turbulence needs its ky ρ no more than 0.1 apart.
-            (true, false) => vec![(0.1 / per_mode).floor().max(1.0)],
-            (false, false) => targets.iter().map(|&n| if n == 0 { toroidal_cells as f64 } else { n.into() }).collect(),
-        };
-        let wedges = KEYS.wedges(&mut table.wedges, usual, targets.len().max(1))?;
-        let ring_points = KEYS.count(
-            "ring_points",
-            &mut table.ring_points,
-            [if nonlinear { 4.0 * shortest.max(1.0) - 0.1 } else { (10.0 * shortest + 2.0).clamp(4.0, 32.0) }, 2.0],
-            4..=32,
-        )?;
-        if ring_points % 2 == 1 {
-            return Err(Problem::new(
-                "global_pic.ring_points",
-                "`global_pic.ring_points` is odd",
-                "give an even number",
-            ));
-        }
+        let usual = if whole_torus || listed.is_some() { vec![1.0] } else { table.usual_wedges(&plasma, &starts) };
+        let wedges = KEYS.wedges(&mut table.wedges, usual, starts.len().max(1))?;
+        let (splines, ring_points) =
+            (table.resolve_splines(&plasma, &waves)?, table.resolve_ring_points(&plasma, &waves)?);
         let integrator = *table.integrator.get_or_insert(Integrator::Rk4);
-        let usual_step = limits::longest_step(&plasma, integrator, shortest);
+        let streaming = splines.as_ref().map_or(0.0, |_| limits::streaming_frequency(&plasma, &starts, filter_width));
+        let (shortest, frequency) = (waves.shortest, plasma.fastest_frequency(waves.shortest).max(streaming));
+        let usual_step = limits::longest_step(integrator, frequency);
         let step = tables.time.step.unwrap_or(usual_step);
+        let iterative = plasma.torus.periods().is_some() && table.preconditioner != Some(Preconditioner::Jacobi);
         let model = Model {
+            splines,
             zonal_flows,
             parallel_nonlinearity: nonlinear && *table.parallel_nonlinearity.get_or_insert(true),
             radial_cells,
@@ -180,16 +154,16 @@ impl Setup {
             toroidal_cells,
             wedges: wedges[0],
             toroidal_modes: listed.map(|list| {
-                list.into_iter()
-                    .map(|n| n as u32)
-                    .chain([0])
-                    .collect::<std::collections::BTreeSet<_>>()
-                    .into_iter()
-                    .collect()
+                list.into_iter().map(|n| n as u32).chain([0]).collect::<BTreeSet<_>>().into_iter().collect()
             }),
             filter_width,
             max_wavenumber,
-            poisson_tolerance: KEYS.number("poisson_tolerance", &mut table.poisson_tolerance, 1e-6, 1e-14..=1e-2)?,
+            poisson_tolerance: KEYS.number(
+                "poisson_tolerance",
+                &mut table.poisson_tolerance,
+                if iterative { 1e-4 } else { 1e-6 },
+                1e-14..=1e-2,
+            )?,
             markers: 0,
             max_velocity: KEYS.number("max_velocity", &mut table.max_velocity, 5.0, 2.0..=7.0)?,
             ring_points,
@@ -210,18 +184,21 @@ impl Setup {
         };
         let of_start = |(start, &wedges): (Start, &u32)| Model {
             wedges,
-            toroidal_modes: Some(vec![start.toroidal() as u32]),
+            toroidal_modes: Some(resolution::family(&plasma, &start)),
             start,
             ..model.clone()
         };
         let mut models = if nonlinear {
-            vec![Model { start: Start::turbulence(&plasma, model.wedges, model.toroidal_modes.as_deref()), ..model }]
+            let turbulence = || Start::turbulence(&plasma, model.wedges, model.toroidal_modes.as_deref());
+            vec![Model { start: starts.into_iter().next().unwrap_or_else(turbulence), ..model }]
         } else {
             starts.into_iter().zip(&wedges).map(of_start).collect()
         };
         table.resolve_markers(&mut models)?;
+        table.resolve_preconditioner(&mut models);
 
-        let interval = if nonlinear { unit } else { (0.5 * unit).min(1.5 / plasma.fastest_frequency(shortest)) };
+        let sampled = limits::sampled_frequency(&models, shortest);
+        let interval = if nonlinear { unit } else { (0.5 * unit).min(1.5 / sampled) };
         let setup = Self {
             sample_interval: KEYS.number("sample_interval", &mut table.sample_interval, interval, 1e-9..=1e9)?,
             step,
@@ -232,7 +209,7 @@ impl Setup {
             sources,
             warnings,
         };
-        limits::check(setup, usual_step, shortest)
+        limits::check(setup, &waves, [frequency, sampled])
     }
 
     pub fn nonlinear(&self) -> bool {
@@ -267,8 +244,12 @@ impl Setup {
             format!("linear global PIC of {} mode(s)", self.models.len())
         };
         let precision = if model.precision == Precision::F32 { "f32" } else { "f64" };
+        let splines = model
+            .splines
+            .as_ref()
+            .map_or("", |own| if own.degree == 2 { " of quadratic splines" } else { " of cubic splines" });
         format!(
-            "{kind}: {} markers in {precision} on {} radial × {} poloidal × {} toroidal cells, with steps of up to {}",
+            "{kind}: {} markers in {precision} on {} radial × {} poloidal × {} toroidal cells{splines}, with steps of up to {}",
             model.markers,
             model.radial_cells,
             model.poloidal_cells,
@@ -295,36 +276,7 @@ impl Setup {
 }
 
 impl GlobalPicTable {
-    /// Noise goes as the modes kept over the markers, whatever the mesh.
-    fn resolve_markers(&mut self, models: &mut [Model]) -> Result<(), Problem> {
-        if let Some(per_cell) = self.markers_per_cell {
-            forbid("global_pic.markers", &self.markers, "when `markers_per_cell` gives their number")?;
-            within("global_pic.markers_per_cell", per_cell, 1e-3..=1e6)?;
-            for model in models {
-                let markers = per_cell * (Mesh::whole(model).plane_points() * model.slabs()) as f64;
-                model.markers = (markers as u64).clamp(1, MOST_MARKERS);
-            }
-            return Ok(());
-        }
-        let wanted = |model: &Model| {
-            let modes = Modes::estimate(model, &Mesh::whole(model));
-            match model.start {
-                _ if model.plasma.nonlinear => 500.0 * modes,
-                Start::Modes(_) | Start::Helix { .. } => (200.0 * modes).max(2e5),
-                // Noise scatters a residual by about 0.4/√N, and lowers it as the wavelength squared, in banana widths,
-                // over N. Rosenbluth and Hinton's formula gives the residual's size.
-                Start::Zonal(wavenumber) => {
-                    let annulus = &model.plasma.torus.annulus;
-                    let q = annulus.safety_factor(annulus.radius);
-                    let banana = q * (annulus.major_radius / annulus.radius).sqrt();
-                    let (shielding, width) = (1.0 + 1.6 * q * banana, wavenumber * banana * model.plasma.gyroradius());
-                    (shielding * (150.0 * shielding).max(400.0 / (width * width))).clamp(2e5, 4e6)
-                }
-            }
-        };
-        let usual = rounded(models.iter().map(wanted).fold(1e4, f64::max)) as u64;
-        let markers = within("global_pic.markers", *self.markers.get_or_insert(usual), 1..=MOST_MARKERS)?;
-        models.iter_mut().for_each(|model| model.markers = markers);
-        Ok(())
+    fn has_splines(&self) -> bool {
+        self.mesh == Some(MeshKind::Spline)
     }
 }

@@ -1,11 +1,12 @@
 //! The `[geometry]` table.
 
+mod annulus;
+
 use crate::analytic::{SAlpha, Slab, Surface};
 use crate::axisymmetric::{Axisymmetric, Section, Shape};
 use crate::equilibrium::LineChoice;
-use crate::radial::{Annulus, Surfaces};
 use crate::{FieldLine, Machine};
-use case::{OneOrMany, Problem, forbid, require, rounded, within};
+use case::{OneOrMany, Problem, forbid, require, within};
 use serde::{Deserialize, Serialize, Serializer};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -18,6 +19,8 @@ pub enum GeometryKind {
     SAlpha,
     Circular,
     Miller,
+    /// A rotating ellipse, for global runs.
+    Stellarator,
     Geqdsk,
     Vmec,
 }
@@ -55,11 +58,9 @@ pub struct GeometryTable {
     beta_gradient: Option<f64>,
     /// The tube's length. The solver that uses it picks its default.
     pub poloidal_turns: Option<f64>,
-    /// Another way to give that length.
+    /// Another way to give that length. For a rotating ellipse, its number of periods.
     field_periods: Option<f64>,
 }
-
-const RANGE: &str = "geometry.radial_range";
 
 fn number_or_list<S: Serializer>(numbers: &Option<OneOrMany>, serializer: S) -> Result<S::Ok, S::Error> {
     match numbers.as_ref().map(|numbers| &numbers.0[..]) {
@@ -82,6 +83,10 @@ impl GeometryTable {
             let remedy = "set `solver` to \"semi-lagrangian\", or `geometry.kind` to \"slab\"";
             return Err(Problem::new("geometry.kind", "a screw pinch has no flux tube", remedy));
         }
+        if kind == Kind::Stellarator {
+            let remedy = "set `solver` to \"global-pic\", or give a VMEC file";
+            return Err(Problem::new("geometry.kind", "the built-in stellarator has no flux tube", remedy));
+        }
         self.forbid_foreign_keys(kind)?;
         if let Some(machine) = machine {
             return self.line_of(machine);
@@ -95,7 +100,7 @@ impl GeometryTable {
                 alpha: -surface.safety_factor.powi(2) * surface.major_radius * self.beta_gradient()?,
                 linear_field: *self.field_strength.get_or_insert(FieldStrength::Inverse) == FieldStrength::Linear,
             }),
-            Kind::Geqdsk | Kind::Vmec | Kind::ScrewPinch => {
+            Kind::Geqdsk | Kind::Vmec | Kind::ScrewPinch | Kind::Stellarator => {
                 return Err(Problem::new("geometry.file", "the equilibrium has not been read", "give its path"));
             }
             Kind::Miller => Arc::new(
@@ -110,72 +115,6 @@ impl GeometryTable {
                 )?,
             ),
         })
-    }
-
-    /// Validates the table for a global run, and fills in its defaults.
-    pub fn resolve_annulus(&mut self) -> Result<Annulus, Problem> {
-        const SAFETY_FACTOR: &str = "geometry.safety_factor";
-        if self.kind == Some(GeometryKind::ScrewPinch) {
-            return self.pinch();
-        }
-        let Some(kind @ (GeometryKind::Circular | GeometryKind::SAlpha)) = self.kind else {
-            let cause = "a global run needs a circular tokamak or a screw pinch";
-            return Err(Problem::new(
-                "geometry.kind",
-                cause,
-                "set `geometry.kind` to \"circular\", \"s-alpha\" or \"screw-pinch\"",
-            ));
-        };
-        self.resolve(None)?;
-        forbid("geometry.beta_gradient", &self.beta_gradient.filter(|&slope| slope != 0.0), "in a global run")?;
-        let Surface { major_radius, radius, safety_factor, shear } = self.surface(kind)?;
-        let range = self.range(radius, major_radius)?;
-        let safety_factor = match (self.safety_factor.as_ref().filter(|terms| terms.0.len() > 1), self.minor_radius) {
-            (Some(terms), Some(minor)) => terms.0.iter().zip(0..).map(|(term, n)| term / minor.powi(n)).collect(),
-            _ => vec![safety_factor * (1.0 - shear), safety_factor * shear / radius],
-        };
-        let surfaces = match self.field_strength {
-            None => Surfaces::Concentric,
-            Some(FieldStrength::Inverse) => Surfaces::InverseField,
-            Some(FieldStrength::Linear) => Surfaces::LinearField,
-        };
-        let annulus = Annulus { surfaces, major_radius, radius, range, safety_factor };
-        if annulus.safety_factor.len() > 16 {
-            return Err(Problem::new(SAFETY_FACTOR, "q has more coefficients than the limit of 16", "give fewer"));
-        }
-        let mut radii = (0..=256).map(|n| range[0] + annulus.width() * f64::from(n) / 256.0);
-        match radii.find(|&radius| !(0.1..=100.0).contains(&annulus.safety_factor(radius))) {
-            Some(radius) => {
-                let cause = format!("q is {:.3} at r = {radius:.4}", annulus.safety_factor(radius));
-                Err(Problem::new(SAFETY_FACTOR, cause, format!("keep it from 0.1 to 100 throughout `{RANGE}`")))
-            }
-            None => Ok(annulus),
-        }
-    }
-
-    fn range(&mut self, radius: f64, major_radius: f64) -> Result<[f64; 2], Problem> {
-        let usual = self.minor_radius.map(|minor| [0.1, 0.9].map(|part| rounded(part * minor)));
-        let range = require(RANGE, self.radial_range.or(usual), "the inner and outer r, or give `minor_radius`")?;
-        self.radial_range = Some(range);
-        if !(0.0 < range[0] && range[0] < radius && radius < range[1] && range[1] <= 0.7 * major_radius) {
-            let remedy = "give an inner r above 0 and below `radius`, and an outer one above that and up to 0.7 R₀";
-            return Err(Problem::new(RANGE, format!("`{RANGE}` is {range:?}, with `radius` = {radius}"), remedy));
-        }
-        Ok(range)
-    }
-
-    fn pinch(&mut self) -> Result<Annulus, Problem> {
-        const REASON: &str = "in a screw pinch, which has `rotational_transform`";
-        self.forbid_foreign_keys(GeometryKind::ScrewPinch)?;
-        forbid("geometry.safety_factor", &self.safety_factor, REASON)?;
-        forbid("geometry.magnetic_shear", &self.magnetic_shear, REASON)?;
-        let major_radius = require("geometry.major_radius", self.major_radius, "the length over 2π")?;
-        within("geometry.major_radius", major_radius, 1e-6..=1e9)?;
-        let radius = require("geometry.radius", self.radius, "r of the reference surface")?;
-        let transform =
-            within("geometry.rotational_transform", *self.rotational_transform.get_or_insert(0.0), -100.0..=100.0)?;
-        let range = self.range(radius, major_radius)?;
-        Ok(Annulus { surfaces: Surfaces::Pinch(transform), major_radius, radius, range, safety_factor: Vec::new() })
     }
 
     fn line_of(&mut self, machine: &Machine) -> Result<Arc<dyn FieldLine>, Problem> {
@@ -216,7 +155,7 @@ impl GeometryTable {
             ("flux", self.flux.is_some(), file),
             ("rho_toroidal", self.rho_toroidal.is_some(), file),
             ("toroidal_centre", self.toroidal_centre.is_some(), stellarator),
-            ("field_periods", self.field_periods.is_some(), stellarator),
+            ("field_periods", self.field_periods.is_some() && kind != GeometryKind::Stellarator, stellarator),
         ] {
             forbid(&format!("geometry.{key}"), &(given && !allowed).then_some(()), reason)?;
         }
@@ -229,7 +168,7 @@ impl GeometryTable {
         let shaped = kind == GeometryKind::Miller;
         // A value that says "no shaping" is harmless, and lets one file be run in several geometries.
         for (key, value, neutral, allowed) in [
-            ("elongation", self.elongation, 1.0, shaped),
+            ("elongation", self.elongation, 1.0, shaped || kind == GeometryKind::Stellarator),
             ("elongation_shear", self.elongation_shear, 0.0, shaped),
             ("triangularity", self.triangularity, 0.0, shaped),
             ("triangularity_shear", self.triangularity_shear, 0.0, shaped),

@@ -1,12 +1,13 @@
 //! The motion of guiding centres and of their weights, a vector of markers at a time.
 
 use crate::markers::{BLOCK, Block, Lanes, MOMENT, MOVING, POLOIDAL, RADIUS, Row, VELOCITY, VOLUME};
+use crate::maxwellian::{Local, Maxwellian};
 use crate::model::Model;
 use fearless_simd::prelude::*;
 use global::torus::TERMS;
-use numerics::elementary::{constant, exp, polynomial, sin_cos};
+use numerics::elementary::{constant, polynomial, sin_cos};
 use numerics::simd::{Real, Vector};
-use plasma::radial::{Envelope, Profile, Surfaces};
+use plasma::radial::Surfaces;
 use std::f64::consts::TAU;
 
 /// The field at each marker of a block, and its gyro-ring. The point of the ring at the gyro-angle β lies
@@ -55,7 +56,6 @@ pub struct Orbits<T> {
     surfaces: Surfaces,
     /// The middle of the range, and the inverse of its half-width.
     middle: [T; 2],
-    reference: T,
     curvature: T,
     rho_star: T,
     mass: T,
@@ -68,20 +68,18 @@ pub struct Orbits<T> {
     nonlinear: T,
     /// Z/m if it also changes their v∥, else 0.
     acceleration: T,
-    profiles: [Profile; 2],
-    logarithms: [T; 2],
+    maxwellian: Maxwellian<T>,
 }
 
 impl<T: Real> Orbits<T> {
     pub fn new(model: &Model) -> Self {
         let (plasma, annulus, real) = (&model.plasma, &model.plasma.torus.annulus, T::from_f64);
-        let (inertia, ions) = (plasma.rho_star * plasma.ion.mass / plasma.ion.charge, plasma.ion_profiles);
+        let inertia = plasma.rho_star * plasma.ion.mass / plasma.ion.charge;
         Self {
             fits: plasma.torus.fits.map(|fit| fit.map(real)),
             safety_factor: annulus.safety_factor.iter().copied().map(real).collect(),
             surfaces: annulus.surfaces,
             middle: [annulus.range[0] + 0.5 * annulus.width(), 2.0 / annulus.width()].map(real),
-            reference: real(annulus.radius),
             curvature: real(annulus.major_radius.recip()),
             rho_star: real(plasma.rho_star),
             mass: real(plasma.ion.mass),
@@ -90,8 +88,7 @@ impl<T: Real> Orbits<T> {
             per_radian: [1.0 / TAU, f64::from(model.wedges) / TAU].map(real),
             nonlinear: real(plasma.nonlinear.into()),
             acceleration: real(f64::from(model.parallel_nonlinearity) * plasma.ion.charge / plasma.ion.mass),
-            profiles: [ions.density, ions.temperature],
-            logarithms: [ions.density.value.ln(), ions.temperature.value.ln()].map(real),
+            maxwellian: Maxwellian::new(&plasma.kinetic[0], annulus.radius),
         }
     }
 
@@ -150,25 +147,6 @@ impl<T: Real> Orbits<T> {
         }
     }
 
-    /// ln P and the gradient that drives, of the density or the temperature.
-    #[inline(always)]
-    fn profile<S: Simd>(&self, simd: S, which: usize, offset: Vector<S, T>) -> [Vector<S, T>; 2] {
-        let (one, gradient) = (constant::<S, T>(simd, 1.0), T::from_f64(self.profiles[which].gradient));
-        let (depth, drive) = match self.profiles[which].envelope {
-            Envelope::Uniform => (offset, one),
-            Envelope::Tanh(width) => {
-                let power = exp::<S, T>(simd, offset * T::from_f64(2.0 / width));
-                let tanh = (power - one) / (power + one);
-                (tanh * T::from_f64(width), one - tanh * tanh)
-            }
-            Envelope::FlatBackground(width) => {
-                let square = offset * offset * T::from_f64(width.powi(-2));
-                (constant::<S, T>(simd, 0.0), exp::<S, T>(simd, -square * square * square))
-            }
-        };
-        [(-depth).mul_add(gradient, self.logarithms[which]), drive * gradient]
-    }
-
     /// Hamilton's equations in Boozer's coordinates (White & Chance, Phys. Fluids 27, 2455 (1984)), for a field
     /// with qI′ + K′ = 0, and the δf equation about a local Maxwellian. With u = v∥/B, in reference units:
     ///
@@ -208,14 +186,9 @@ impl<T: Real> Orbits<T> {
         let (parallel, across) = (q.mul_add(by_phi, by_chi), around * by_chi - along * by_phi);
         let (outflow, power) = (-across * self.rho_star, [transit * parallel, drift.mul_add(across, drift_r * by_r)]);
 
-        let offset = radius - self.reference;
-        let ([density, density_drive], [temperature, temperature_drive]) =
-            (self.profile(simd, 0, offset), self.profile(simd, 1, offset));
         let energy = (speed * T::from_f64(0.5)).mul_add(speed, moment * field) * self.mass;
-        let (coldness, three_halves) = (exp::<S, T>(simd, -temperature), T::from_f64(1.5));
-        let background = lanes.get(&state[VOLUME])
-            * exp::<S, T>(simd, density - temperature.mul_add(three_halves, energy * coldness));
-        let drive = energy.mul_sub(coldness, three_halves).mul_add(temperature_drive, density_drive);
+        let Local { value, drive, coldness } = self.maxwellian.at(simd, radius, energy);
+        let background = lanes.get(&state[VOLUME]) * value;
 
         let drift = by_r.mul_add(self.rho_star * self.nonlinear, drift);
         let rates = [

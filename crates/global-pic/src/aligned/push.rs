@@ -1,52 +1,17 @@
 //! Passes over one tile's markers. One of them gathers, pushes and deposits, so each stage reads a marker once.
 
-use crate::aligned::{Node, Sink, Stencil, Workspace};
+use super::orbit::{Gradient, Orbits, Rings};
+use super::{Node, Stencil, Workspace};
+use crate::charge::Sink;
 use crate::markers::{
     Aligned, BLOCK, Block, Lanes, MOMENT, MOVING, PARTS, POLOIDAL, RADIUS, Row, TOROIDAL, Tile, VOLUME, WEIGHT,
 };
-use crate::model::Integrator;
 use crate::moments::Observed;
-use crate::orbit::{Gradient, Orbits, Rings};
+use crate::stage::{Stage, Tally};
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use numerics::elementary::constant;
 use numerics::simd::Real;
-
-/// One stage of a Runge–Kutta step.
-#[derive(Clone, Copy)]
-pub struct Stage {
-    pub first: bool,
-    pub last: bool,
-    /// Whether the final state is a sum over the stages, rather than from the last alone.
-    pub summed: bool,
-    /// The times by which its rate moves the next stage and the final state.
-    pub times: [f64; 2],
-}
-
-impl Stage {
-    pub fn all(integrator: Integrator, step: f64) -> impl Iterator<Item = Self> {
-        let stages = integrator.stages();
-        stages.iter().enumerate().map(move |(index, parts)| Self {
-            first: index == 0,
-            last: index + 1 == stages.len(),
-            summed: stages.len() > 2,
-            times: parts.map(|part| part * step),
-        })
-    }
-
-    /// How many of a marker's values are in use after it.
-    pub fn width(&self) -> usize {
-        PARTS + if self.last { 0 } else { MOVING * (1 + usize::from(self.summed)) }
-    }
-}
-
-/// Sums over the markers of a pass.
-#[derive(Clone, Copy, Default)]
-pub struct Tally {
-    /// Σ w Ṙ₀·∇⟨φ⟩, from streaming and from the drifts.
-    pub power: [f64; 2],
-    pub crossings: u64,
-}
 
 pub struct Kernels<T> {
     pub orbits: Orbits<T>,
@@ -98,8 +63,6 @@ impl<T: Real> Kernels<T> {
         self.stencil.deposit(simd, next, &scratch.rings, &next[WEIGHT], &mut scratch.cells, sink);
     }
 
-    /// Moves the markers through one stage and deposits them, but for those that it lists as leaving the domain.
-    ///
     /// A marker that ends a step outside the radial range goes back to where it began the step, mirrored in the
     /// midplane. That keeps its invariants and its weight, and reverses its drift.
     #[simd]
@@ -112,12 +75,8 @@ impl<T: Real> Kernels<T> {
         sink: &mut Sink<T>,
     ) -> Tally {
         let (mut scratch, mut tally, domain) = (Scratch::default(), Tally::default(), &self.stencil.mesh.domain);
-        let (zero, one, times, range) = (
-            constant::<S, T>(simd, 0.0),
-            constant::<S, T>(simd, 1.0),
-            stage.times.map(T::from_f64),
-            self.range.map(T::from_f64),
-        );
+        let (zero, one, range) =
+            (constant::<S, T>(simd, 0.0), constant::<S, T>(simd, 1.0), self.range.map(T::from_f64));
         // A stage may overshoot the range, but not so far that the fits fail.
         let margin = 0.1 * (self.range[1] - self.range[0]);
         let bounds = [(self.range[0] - margin).max(0.5 * self.range[0]), self.range[1] + margin].map(T::from_f64);
@@ -131,12 +90,7 @@ impl<T: Real> Kernels<T> {
                 let (weight, mut next) = (lanes.get(&places[WEIGHT]), [zero; MOVING]);
                 power = [motion.power[0].mul_add(weight, power[0]), motion.power[1].mul_add(weight, power[1])];
                 for part in 0..MOVING {
-                    next[part] = motion.rates[part].mul_add(times[0], lanes.get(&state[part]));
-                    if stage.summed {
-                        let sum = motion.rates[part]
-                            .mul_add(times[1], lanes.get(if stage.first { &state[part] } else { &total[part] }));
-                        if stage.last { next[part] = sum } else { lanes.set(&mut total[part], sum) }
-                    }
+                    next[part] = stage.advance(lanes, lanes.get(&state[part]), motion.rates[part], &mut total[part]);
                 }
                 if stage.last {
                     let inside = next[RADIUS].simd_ge(range[0]) & next[RADIUS].simd_le(range[1]);
@@ -156,54 +110,21 @@ impl<T: Real> Kernels<T> {
             tally.power =
                 [tally.power[0] + power[0].reduce_sum().to_f64(), tally.power[1] + power[1].reduce_sum().to_f64()];
             tally.crossings += crossings.reduce_sum().to_f64() as u64;
-            let next = &mut scratch.next.0;
-            next[MOMENT] = state[MOMENT];
-            (if stage.last { &mut tile.state } else { &mut tile.stage })[block][..MOVING]
-                .copy_from_slice(&next[..MOVING]);
-            if !domain.is_whole() {
-                let [_, _, toroidal, _, weights, ..] = next;
-                for (place, (&toroidal, weight)) in (block * BLOCK..tile.count).zip(toroidal.iter().zip(weights)) {
-                    if !domain.own.contains(&domain.slab(toroidal)) {
-                        tile.leaving.push(place);
-                        *weight = T::default();
-                    }
-                }
-            }
+            tile.store(block, &mut scratch.next.0, stage.last, domain);
             self.deposit_next(simd, &mut scratch, sink);
         }
         tally
     }
 
-    /// Deposits markers between steps. With `scrambled`, each has a sign from the low bits of its μ, so that
-    /// only noise is left.
     #[simd]
-    pub fn deposit<S: Simd>(&self, simd: S, blocks: &[Block<T>], scrambled: bool, sink: &mut Sink<T>) {
+    pub fn deposit<S: Simd>(&self, simd: S, blocks: &mut dyn Iterator<Item = Block<T>>, sink: &mut Sink<T>) {
         let mut scratch = Scratch::default();
         for block in blocks {
-            scratch.next.0 = *block;
-            for (weight, moment) in scratch.next.0[WEIGHT].iter_mut().zip(&block[MOMENT]).filter(|_| scrambled) {
-                let odd = (moment.to_f64() as f32).to_bits() & 16 != 0;
-                *weight = if odd { -*weight } else { *weight };
-            }
+            scratch.next.0 = block;
             self.deposit_next(simd, &mut scratch, sink);
         }
     }
 
-    /// Deposits markers that have just been shifted, and are listed with `width` values each.
-    #[simd]
-    pub fn deposit_arrivals<S: Simd>(&self, simd: S, arrivals: &[T], width: usize, sink: &mut Sink<T>) {
-        let (mut scratch, now) = (Scratch::default(), if width > PARTS { PARTS } else { 0 });
-        for markers in arrivals.chunks(BLOCK * width) {
-            for (lane, marker) in markers.chunks_exact(width).cycle().take(BLOCK).enumerate() {
-                (0..MOVING).for_each(|part| scratch.next.0[part][lane] = marker[now + part]);
-                scratch.next.0[MOMENT][lane] = marker[MOMENT];
-            }
-            scratch.next.0[WEIGHT][markers.len() / width..].fill(T::default());
-            self.deposit_next(simd, &mut scratch, sink);
-        }
-    }
-
-    /// Shows each marker, with its place in the tile, between steps. Without a potential its outflow is zero.
     #[simd]
     pub fn observe<S: Simd>(
         &self,
@@ -229,19 +150,14 @@ impl<T: Real> Kernels<T> {
                     motion.field,
                     motion.outflow,
                     motion.rates[RADIUS],
+                    lanes.get(&block[WEIGHT]),
                 ];
                 for (row, value) in rows.iter_mut().zip(values) {
                     lanes.set(row, value);
                 }
             }
             for lane in 0..BLOCK.min(count - index * BLOCK) {
-                let [background, energy, speed, field, outflow, drift] =
-                    std::array::from_fn(|row| rows[row][lane].to_f64());
-                let [radius, weight, moment] = [RADIUS, WEIGHT, MOMENT].map(|part| block[part][lane].to_f64());
-                see(
-                    index * BLOCK + lane,
-                    Observed { radius, weight, moment, background, energy, speed, field, outflow, drift },
-                );
+                see(index * BLOCK + lane, Observed::of(block, rows, lane));
             }
         }
     }

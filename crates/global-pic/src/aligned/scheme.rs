@@ -1,0 +1,150 @@
+//! The field-aligned mesh as the engine sees it.
+
+use super::push::Kernels;
+use super::{Mesh, Modes, Node, Orbits, Poisson, Stencil, Transform};
+use crate::charge::{Charge, Layout, Sink};
+use crate::markers::{Block, Domain, Draw, Placed, Tile};
+use crate::model::Model;
+use crate::moments::Observed;
+use crate::scheme::{Scheme, Solution};
+use crate::stage::{Stage, Tally};
+use fearless_simd::dispatch;
+use global::{Field, Section, Spectrum};
+use numerics::Complex;
+use numerics::buffer::Buffer;
+use numerics::simd::Real;
+use parallel::Communicator;
+use std::collections::BTreeMap;
+use std::io;
+use std::time::Instant;
+
+pub struct FieldAligned<T> {
+    model: Model,
+    layout: Layout,
+    kernels: Kernels<T>,
+    nodes: Buffer<Node<T>>,
+    modes: Modes,
+    transform: Transform,
+    poisson: Poisson,
+    /// The modes of the smoothed charge times the Jacobian, from which the field follows.
+    density: Vec<Complex>,
+    potential: Vec<Complex>,
+    /// The potential that the markers feel, which is smoothed as their charge is.
+    smoothed: Vec<Complex>,
+    smoothing: Vec<Complex>,
+    /// Over 4π².
+    volume: f64,
+}
+
+impl<T: Real> FieldAligned<T> {
+    /// Σ Z w ⟨φ⟩ per volume, of the present charge in the potential that was last found.
+    pub fn overlap(&self) -> f64 {
+        let product = |(_, place): (i32, usize)| (self.density[place].conj() * self.potential[place]).re;
+        let sums =
+            self.modes.bands.iter().flatten().map(|band| band.multiplicity() * band.modes().map(product).sum::<f64>());
+        sums.sum::<f64>() * self.layout.spacing / self.volume
+    }
+}
+
+impl<T: Real> Scheme<T> for FieldAligned<T> {
+    fn new(model: &Model, domain: Domain, all: &Communicator) -> io::Result<Self> {
+        let mesh = Mesh::new(model, domain);
+        let modes = Modes::new(model, &mesh);
+        let (zeros, range) = (vec![Complex::ZERO; modes.count()], model.plasma.torus.annulus.range);
+        Ok(Self {
+            layout: mesh.layout(),
+            nodes: Buffer::zeroed(mesh.nodes())?,
+            transform: Transform::new(model, mesh.clone(), &modes),
+            poisson: Poisson::new(model, &mesh, &modes, all),
+            kernels: Kernels { orbits: Orbits::new(model), stencil: Stencil::new(model, mesh), range },
+            volume: model.plasma.torus.volume(),
+            model: model.clone(),
+            density: zeros.clone(),
+            potential: zeros.clone(),
+            smoothed: zeros.clone(),
+            smoothing: zeros,
+            modes,
+        })
+    }
+
+    fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    fn place(&self, _: usize, Draw { radius, angle, speed, .. }: Draw) -> Placed {
+        let (plasma, torus) = (&self.model.plasma, &self.model.plasma.torus);
+        let field = torus.field_strength(radius, angle);
+        let gyroradius = plasma.rho_star * plasma.ion.mass / plasma.ion.charge * speed / field;
+        let flux = torus.flux_gradient(radius) - gyroradius * torus.toroidal_field(radius)[1];
+        Placed { field, velocity: speed / field, jacobian: torus.connection(radius) * flux / (field * field) }
+    }
+
+    fn push(&self, _: usize, stage: Stage, tile: &mut Tile<T>, sinks: &mut [Sink<T>]) -> Tally {
+        dispatch!(self.model.level, simd => self.kernels.push(simd, stage, tile, &self.nodes, &mut sinks[0]))
+    }
+
+    fn deposit(&self, _: usize, blocks: &mut dyn Iterator<Item = Block<T>>, sinks: &mut [Sink<T>]) {
+        dispatch!(self.model.level, simd => self.kernels.deposit(simd, blocks, &mut sinks[0]));
+    }
+
+    fn observe(&self, _: usize, blocks: &[Block<T>], count: usize, with_field: bool, see: impl FnMut(usize, Observed)) {
+        let potential = with_field.then_some(&*self.nodes);
+        dispatch!(self.model.level, simd => self.kernels.observe(simd, blocks, count, potential, see));
+    }
+
+    fn sort(&self, _: usize, tile: &mut Tile<T>) {
+        let keys = |block: &_| dispatch!(self.model.level, simd => self.kernels.keys(simd, block));
+        tile.sort(self.kernels.stencil.bins(), keys);
+    }
+
+    fn analyse(&mut self, moments: &[Charge<'_, T>]) -> &mut [Complex] {
+        self.transform.analyse(&moments[0], &mut self.density);
+        let scale = self.model.plasma.ion.charge * self.volume / (self.model.markers as f64 * self.layout.spacing);
+        self.density.iter_mut().for_each(|value| *value *= scale);
+        self.modes.smooth(&mut self.density, &mut self.smoothing);
+        &mut self.density
+    }
+
+    fn solve(&mut self) -> Result<Solution, String> {
+        self.poisson.solve(&self.density, &mut self.potential);
+        let started = Instant::now();
+        self.poisson.collect(&mut self.potential);
+        let waited = started.elapsed().as_secs_f64();
+        let zonal = self.poisson.add_zonal(&self.density, &mut self.potential);
+        let scale = 0.5 * self.layout.spacing / self.volume;
+        let energy = |place: usize| scale * (self.density[place].conj() * self.potential[place]).re;
+        let field = Field {
+            energy: 0.5 * self.overlap(),
+            zonal_energy: (0..zonal.len()).filter_map(|ring| self.modes.place(ring, 0, 0)).map(energy).sum(),
+            zonal,
+        };
+        Ok(Solution { field, waited, ..Solution::default() })
+    }
+
+    fn synthesise(&mut self) {
+        self.smoothed.copy_from_slice(&self.potential);
+        self.modes.smooth(&mut self.smoothed, &mut self.smoothing);
+        self.transform.synthesise(&self.smoothed, &mut self.nodes);
+    }
+
+    fn stored(&mut self) -> Vec<(&'static str, &mut [Complex])> {
+        vec![("charge", &mut self.density)]
+    }
+
+    fn section(&self) -> Section {
+        self.modes.section(&self.potential)
+    }
+
+    fn spectrum(&self) -> Spectrum {
+        let ring = |bands: &Vec<super::modes::Band>| {
+            let waves = bands.iter().flat_map(|band| {
+                band.modes()
+                    .map(move |(m, place)| ([m, band.toroidal as i32], band.multiplicity() * self.potential[place]))
+            });
+            waves.filter(|wave| wave.0 != [0, 0]).collect()
+        };
+        let rings: Vec<BTreeMap<[i32; 2], Complex>> = self.modes.bands.iter().map(ring).collect();
+        let nearest = (self.model.plasma.torus.annulus.radius - self.layout.inner) / self.layout.spacing;
+        Spectrum::new(&rings, rings[nearest.round() as usize].clone())
+    }
+}

@@ -1,0 +1,61 @@
+//! What a mesh does for the engine: it moves and deposits one tile's markers, and finds their field.
+
+use crate::charge::{Charge, Layout, Sink};
+use crate::markers::{Block, Domain, Draw, Placed, Tile};
+use crate::model::Model;
+use crate::moments::Observed;
+use crate::stage::{Stage, Tally};
+use global::{Field, Section, Spectrum};
+use numerics::Complex;
+use numerics::simd::Real;
+use parallel::Communicator;
+use std::io;
+
+/// The outcome of a field solve.
+#[derive(Default)]
+pub struct Solution {
+    pub field: Field,
+    /// The part of the field energy that is A∥'s.
+    pub magnetic_energy: f64,
+    /// For the potential, unless it was solved directly.
+    pub iterations: Option<usize>,
+    /// Seconds spent on messages.
+    pub waited: f64,
+}
+
+/// Species are indices into the plasma's kinetic ones. A tile has a sink for the charge and, with A∥, one for the current.
+pub trait Scheme<T: Real>: Send + Sync + Sized {
+    fn new(model: &Model, domain: Domain, all: &Communicator) -> io::Result<Self>;
+    fn layout(&self) -> &Layout;
+    /// Where a marker is loaded, and how it keeps its v∥.
+    fn place(&self, species: usize, draw: Draw) -> Placed;
+
+    /// Moves the markers through one stage and deposits them, but for those that it lists as leaving the domain.
+    fn push(&self, species: usize, stage: Stage, tile: &mut Tile<T>, sinks: &mut [Sink<T>]) -> Tally;
+    fn deposit(&self, species: usize, blocks: &mut dyn Iterator<Item = Block<T>>, sinks: &mut [Sink<T>]);
+    /// Shows each marker with its place, between steps. Without the field its outflow is zero.
+    fn observe(
+        &self,
+        species: usize,
+        blocks: &[Block<T>],
+        count: usize,
+        with_field: bool,
+        see: impl FnMut(usize, Observed),
+    );
+    fn sort(&self, species: usize, tile: &mut Tile<T>);
+
+    /// Moves any field that has an equation of motion through the stage that the markers have just taken.
+    fn advance(&mut self, _: Stage) -> Result<(), String> {
+        Ok(())
+    }
+    /// Turns this rank's deposits into modes, which the engine then sums over the ranks.
+    fn analyse(&mut self, moments: &[Charge<'_, T>]) -> &mut [Complex];
+    /// An error says why there is no solution.
+    fn solve(&mut self) -> Result<Solution, String>;
+    /// Puts the solution on the mesh.
+    fn synthesise(&mut self);
+    /// All that the next solve follows from, by its name in a checkpoint. It is linear in the weights.
+    fn stored(&mut self) -> Vec<(&'static str, &mut [Complex])>;
+    fn section(&self) -> Section;
+    fn spectrum(&self) -> Spectrum;
+}

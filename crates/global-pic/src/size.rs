@@ -1,0 +1,48 @@
+//! How large a model's mesh and field equations are, without building them.
+
+use crate::model::{Model, Preconditioner};
+use crate::{aligned, spline};
+
+pub struct Size {
+    /// That the filter keeps.
+    pub modes: f64,
+    pub cells: f64,
+    /// The values of one whole mesh.
+    pub values: f64,
+    /// Those in the splines' matrices and in their Cholesky factors.
+    pub entries: [f64; 2],
+}
+
+impl Size {
+    pub fn of(model: &Model) -> Self {
+        let Some(splines) = &model.splines else {
+            let mesh = aligned::Mesh::whole(model);
+            let (modes, cells) = (aligned::Modes::estimate(model, &mesh), (mesh.plane_points() * model.slabs()) as f64);
+            return Self { modes, cells, values: 2.0 * mesh.nodes() as f64, entries: [0.0; 2] };
+        };
+        let (mesh, torus) = (spline::Mesh::new(model), &model.plasma.torus);
+        let [modes, bands] = spline::Modes::estimate(model, &mesh);
+        // The modes of one ring that the equilibrium couples, and those that share a factor.
+        let band = if torus.is_pinch() { 1.0 } else { modes / bands.max(1.0) };
+        let families =
+            torus.periods().map(|periods| if model.plasma.nonlinear { periods / model.wedges / 2 + 1 } else { 1 });
+        let family = families.map_or(band, |families| modes / (mesh.rings() as f64 * f64::from(families)));
+        let block = match splines.preconditioner {
+            Preconditioner::Jacobi => 0.0,
+            Preconditioner::Toroidal => band,
+            Preconditioner::Family => family,
+        };
+        let (fields, magnetic) =
+            (1.0 + spline::pade_species(&model.plasma).count() as f64, 2.0 * (model.moments() - 1) as f64);
+        let reach = modes * mesh.degree as f64;
+        Self {
+            modes,
+            cells: (mesh.cells * mesh.points * mesh.slabs) as f64,
+            values: 4.0 * mesh.layout(mesh.slabs).nodes() as f64,
+            entries: [
+                2.4 * reach * family.min(100.0) * (3.0 * fields + 2.0 * magnetic),
+                1.2 * reach * block * (fields * fields + magnetic),
+            ],
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! Measurements of the spline scheme, for `gyrant verify`.
+pub fn manufactured_error() {}
+pub fn orbit_errors() {}

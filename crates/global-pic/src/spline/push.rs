@@ -1,0 +1,288 @@
+//! Passes over one tile's markers. One of them gathers, pushes and deposits, so each stage reads a marker once.
+
+use super::Mesh;
+use super::lattice::{Lattice, Node};
+use super::orbit::{Orbits, Surroundings};
+use super::rings::{MOST_POINTS, Rings, Workspace};
+use crate::charge::Sink;
+use crate::markers::{
+    BLOCK, Block, Domain, Lanes, MOMENT, MOVING, POLOIDAL, RADIUS, Row, TOROIDAL, Tile, VELOCITY, VOLUME, WEIGHT,
+};
+use crate::model::Model;
+use crate::moments::Observed;
+use crate::stage::{Stage, Tally};
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
+use numerics::elementary::{constant, polar, sin_cos};
+use numerics::simd::{Real, Vector};
+use plasma::shape::Shape;
+use std::f64::consts::TAU;
+
+/// Within this part of the outer radius, r and θ change too quickly along an orbit to be integrated.
+const AXIS: f64 = 0.1;
+/// Markers are sorted into bins of one ring and about this many points. Those near them fit the nearest caches, and
+/// successive markers seldom add to the same node.
+const BIN_POINTS: usize = 64;
+
+struct Species<T> {
+    orbits: Orbits<T>,
+    rings: Rings<T>,
+    /// The charge of a unit weight, over the main ion's.
+    charge: T,
+}
+
+pub struct Kernels<T> {
+    mesh: Mesh,
+    domain: Domain,
+    lattice: Lattice<T>,
+    equilibrium: (Lattice<T>, Vec<Vec<Node<T>>>),
+    axisymmetric: bool,
+    species: Vec<Species<T>>,
+}
+
+/// A thread's memory for one block.
+#[derive(Clone, Copy, bytemuck::Zeroable)]
+#[repr(C, align(64))]
+struct Scratch<T> {
+    around: Surroundings<T>,
+    work: Workspace<T>,
+    next: Block<T>,
+    sources: [Row<T>; 2],
+}
+
+/// The next r and θ, by a step in Cartesian coordinates whose first axis passes through the marker's start.
+#[inline(always)]
+fn across_axis<S: Simd, T: Real>(
+    lanes: Lanes<S>,
+    stage: Stage,
+    [state, places]: [&Block<T>; 2],
+    rates: &[Vector<S, T>; MOVING],
+    total: &mut [Row<T>; MOVING],
+    axis: T,
+) -> [Vector<S, T>; 2] {
+    let (simd, start) = (lanes.simd, [lanes.get(&state[RADIUS]), lanes.get(&state[POLOIDAL])]);
+    let (near, turned) = (start[0].simd_lt(axis), lanes.get(&places[POLOIDAL]) - start[1]);
+    let [sin, cos] = sin_cos::<S, T>(simd, turned - turned.round_ties_even());
+    let (outward, around) = (rates[RADIUS], rates[POLOIDAL] * lanes.get(&places[RADIUS]) * T::from_f64(TAU));
+    let rates = [
+        near.select(outward.mul_sub(cos, around * sin), outward),
+        near.select(outward.mul_add(sin, around * cos), rates[POLOIDAL]),
+    ];
+    let x = stage.advance(lanes, start[0], rates[0], &mut total[RADIUS]);
+    let y = stage.advance(lanes, near.select(constant::<S, T>(simd, 0.0), start[1]), rates[1], &mut total[POLOIDAL]);
+    let [radius, turns] = polar::<S, T>(simd, x, y);
+    [near.select(radius, x), near.select(start[1] + turns, y)]
+}
+
+impl<T: Real> Kernels<T> {
+    pub fn new(model: &Model, mesh: &Mesh, shape: &Shape, domain: Domain) -> Self {
+        let species = |index: usize| Species {
+            orbits: Orbits::new(model, index),
+            rings: Rings::new(model, index),
+            charge: T::from_f64(model.charge_of_marker(index) / model.charge_of_marker(0)),
+        };
+        Self {
+            lattice: Lattice::of_mesh(mesh, &domain),
+            equilibrium: Lattice::of_table(&shape.table, model.wedges),
+            axisymmetric: shape.axisymmetric(),
+            species: model.species().map(species).collect(),
+            mesh: mesh.clone(),
+            domain,
+        }
+    }
+
+    #[inline(always)]
+    fn locate<S: Simd>(&self, simd: S, places: &Block<T>, work: &mut Workspace<T>) {
+        if self.axisymmetric {
+            work.cells.slab = [T::default(); BLOCK];
+        } else {
+            self.equilibrium.0.turn(simd, &places[TOROIDAL], &mut work.cells);
+        }
+        self.equilibrium.0.locate(simd, &places[RADIUS], &places[POLOIDAL], &mut work.cells);
+    }
+
+    /// Fills in `scratch.around`.
+    #[simd]
+    #[inline(never)]
+    fn survey<S: Simd>(
+        &self,
+        simd: S,
+        species: usize,
+        places: &Block<T>,
+        moments: &Row<T>,
+        potentials: &[&[Node<T>]],
+        scratch: &mut Scratch<T>,
+    ) {
+        let (Scratch { around, work, .. }, (table, nodes)) = (scratch, &self.equilibrium);
+        self.locate(simd, places, work);
+        table.interpolate::<S, true>(simd, &nodes[0], &work.cells, &mut around.field);
+        table.interpolate::<S, true>(simd, &nodes[1], &work.cells, &mut around.metric);
+        if !potentials.is_empty() {
+            let markers = (places, moments, &around.metric);
+            self.species[species].rings.gather(simd, (&self.lattice, potentials), markers, work, &mut around.felt);
+        }
+    }
+
+    /// Deposits the block in `scratch.next`.
+    #[simd]
+    #[inline(never)]
+    fn deposit_next<S: Simd>(&self, simd: S, species: usize, scratch: &mut Scratch<T>, sinks: &mut [Sink<T>]) {
+        let (Scratch { around, work, next, sources }, own) = (scratch, &self.species[species]);
+        if own.rings.gyrate() {
+            self.locate(simd, next, work);
+            self.equilibrium.0.interpolate::<S, false>(simd, &self.equilibrium.1[1], &work.cells, &mut around.metric);
+        }
+        for lanes in Lanes::all::<T>(simd) {
+            let charge = lanes.get(&next[WEIGHT]) * own.charge;
+            lanes.set(&mut sources[0], charge);
+            lanes.set(&mut sources[1], charge * lanes.get(&next[VELOCITY]));
+        }
+        own.rings.deposit(simd, &self.lattice, (next, &next[MOMENT], &around.metric), sources, work, sinks);
+    }
+
+    /// A marker that ends a step outside the radial range goes back to where it began the step, mirrored in θ and, in
+    /// a stellarator, in φ. That keeps its weight and, where the equilibrium has the symmetry, its energy.
+    #[simd]
+    pub fn push<S: Simd>(
+        &self,
+        simd: S,
+        species: usize,
+        stage: Stage,
+        tile: &mut Tile<T>,
+        potentials: &[&[Node<T>]],
+        sinks: &mut [Sink<T>],
+    ) -> Tally {
+        let (mut scratch, mut tally) = (<Scratch<T> as bytemuck::Zeroable>::zeroed(), Tally::default());
+        let (zero, one, [inner, outer]) = (constant::<S, T>(simd, 0.0), constant::<S, T>(simd, 1.0), self.mesh.range);
+        // A stage may overshoot the range, but not the tables.
+        let (margin, range) = (0.04 * (outer - inner), self.mesh.range.map(T::from_f64));
+        let bounds = [(inner - margin).max(0.5 * inner).max(1e-5 * outer), outer + margin].map(T::from_f64);
+        let (axis, orbits) =
+            (T::from_f64(if inner == 0.0 { AXIS * outer } else { 0.0 }), &self.species[species].orbits);
+        for block in 0..tile.blocks() {
+            let places = if stage.first { &tile.state[block] } else { &tile.stage[block] };
+            self.survey(simd, species, places, &tile.state[block][MOMENT], potentials, &mut scratch);
+            if stage.first && orbits.magnetic {
+                orbits.pull_back(simd, &mut tile.state[block], &mut scratch.around);
+            }
+            let (state, total) = (&tile.state[block], &mut tile.total[block]);
+            let (places, mut power, mut crossings) =
+                (if stage.first { state } else { &tile.stage[block] }, [zero; 2], zero);
+            for lanes in Lanes::all::<T>(simd) {
+                let (motion, mut next) = (orbits.motion(lanes, places, state, &scratch.around), [zero; MOVING]);
+                power = [power[0] + motion.power[0], power[1] + motion.power[1]];
+                let central = lanes.get(&state[RADIUS]).simd_lt(axis).any_true();
+                if central {
+                    [next[RADIUS], next[POLOIDAL]] =
+                        across_axis(lanes, stage, [state, places], &motion.rates, total, axis);
+                }
+                for part in 0..MOVING {
+                    if part >= TOROIDAL || !central {
+                        next[part] =
+                            stage.advance(lanes, lanes.get(&state[part]), motion.rates[part], &mut total[part]);
+                    }
+                }
+                if stage.last {
+                    let inside = next[RADIUS].simd_ge(range[0]) & next[RADIUS].simd_le(range[1]);
+                    crossings += (inside | lanes.get(&state[VOLUME]).simd_eq(zero)).select(zero, one);
+                    for part in 0..MOVING {
+                        let (before, mirrored) =
+                            (lanes.get(&state[part]), part == POLOIDAL || part == TOROIDAL && !self.axisymmetric);
+                        next[part] = inside.select(next[part], if mirrored { -before } else { before });
+                    }
+                }
+                next[RADIUS] = next[RADIUS].max(bounds[0]).min(bounds[1]);
+                next[POLOIDAL] -= next[POLOIDAL].round_ties_even();
+                next[TOROIDAL] -= next[TOROIDAL].floor();
+                for (row, value) in scratch.next.iter_mut().zip(next) {
+                    lanes.set(row, value);
+                }
+            }
+            tally.power =
+                [tally.power[0] + power[0].reduce_sum().to_f64(), tally.power[1] + power[1].reduce_sum().to_f64()];
+            tally.crossings += crossings.reduce_sum().to_f64() as u64;
+            tile.store(block, &mut scratch.next, stage.last, &self.domain);
+            self.deposit_next(simd, species, &mut scratch, sinks);
+        }
+        tally
+    }
+
+    #[simd]
+    pub fn deposit<S: Simd>(
+        &self,
+        simd: S,
+        species: usize,
+        blocks: &mut dyn Iterator<Item = Block<T>>,
+        sinks: &mut [Sink<T>],
+    ) {
+        let mut scratch = <Scratch<T> as bytemuck::Zeroable>::zeroed();
+        for block in blocks {
+            scratch.next = block;
+            self.deposit_next(simd, species, &mut scratch, sinks);
+        }
+    }
+
+    /// With the potentials, the weights and v∥ that it shows are the true ones.
+    #[simd]
+    pub fn observe<S: Simd>(
+        &self,
+        simd: S,
+        species: usize,
+        (markers, count): (&[Block<T>], usize),
+        potentials: &[&[Node<T>]],
+        see: &mut dyn FnMut(usize, Observed),
+    ) {
+        let (mut scratch, orbits) = (<Scratch<T> as bytemuck::Zeroable>::zeroed(), &self.species[species].orbits);
+        for (index, mut block) in markers[..count.div_ceil(BLOCK)].iter().copied().enumerate() {
+            self.survey(simd, species, &block, &block[MOMENT], potentials, &mut scratch);
+            if potentials.len() > 1 {
+                orbits.pull_back(simd, &mut block, &mut scratch.around);
+            }
+            for lanes in Lanes::all::<T>(simd) {
+                let motion = orbits.motion(lanes, &block, &block, &scratch.around);
+                let values = [
+                    motion.background,
+                    motion.energy,
+                    lanes.get(&block[VELOCITY]),
+                    lanes.get(&scratch.around.field[0][0]),
+                    motion.outflow,
+                    motion.rates[RADIUS],
+                    lanes.get(&block[WEIGHT]),
+                ];
+                for (row, value) in scratch.next.iter_mut().zip(values) {
+                    lanes.set(row, value);
+                }
+            }
+            for lane in 0..BLOCK.min(count - index * BLOCK) {
+                see(index * BLOCK + lane, Observed::of(&block, &scratch.next, lane));
+            }
+        }
+    }
+
+    /// The bins by the points of a ring, by radius and by θ.
+    pub fn bins(&self) -> [usize; 3] {
+        [MOST_POINTS / 2, self.mesh.cells, self.mesh.points.div_ceil(BIN_POINTS)]
+    }
+
+    /// A block takes as long as its largest ring, so rings of one size go together.
+    #[simd]
+    pub fn keys<S: Simd>(&self, simd: S, species: usize, markers: &Block<T>) -> Row<u32> {
+        let (mut places, real, bins) = ([[T::default(); BLOCK]; 3], T::from_f64, self.bins());
+        let (rings, inner, steepness) =
+            (&self.species[species].rings, real(self.mesh.range[0]), real(self.mesh.spacing().recip()));
+        for lanes in Lanes::all::<T>(simd) {
+            if rings.gyrate() {
+                lanes.set(&mut places[0], rings.pairs::<S>(lanes.get(&markers[MOMENT]).sqrt()) - real(1.0));
+            }
+            lanes.set(&mut places[1], ((lanes.get(&markers[RADIUS]) - inner) * steepness).floor().max(real(0.0)));
+            lanes.set(&mut places[2], ((lanes.get(&markers[POLOIDAL]) + real(0.5)) * real(bins[2] as f64)).floor());
+        }
+        let key = |lane: usize| {
+            places
+                .iter()
+                .zip(bins)
+                .fold(0, |key, (row, bins)| key * bins as u32 + row[lane].to_index().min(bins as u32 - 1))
+        };
+        std::array::from_fn(key)
+    }
+}

@@ -1,0 +1,144 @@
+//! The spline mesh as the engine sees it.
+
+use super::fields::Fields;
+use super::lattice::Node;
+use super::orbit::POTENTIALS;
+use super::push::Kernels;
+use super::transform::Transform;
+use super::{Mesh, Modes};
+use crate::charge::{Charge, Layout, Sink};
+use crate::markers::{Block, Domain, Draw, Placed, Tile};
+use crate::model::Model;
+use crate::moments::Observed;
+use crate::scheme::{Scheme, Solution};
+use crate::stage::{Stage, Tally};
+use fearless_simd::dispatch;
+use global::{Section, Spectrum};
+use numerics::Complex;
+use numerics::buffer::Buffer;
+use numerics::simd::Real;
+use parallel::Communicator;
+use plasma::shape::{DIRECTION, FIELD, Shape, jacobian};
+use std::io;
+use std::sync::Arc;
+
+pub struct Splines<T> {
+    model: Model,
+    shape: Arc<Shape>,
+    mesh: Mesh,
+    layout: Layout,
+    kernels: Kernels<T>,
+    /// Each potential's.
+    nodes: Vec<Buffer<Node<T>>>,
+    modes: Modes,
+    transform: Transform,
+    fields: Fields,
+}
+
+impl<T: Real> Splines<T> {
+    /// Σ Z w ⟨φ⟩ per volume, of the present charge in the potential that was last found.
+    pub fn overlap(&self) -> f64 {
+        self.modes.product(&self.fields.sources, self.fields.potential(), |_| true)
+    }
+
+    fn potentials(&self) -> Vec<&[Node<T>]> {
+        self.nodes.iter().map(|nodes| &**nodes).collect()
+    }
+}
+
+impl<T: Real> Scheme<T> for Splines<T> {
+    fn new(model: &Model, domain: Domain, all: &Communicator) -> io::Result<Self> {
+        let (mesh, shape) = (Mesh::new(model), model.plasma.torus.shape());
+        let (modes, layout) = (Modes::new(model, &mesh), mesh.layout(domain.own.len()));
+        let potentials = if model.plasma.beta > 0.0 { POTENTIALS } else { 1 };
+        Ok(Self {
+            nodes: (0..potentials).map(|_| Buffer::zeroed(layout.nodes())).collect::<io::Result<_>>()?,
+            transform: Transform::new(&mesh, &modes, &domain),
+            fields: Fields::new(model, &mesh, &modes, &shape, all).map_err(io::Error::other)?,
+            kernels: Kernels::new(model, &mesh, &shape, domain),
+            model: model.clone(),
+            shape,
+            mesh,
+            layout,
+            modes,
+        })
+    }
+
+    fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    fn place(&self, species: usize, Draw { radius, angle, toroidal, speed }: Draw) -> Placed {
+        let (plasma, place) = (&self.model.plasma, [radius, angle, toroidal]);
+        let (own, at) = (&plasma.kinetic[species].species, self.shape.table.at(place));
+        let slopes = [[1, 0, 0], [0, 1, 0], [0, 0, 1]].map(|orders| self.shape.table.derivative(place, orders));
+        let twist = |n: usize| {
+            let (next, last) = ((n + 1) % 3, (n + 2) % 3);
+            at[DIRECTION + n] * (slopes[next][DIRECTION + last] - slopes[last][DIRECTION + next])
+        };
+        let bending = plasma.rho_star * own.mass / own.charge * speed * (0..3).map(twist).sum::<f64>() / at[FIELD];
+        let plain = jacobian(radius, &at);
+        Placed { field: at[FIELD], velocity: speed, jacobian: (plain + bending).max(0.5 * plain) }
+    }
+
+    fn push(&self, species: usize, stage: Stage, tile: &mut Tile<T>, sinks: &mut [Sink<T>]) -> Tally {
+        let potentials = self.potentials();
+        dispatch!(self.model.level, simd => self.kernels.push(simd, species, stage, tile, &potentials, sinks))
+    }
+
+    fn deposit(&self, species: usize, blocks: &mut dyn Iterator<Item = Block<T>>, sinks: &mut [Sink<T>]) {
+        dispatch!(self.model.level, simd => self.kernels.deposit(simd, species, blocks, sinks));
+    }
+
+    fn observe(
+        &self,
+        species: usize,
+        blocks: &[Block<T>],
+        count: usize,
+        with_field: bool,
+        mut see: impl FnMut(usize, Observed),
+    ) {
+        let potentials = if with_field { self.potentials() } else { Vec::new() };
+        dispatch!(self.model.level, simd => self.kernels.observe(simd, species, (blocks, count), &potentials, &mut see));
+    }
+
+    fn sort(&self, species: usize, tile: &mut Tile<T>) {
+        let keys = |block: &_| dispatch!(self.model.level, simd => self.kernels.keys(simd, species, block));
+        tile.sort(self.kernels.bins().iter().product(), keys);
+    }
+
+    fn advance(&mut self, stage: Stage) -> Result<(), String> {
+        self.fields.advance(stage)
+    }
+
+    fn analyse(&mut self, moments: &[Charge<'_, T>]) -> &mut [Complex] {
+        self.fields.remember();
+        for (moment, values) in moments.iter().zip(self.fields.sources.chunks_mut(self.modes.all.len())) {
+            self.transform.analyse(&self.modes, moment, self.model.charge_of_marker(0), values);
+        }
+        &mut self.fields.sources
+    }
+
+    fn solve(&mut self) -> Result<Solution, String> {
+        self.fields.solve(&self.mesh, &self.modes)
+    }
+
+    fn synthesise(&mut self) {
+        self.transform.synthesise(&self.modes, self.fields.potential(), &mut self.nodes[0]);
+        for (values, nodes) in self.fields.vector_potentials().iter().flatten().zip(&mut self.nodes[1..]) {
+            self.transform.synthesise(&self.modes, values, nodes);
+        }
+    }
+
+    fn stored(&mut self) -> Vec<(&'static str, &mut [Complex])> {
+        self.fields.stored()
+    }
+
+    fn section(&self) -> Section {
+        self.modes.section(&self.mesh, self.fields.potential())
+    }
+
+    fn spectrum(&self) -> Spectrum {
+        self.modes.spectrum(&self.mesh, self.fields.potential(), self.model.plasma.torus.annulus.radius)
+    }
+}

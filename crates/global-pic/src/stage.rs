@@ -1,0 +1,60 @@
+//! The stages of a Runge–Kutta step.
+
+use crate::markers::{Lanes, MOVING, PARTS, Row};
+use crate::model::Integrator;
+use fearless_simd::prelude::*;
+use numerics::simd::{Real, Vector};
+
+#[derive(Clone, Copy)]
+pub struct Stage {
+    pub first: bool,
+    pub last: bool,
+    /// Whether the final state is a sum over the stages, rather than from the last alone.
+    pub summed: bool,
+    /// The times by which its rate moves the next stage and the final state.
+    pub times: [f64; 2],
+}
+
+impl Stage {
+    pub fn all(integrator: Integrator, step: f64) -> impl Iterator<Item = Self> {
+        let stages = integrator.stages();
+        stages.iter().enumerate().map(move |(index, parts)| Self {
+            first: index == 0,
+            last: index + 1 == stages.len(),
+            summed: stages.len() > 2,
+            times: parts.map(|part| part * step),
+        })
+    }
+
+    /// How many of a marker's values are in use after it.
+    pub fn width(&self) -> usize {
+        PARTS + if self.last { 0 } else { MOVING * (1 + usize::from(self.summed)) }
+    }
+
+    /// The next stage of a quantity that began the step at `start`, or after the last stage its final value.
+    #[inline(always)]
+    pub fn advance<S: Simd, T: Real>(
+        &self,
+        lanes: Lanes<S>,
+        start: Vector<S, T>,
+        rate: Vector<S, T>,
+        total: &mut Row<T>,
+    ) -> Vector<S, T> {
+        if self.summed {
+            let sum = rate.mul_add(T::from_f64(self.times[1]), if self.first { start } else { lanes.get(total) });
+            if self.last {
+                return sum;
+            }
+            lanes.set(total, sum);
+        }
+        rate.mul_add(T::from_f64(self.times[0]), start)
+    }
+}
+
+/// Sums over the markers of a pass.
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    /// Σ w Ṙ₀·∇⟨φ⟩, from streaming and from the drifts.
+    pub power: [f64; 2],
+    pub crossings: u64,
+}

@@ -1,0 +1,156 @@
+//! Uniform B-splines (de Boor, A Practical Guide to Splines, 2001), and a table of them that fills a torus.
+
+use crate::elementary::constant;
+use crate::simd::{Real, Vector};
+use fearless_simd::prelude::*;
+use std::f64::consts::TAU;
+
+/// Across one cell, each spline that is not zero there, as a polynomial with its lowest coefficient first.
+const QUADRATIC: [[f64; 4]; 4] = [[0.5, -1.0, 0.5, 0.0], [0.5, 1.0, -1.0, 0.0], [0.0, 0.0, 0.5, 0.0], [0.0; 4]];
+const CUBIC: [[f64; 4]; 4] = [
+    [1.0 / 6.0, -0.5, 0.5, -1.0 / 6.0],
+    [2.0 / 3.0, 0.0, -1.0, 0.5],
+    [1.0 / 6.0, 0.5, 0.5, -0.5],
+    [0.0, 0.0, 0.0, 1.0 / 6.0],
+];
+
+#[inline(always)]
+fn pieces(degree: usize) -> &'static [[f64; 4]; 4] {
+    if degree == 2 { &QUADRATIC } else { &CUBIC }
+}
+
+/// The values, and the slopes per cell, of the splines of degree 2 or 3 at the part `t` of a cell. In cell k they
+/// are the splines from k on, and spline k has its peak at k − (degree − 1)/2.
+pub fn weights(degree: usize, t: f64) -> [[f64; 4]; 2] {
+    let both = pieces(degree).map(|piece| crate::polynomial::evaluate(&piece, t));
+    [both.map(|pair| pair[0]), both.map(|pair| pair[1])]
+}
+
+/// [`weights`] of a whole vector, with the slopes multiplied by `scale`.
+#[inline(always)]
+pub fn vector_weights<S: Simd, T: Real>(simd: S, degree: usize, t: Vector<S, T>, scale: T) -> [[Vector<S, T>; 4]; 2] {
+    let (zero, one, half) = (constant::<S, T>(simd, 0.0), constant::<S, T>(simd, 1.0), T::from_f64(0.5));
+    let (rest, sixth) = (one - t, T::from_f64(1.0 / 6.0));
+    let (before, after) = (rest * rest * half, t * t * half);
+    let middle = one - before - after;
+    if degree == 2 {
+        return [[before, middle, after, zero], [-rest * scale, (rest - t) * scale, t * scale, zero]];
+    }
+    let (first, last) = (rest * rest * rest * sixth, t * t * t * sixth);
+    let second = (t * t).mul_add(t.mul_sub(half, one), T::from_f64(2.0 / 3.0));
+    [
+        [first, second, one - first - second - last, last],
+        [-before * scale, (before - middle) * scale, (middle - after) * scale, after * scale],
+    ]
+}
+
+/// Cubic splines of `N` quantities over a range of radii, a poloidal turn and a toroidal period.
+#[derive(Debug)]
+pub struct Table<const N: usize> {
+    pub range: [f64; 2],
+    /// Samples along each of those.
+    pub counts: [usize; 3],
+    /// Periods in a toroidal turn.
+    pub periods: u32,
+    /// `[ring][plane][point]`, with [`Self::GHOSTS`] more rings at each end. Each peaks where its sample was.
+    pub coefficients: Vec<[f64; N]>,
+}
+
+impl<const N: usize> Table<N> {
+    pub const GHOSTS: usize = 2;
+
+    /// The middles of `count` equal cells, which keeps samples off the axis.
+    pub fn radii([inner, outer]: [f64; 2], count: usize) -> impl Iterator<Item = f64> {
+        (0..count).map(move |ring| inner + (outer - inner) * (ring as f64 + 0.5) / count as f64)
+    }
+
+    /// From samples on [`Self::radii`], and at even steps of the angles from 0. Each coefficient follows from
+    /// the samples next to it, so that every cubic is reproduced.
+    pub fn through(range: [f64; 2], counts: [usize; 3], periods: u32, mut values: Vec<[f64; N]>) -> Self {
+        let ([_, points, planes], ring) = (counts, counts[1] * counts[2]);
+        let mix = |values: &[[f64; N]], terms: &[(f64, usize)]| -> [f64; N] {
+            std::array::from_fn(|n| terms.iter().map(|&(factor, place)| factor * values[place][n]).sum())
+        };
+        let onward = |values: &[[f64; N]], places: [usize; 4]| {
+            mix(values, &[(4.0, places[0]), (-6.0, places[1]), (4.0, places[2]), (-1.0, places[3])])
+        };
+        for _ in 0..=Self::GHOSTS {
+            let last = values.len() - ring;
+            let inner: Vec<_> = (0..ring).map(|at| onward(&values, [0, 1, 2, 3].map(|n| at + n * ring))).collect();
+            let outer: Vec<_> =
+                (0..ring).map(|at| onward(&values, [0, 1, 2, 3].map(|n| last + at - n * ring))).collect();
+            values = [inner, values, outer].concat();
+        }
+        for (stride, count) in [(ring, values.len() / ring), (1, points), (points, planes)] {
+            let sharpened = |at: usize| {
+                let index = at / stride % count;
+                let [before, after] = [count - 1, 1].map(|step| at - index * stride + (index + step) % count * stride);
+                mix(&values, &[(-1.0 / 6.0, before), (4.0 / 3.0, at), (-1.0 / 6.0, after)])
+            };
+            values = (0..values.len()).map(sharpened).collect();
+        }
+        Self { range, counts, periods, coefficients: values[ring..values.len() - ring].to_vec() }
+    }
+
+    /// Cells per unit of the radius, and per radian of each angle.
+    pub fn scales(&self) -> [f64; 3] {
+        let [rings, points, planes] = self.counts.map(|count| count as f64);
+        [rings / (self.range[1] - self.range[0]), points / TAU, planes * f64::from(self.periods) / TAU]
+    }
+
+    /// The derivative of this order, 0 or 1, along each coordinate. The end cubics go on beyond the range.
+    pub fn derivative(&self, [radius, theta, phi]: [f64; 3], orders: [usize; 3]) -> [f64; N] {
+        let ([rings, points, planes], scales) = (self.counts, self.scales());
+        let places = [(radius - self.range[0]) * scales[0] + 0.5, theta * scales[1] - 1.0, phi * scales[2] - 1.0];
+        let cells = [places[0].floor().clamp(0.0, rings as f64), places[1].floor(), places[2].floor()];
+        let [across, around, mut along] = [0, 1, 2].map(|axis| {
+            let scale = if orders[axis] == 0 { 1.0 } else { scales[axis] };
+            weights(3, places[axis] - cells[axis])[orders[axis]].map(|weight| scale * weight)
+        });
+        if planes == 1 {
+            along[0] = f64::from(orders[2] == 0);
+        }
+        let wrapped = |axis: usize| {
+            let first = cells[axis].rem_euclid(self.counts[axis] as f64) as usize;
+            [0, 1, 2, 3].map(|step| (first + step) % self.counts[axis])
+        };
+        let (columns, layers, mut sum) = (wrapped(1), wrapped(2), [0.0; N]);
+        for (ring, across) in (cells[0] as usize..).zip(across) {
+            for (plane, along) in layers.into_iter().zip(along).take(planes) {
+                for (point, around) in columns.into_iter().zip(around) {
+                    let (weight, node) = (across * along * around, (ring * planes + plane) * points + point);
+                    sum.iter_mut().zip(&self.coefficients[node]).for_each(|(sum, value)| *sum += weight * value);
+                }
+            }
+        }
+        sum
+    }
+
+    pub fn at(&self, place: [f64; 3]) -> [f64; N] {
+        self.derivative(place, [0; 3])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_table_converges_at_fourth_order_up_to_its_ends() {
+        let exact = |[r, theta, phi]: [f64; 3]| (2.0 * r).sin() * (theta - 3.0 * phi).cos();
+        let error = |count: usize| {
+            let angles = move |span: f64| (0..count).map(move |n| span * n as f64 / count as f64);
+            let ring = |r: f64| angles(TAU / 3.0).flat_map(move |phi| angles(TAU).map(move |t| [exact([r, t, phi])]));
+            let table = Table::through(
+                [0.0, 1.0],
+                [count; 3],
+                3,
+                Table::<1>::radii([0.0, 1.0], count).flat_map(ring).collect(),
+            );
+            let places = (0..=50).map(|n| [0.02, -0.37, 0.91].map(|step| step * f64::from(n)));
+            places.map(|place| (table.at(place)[0] - exact(place)).abs()).fold(0.0, f64::max)
+        };
+        let order = (error(16) / error(32)).log2();
+        assert!((3.7..4.5).contains(&order), "{order}");
+    }
+}
