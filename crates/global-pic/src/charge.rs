@@ -68,22 +68,35 @@ impl<T: Real> Sink<T> {
         reaches.map(sink).collect()
     }
 
-    /// Adds a patch of `LEN` values at each of these nodes, which are `WIDTH` values wide and come in fours.
+    /// Adds `ROWS` patches of `LEN` values, `pitch` nodes apart, from each of these nodes. They are `WIDTH` values wide
+    /// and come in fours.
     #[inline(always)]
-    pub fn add<const WIDTH: usize, const LEN: usize>(&mut self, nodes: &[u32], patch: impl Fn(usize) -> [T; LEN]) {
+    pub fn add<const WIDTH: usize, const LEN: usize, const ROWS: usize>(
+        &mut self,
+        nodes: &[u32],
+        pitch: usize,
+        patch: impl Fn(usize, usize) -> [T; LEN],
+    ) {
         let (values, first) = (&mut *self.values, self.first);
         let furthest = nodes.iter().fold(0, |furthest, node| node.wrapping_sub(first).max(furthest));
-        if furthest as usize * WIDTH + LEN > values.len() {
-            return (0..nodes.len())
-                .for_each(|index| self.add_anywhere(nodes[index] as usize * WIDTH, WIDTH, &patch(index)));
+        if (furthest as usize + (ROWS - 1) * pitch) * WIDTH + LEN > values.len() {
+            for (index, &node) in nodes.iter().enumerate() {
+                (0..ROWS).for_each(|row| {
+                    self.add_anywhere((node as usize + row * pitch) * WIDTH, WIDTH, &patch(index, row))
+                });
+            }
+            return;
         }
         for (four, nodes) in nodes.as_chunks::<4>().0.iter().enumerate() {
             for (index, node) in nodes.iter().enumerate() {
-                let (place, patch) = ((node - first) as usize * WIDTH, patch(4 * four + index));
-                // SAFETY: even the furthest node has its whole patch here.
-                let values = unsafe { values.get_unchecked_mut(place..place + LEN) };
-                let sums: [T; LEN] = std::array::from_fn(|n| values[n] + patch[n]);
-                values.copy_from_slice(&sums);
+                for row in 0..ROWS {
+                    let (place, patch) =
+                        (((node - first) as usize + row * pitch) * WIDTH, patch(4 * four + index, row));
+                    // SAFETY: even the furthest node has all its patches here.
+                    let values = unsafe { values.get_unchecked_mut(place..place + LEN) };
+                    let sums: [T; LEN] = std::array::from_fn(|n| values[n] + patch[n]);
+                    values.copy_from_slice(&sums);
+                }
             }
         }
     }

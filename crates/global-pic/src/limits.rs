@@ -61,7 +61,8 @@ pub fn streaming_frequency(plasma: &Plasma, starts: &[Start], filter_width: f64)
         };
         let order = match torus.is_pinch() {
             true if plasma.nonlinear => filter_width,
-            true => starts.iter().map(order).fold(0.0, f64::max),
+            // Here the largest k∥ is the mode's own.
+            true => 3.0 * starts.iter().map(order).fold(0.0, f64::max),
             false => (filter_width * torus.transform(radius)).max(torus.periods().map_or(0.0, f64::from)),
         };
         let speeds = plasma

@@ -49,10 +49,21 @@ pub enum Preconditioner {
     Family,
 }
 
+/// Those of the poloidal plane in which orbits are integrated.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Coordinates {
+    /// r and θ.
+    Flux,
+    /// R and Z.
+    Cylindrical,
+}
+
 /// What only the spline mesh has.
 #[derive(Clone, Debug)]
 pub struct SplineChoices {
     pub degree: usize,
+    pub coordinates: Coordinates,
     pub preconditioner: Preconditioner,
     /// The k⊥, in 1/ρ_ref, for which each marker's ring has enough points. Without it all have `ring_points`.
     pub ring_wavenumber: Option<f64>,

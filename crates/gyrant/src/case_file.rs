@@ -127,7 +127,11 @@ impl Case {
     }
 
     pub fn setting(&self) -> Setting {
-        let (Some(machine), Setup::FluxTube(tube)) = (&self.machine, &self.setup) else { return Setting::default() };
+        let (machine, species): (_, Vec<_>) = match (&self.machine, &self.setup) {
+            (Some(machine), Setup::FluxTube(tube)) => (machine, tube.plasma().kinetic.iter().collect()),
+            (Some(machine), Setup::GlobalPic(global)) => (machine, global.kinetic_species().collect()),
+            _ => return Setting::default(),
+        };
         let drive = |s: &plasma::Species| (s.name.clone(), s.density * s.temperature * s.temperature_gradient);
         let dimensions = machine.references.map(|references| Dimensions {
             length: references.length,
@@ -137,7 +141,7 @@ impl Case {
             speed: references.speed(),
             gyroradius: references.gyroradius(),
             volume_slope: machine.surface.facts().volume_slope,
-            heat_drives: tube.plasma().kinetic.iter().map(drive).collect(),
+            heat_drives: species.iter().copied().map(drive).collect(),
         });
         Setting { surface: machine.labels(), dimensions, warnings: machine.warnings.clone() }
     }

@@ -87,6 +87,9 @@ enum Command {
         /// Keep the long runs in this folder, and resume them from it
         #[arg(long, value_name = "DIR")]
         out: Option<PathBuf>,
+        /// The folder of the VMEC files that some benchmarks read
+        #[arg(long, value_name = "DIR")]
+        equilibria: Option<PathBuf>,
     },
     /// Measure speed against this machine's ceilings
     Bench { name: Option<String> },
@@ -246,7 +249,9 @@ fn dispatch(cli: Cli, world: &World) -> Result<(), Error> {
         }
         Command::Export(options) => on_root(&|root| commands::export::command(root, options)),
         Command::Report { run } => on_root(&|root| commands::report(root, run)),
-        Command::Verify { name, out } => commands::verify::command(&together, name.as_deref(), out.as_deref()),
+        Command::Verify { name, out, equilibria } => {
+            commands::verify::command(&together, name.as_deref(), out.as_deref(), equilibria.as_deref())
+        }
         Command::Bench { name } => commands::bench::command(&together, name.as_deref()),
     }
 }

@@ -14,16 +14,15 @@ const CUBIC: [[f64; 4]; 4] = [
     [0.0, 0.0, 0.0, 1.0 / 6.0],
 ];
 
-#[inline(always)]
-fn pieces(degree: usize) -> &'static [[f64; 4]; 4] {
-    if degree == 2 { &QUADRATIC } else { &CUBIC }
-}
-
 /// The values, and the slopes per cell, of the splines of degree 2 or 3 at the part `t` of a cell. In cell k they
 /// are the splines from k on, and spline k has its peak at k − (degree − 1)/2.
+#[inline]
 pub fn weights(degree: usize, t: f64) -> [[f64; 4]; 2] {
-    let both = pieces(degree).map(|piece| crate::polynomial::evaluate(&piece, t));
-    [both.map(|pair| pair[0]), both.map(|pair| pair[1])]
+    let mut both = [[0.0; 4]; 2];
+    for (spline, [a, b, c, d]) in if degree == 2 { QUADRATIC } else { CUBIC }.into_iter().enumerate() {
+        (both[0][spline], both[1][spline]) = (a + t * (b + t * (c + t * d)), b + t * (2.0 * c + 3.0 * t * d));
+    }
+    both
 }
 
 /// [`weights`] of a whole vector, with the slopes multiplied by `scale`.
@@ -98,36 +97,41 @@ impl<const N: usize> Table<N> {
         [rings / (self.range[1] - self.range[0]), points / TAU, planes * f64::from(self.periods) / TAU]
     }
 
-    /// The derivative of this order, 0 or 1, along each coordinate. The end cubics go on beyond the range.
-    pub fn derivative(&self, [radius, theta, phi]: [f64; 3], orders: [usize; 3]) -> [f64; N] {
+    /// The values and, if `ORDERS` is 4, their derivatives along each coordinate. The end cubics go on beyond the range.
+    pub fn derivatives<const ORDERS: usize>(&self, [radius, theta, phi]: [f64; 3]) -> [[f64; N]; ORDERS] {
         let ([rings, points, planes], scales) = (self.counts, self.scales());
         let places = [(radius - self.range[0]) * scales[0] + 0.5, theta * scales[1] - 1.0, phi * scales[2] - 1.0];
         let cells = [places[0].floor().clamp(0.0, rings as f64), places[1].floor(), places[2].floor()];
-        let [across, around, mut along] = [0, 1, 2].map(|axis| {
-            let scale = if orders[axis] == 0 { 1.0 } else { scales[axis] };
-            weights(3, places[axis] - cells[axis])[orders[axis]].map(|weight| scale * weight)
-        });
-        if planes == 1 {
-            along[0] = f64::from(orders[2] == 0);
-        }
-        let wrapped = |axis: usize| {
-            let first = cells[axis].rem_euclid(self.counts[axis] as f64) as usize;
-            [0, 1, 2, 3].map(|step| (first + step) % self.counts[axis])
-        };
-        let (columns, layers, mut sum) = (wrapped(1), wrapped(2), [0.0; N]);
-        for (ring, across) in (cells[0] as usize..).zip(across) {
-            for (plane, along) in layers.into_iter().zip(along).take(planes) {
-                for (point, around) in columns.into_iter().zip(around) {
-                    let (weight, node) = (across * along * around, (ring * planes + plane) * points + point);
-                    sum.iter_mut().zip(&self.coefficients[node]).for_each(|(sum, value)| *sum += weight * value);
+        let (across, around) = (weights(3, places[0] - cells[0]), weights(3, places[1] - cells[1]));
+        let along = if planes == 1 { [[1.0; 4], [0.0; 4]] } else { weights(3, places[2] - cells[2]) };
+        let first = |axis: usize| (cells[axis] as i64).rem_euclid(self.counts[axis] as i64) as usize;
+        let wrapped = |index: usize, count: usize| if index < count { index } else { index - count };
+        let (column, layer, mut sums) = (first(1), first(2), [[0.0; N]; ORDERS]);
+        let add =
+            |sum: &mut [f64; N], weight: f64, values: &[f64; N]| (0..N).for_each(|n| sum[n] += weight * values[n]);
+        for ring in 0..4 {
+            for plane in 0..planes.min(4) {
+                let (row, mut lines) =
+                    (((cells[0] as usize + ring) * planes + wrapped(layer + plane, planes)) * points, [[0.0; N]; 2]);
+                for point in 0..4 {
+                    let values = &self.coefficients[row + wrapped(column + point, points)];
+                    (0..ORDERS.min(2)).for_each(|order| add(&mut lines[order], around[order][point], values));
+                }
+                for (order, sum) in sums.iter_mut().enumerate() {
+                    let weight = across[usize::from(order == 1)][ring] * along[usize::from(order == 3)][plane];
+                    add(
+                        sum,
+                        if order == 0 { weight } else { weight * scales[order - 1] },
+                        &lines[usize::from(order == 2)],
+                    );
                 }
             }
         }
-        sum
+        sums
     }
 
     pub fn at(&self, place: [f64; 3]) -> [f64; N] {
-        self.derivative(place, [0; 3])
+        self.derivatives::<1>(place)[0]
     }
 }
 

@@ -2,7 +2,8 @@
 
 use crate::figure::{Data, Figure, TIME};
 use crate::modes::by_mode;
-use crate::plot::{Curve, Drawn, Lines, Map};
+use crate::plot::{Curve, Drawn, Lines, MOST_CURVES, Map};
+use crate::surface::Surface;
 use crate::turbulence::{curve, history};
 
 const RADIUS: &str = "r / L_{ref}_";
@@ -13,19 +14,51 @@ fn map(data: &Data, name: &str, label: &str) -> Option<Drawn<String>> {
     Some(Map { labels: [TIME, RADIUS, label], x, y, values, to_scale: false }.svg())
 }
 
+/// The index of the fastest mode, and a label for the potential. A nonlinear run has only the index 0.
+fn fastest(data: &Data) -> (usize, String) {
+    let modes = &data.summary.modes;
+    let rate = |&index: &usize| modes[index].growth_rate.unwrap_or(f64::MIN);
+    let index = (0..modes.len()).max_by(|a, b| rate(a).total_cmp(&rate(b)));
+    let label =
+        index.and_then(|index| modes[index].toroidal).map_or("φ (gyro-Bohm)".into(), |n| format!("φ of n = {n}"));
+    (index.unwrap_or(0), label)
+}
+
 pub const FIGURES: &[Figure] = &[
     Figure {
         name: "cross-section",
         caption: "The potential on a poloidal plane, without its zonal part: at the end, or of the fastest mode.",
         draw: |data| {
-            let (x, y, modes) = (data.values("major_radius")?, data.values("height")?, &data.summary.modes);
-            let rate = |&index: &usize| modes[index].growth_rate.unwrap_or(f64::MIN);
-            let fastest = (0..modes.len()).max_by(|a, b| rate(a).total_cmp(&rate(b)));
-            let values = data.values("cross_section")?.chunks((x.len() * y.len()).max(1)).nth(fastest.unwrap_or(0))?;
-            let label = fastest
-                .and_then(|index| modes[index].toroidal)
-                .map_or("φ (gyro-Bohm)".into(), |n| format!("φ of n = {n}"));
+            let (x, y, (mode, label)) = (data.values("major_radius")?, data.values("height")?, fastest(data));
+            let values = data.values("cross_section")?.chunks((x.len() * y.len()).max(1)).nth(mode)?;
             Some(Map { labels: ["R / L_{ref}_", "Z / L_{ref}_", &label], x, y, values, to_scale: true }.svg())
+        },
+    },
+    Figure {
+        name: "flux-surface",
+        caption: "The same potential on the reference surface, seen from 40° above the midplane.",
+        draw: |data| {
+            let (major, height) = (data.values("surface_major_radius")?, data.values("surface_height")?);
+            let values = data.values("surface_potential")?.chunks(major.len().max(1)).nth(fastest(data).0)?;
+            let surface = Surface { points: data.values("poloidal_angle")?.len(), major, height, values };
+            values.iter().any(|value| value.abs() > 0.0).then(|| surface.svg("φ / φ_{peak}_"))
+        },
+    },
+    Figure {
+        name: "harmonics",
+        caption: "Its strongest harmonics exp i(mθ − nφ), each labelled (m, n).",
+        draw: |data| {
+            let (radii, mode) = (data.values("harmonic_radius")?, fastest(data).0);
+            let (poloidal, toroidal) = (data.row("harmonic_poloidal", mode)?, data.row("harmonic_toroidal", mode)?);
+            let harmonic = |(index, (m, n)): (usize, (&f64, &f64))| {
+                let amplitudes =
+                    data.row("harmonic_amplitude", mode * poloidal.len() + index).filter(|_| m.is_finite())?;
+                Some(Curve::new(format!("({m}, {n})").replace('-', "−"), radii, amplitudes.to_vec()))
+            };
+            let curves: Vec<Curve> =
+                poloidal.iter().zip(toroidal).take(MOST_CURVES).enumerate().filter_map(harmonic).collect();
+            (!curves.is_empty())
+                .then(|| Lines { labels: [RADIUS, "|φ_{m,n}_| / largest"], curves, ..Lines::default() }.svg())
         },
     },
     Figure {

@@ -6,6 +6,7 @@ mod global;
 mod modes;
 mod page;
 pub mod plot;
+mod surface;
 mod tables;
 mod turbulence;
 

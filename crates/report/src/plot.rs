@@ -255,14 +255,17 @@ impl Lines<'_> {
     }
 }
 
-/// An embedded PNG over these pixels, from values between −1 and 1 as `[x][y]`.
-fn image((x, y): (Range<i32>, Range<i32>), columns: usize, values: &[f64]) -> Drawn<String> {
+/// An embedded PNG over these pixels, from values between −1 and 1 as `[x][y]`, each dimmed by any `light`.
+fn image((x, y): (Range<i32>, Range<i32>), columns: usize, values: &[f64], light: &[f64]) -> Drawn<String> {
     let rows = values.len() / columns;
-    let colour = |value: f64| {
-        if value.is_finite() { colorous::RED_BLUE.eval_continuous(0.5 - 0.5 * value).into_array() } else { [255; 3] }
+    let colour = |place: usize| match values[place] {
+        value if value.is_finite() => {
+            let full = colorous::RED_BLUE.eval_continuous(0.5 - 0.5 * value).into_array();
+            full.map(|part| (f64::from(part) * light.get(place).unwrap_or(&1.0)) as u8)
+        }
+        _ => [255; 3],
     };
-    let pixels =
-        (0..rows).rev().flat_map(|row| (0..columns).flat_map(move |column| colour(values[column * rows + row])));
+    let pixels = (0..rows).rev().flat_map(|row| (0..columns).flat_map(move |column| colour(column * rows + row)));
     let mut file = Vec::new();
     let mut encoder = png::Encoder::new(&mut file, columns as u32, rows as u32);
     encoder.set_color(png::ColorType::Rgb);
@@ -279,6 +282,11 @@ fn image((x, y): (Range<i32>, Range<i32>), columns: usize, values: &[f64]) -> Dr
 
 impl Map<'_> {
     pub fn svg(&self) -> Drawn<String> {
+        self.lit(&[])
+    }
+
+    /// With a brightness from 0 to 1 for each value.
+    pub fn lit(&self, light: &[f64]) -> Drawn<String> {
         if self.values.is_empty() || self.values.len() != self.x.len() * self.y.len() {
             return Err("a map does not match its coordinates".into());
         }
@@ -304,8 +312,8 @@ impl Map<'_> {
                 .y_desc(math(self.labels[2]))
                 .draw()?;
             let ramp: Vec<f64> = (-100..=100).map(|n| 0.01 * f64::from(n)).collect();
-            Ok(image((first.0..last.0, first.1..last.1), self.x.len(), &scaled)?
-                + &image(bar.plotting_area().get_pixel_range(), 1, &ramp)?)
+            Ok(image((first.0..last.0, first.1..last.1), self.x.len(), &scaled, light)?
+                + &image(bar.plotting_area().get_pixel_range(), 1, &ramp, &[])?)
         })
     }
 }

@@ -246,7 +246,11 @@ impl<T: Real> Stencil<T> {
                 }
             }
             let corners = work.corners.as_flattened();
-            sink.add::<2, 4>(work.cells.as_flattened(), numerics::inlined!(|index: usize| corners[index]));
+            sink.add::<2, 4, 1>(
+                work.cells.as_flattened(),
+                0,
+                numerics::inlined!(|index: usize, _: usize| corners[index]),
+            );
         }
     }
 

@@ -1,10 +1,12 @@
 //! Quiet loading. A marker's place follows from its number alone: Hammersley's points, shifted by the seed.
 //!
 //! Markers come in pairs that are mirror images in the midplane, with opposite v∥. Their radial drifts are opposite,
-//! so most of their noise in the zonal charge cancels.
+//! so most of their noise in the zonal charge cancels. For a linear mode of a pinch each pair has a twin, a quarter of a
+//! wave further round. The wave then finds the same markers at every phase, and θ and φ add no noise.
 
 use super::{PARTS, Tile};
 use crate::model::Model;
+use global::Start;
 use numerics::random::{radical_inverse, uniform};
 use numerics::simd::Real;
 use std::f64::consts::{PI, TAU};
@@ -46,14 +48,18 @@ pub fn load<T: Real>(
     let (area, kept) = (outer * outer - inner * inner, 1.0 - (-0.5 * model.max_velocity.powi(2) / HEAT).exp());
     let size = model.initial_amplitude * plasma.rho_star * f64::from(species == 0);
     let perturbation = model.start.perturbation(plasma, size, model.seed);
+    let (twins, quarter) = match model.start {
+        Start::Helix { poloidal, .. } if !plasma.nonlinear => (2, 0.25 / f64::from(poloidal)),
+        _ => (1, 0.0),
+    };
     for number in numbers {
-        let (pair, side) = (number / 2, if number % 2 == 0 { 1.0 } else { -1.0 });
+        let (pair, side) = (number / (2 * twins), if number % 2 == 0 { 1.0 } else { -1.0 });
         let outward = (radical_inverse::<2>(pair) + shifts[0]).fract();
         if (outward * count as f64) as usize != index {
             continue;
         }
         let [around, pitch, energy] = [
-            radical_inverse::<3>(pair) + shifts[1],
+            radical_inverse::<3>(pair) + shifts[1] + quarter * (number / 2 % 2) as f64,
             radical_inverse::<5>(pair) + shifts[2],
             radical_inverse::<7>(pair) + shifts[3],
         ]

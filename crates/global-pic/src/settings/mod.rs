@@ -4,7 +4,7 @@ mod resolution;
 
 use crate::course::Course;
 use crate::limits;
-use crate::model::{Deposition, Integrator, Model, Preconditioner};
+use crate::model::{Coordinates, Deposition, Integrator, Model, Preconditioner};
 use crate::nonlinear::Nonlinear;
 use crate::plan::DecompositionTable;
 use case::{OneOrMany, Problem, forbid, rounded, within};
@@ -44,6 +44,7 @@ pub struct GlobalPicTable {
     ring_points: Option<usize>,
     ring_wavenumber: Option<f64>,
     integrator: Option<Integrator>,
+    orbit_coordinates: Option<Coordinates>,
     toroidal_modes: Option<OneOrMany>,
     filter_width: Option<f64>,
     max_wavenumber: Option<f64>,
@@ -124,7 +125,9 @@ impl Setup {
             forbid("global_pic.max_wavenumber", &table.max_wavenumber, "in a linear run")?;
             forbid("global_pic.heat_source", &table.heat_source, "in a linear run")?;
             sources[0] = KEYS.number("noise_control", &mut table.noise_control, 0.0, 0.0..=1e6)?;
-            tolerance = KEYS.number("tolerance", &mut table.tolerance, 0.02, 1e-4..=0.5)?;
+            // A pinch's second radial mode grows nearly as fast as its first, and its markers have little noise.
+            let usual = if pinch && !plasma.rings() { 0.005 } else { 0.02 };
+            tolerance = KEYS.number("tolerance", &mut table.tolerance, usual, 1e-4..=0.5)?;
         }
 
         let waves = Waves::new(&plasma, &starts, max_wavenumber, filter_width);
@@ -214,6 +217,10 @@ impl Setup {
 
     pub fn nonlinear(&self) -> bool {
         self.models[0].plasma.nonlinear
+    }
+
+    pub fn kinetic_species(&self) -> impl Iterator<Item = &plasma::Species> {
+        self.models[0].plasma.kinetic.iter().map(|own| &own.species)
     }
 
     /// When a model's run ends at the latest.

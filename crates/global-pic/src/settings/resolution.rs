@@ -1,7 +1,7 @@
 //! The defaults for each mesh's cells, wedges and gyro-rings, and for the markers.
 
 use super::{GlobalPicTable, KEYS};
-use crate::model::{Model, Preconditioner, SplineChoices};
+use crate::model::{Coordinates, Model, Preconditioner, SplineChoices};
 use crate::size::Size;
 use case::{Problem, forbid, rounded, within};
 use global::{Plasma, Start};
@@ -131,6 +131,7 @@ impl GlobalPicTable {
         if !self.has_splines() {
             const REASON: &str = "on the field-aligned mesh";
             forbid("global_pic.spline_degree", &self.spline_degree, REASON)?;
+            forbid("global_pic.orbit_coordinates", &self.orbit_coordinates, REASON)?;
             forbid("global_pic.preconditioner", &self.preconditioner, REASON)?;
             forbid("global_pic.ring_wavenumber", &self.ring_wavenumber, REASON)?;
             return forbid("global_pic.marker_shares", &self.marker_shares, REASON).map(|()| None);
@@ -170,6 +171,7 @@ impl GlobalPicTable {
             } else {
                 Preconditioner::Toroidal
             }),
+            coordinates: *self.orbit_coordinates.get_or_insert(Coordinates::Flux),
             ring_wavenumber,
             shares: shares.iter().map(|share| share / shares.iter().sum::<f64>()).collect(),
         }))

@@ -7,7 +7,7 @@
 
 use super::Mesh;
 use crate::charge::Sink;
-use crate::markers::{BLOCK, Domain, Lanes, Row};
+use crate::markers::{Aligned, BLOCK, Block, Domain, Lanes, POLOIDAL, RADIUS, Row, TOROIDAL};
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use numerics::bsplines::{Table, vector_weights};
@@ -30,11 +30,13 @@ pub struct Cells<T> {
     across: Weights<T>,
     around: Weights<T>,
     pub along: Weights<T>,
-    pub ring: Row<T>,
-    pub slab: Row<T>,
-    pub column: Row<T>,
+    ring: Row<T>,
+    slab: Row<T>,
+    column: Row<T>,
     nodes: Row<u32>,
+    /// What a deposit adds to each row of nodes, and its factor on each ring.
     patches: Row<[T; 16]>,
+    factors: [Row<T>; 4],
 }
 
 pub struct Lattice<T> {
@@ -179,6 +181,17 @@ impl<T: Real> Lattice<T> {
         }
     }
 
+    /// Places markers in a table.
+    #[inline(always)]
+    pub fn place<S: Simd>(&self, simd: S, markers: &Block<T>, cells: &mut Cells<T>) {
+        if self.planes == 1 {
+            cells.slab = [T::default(); BLOCK];
+        } else {
+            self.turn(simd, &markers[TOROIDAL], cells);
+        }
+        self.locate(simd, &markers[RADIUS], &markers[POLOIDAL], cells);
+    }
+
     /// Sets the values and, with `SLOPES`, their derivatives. That along φ is set only in a stellarator's table.
     #[inline(always)]
     pub fn interpolate<S: Simd, const SLOPES: bool>(
@@ -207,7 +220,7 @@ impl<T: Real> Lattice<T> {
         assert!(nodes.len() == self.count && RINGS == self.degree + 1 && PLANES == self.planes);
         let (zero, len, reader) = (constant::<S, T>(simd, 0.0), Vector::<S, T>::LEN, Reader(nodes.as_flattened()));
         let (kinds, pitches) = (if SLOPES { 2 + PLANES / 4 } else { 1 }, [4 * self.slabs * self.pitch, 4 * self.pitch]);
-        let mut squares = crate::markers::Aligned([[T::default(); 256]; 3]);
+        let mut squares = Aligned([[T::default(); 256]; 3]);
         for lanes in Lanes::all::<T>(simd) {
             let mut columns = [[zero; 16]; 3];
             for part in (0..16).step_by(len) {
@@ -259,7 +272,7 @@ impl<T: Real> Lattice<T> {
     #[simd]
     #[inline(never)]
     pub fn deposit<S: Simd>(&self, simd: S, cells: &mut Cells<T>, weights: &[Row<T>], sinks: &mut [Sink<T>]) {
-        let (len, mut square) = (Vector::<S, T>::LEN, crate::markers::Aligned([T::default(); 256]));
+        let (len, mut square) = (Vector::<S, T>::LEN, Aligned([T::default(); 256]));
         for lanes in Lanes::all::<T>(simd) {
             for part in (0..16).step_by(len) {
                 for row in 0..len {
@@ -274,20 +287,21 @@ impl<T: Real> Lattice<T> {
             }
         }
         for (weights, sink) in weights.iter().zip(sinks) {
-            for ring in 0..=self.degree {
-                let (mut nodes, mut factors) = (cells.nodes, *weights);
-                for lane in 0..BLOCK {
-                    nodes[lane] += (ring * self.slabs * self.pitch) as u32;
-                    factors[lane] = factors[lane] * cells.across[0][ring][lane];
+            for lanes in Lanes::all::<T>(simd) {
+                for (factors, across) in cells.factors.iter_mut().zip(&cells.across[0]) {
+                    lanes.set(factors, lanes.get(weights) * lanes.get(across));
                 }
-                let patch = numerics::inlined!(|lane: usize| {
-                    let mut patch = cells.patches[lane];
-                    for value in &mut patch {
-                        *value = *value * factors[lane];
-                    }
-                    patch
-                });
-                sink.add::<4, 16>(&nodes, patch);
+            }
+            let patch = numerics::inlined!(|lane: usize, ring: usize| {
+                let mut patch = cells.patches[lane];
+                for value in &mut patch {
+                    *value = *value * cells.factors[ring][lane];
+                }
+                patch
+            });
+            match self.degree {
+                2 => sink.add::<4, 16, 3>(&cells.nodes, self.slabs * self.pitch, patch),
+                _ => sink.add::<4, 16, 4>(&cells.nodes, self.slabs * self.pitch, patch),
             }
         }
     }

@@ -1,6 +1,7 @@
 //! Passes over one tile's markers. One of them gathers, pushes and deposits, so each stage reads a marker once.
 
 use super::Mesh;
+use super::charts::Move;
 use super::lattice::{Lattice, Node};
 use super::orbit::{Orbits, Surroundings};
 use super::rings::{MOST_POINTS, Rings, Workspace};
@@ -8,13 +9,13 @@ use crate::charge::Sink;
 use crate::markers::{
     BLOCK, Block, Domain, Lanes, MOMENT, MOVING, POLOIDAL, RADIUS, Row, TOROIDAL, Tile, VELOCITY, VOLUME, WEIGHT,
 };
-use crate::model::Model;
+use crate::model::{Coordinates, Model};
 use crate::moments::Observed;
 use crate::stage::{Stage, Tally};
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
-use numerics::elementary::{constant, polar, sin_cos};
-use numerics::simd::{Real, Vector};
+use numerics::elementary::constant;
+use numerics::simd::Real;
 use plasma::shape::Shape;
 use std::f64::consts::TAU;
 
@@ -37,6 +38,7 @@ pub struct Kernels<T> {
     lattice: Lattice<T>,
     equilibrium: (Lattice<T>, Vec<Vec<Node<T>>>),
     axisymmetric: bool,
+    cylindrical: bool,
     species: Vec<Species<T>>,
 }
 
@@ -47,31 +49,8 @@ struct Scratch<T> {
     around: Surroundings<T>,
     work: Workspace<T>,
     next: Block<T>,
+    rates: [Row<T>; 3],
     sources: [Row<T>; 2],
-}
-
-/// The next r and θ, by a step in Cartesian coordinates whose first axis passes through the marker's start.
-#[inline(always)]
-fn across_axis<S: Simd, T: Real>(
-    lanes: Lanes<S>,
-    stage: Stage,
-    [state, places]: [&Block<T>; 2],
-    rates: &[Vector<S, T>; MOVING],
-    total: &mut [Row<T>; MOVING],
-    axis: T,
-) -> [Vector<S, T>; 2] {
-    let (simd, start) = (lanes.simd, [lanes.get(&state[RADIUS]), lanes.get(&state[POLOIDAL])]);
-    let (near, turned) = (start[0].simd_lt(axis), lanes.get(&places[POLOIDAL]) - start[1]);
-    let [sin, cos] = sin_cos::<S, T>(simd, turned - turned.round_ties_even());
-    let (outward, around) = (rates[RADIUS], rates[POLOIDAL] * lanes.get(&places[RADIUS]) * T::from_f64(TAU));
-    let rates = [
-        near.select(outward.mul_sub(cos, around * sin), outward),
-        near.select(outward.mul_add(sin, around * cos), rates[POLOIDAL]),
-    ];
-    let x = stage.advance(lanes, start[0], rates[0], &mut total[RADIUS]);
-    let y = stage.advance(lanes, near.select(constant::<S, T>(simd, 0.0), start[1]), rates[1], &mut total[POLOIDAL]);
-    let [radius, turns] = polar::<S, T>(simd, x, y);
-    [near.select(radius, x), near.select(start[1] + turns, y)]
 }
 
 impl<T: Real> Kernels<T> {
@@ -85,20 +64,11 @@ impl<T: Real> Kernels<T> {
             lattice: Lattice::of_mesh(mesh, &domain),
             equilibrium: Lattice::of_table(&shape.table, model.wedges),
             axisymmetric: shape.axisymmetric(),
+            cylindrical: model.splines.as_ref().is_some_and(|splines| splines.coordinates == Coordinates::Cylindrical),
             species: model.species().map(species).collect(),
             mesh: mesh.clone(),
             domain,
         }
-    }
-
-    #[inline(always)]
-    fn locate<S: Simd>(&self, simd: S, places: &Block<T>, work: &mut Workspace<T>) {
-        if self.axisymmetric {
-            work.cells.slab = [T::default(); BLOCK];
-        } else {
-            self.equilibrium.0.turn(simd, &places[TOROIDAL], &mut work.cells);
-        }
-        self.equilibrium.0.locate(simd, &places[RADIUS], &places[POLOIDAL], &mut work.cells);
     }
 
     /// Fills in `scratch.around`.
@@ -114,7 +84,7 @@ impl<T: Real> Kernels<T> {
         scratch: &mut Scratch<T>,
     ) {
         let (Scratch { around, work, .. }, (table, nodes)) = (scratch, &self.equilibrium);
-        self.locate(simd, places, work);
+        table.place(simd, places, &mut work.cells);
         table.interpolate::<S, true>(simd, &nodes[0], &work.cells, &mut around.field);
         table.interpolate::<S, true>(simd, &nodes[1], &work.cells, &mut around.metric);
         if !potentials.is_empty() {
@@ -127,9 +97,9 @@ impl<T: Real> Kernels<T> {
     #[simd]
     #[inline(never)]
     fn deposit_next<S: Simd>(&self, simd: S, species: usize, scratch: &mut Scratch<T>, sinks: &mut [Sink<T>]) {
-        let (Scratch { around, work, next, sources }, own) = (scratch, &self.species[species]);
+        let (Scratch { around, work, next, sources, .. }, own) = (scratch, &self.species[species]);
         if own.rings.gyrate() {
-            self.locate(simd, next, work);
+            self.equilibrium.0.place(simd, next, &mut work.cells);
             self.equilibrium.0.interpolate::<S, false>(simd, &self.equilibrium.1[1], &work.cells, &mut around.metric);
         }
         for lanes in Lanes::all::<T>(simd) {
@@ -169,18 +139,28 @@ impl<T: Real> Kernels<T> {
             let (places, mut power, mut crossings) =
                 (if stage.first { state } else { &tile.stage[block] }, [zero; 2], zero);
             for lanes in Lanes::all::<T>(simd) {
-                let (motion, mut next) = (orbits.motion(lanes, places, state, &scratch.around), [zero; MOVING]);
+                let motion = orbits.motion(lanes, places, state, &scratch.around);
                 power = [power[0] + motion.power[0], power[1] + motion.power[1]];
-                let central = lanes.get(&state[RADIUS]).simd_lt(axis).any_true();
-                if central {
-                    [next[RADIUS], next[POLOIDAL]] =
-                        across_axis(lanes, stage, [state, places], &motion.rates, total, axis);
+                for (row, rate) in scratch.rates.iter_mut().zip(motion.rates) {
+                    lanes.set(row, rate);
                 }
-                for part in 0..MOVING {
-                    if part >= TOROIDAL || !central {
-                        next[part] =
-                            stage.advance(lanes, lanes.get(&state[part]), motion.rates[part], &mut total[part]);
-                    }
+                for part in TOROIDAL..MOVING {
+                    let next = stage.advance(lanes, lanes.get(&state[part]), motion.rates[part], &mut total[part]);
+                    lanes.set(&mut scratch.next[part], next);
+                }
+            }
+            let step = Move { stage, state, places, rates: &scratch.rates, total, next: &mut scratch.next };
+            if self.cylindrical {
+                let (table, per_radian) =
+                    ((&self.equilibrium.0, &*self.equilibrium.1[2]), f64::from(self.mesh.wedges) / TAU);
+                step.in_cylinder(simd, table, T::from_f64(per_radian), &mut scratch.work.cells);
+            } else {
+                step.along_surfaces(simd, axis);
+            }
+            for lanes in Lanes::all::<T>(simd) {
+                let mut next = [zero; MOVING];
+                for (value, row) in next.iter_mut().zip(&scratch.next) {
+                    *value = lanes.get(row);
                 }
                 if stage.last {
                     let inside = next[RADIUS].simd_ge(range[0]) & next[RADIUS].simd_le(range[1]);
@@ -257,6 +237,13 @@ impl<T: Real> Kernels<T> {
                 see(index * BLOCK + lane, Observed::of(&block, &scratch.next, lane));
             }
         }
+    }
+
+    #[simd]
+    pub fn potential_at<S: Simd>(&self, simd: S, markers: &Block<T>, potential: &[Node<T>]) -> Row<T> {
+        let mut scratch = <Scratch<T> as bytemuck::Zeroable>::zeroed();
+        self.survey(simd, 0, markers, &markers[MOMENT], &[potential], &mut scratch);
+        scratch.around.felt[0].value
     }
 
     /// The bins by the points of a ring, by radius and by θ.

@@ -7,7 +7,7 @@ use super::push::Kernels;
 use super::transform::Transform;
 use super::{Mesh, Modes};
 use crate::charge::{Charge, Layout, Sink};
-use crate::markers::{Block, Domain, Draw, Placed, Tile};
+use crate::markers::{Block, Domain, Draw, Placed, Row, Tile};
 use crate::model::Model;
 use crate::moments::Observed;
 use crate::scheme::{Scheme, Solution};
@@ -41,6 +41,11 @@ impl<T: Real> Splines<T> {
         self.modes.product(&self.fields.sources, self.fields.potential(), |_| true)
     }
 
+    /// ⟨φ⟩ at each of these markers of the main ion.
+    pub fn potential_at(&self, markers: &Block<T>) -> Row<T> {
+        dispatch!(self.model.level, simd => self.kernels.potential_at(simd, markers, &self.nodes[0]))
+    }
+
     fn potentials(&self) -> Vec<&[Node<T>]> {
         self.nodes.iter().map(|nodes| &**nodes).collect()
     }
@@ -70,8 +75,7 @@ impl<T: Real> Scheme<T> for Splines<T> {
 
     fn place(&self, species: usize, Draw { radius, angle, toroidal, speed }: Draw) -> Placed {
         let (plasma, place) = (&self.model.plasma, [radius, angle, toroidal]);
-        let (own, at) = (&plasma.kinetic[species].species, self.shape.table.at(place));
-        let slopes = [[1, 0, 0], [0, 1, 0], [0, 0, 1]].map(|orders| self.shape.table.derivative(place, orders));
+        let (own, [at, slopes @ ..]) = (&plasma.kinetic[species].species, self.shape.table.derivatives::<4>(place));
         let twist = |n: usize| {
             let (next, last) = ((n + 1) % 3, (n + 2) % 3);
             at[DIRECTION + n] * (slopes[next][DIRECTION + last] - slopes[last][DIRECTION + next])

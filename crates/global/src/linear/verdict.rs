@@ -128,8 +128,9 @@ fn growing(plasma: &Plasma, samples: &[Sample], &Rules { tolerance, noisy, .. }:
     let error = [late.re - early.re, late.im - early.im].map(f64::abs);
     (mode.growth_rate, mode.frequency, mode.growth_rate_error, mode.frequency_error) =
         [late.re, late.im, error[0], error[1]].map(Some).into();
-    // An Alfvénic mode is faster, and tilts sooner.
-    let long = long || plasma.beta > 0.0 && duration * late.norm() * plasma.time_unit() >= settling_time(plasma);
+    // An Alfvénic mode is faster and tilts sooner, and so is one in a stellarator, whose gradients are steep against R₀.
+    let fast = plasma.beta > 0.0 || plasma.torus.periods().is_some();
+    let long = long || fast && duration * late.norm() * plasma.time_unit() >= settling_time(plasma);
     if long && grown > GROWTH && error[0] < tolerance * late.re && error[1] < tolerance * late.norm() {
         mode.status = ModeStatus::Converged;
     }

@@ -14,7 +14,7 @@ use std::f64::consts::PI;
 const AWKWARD: &str =
     "global_pic={radial_cells=21, poloidal_cells=150, toroidal_cells=15, markers=20011, ring_points=6}";
 
-fn setup(example: &str, keys: &[&str]) -> Result<Setup, Error> {
+pub fn setup(example: &str, keys: &[&str]) -> Result<Setup, Error> {
     Ok(Case::example(example, keys)?.global_pic().expect("these examples are global PIC cases").clone())
 }
 

@@ -1,11 +1,13 @@
 //! `gyrant verify`: runs benchmarks and prints each figure beside its reference.
 
+mod alfven;
 mod discharges;
 mod full_f;
 mod kinetic;
 mod linear;
 mod markers;
 mod scheme;
+mod splines;
 mod turbulence;
 
 use super::run::{Job, finished, stop_on_signals};
@@ -72,6 +74,8 @@ impl Check {
 struct Runner<'a> {
     job: Job<'a>,
     out: Option<&'a Path>,
+    /// Where the public equilibrium files are.
+    equilibria: Option<&'a Path>,
 }
 
 impl Runner<'_> {
@@ -119,6 +123,12 @@ const BENCHMARKS: &[Benchmark] = &[
     markers::GTC_CYCLONE,
     markers::LOCAL_LIMIT,
     markers::TURBULENCE,
+    splines::SCHEME,
+    splines::SCREW_PINCH,
+    splines::TOKAMAK,
+    alfven::SHEAR_WAVES,
+    alfven::TOROIDAL_MODE,
+    alfven::BALLOONING_MODE,
     full_f::SCHEME,
     full_f::SCREW_PINCH,
     full_f::GYRORADIUS,
@@ -136,11 +146,21 @@ const BENCHMARKS: &[Benchmark] = &[
     discharges::GLOW,
 ];
 
-pub fn command(invocation: &Invocation, name: Option<&str>, out: Option<&Path>) -> Result<(), Error> {
+/// Those that read equilibrium files, which `all` includes only if their folder is given.
+const WITH_FILES: &[Benchmark] = &[splines::EQUILIBRIA];
+
+pub fn command(
+    invocation: &Invocation,
+    name: Option<&str>,
+    out: Option<&Path>,
+    equilibria: Option<&Path>,
+) -> Result<(), Error> {
     let wanted = |benchmark: &&Benchmark| name.map_or(!benchmark.long, |name| name == "all" || name == benchmark.name);
-    let chosen: Vec<&Benchmark> = BENCHMARKS.iter().filter(wanted).collect();
+    let with_files = WITH_FILES.iter().filter(|_| name != Some("all") || equilibria.is_some());
+    let chosen: Vec<&Benchmark> = BENCHMARKS.iter().chain(with_files).filter(wanted).collect();
     if chosen.is_empty() {
-        return Err(unknown("benchmark", name.unwrap_or_default(), BENCHMARKS.iter().map(|b| b.name).chain(["all"])));
+        let names = BENCHMARKS.iter().chain(WITH_FILES).map(|benchmark| benchmark.name);
+        return Err(unknown("benchmark", name.unwrap_or_default(), names.chain(["all"])));
     }
     // The turbulence benchmarks share their base run through a folder.
     let needed = out.is_none() && chosen.iter().any(|benchmark| benchmark.long);
@@ -153,7 +173,7 @@ pub fn command(invocation: &Invocation, name: Option<&str>, out: Option<&Path>) 
         stop: stop_on_signals()?,
         ..Job::in_memory(invocation.world, invocation.threads.unwrap_or(invocation.world.threads))
     };
-    let runner = Runner { job, out: out.or(scratch.as_ref().map(tempfile::TempDir::path)) };
+    let runner = Runner { job, equilibria, out: out.or(scratch.as_ref().map(tempfile::TempDir::path)) };
     let (mut results, mut failures) = (Vec::new(), 0);
     for benchmark in chosen {
         invocation.note(Note::Information(format!("running {}", benchmark.name)));

@@ -34,7 +34,7 @@ fn setup(keys: &[&[&str]]) -> Result<Setup, Error> {
     Case::example("miller", &[&AWKWARD[..], &keys.concat()].concat())?.flux_tube("verify").cloned()
 }
 
-pub fn measure(runner: &Runner, checks: impl FnOnce() -> io::Result<Vec<Check>> + Send) -> Result<Vec<Check>, Error> {
+pub fn measure<T: Send>(runner: &Runner, checks: impl FnOnce() -> io::Result<T> + Send) -> Result<T, Error> {
     parallel::with_threads(runner.job.threads, checks).flatten().map_err(|error| Error::Failed(error.to_string()))
 }
 
