@@ -223,6 +223,44 @@ def test_linear_global_modes_span_ranks(tmp_path):
     assert_same(tmp_path / "one", tmp_path / "three")
 
 
+# Three species and A∥ in a whole stellarator with its axis, whose field needs iterations.
+SPLINES = [
+    "precision=f64",
+    "geometry.radial_range=[0, 0.9]",
+    "physics={nonlinear=true, rho_star=0.04, beta=0.005}",
+    "species.ion={charge=1, mass=1, density=0.8, temperature=1, temperature_gradient=3, temperature_width=0.25}",
+    "species.helium={charge=2, mass=4, density=0.1, temperature=2}",
+    "species.electron={charge=-1, mass=0.05, density=1, temperature=1}",
+    (
+        "global_pic={radial_cells=7, poloidal_cells=21, toroidal_cells=14, max_wavenumber=0.3, markers=30001, "
+        "sort_interval=3, sample_interval=0.5, preconditioner='toroidal', poisson_tolerance=1e-14}"
+    ),
+    "time.steps=4",
+]
+
+
+@pytest.fixture(scope="module")
+def splines_alone(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("splines")
+    launch(1, "stellarator-turbulence", folder, SPLINES, "--threads", "1")
+    return folder
+
+
+@pytest.mark.parametrize(("domains", "clones"), [(2, 1), (3, 1), (4, 1), (1, 2), (1, 3), (2, 2)])
+def test_domains_and_clones_change_nothing_on_the_splines(splines_alone, tmp_path, domains, clones):
+    keys = [*SPLINES, f"global_pic.decomposition.toroidal={domains}"]
+    summary = json.loads(launch(domains * clones, "stellarator-turbulence", tmp_path, keys).stdout)
+    assert summary["performance"]["decomposition"] == {"toroidal": domains, "clones": clones}
+    assert summary["markers"]["count"] == 30001
+    assert_same(splines_alone, tmp_path)
+
+
+def test_splines_of_four_ranks_resume_on_three(splines_alone, tmp_path):
+    launch(4, "stellarator-turbulence", tmp_path, [*SPLINES, "time.steps=2", "global_pic.decomposition.toroidal=2"])
+    assert "resuming" in launch(3, "stellarator-turbulence", tmp_path, SPLINES, "--resume").stderr
+    assert_same(splines_alone, tmp_path)
+
+
 FULL_F = [
     "precision=f64",
     "physics.rho_star=0.015",

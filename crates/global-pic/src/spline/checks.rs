@@ -124,7 +124,15 @@ fn helicity(shape: &Shape, radius: f64) -> f64 {
 /// ρ* (m/Z) v∥ (G + N I)/B − ∫ (ι − N) F r dr
 /// ```
 pub fn orbit_errors(setup: &Setup, step: f64, transits: f64) -> io::Result<[f64; 3]> {
-    let (model, plasma, torus) = (&setup.models[0], &setup.models[0].plasma, &setup.models[0].plasma.torus);
+    // Without a potential the mesh only costs time.
+    let model = &Model {
+        radial_cells: 4,
+        poloidal_cells: 8,
+        toroidal_cells: 1,
+        toroidal_modes: Some(vec![0]),
+        ..setup.models[0].clone()
+    };
+    let (plasma, torus) = (&model.plasma, &model.plasma.torus);
     let (shape, start, speed) = (torus.shape(), torus.annulus.radius, plasma.ion.thermal_speed());
     let (helicity, inertia) = (helicity(&shape, start), plasma.rho_star * plasma.ion.mass / plasma.ion.charge);
     let field = |[radius, theta, phi]: [f64; 3]| {

@@ -12,6 +12,8 @@ use std::ops::{Range, RangeInclusive};
 
 /// The mesh keeps waves that span at least this many of its cells.
 pub const POINTS_PER_WAVE: usize = 3;
+/// Within this part of the outer radius, a wave must also be some radial cells long.
+const CORE: f64 = 0.15;
 
 /// The modes of one ring and one n.
 #[derive(Clone, Debug)]
@@ -79,8 +81,12 @@ pub fn toroidal_numbers(model: &Model, highest: i32) -> Vec<i32> {
 fn kept<'a>(model: &'a Model, mesh: &'a Mesh, ring: usize) -> impl Iterator<Item = (i32, RangeInclusive<i32>)> + 'a {
     let (plasma, torus, width) = (&model.plasma, &model.plasma.torus, model.filter_width);
     let radius = (mesh.range[0] + mesh.peak(ring) * mesh.spacing()).clamp(mesh.range[0], mesh.range[1]);
-    let shortest =
-        model.max_wavenumber.map_or(f64::MAX, |ky| ky * torus.toroidal_flux_gradient(radius) / plasma.rho_star);
+    let wavenumber = |ky: f64| ky * torus.toroidal_flux_gradient(radius.max(mesh.spacing())) / plasma.rho_star;
+    let mut shortest = model.max_wavenumber.map_or(f64::MAX, wavenumber);
+    // A smooth wave falls as rᵐ towards the axis, where there are too few markers to hold anything else.
+    if radius < CORE * mesh.range[1] && helix(model).is_none() && mesh.range[0] == 0.0 {
+        shortest = shortest.min(3.0 + radius / mesh.spacing());
+    }
     // Only m = 0 has a value on the axis, and only a zonal flow on an inner wall.
     let most = if ring == 0 { 0.0 } else { ((mesh.points / POINTS_PER_WAVE) as f64).min(shortest.floor()) };
     let (transform, resolved) = (torus.transform(radius), (mesh.slabs * mesh.wedges as usize / POINTS_PER_WAVE) as f64);

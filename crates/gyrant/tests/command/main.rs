@@ -8,6 +8,7 @@ mod imports;
 mod markers;
 mod outputs;
 mod physics;
+mod splines;
 mod stored;
 mod studies;
 

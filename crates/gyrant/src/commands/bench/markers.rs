@@ -17,11 +17,11 @@ const B20: [&str; 4] = [
 /// A quarter of size A's planes and half of its markers in a cell: 5 million markers, which change domain.
 const PLANES: [&str; 3] = ["global_pic.toroidal_cells=16", "global_pic.markers_per_cell=10", "time.steps=10"];
 
-fn run(job: &Job, example: &str, keys: &[&str]) -> Result<Performance, Error> {
+pub fn run(job: &Job, example: &str, keys: &[&str]) -> Result<Performance, Error> {
     Ok(finished(job.run(&Case::example(example, keys)?)?)?.performance)
 }
 
-fn plane(job: &Job, keys: &[&str]) -> Result<Performance, Error> {
+pub fn plane(job: &Job, keys: &[&str]) -> Result<Performance, Error> {
     run(job, "gtc-b", &[&B20, keys].concat())
 }
 

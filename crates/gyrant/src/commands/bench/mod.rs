@@ -4,6 +4,7 @@ mod advection;
 mod discharges;
 mod markers;
 mod ranks;
+mod splines;
 mod steps;
 
 use super::run::Job;
@@ -62,6 +63,8 @@ const BENCHMARKS: &[(&str, Kind, Measure)] = &[
     ("advection", Kind::Quick, advection::kernels),
     ("discharge-threads", Kind::Quick, discharges::threads),
     ("advection-scaling", Kind::Long, advection::scaling),
+    ("spline-mesh", Kind::Long, splines::step),
+    ("spline-field", Kind::Long, splines::paper),
     ("planes", Kind::Long, markers::size),
     ("grid-size", Kind::Long, steps::grid_scaling),
     ("developed", Kind::Long, steps::developed_turbulence),

@@ -42,7 +42,7 @@ fn orders(runner: &Runner, name: &str, example: &str, keys: &[&str], cells: [usi
 
 fn orbits(runner: &Runner, keys: &[&str]) -> Result<[f64; 3], Error> {
     let setup = setup("stellarator", keys)?;
-    measure(runner, || checks::orbit_errors(&setup, 0.05, 100.0))
+    measure(runner, || checks::orbit_errors(&setup, 0.1, 100.0))
 }
 
 pub const SCHEME: Benchmark = Benchmark {

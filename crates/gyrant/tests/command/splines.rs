@@ -1,0 +1,109 @@
+//! Global PIC on the spline mesh.
+
+use crate::{Sandbox, number};
+
+/// Three species and A∥ in a stellarator with its axis, so small that a step takes a tenth of a second.
+const EVERYTHING: [&str; 13] = [
+    "stellarator-turbulence",
+    "--set",
+    "geometry.radial_range=[0, 0.9]",
+    "--set",
+    "physics={nonlinear=true, rho_star=0.03, beta=0.005}",
+    "--set",
+    "species.ion={charge=1, mass=1, density=0.8, temperature=1, temperature_gradient=3, temperature_width=0.25}",
+    "--set",
+    "species.helium={charge=2, mass=4, density=0.1, temperature=2}",
+    "--set",
+    "species.electron={charge=-1, mass=0.05, density=1, temperature=1}",
+    "--set",
+    "global_pic={radial_cells=9, poloidal_cells=31, toroidal_cells=30, wedges=5, max_wavenumber=0.4, markers=30001, \
+     sort_interval=3, sample_interval=0.5, preconditioner='toroidal'}",
+];
+
+#[test]
+fn threads_depositions_and_preconditioners_give_one_field() {
+    let run = |keys: &str| {
+        let keys = format!("--set precision=f64 --set time.steps=5 --set global_pic.poisson_tolerance=1e-10 {keys}");
+        let summary = Sandbox::new().run(&EVERYTHING, &keys).json();
+        assert_eq!(summary["markers"]["count"], 30001);
+        assert!(summary["fluxes"]["helium"].is_object() && summary["fluxes"]["electron"].is_object(), "{summary}");
+        (number(&summary["field_energy"]), summary["markers"]["field_iterations"].as_f64().unwrap_or(0.0))
+    };
+    let (energy, iterations) = run("--threads 1");
+    let direct = run("--threads 3 --set global_pic.preconditioner=family --set global_pic.deposition=atomics");
+    let jacobi = run("--threads 2 --set global_pic.preconditioner=jacobi --set global_pic.deposition=replicas");
+    for (found, _) in [direct, jacobi] {
+        assert!((found / energy - 1.0).abs() < 1e-7, "{found} against {energy}");
+    }
+    assert!(direct.1 == 0.0 && iterations > 0.0 && jacobi.1 > 2.0 * iterations, "{direct:?} {iterations} {jacobi:?}");
+}
+
+#[test]
+fn a_resumed_run_is_the_uninterrupted_one_bit_for_bit() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&EVERYTHING, "--set time.steps=8 --out whole").expect(0, &[]);
+    sandbox.run(&EVERYTHING, "--set time.steps=5 --out parts").expect(0, &[]);
+    sandbox.run(&["whole/case.toml"], "--out parts --resume").expect(0, &["resuming"]);
+    sandbox.assert_same_results("whole", "parts");
+    assert!(sandbox.text("whole/plots/flux-surface.svg").contains("<image"));
+    assert!(sandbox.text("whole/plots/harmonics.svg").contains(", 5)"));
+}
+
+#[test]
+fn orbits_in_cylindrical_and_in_flux_coordinates_give_one_field() {
+    let energy = |coordinates: &str| {
+        let keys = format!("--set time.end=1 --set time.step=0.1 --set global_pic.orbit_coordinates={coordinates}");
+        number(&Sandbox::new().run(&EVERYTHING, &keys).json()["field_energy"])
+    };
+    let (flux, cylindrical) = (energy("flux"), energy("cylindrical"));
+    // They differ by the step's error, which is about (k∥vΔt)⁴ for the electrons.
+    assert!(flux != cylindrical && (flux / cylindrical - 1.0).abs() < 2e-3, "{flux} against {cylindrical}");
+}
+
+#[test]
+fn a_pinch_has_its_exact_itg_mode() {
+    let keys = "--set solver=global-pic --set modes.poloidal=5 --set global_pic.markers=40000";
+    let mode = &Sandbox::new().run(&["screw-pinch"], keys).json()["modes"][0];
+    // The exact eigenvalue of the radial problem. So few markers scatter it by about 1%.
+    for (key, exact) in [("growth_rate", 3.54668e-3), ("frequency", 2.16218e-3)] {
+        assert!((number(&mode[key]) / exact - 1.0).abs() < 0.03, "{mode}");
+    }
+}
+
+#[test]
+fn an_alfven_wave_has_its_kinetic_frequency() {
+    let keys = "--set species.electron.mass=1e-4 --set physics.rho_star=0.078294 \
+                --set global_pic={markers=30000,radial_cells=12}";
+    let mode = &Sandbox::new().run(&["cylinder-alfven-wave"], keys).json()["modes"][0];
+    // The dispersion relation's root for v_e = v_A and k⊥ρ_s = 0.3. Without the electrons' kinetics it would be 1.
+    let [frequency, damping] = [number(&mode["frequency"]), -number(&mode["growth_rate"])];
+    assert!((frequency - 1.01703).abs() < 0.005 && (damping - 0.0496).abs() < 0.005, "{mode}");
+}
+
+#[test]
+fn settings_that_cannot_work_name_their_cause() {
+    for (keys, phrase) in [
+        ("global_pic.poloidal_cells=32", "raise `global_pic.poloidal_cells`"),
+        ("global_pic.toroidal_cells=20", "cannot resolve"),
+        ("global_pic.wedges=2", "field periods"),
+        ("global_pic.mesh=field-aligned", "cannot have an equilibrium file or a stellarator"),
+        ("global_pic.spline_degree=4", "global_pic.spline_degree"),
+        ("global_pic.marker_shares.carbon=1", "no kinetic species `carbon`"),
+        ("global_pic={ring_points=4,ring_wavenumber=1}", "global_pic.ring_wavenumber"),
+        ("geometry.radial_range=[0.1,6]", "geometry.radial_range"),
+        ("time.step=50", "lower `time.step`"),
+    ] {
+        Sandbox::new().run(&["stellarator"], &format!("--set {keys}")).expect(2, &[phrase]);
+    }
+    Sandbox::new().run(&["gtc-cyclone"], "--set global_pic.mesh=spline").expect(2, &["s-α"]);
+    Sandbox::new().run(&["gtc-cyclone"], "--set global_pic.spline_degree=2").expect(2, &["field-aligned"]);
+}
+
+#[test]
+fn a_solve_that_does_not_converge_says_so() {
+    let keys = "--set solver=global-pic --set modes.poloidal=1 --set global_pic={radial_cells=8000,markers=200000,\
+                preconditioner='jacobi',poisson_tolerance=1e-12}";
+    Sandbox::new()
+        .run(&["screw-pinch"], keys)
+        .expect(1, &["quasineutrality did not converge", "global_pic.preconditioner"]);
+}
