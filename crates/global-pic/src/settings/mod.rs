@@ -95,8 +95,15 @@ impl Setup {
             &starts.iter().find_map(Start::radial_wavenumber).filter(|_| !zonal_flows),
             "on the mode n = 0, which is a zonal flow",
         )?;
-        let filter_width =
-            KEYS.number("filter_width", &mut table.filter_width, if nonlinear { 4.0 } else { 5.0 }, 1.0..=100.0)?;
+        // Kinetic electrons' noise, and their step, go with the largest k∥.
+        let usual = if !plasma.adiabatic {
+            3.0
+        } else if nonlinear {
+            4.0
+        } else {
+            5.0
+        };
+        let filter_width = KEYS.number("filter_width", &mut table.filter_width, usual, 1.0..=100.0)?;
 
         let (mut sources, mut tolerance, mut max_wavenumber) = ([0.0; 2], 0.0, None);
         if nonlinear {

@@ -4,7 +4,8 @@ use super::{GlobalPicTable, KEYS};
 use crate::model::{Coordinates, Model, Preconditioner, SplineChoices};
 use crate::size::Size;
 use case::{Problem, forbid, rounded, within};
-use global::{Plasma, Start};
+use global::{Kinetic, Plasma, Start};
+use plasma::Species;
 
 const MOST_MARKERS: u64 = 1_000_000_000_000;
 /// A family's factors are worth their cost up to these many entries for each marker, and these many in all.
@@ -43,6 +44,11 @@ pub fn family(plasma: &Plasma, start: &Start) -> Vec<u32> {
     let Some(periods) = plasma.torus.periods() else { return vec![own] };
     let highest = if own == 0 { periods } else { own };
     (0..=highest).filter(|n| (own + n).is_multiple_of(periods) || own.abs_diff(*n).is_multiple_of(periods)).collect()
+}
+
+/// Noise scatters a species' weights like collisions, at a rate that grows with its speed and falls with its markers.
+fn usual_share(plasma: &Plasma, species: &Species) -> f64 {
+    (0.25 * species.thermal_speed() / plasma.ion.thermal_speed()).clamp(1.0, 10.0).round()
 }
 
 impl GlobalPicTable {
@@ -160,10 +166,11 @@ impl GlobalPicTable {
                 remedy,
             ));
         }
-        let share = |name: &String| {
-            within(&format!("global_pic.marker_shares.{name}"), *given.entry(name.clone()).or_insert(1.0), 1e-3..=1e3)
+        let share = |Kinetic { species, .. }: &Kinetic| {
+            let share = *given.entry(species.name.clone()).or_insert(usual_share(plasma, species));
+            within(&format!("global_pic.marker_shares.{}", species.name), share, 1e-3..=1e3)
         };
-        let shares: Vec<f64> = names().map(share).collect::<Result<_, _>>()?;
+        let shares: Vec<f64> = plasma.kinetic.iter().map(share).collect::<Result<_, _>>()?;
         Ok(Some(SplineChoices {
             degree: KEYS.count("spline_degree", &mut self.spline_degree, [3.0, 1.0], 2..=3)?,
             preconditioner: self.preconditioner.unwrap_or(if plasma.torus.periods().is_some() {
@@ -199,9 +206,10 @@ impl GlobalPicTable {
         }
         let wanted = |model: &Model| {
             let modes = Size::of(model).modes;
-            let each = match model.start {
-                _ if model.plasma.nonlinear => 500.0 * modes,
-                Start::Modes(_) | Start::Helix { .. } => (200.0 * modes).max(2e5),
+            let shares: f64 = model.plasma.kinetic.iter().map(|own| usual_share(&model.plasma, &own.species)).sum();
+            match model.start {
+                _ if model.plasma.nonlinear => 500.0 * modes * shares,
+                Start::Modes(_) | Start::Helix { .. } => (200.0 * modes * shares).max(2e5),
                 // Noise scatters a residual by about 0.4/√N, and lowers it as the wavelength squared, in banana widths,
                 // over N. Rosenbluth and Hinton's formula gives the residual's size.
                 Start::Zonal(wavenumber) => {
@@ -209,10 +217,9 @@ impl GlobalPicTable {
                     let q = annulus.safety_factor(annulus.radius);
                     let banana = q * (annulus.major_radius / annulus.radius).sqrt();
                     let (shielding, width) = (1.0 + 1.6 * q * banana, wavenumber * banana * model.plasma.gyroradius());
-                    (shielding * (150.0 * shielding).max(400.0 / (width * width))).clamp(2e5, 4e6)
+                    (shielding * (150.0 * shielding).max(400.0 / (width * width))).clamp(2e5, 4e6) * shares
                 }
-            };
-            each * model.plasma.kinetic.len() as f64
+            }
         };
         let usual = rounded(models.iter().map(wanted).fold(1e4, f64::max)) as u64;
         let markers = within("global_pic.markers", *self.markers.get_or_insert(usual), 1..=MOST_MARKERS)?;

@@ -118,11 +118,13 @@ fn helicity(shape: &Shape, radius: f64) -> f64 {
 
 /// Along passing and trapped orbits of the thermal speed, for these many toroidal transits: the largest relative change of
 /// energy, and that of the momentum which symmetry conserves, in the first tenth of the time and in all of it. With the
-/// covariant components' means G and I, and over ρ* (m/Z) v G, that momentum is (Boozer, Phys. Fluids 26, 496 (1983))
+/// covariant components' means G and I, that momentum is (Boozer, Phys. Fluids 26, 496 (1983))
 ///
 /// ```text
 /// ρ* (m/Z) v∥ (G + N I)/B − ∫ (ι − N) F r dr
 /// ```
+///
+/// Its change is given as the shift in r, in L_ref, that it means.
 pub fn orbit_errors(setup: &Setup, step: f64, transits: f64) -> io::Result<[f64; 3]> {
     // Without a potential the mesh only costs time.
     let model = &Model {
@@ -153,7 +155,7 @@ pub fn orbit_errors(setup: &Setup, step: f64, transits: f64) -> io::Result<[f64;
         let flux: f64 = gauss_legendre(4, start, radius).iter().map(slope).sum();
         [
             (marker[VELOCITY].powi(2) + 2.0 * marker[MOMENT] * field) / (speed * speed),
-            (marker[VELOCITY] * currents.at(radius)[0] / field - flux / inertia) / (speed * currents.at(start)[0]),
+            (inertia * marker[VELOCITY] * currents.at(radius)[0] / field - flux) / slope(&(start, 1.0)),
         ]
     };
     let launch = |(pitch, index): (f64, i32)| {

@@ -7,6 +7,8 @@ use run::records::Records;
 use run::summary::{Markers, Mode, Summary};
 
 const RATE: &str = "v_ref/L_ref";
+/// The signal over the noise that a mode needs with kinetic electrons.
+const QUIET: f64 = 20.0;
 
 fn records(plasma: &Plasma, answers: &[&Answer]) -> Records {
     let (mut records, modes) = (Records::default(), ("mode", answers.len()));
@@ -104,12 +106,26 @@ pub fn outcome(view: &View, answers: &[&Answer]) -> Outcome {
         particle_imbalance: worst(a.particle_imbalance, b.particle_imbalance),
         field_iterations: a.field_iterations.into_iter().chain(b.field_iterations).reduce(f64::max),
     });
+    let noisy = |answer: &&Answer| {
+        let ratio = answer.markers?.signal_to_noise.filter(|&ratio| ratio < QUIET && !view.plasma.adiabatic)?;
+        (answer.mode.growth_rate? > 0.0).then(|| {
+            format!(
+                "the mode n = {} is only {ratio:.0} times its noise, which acts on electrons as collisions do and can shift its \
+                 rates by more than 10%; raise `global_pic.markers`",
+                answer.mode.toroidal.unwrap_or(0)
+            )
+        })
+    };
     let summary = Summary {
         time: Some(view.clock.time),
         field_energy: answers.last().map(|answer| answer.field_energy),
         modes: answers.iter().map(|answer| answer.mode.clone()).collect(),
         markers,
-        warnings: answers.iter().filter_map(|answer| answer.warning.clone()).collect(),
+        warnings: answers
+            .iter()
+            .filter_map(|answer| answer.warning.clone())
+            .chain(answers.iter().filter_map(noisy))
+            .collect(),
         ..Summary::default()
     };
     Outcome { summary, records: if view.all.is_root() { records(view.plasma, answers) } else { Records::default() } }

@@ -16,6 +16,9 @@ const SHORTEST: f64 = 20.0;
 /// A mode whose energy balance misses by more than this is made of noise or of the step's error.
 const IMBALANCE: f64 = 0.1;
 
+/// The size of a tokamak ITG mode's complex rate, in v_t/R₀.
+const TYPICAL: f64 = 0.7;
+
 /// The fewest e-foldings in a recurrence time.
 const ECHO: f64 = 5.0;
 /// Those of an Alfvén wave that nothing drives, for which it is followed.
@@ -130,7 +133,7 @@ fn growing(plasma: &Plasma, samples: &[Sample], &Rules { tolerance, noisy, .. }:
         [late.re, late.im, error[0], error[1]].map(Some).into();
     // An Alfvénic mode is faster and tilts sooner, and so is one in a stellarator, whose gradients are steep against R₀.
     let fast = plasma.beta > 0.0 || plasma.torus.periods().is_some();
-    let long = long || fast && duration * late.norm() * plasma.time_unit() >= settling_time(plasma);
+    let long = long || fast && duration * late.norm() * plasma.time_unit() >= TYPICAL * settling_time(plasma);
     if long && grown > GROWTH && error[0] < tolerance * late.re && error[1] < tolerance * late.norm() {
         mode.status = ModeStatus::Converged;
     }

@@ -147,7 +147,7 @@ const BENCHMARKS: &[Benchmark] = &[
 ];
 
 /// Those that read equilibrium files, which `all` includes only if their folder is given.
-const WITH_FILES: &[Benchmark] = &[splines::EQUILIBRIA];
+const WITH_FILES: &[Benchmark] = &[splines::EQUILIBRIA, splines::STELLARATOR];
 
 pub fn command(
     invocation: &Invocation,

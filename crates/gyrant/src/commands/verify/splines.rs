@@ -40,9 +40,9 @@ fn orders(runner: &Runner, name: &str, example: &str, keys: &[&str], cells: [usi
     Ok(list)
 }
 
-fn orbits(runner: &Runner, keys: &[&str]) -> Result<[f64; 3], Error> {
+fn orbits(runner: &Runner, keys: &[&str], transits: f64) -> Result<[f64; 3], Error> {
     let setup = setup("stellarator", keys)?;
-    measure(runner, || checks::orbit_errors(&setup, 0.1, 100.0))
+    measure(runner, || checks::orbit_errors(&setup, 0.1, transits))
 }
 
 pub const SCHEME: Benchmark = Benchmark {
@@ -59,9 +59,9 @@ pub const SCHEME: Benchmark = Benchmark {
             [8, 18, 12],
         )?;
         list.extend(orders(runner, "a stellarator", "stellarator", &[five, "geometry.safety_factor=1"], [8, 30, 30])?);
-        let [energy, ..] = orbits(runner, &["physics.rho_star=0.003"])?;
+        let [energy, ..] = orbits(runner, &["physics.rho_star=0.003"], 100.0)?;
         list.push(Check::below("change of energy in 100 transits of a stellarator", Some(energy), 1e-5));
-        let [energy, ..] = orbits(runner, &["physics.rho_star=0.003", CYLINDRICAL])?;
+        let [energy, ..] = orbits(runner, &["physics.rho_star=0.003", CYLINDRICAL], 100.0)?;
         list.push(Check::reported("the same in cylindrical coordinates", Some(energy)));
         let small =
             "global_pic={radial_cells=13, poloidal_cells=37, toroidal_cells=25, markers=60011, max_wavenumber=0.5}";
@@ -184,18 +184,73 @@ pub const EQUILIBRIA: Benchmark = Benchmark {
     checks: |runner| {
         let (w7x, helical) = (in_file(runner, W7X, 0.25)?, in_file(runner, "wout_precise_qh.nc", 0.25)?);
         let mut list = orders(runner, "W7-X", "stellarator", &[&w7x, "global_pic.toroidal_modes=5"], [8, 36, 30])?;
-        let keys = ["physics.rho_star=0.003", "modes.toroidal=20"];
-        let ([energy, _, unbounded], [_, early, late]) =
-            (orbits(runner, &[&[&*w7x], &keys[..]].concat())?, orbits(runner, &[&[&*helical], &keys[..]].concat())?);
-        let [cylindrical, ..] = orbits(runner, &[&[&*w7x, CYLINDRICAL], &keys[..]].concat())?;
+        let ([energy, _, unbounded], [cylindrical, ..]) = (
+            orbits(runner, &[&w7x, "physics.rho_star=0.003"], 100.0)?,
+            orbits(runner, &[&w7x, "physics.rho_star=0.003", CYLINDRICAL], 100.0)?,
+        );
+        // A trapped orbit drifts with the file's small asymmetry until it has precessed, which the first tenth allows.
+        let [_, early, late] = orbits(runner, &[&helical, "physics.rho_star=0.01"], 1000.0)?;
         list.extend([
             Check::below("W7-X: change of energy in 100 transits", Some(energy), 1e-5),
             Check::reported("W7-X: the same in cylindrical coordinates", Some(cylindrical)),
-            Check::reported("W7-X: change of the momentum, which it does not conserve", Some(unbounded)),
-            Check::below("quasi-helical: change of the helical momentum", Some(late), 0.05),
+            Check::reported("W7-X: change of the momentum, as a shift in r/a", Some(unbounded)),
+            Check::below(
+                "quasi-helical: that of the helical momentum in 1000 transits, against a gyroradius",
+                Some(late),
+                0.01,
+            ),
             // A steady drift would give 10.
-            Check::below("quasi-helical: that over its change in the first 10 transits", Some(late / early), 3.0),
+            Check::below("quasi-helical: that over its change in the first 100", Some(late / early), 3.0),
         ]);
+        Ok(list)
+    },
+};
+
+pub const STELLARATOR: Benchmark = Benchmark {
+    name: "w7x-itg",
+    source: "the same run with twice the markers, and flux tubes on its reference surface",
+    long: true,
+    checks: |runner| {
+        let (geometry, mut list) = (in_file(runner, W7X, 0.25)?, Vec::new());
+        for (size, markers) in [(50, 400_000), (100, 1_200_000)] {
+            // The family of multiples of 5, up to ky = 0.68. Its modes beat, so both runs are fitted over the same times.
+            let keys = |markers: u32| {
+                let mode = format!("modes.toroidal={}", 3 * size / 10);
+                let mesh = format!("global_pic={{markers={markers}, tolerance=1e-4}}");
+                [
+                    geometry.clone(),
+                    format!("physics.rho_star={}", 1.0 / f64::from(size)),
+                    mode,
+                    mesh,
+                    "time.end=160".into(),
+                ]
+            };
+            let run = |markers: u32| {
+                let summary = runner.run(&format!("w7x-{size}-{markers}"), "stellarator", &keys(markers))?;
+                Ok::<_, Error>(summary.modes.into_iter().next().unwrap_or_default())
+            };
+            let (plain, doubled) = (run(markers)?, run(2 * markers)?);
+            for (name, plain, doubled) in [
+                ("growth rate", plain.growth_rate, doubled.growth_rate),
+                ("frequency", plain.frequency, doubled.frequency),
+            ] {
+                list.push(Check::near(
+                    format!("a/ρ = {size}: {name} with doubled markers"),
+                    doubled,
+                    plain.unwrap_or(f64::NAN),
+                    Some(0.05),
+                ));
+            }
+            list.push(Check::reported(
+                format!("a/ρ = {size}: change of the growth rate over the run"),
+                doubled.growth_rate_error,
+            ));
+        }
+        let keys = [&*geometry, "solver=flux-tube", "geometry.poloidal_turns=3", "modes={ky=[0.23, 0.45, 0.68]}"];
+        for mode in runner.run("w7x-flux-tubes", "stellarator", &keys)?.modes {
+            list.push(Check::reported(format!("flux tube at ky = {}: growth rate", mode.ky), mode.growth_rate));
+            list.push(Check::reported(format!("flux tube at ky = {}: frequency", mode.ky), mode.frequency));
+        }
         Ok(list)
     },
 };
