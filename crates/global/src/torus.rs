@@ -170,7 +170,8 @@ impl Torus {
         let point = |radius: f64, angle: f64| {
             let (field, transform) = (self.field_strength(radius, angle), self.transform(radius));
             let [around, along] = if self.is_pinch() {
-                [transform * radius * radius, major * major].map(|part| part / self.line_length(radius))
+                // The drift-kinetic model of a pinch has no curvature drift, so b has no curl.
+                [0.0, major]
             } else {
                 [3, 2].map(|which| self.radial(which, radius)[0] / field)
             };

@@ -95,8 +95,16 @@ fn settling_time(plasma: &Plasma) -> f64 {
     plasma.time_unit() * if plasma.torus.is_pinch() { 0.0 } else { tilting }
 }
 
+/// An Alfvénic mode grows and tilts within a few R₀/v_t, and so does one in a stellarator, whose R₀ is large.
+fn is_fast(plasma: &Plasma) -> bool {
+    plasma.beta > 0.0 || plasma.torus.periods().is_some()
+}
+
 /// About how long a growing mode takes to converge.
 pub fn likely_time(plasma: &Plasma) -> f64 {
+    if is_fast(plasma) {
+        return SHORTEST * plasma.time_unit();
+    }
     settling_time(plasma) + plasma.time_unit() * if plasma.torus.is_pinch() { 15.0 } else { 40.0 }
 }
 
@@ -111,6 +119,7 @@ pub fn longest_time(plasma: &Plasma, start: &Start) -> f64 {
                 * (2.0 * annulus.major_radius / annulus.radius).sqrt()
                 * unit
         }
+        Start::Modes(_) if is_fast(plasma) => (1.5 * settling_time(plasma)).max(80.0 * unit),
         Start::Modes(_) => (2.0 * settling_time(plasma)).max(400.0 * unit),
         Start::Helix { .. } => 100.0 * unit,
     }
@@ -131,9 +140,8 @@ fn growing(plasma: &Plasma, samples: &[Sample], &Rules { tolerance, noisy, .. }:
     let error = [late.re - early.re, late.im - early.im].map(f64::abs);
     (mode.growth_rate, mode.frequency, mode.growth_rate_error, mode.frequency_error) =
         [late.re, late.im, error[0], error[1]].map(Some).into();
-    // An Alfvénic mode is faster and tilts sooner, and so is one in a stellarator, whose gradients are steep against R₀.
-    let fast = plasma.beta > 0.0 || plasma.torus.periods().is_some();
-    let long = long || fast && duration * late.norm() * plasma.time_unit() >= TYPICAL * settling_time(plasma);
+    let long =
+        long || is_fast(plasma) && duration * late.norm() * plasma.time_unit() >= TYPICAL * settling_time(plasma);
     if long && grown > GROWTH && error[0] < tolerance * late.re && error[1] < tolerance * late.norm() {
         mode.status = ModeStatus::Converged;
     }
@@ -223,7 +231,7 @@ pub fn judge(view: &View, samples: &[Sample], rules: &Rules) -> Verdict {
     let energy_imbalance = from.work.zip(last.work).map_or(0.0, |(before, after)| {
         energy_imbalance(last.energy - shrunk * from.energy, [before.map(|work| shrunk * work), after])
     });
-    let prompt = plasma.torus.is_pinch() || plasma.beta > 0.0 && radial.is_none();
+    let prompt = plasma.torus.is_pinch() || is_fast(plasma) && radial.is_none();
     if samples.len() >= 12 && (prompt || last.time >= SHORTEST * plasma.time_unit()) {
         if radial.is_some() {
             zonal(view, samples, rules, &mut mode)

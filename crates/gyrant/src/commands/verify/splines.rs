@@ -134,8 +134,9 @@ pub const SCREW_PINCH: Benchmark = Benchmark {
             "solver=global-pic",
             "physics.nonlinear=true",
             "modes.poloidal=5",
-            "global_pic={noise_control=0, heat_source=0, initial_amplitude=0.001, markers=1000000}",
-            "time.end=3000",
+            "global_pic={noise_control=0, heat_source=0, initial_amplitude=0.003, markers=8000000, spline_degree=2, \
+             toroidal_modes=[1, 2], radial_cells=24, toroidal_cells=12}",
+            "time={step=20, end=2160}",
         ];
         let markers = runner.run("spline-pinch-saturation", "screw-pinch", &keys)?.markers;
         list.push(Check::below(
@@ -212,7 +213,7 @@ pub const STELLARATOR: Benchmark = Benchmark {
     long: true,
     checks: |runner| {
         let (geometry, mut list) = (in_file(runner, W7X, 0.25)?, Vec::new());
-        for (size, markers) in [(50, 400_000), (100, 1_200_000)] {
+        for (size, markers) in [(50, 400_000), (100, 1_000_000)] {
             // The family of multiples of 5, up to ky = 0.68. Its modes beat, so both runs are fitted over the same times.
             let keys = |markers: u32| {
                 let mode = format!("modes.toroidal={}", 3 * size / 10);
