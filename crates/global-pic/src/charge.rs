@@ -111,7 +111,7 @@ impl<T: Real> Sink<T> {
         }
         match place.checked_sub(self.first as usize * width).and_then(|own| self.values.get_mut(own..own + patch.len()))
         {
-            Some(sums) => sums.iter_mut().zip(patch).for_each(|(sum, value)| *sum = *sum + *value),
+            Some(sums) => sums.iter_mut().zip(patch).for_each(|(sum, value)| *sum += *value),
             None => self.spills.extend((place..).step_by(4).zip(patch.as_chunks().0.iter().copied())),
         }
     }

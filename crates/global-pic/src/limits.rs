@@ -114,7 +114,7 @@ fn check_mesh(model: &Model, waves: &Waves, warnings: &mut Vec<String>) -> Resul
             format!("give a `global_pic.wedges` that divides {periods}"),
         ));
     }
-    let warning = |problem: Problem| format!("{}: {}", problem.cause, problem.remedy);
+    let warning = |problem: &Problem| format!("{}: {}", problem.cause, problem.remedy);
     let listed = model.toroidal_modes.iter().flatten().copied();
     let first = model.start.toroidal().unsigned_abs() * u32::from(pinch);
     if let Some(n) = listed.clone().chain([first]).find(|n| !n.is_multiple_of(model.wedges)) {
@@ -133,8 +133,10 @@ fn check_mesh(model: &Model, waves: &Waves, warnings: &mut Vec<String>) -> Resul
             (highest, highest * annulus.safety_factor(annulus.radius) + 2.0)
         }
     };
-    let mut coarse =
-        |problem: Problem, fatal: bool| if fatal { Err(problem) } else { Ok(warnings.push(warning(problem))) };
+    let mut coarse = |problem: Problem, fatal: bool| {
+        warnings.push(warning(&problem));
+        if fatal { Err(problem) } else { Ok(()) }
+    };
     let needed = per_wave * poloidal + if pinch { 0.0 } else { 2.0 };
     if needed > points {
         let m = if pinch { poloidal } else { poloidal - 2.0 };
@@ -192,7 +194,7 @@ fn check_mesh(model: &Model, waves: &Waves, warnings: &mut Vec<String>) -> Resul
         if per_mode < MARKERS_PER_MODE[0] {
             return Err(problem);
         }
-        warnings.push(warning(problem));
+        warnings.push(warning(&problem));
     }
     Ok(())
 }

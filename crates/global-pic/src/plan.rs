@@ -22,9 +22,10 @@ const MARKER: f64 = 36e-9;
 const MIGRANT: f64 = 150e-9;
 const NODE: f64 = 20e-9;
 const MODE: f64 = 400e-9;
-/// On the splines: of a marker's orbit, of one point of its ring for each potential, and of an entry of a factor.
-const ORBIT: f64 = 25e-9;
-const POINT: f64 = 12e-9;
+/// On the splines: of an orbit in a tokamak and in a stellarator, of a ring's point for each moment, and of an entry
+/// of a factor.
+const ORBIT: [f64; 2] = [40e-9, 100e-9];
+const POINT: f64 = 22e-9;
 const ENTRY: f64 = 3e-9;
 /// For a mode's tables and vectors, and for its part of the field equation.
 const MODE_BYTES: [f64; 2] = [150.0, 400.0];
@@ -105,7 +106,7 @@ fn marker_seconds(model: &Model) -> f64 {
         } else {
             1.0
         };
-        share * (ORBIT + POINT * points * model.moments() as f64)
+        share * (ORBIT[usize::from(model.plasma.torus.periods().is_some())] + POINT * points * model.moments() as f64)
     };
     model.plasma.kinetic.iter().zip(&splines.shares).map(of_species).sum()
 }

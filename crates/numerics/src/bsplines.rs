@@ -98,6 +98,7 @@ impl<const N: usize> Table<N> {
     }
 
     /// The values and, if `ORDERS` is 4, their derivatives along each coordinate. The end cubics go on beyond the range.
+    #[expect(clippy::needless_range_loop, reason = "each index serves the weights and the nodes")]
     pub fn derivatives<const ORDERS: usize>(&self, [radius, theta, phi]: [f64; 3]) -> [[f64; N]; ORDERS] {
         let ([rings, points, planes], scales) = (self.counts, self.scales());
         let places = [(radius - self.range[0]) * scales[0] + 0.5, theta * scales[1] - 1.0, phi * scales[2] - 1.0];

@@ -245,12 +245,12 @@ impl<T: Real> Lattice<T> {
                             ],
                         };
                     }
-                    for kind in 0..kinds {
-                        sums[kind].store_slice(&mut squares.0[kind][row * len..][..len]);
+                    for (sum, square) in sums.iter().zip(&mut squares.0[..kinds]) {
+                        sum.store_slice(&mut square[row * len..][..len]);
                     }
                 }
-                for kind in 0..kinds {
-                    columns[kind][part..part + len].copy_from_slice(&transposed::<S, T>(simd, &squares.0[kind])[..len]);
+                for (columns, square) in columns.iter_mut().zip(&squares.0[..kinds]) {
+                    columns[part..part + len].copy_from_slice(&transposed::<S, T>(simd, square)[..len]);
                 }
             }
             // Each result, from which sum over the rings and which weights around them.
@@ -281,8 +281,8 @@ impl<T: Real> Lattice<T> {
                     product.store_slice(&mut square.0[row * len..][..len]);
                 }
                 let patches = transposed::<S, T>(simd, &square.0);
-                for row in 0..len {
-                    patches[row].store_slice(&mut cells.patches[lanes.first + row][part..part + len]);
+                for (values, patch) in patches[..len].iter().zip(&mut cells.patches[lanes.first..]) {
+                    values.store_slice(&mut patch[part..part + len]);
                 }
             }
         }
@@ -295,7 +295,7 @@ impl<T: Real> Lattice<T> {
             let patch = numerics::inlined!(|lane: usize, ring: usize| {
                 let mut patch = cells.patches[lane];
                 for value in &mut patch {
-                    *value = *value * cells.factors[ring][lane];
+                    *value *= cells.factors[ring][lane];
                 }
                 patch
             });

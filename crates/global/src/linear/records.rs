@@ -108,7 +108,7 @@ pub fn outcome(view: &View, answers: &[&Answer]) -> Outcome {
     });
     let noisy = |answer: &&Answer| {
         let ratio = answer.markers?.signal_to_noise.filter(|&ratio| ratio < QUIET && !view.plasma.adiabatic)?;
-        (answer.mode.growth_rate? > 0.0).then(|| {
+        (answer.mode.growth_rate? > 0.0 && !view.plasma.rings()).then(|| {
             format!(
                 "the mode n = {} is only {ratio:.0} times its noise, which acts on electrons as collisions do and can shift its \
                  rates by more than 10%; raise `global_pic.markers`",

@@ -148,10 +148,12 @@ fn growing(plasma: &Plasma, samples: &[Sample], &Rules { tolerance, noisy, .. }:
 }
 
 /// The strongest wave of a plasma that nothing drives, over the whole run. Its first half gives the error.
-fn ringing(samples: &[Sample], rules: &Rules, mode: &mut Mode) {
+fn ringing(View { plasma, start, .. }: &View, samples: &[Sample], rules: &Rules, mode: &mut Mode) {
     let strongest = |samples: &[Sample]| {
         let signals: Vec<_> = samples.iter().map(|sample| sample.signal.clone()).collect();
         let waves = exponentials::fit(&signals, samples[1].time - samples[0].time).into_iter();
+        // A damped wave leaves a steady charge behind.
+        let waves = waves.filter(|wave| wave.rate.im.abs() > (0.1 * start.alfven_frequency(plasma)).max(-wave.rate.re));
         waves.max_by(|a, b| a.share.total_cmp(&b.share)).map(|wave| Complex::new(wave.rate.re, wave.rate.im.abs()))
     };
     let Some((early, whole)) = strongest(&samples[..samples.len() / 2]).zip(strongest(samples)) else { return };
@@ -236,7 +238,7 @@ pub fn judge(view: &View, samples: &[Sample], rules: &Rules) -> Verdict {
         if radial.is_some() {
             zonal(view, samples, rules, &mut mode)
         } else if plasma.rings() {
-            ringing(samples, rules, &mut mode)
+            ringing(view, samples, rules, &mut mode)
         } else {
             growing(plasma, samples, rules, &mut mode)
         }

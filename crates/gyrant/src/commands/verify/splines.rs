@@ -213,7 +213,7 @@ pub const STELLARATOR: Benchmark = Benchmark {
     long: true,
     checks: |runner| {
         let (geometry, mut list) = (in_file(runner, W7X, 0.25)?, Vec::new());
-        for (size, markers) in [(50, 400_000), (100, 1_000_000)] {
+        for (size, markers) in [(50, 800_000), (100, 1_000_000)] {
             // The family of multiples of 5, up to ky = 0.68. Its modes beat, so both runs are fitted over the same times.
             let keys = |markers: u32| {
                 let mode = format!("modes.toroidal={}", 3 * size / 10);
