@@ -24,7 +24,12 @@ pub fn check_plasma(plasma: &Plasma, splines: bool) -> Result<(), Problem> {
         (plasma.gyration == Some(plasma::Gyration::Pade)).then(|| ("physics.gyroaverage".into(), "Padé gyro-average")),
     ];
     if let Some((key, what)) = lacking.into_iter().flatten().next() {
-        let remedy = format!("change `{key}`, or set `solver` to \"semi-lagrangian\"");
+        let own = if colliding.is_some() {
+            "set `physics.collision_frequency` and each species' own to 0"
+        } else {
+            "change it"
+        };
+        let remedy = format!("{own}{}", if splines { "" } else { ", or set `solver` to \"semi-lagrangian\"" });
         return Err(Problem::new(&key, format!("a global PIC run has no {what}"), remedy));
     }
     let modelled = matches!(plasma.torus.annulus.surfaces, Surfaces::InverseField | Surfaces::LinearField);

@@ -28,7 +28,7 @@ fn continues_as_a_fresh_run_would(kind: &str, end: &str, result: &str, tolerance
 #[test]
 fn every_stored_run_opens_and_continues() {
     // The stored steps may have been taken with another vector width, which changes the rounding.
-    for kind in ["mode", "turbulence", "global-mode", "global-turbulence", "full-f"] {
+    for kind in ["mode", "turbulence", "global-mode", "global-turbulence", "splines", "full-f"] {
         continues_as_a_fresh_run_would(kind, "time.end=3", "/field_energy", 1e-9);
     }
     // These store velocities in f32, or take many collisions in a step.
