@@ -27,6 +27,16 @@ fn angles(count: usize) -> impl Iterator<Item = f64> + Clone {
 
 impl Spectrum {
     pub fn new(rings: &[BTreeMap<[i32; 2], Complex>], surface: BTreeMap<[i32; 2], Complex>) -> Self {
+        // With n = 0, m and −m are one wave.
+        let fold = |ring: &BTreeMap<[i32; 2], Complex>| {
+            let mut folded = BTreeMap::<[i32; 2], Complex>::new();
+            for (&[m, n], &value) in ring {
+                let (wave, value) = if n == 0 && m < 0 { ([-m, 0], value.conj()) } else { ([m, n], value) };
+                *folded.entry(wave).or_default() += value;
+            }
+            folded
+        };
+        let rings: Vec<_> = rings.iter().map(fold).collect();
         let mut power = BTreeMap::<[i32; 2], f64>::new();
         rings.iter().flatten().for_each(|(wave, value)| *power.entry(*wave).or_default() += value.norm_sqr());
         let mut waves: Vec<_> = power.into_iter().collect();

@@ -40,9 +40,9 @@ fn orders(runner: &Runner, name: &str, example: &str, keys: &[&str], cells: [usi
     Ok(list)
 }
 
-fn orbits(runner: &Runner, keys: &[&str], transits: f64) -> Result<[f64; 3], Error> {
+fn orbits(runner: &Runner, keys: &[&str], [step, transits]: [f64; 2]) -> Result<[f64; 3], Error> {
     let setup = setup("stellarator", keys)?;
-    measure(runner, || checks::orbit_errors(&setup, 0.1, transits))
+    measure(runner, || checks::orbit_errors(&setup, step, transits))
 }
 
 pub const SCHEME: Benchmark = Benchmark {
@@ -59,9 +59,9 @@ pub const SCHEME: Benchmark = Benchmark {
             [8, 18, 12],
         )?;
         list.extend(orders(runner, "a stellarator", "stellarator", &[five, "geometry.safety_factor=1"], [8, 30, 30])?);
-        let [energy, ..] = orbits(runner, &["physics.rho_star=0.003"], 100.0)?;
+        let [energy, ..] = orbits(runner, &["physics.rho_star=0.003"], [0.1, 100.0])?;
         list.push(Check::below("change of energy in 100 transits of a stellarator", Some(energy), 1e-5));
-        let [energy, ..] = orbits(runner, &["physics.rho_star=0.003", CYLINDRICAL], 100.0)?;
+        let [energy, ..] = orbits(runner, &["physics.rho_star=0.003", CYLINDRICAL], [0.1, 100.0])?;
         list.push(Check::reported("the same in cylindrical coordinates", Some(energy)));
         let small =
             "global_pic={radial_cells=13, poloidal_cells=37, toroidal_cells=25, markers=60011, max_wavenumber=0.5}";
@@ -186,11 +186,11 @@ pub const EQUILIBRIA: Benchmark = Benchmark {
         let (w7x, helical) = (in_file(runner, W7X, 0.25)?, in_file(runner, "wout_precise_qh.nc", 0.25)?);
         let mut list = orders(runner, "W7-X", "stellarator", &[&w7x, "global_pic.toroidal_modes=5"], [8, 36, 30])?;
         let ([energy, _, unbounded], [cylindrical, ..]) = (
-            orbits(runner, &[&w7x, "physics.rho_star=0.003"], 100.0)?,
-            orbits(runner, &[&w7x, "physics.rho_star=0.003", CYLINDRICAL], 100.0)?,
+            orbits(runner, &[&w7x, "physics.rho_star=0.003"], [0.1, 100.0])?,
+            orbits(runner, &[&w7x, "physics.rho_star=0.003", CYLINDRICAL], [0.1, 100.0])?,
         );
         // A trapped orbit drifts with the file's small asymmetry until it has precessed, which the first tenth allows.
-        let [_, early, late] = orbits(runner, &[&helical, "physics.rho_star=0.01"], 1000.0)?;
+        let [_, early, late] = orbits(runner, &[&helical, "physics.rho_star=0.01"], [0.4, 1000.0])?;
         list.extend([
             Check::below("W7-X: change of energy in 100 transits", Some(energy), 1e-5),
             Check::reported("W7-X: the same in cylindrical coordinates", Some(cylindrical)),
