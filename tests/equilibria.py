@@ -47,7 +47,7 @@ def write_miller(path, current, field, per):
 
 
 def write_vmec_tokamak(path, source, toroidal_flux):
-    """Returns the normalised poloidal flux of the surface that has this normalised toroidal flux."""
+    """Returns the normalised poloidal flux of the surfaces that have these normalised toroidal fluxes."""
     wout, r, theta = xarray.load_dataset(source), np.linspace(0, 1.1, 221), np.linspace(0, 2 * np.pi, 256, False)
     fluxes, m = np.linspace(0, 1, int(wout.ns)), wout.xm.values
 
@@ -66,7 +66,7 @@ def write_vmec_tokamak(path, source, toroidal_flux):
     box = [(major.min(), major.max()), (height.min(), height.max())]
     flux = poloidal(r**2) * abs(wout.phi.values[-1]) / (2 * np.pi)
     write(path, (major, height), flux, profiles, box, current[200] / np.mean(box[0]), 1e6)
-    return float(poloidal(toroidal_flux) / poloidal(1))
+    return poloidal(toroidal_flux) / poloidal(1)
 
 
 def write(path, surfaces, flux, profiles, box, field, current):

@@ -11,17 +11,26 @@ def test_the_scheme_holds_in_w7x_and_in_a_quasi_helical_field(gyrant, shared):
     assert "--equilibria" in gyrant("verify", "stellarator-scheme", status=2)
 
 
-def test_one_tokamak_as_vmec_and_as_geqdsk_has_one_itg_mode(run, shared, tmp_path):
-    path = shared / "data/vmec/wout_circular_tokamak.nc"
-    flux = write_vmec_tokamak(tmp_path / "tokamak.geqdsk", path, 0.25)
+def test_one_tokamak_as_vmec_and_as_geqdsk_has_one_itg_mode(run, gyrant, shared, tmp_path):
+    vmec, geqdsk = shared / "data/vmec/wout_circular_tokamak.nc", tmp_path / "tokamak.geqdsk"
 
-    def rates(kind, file, flux):
-        keys = [f"geometry={{kind='{kind}', file='{file}', flux={flux}}}", "physics.rho_star=0.015", "modes.toroidal=8"]
-        (mode,) = run("stellarator", *keys, "global_pic.markers=60000", "time.end=90")["modes"]
+    def rates(kind, file, fluxes):
+        """Each format has its own r, a and B_ref, so the case is given in the toroidal flux and in SI units."""
+        inner, own, outer = (gyrant("inspect", file, "--flux", str(flux)) for flux in fluxes)
+        length, field = own["equilibrium"]["minor_radius"], own["surface"]["reference_field"]
+        stretch = (outer["surface"]["radius"] - inner["surface"]["radius"]) / (0.02 * length)
+        keys = [f"geometry={{kind='{kind}', file='{file}', flux={fluxes[1]}}}", "modes.toroidal=8"]
+        for name, gradient in [("density", 0.5), ("temperature", 3)]:
+            keys += [f"species.ion.{name}_gradient={gradient / stretch}", f"species.ion.{name}_width={0.25 * stretch}"]
+        keys += [f"physics.rho_star={0.16 / (field * length)}", "global_pic.markers=60000", f"time.end={180 / length}"]
+        (mode,) = run("stellarator", *keys)["modes"]
         assert mode["growth_rate"] > 0.03, mode
-        return [mode["ky"], mode["growth_rate"], mode["frequency"]]
+        return [mode["growth_rate"] / length, mode["frequency"] / length]
 
-    assert rates("geqdsk", tmp_path / "tokamak.geqdsk", flux) == pytest.approx(rates("vmec", path, 0.25), rel=0.05)
+    toroidal = [0.24, 0.25, 0.26]
+    found = rates("geqdsk", geqdsk, write_vmec_tokamak(geqdsk, vmec, toroidal))
+    expected = rates("vmec", vmec, toroidal)
+    assert found == pytest.approx(expected, rel=0.05)
 
 
 def test_the_recorded_surface_is_the_files_own(run, shared, tmp_path):
