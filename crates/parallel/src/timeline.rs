@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 /// Events kept from all ranks together. Their file is then about 200 MB, near what a browser can open.
 const MOST_EVENTS: usize = 2_000_000;
 const COMMUNICATION_THREAD: u32 = 1 << 20;
+const DEVICE: u32 = COMMUNICATION_THREAD + 1;
 
 #[derive(Clone, Copy)]
 struct Event {
@@ -62,6 +63,17 @@ impl Timeline {
         self.span(name, "phase", None)
     }
 
+    pub fn is_recording(&self) -> bool {
+        self.0.is_some()
+    }
+
+    /// A kernel or a transfer, on the device's own track.
+    pub fn on_device(&self, name: &'static str, category: &'static str, bytes: usize) -> Span<'_> {
+        let mut span = self.span(name, category, Some(bytes));
+        span.0.iter_mut().for_each(|(_, event)| event.thread = DEVICE);
+        span
+    }
+
     pub(crate) fn wait(&self) -> Span<'_> {
         self.span("wait", "wait", None)
     }
@@ -78,6 +90,7 @@ impl Timeline {
         let label = |kind: &str, thread: u32, name: String| json!({ "ph": "M", "name": kind, "pid": rank + 1, "tid": thread, "args": { "name": name } });
         let labels = threads.iter().map(|&thread| match thread {
             COMMUNICATION_THREAD => label("thread_name", thread, "communication".into()),
+            DEVICE => label("thread_name", thread, "device".into()),
             _ => label("thread_name", thread, format!("thread {}", thread - 1)),
         });
         let microseconds = |time: Duration| time.as_nanos() as f64 / 1e3;

@@ -1,0 +1,119 @@
+//! What a runtime must do, and what it tells of its devices.
+
+use crate::{cuda, opencl};
+use serde::Serialize;
+use std::io;
+
+/// The error is in the driver's words.
+pub type Result<T> = std::result::Result<T, String>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Runtime {
+    Cuda,
+    Opencl,
+}
+
+impl Runtime {
+    pub const ALL: [Self; 2] = [Self::Cuda, Self::Opencl];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cuda => "cuda",
+            Self::Opencl => "opencl",
+        }
+    }
+
+    /// At least one, or why there is none.
+    pub fn devices(self) -> io::Result<Vec<Description>> {
+        let found = match self {
+            Self::Cuda => cuda::devices(),
+            Self::Opencl => opencl::devices(),
+        };
+        found
+            .and_then(|all| if all.is_empty() { Err("its driver finds no device".into()) } else { Ok(all) })
+            .map_err(io::Error::other)
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Description {
+    pub runtime: Runtime,
+    /// Among its runtime's.
+    pub index: usize,
+    pub name: String,
+    /// Whether it is the host's own processor, as PoCL's device is.
+    pub is_cpu: bool,
+    /// Whether it has `f64`, with the 64-bit atomics that sums of them need.
+    pub f64: bool,
+    pub memory_bytes: u64,
+    pub largest_array_bytes: u64,
+    /// The memory that the items of a work-group share.
+    pub local_bytes: usize,
+    /// Its multiprocessors or cores.
+    pub units: usize,
+}
+
+impl Description {
+    pub(crate) fn check(&self) -> io::Result<()> {
+        if self.f64 {
+            return Ok(());
+        }
+        let name = &self.name;
+        Err(io::Error::other(format!(
+            "{name} lacks f64 or 64-bit atomics, which the fields need in runs of either precision"
+        )))
+    }
+}
+
+/// A kernel's argument: the first `size` bytes of `bytes`.
+#[derive(Clone, Copy)]
+#[repr(C, align(8))]
+pub struct Slot {
+    pub bytes: [u8; 8],
+    pub size: usize,
+}
+
+impl Slot {
+    pub fn of(value: &[u8]) -> Self {
+        let mut bytes = [0; 8];
+        bytes[..value.len()].copy_from_slice(value);
+        Self { bytes, size: value.len() }
+    }
+}
+
+pub trait Driver: Send + Sync {
+    fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>>;
+    /// The error is the compiler's log.
+    fn compile(&self, text: &str) -> Result<Box<dyn Module>>;
+    fn finish(&self) -> Result<()>;
+}
+
+/// Callers keep within its size. Transfers have ended with the host's side when they return.
+pub trait Memory: Send + Sync {
+    fn slot(&self) -> Slot;
+    fn write(&self, offset: usize, bytes: &[u8]) -> Result<()>;
+    fn read(&self, offset: usize, bytes: &mut [u8]) -> Result<()>;
+    fn clear(&self, bytes: usize) -> Result<()>;
+}
+
+pub trait Module: Send + Sync {
+    fn function(&self, name: &str) -> Result<Box<dyn Function>>;
+}
+
+pub trait Function: Send + Sync {
+    /// The slots have been checked against its parameters.
+    fn launch(&self, groups: usize, group: usize, slots: &mut [Slot]) -> Result<()>;
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_device_without_f64_is_refused_before_it_is_opened() {
+        let description = Description { f64: false, name: "a laptop's GPU".into(), ..crate::nvrtc::description(90) };
+        let refusal = crate::Device::open(&description, 1).err().unwrap().to_string();
+        assert!(refusal.contains("a laptop's GPU lacks f64"), "{refusal}");
+    }
+}

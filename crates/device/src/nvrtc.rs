@@ -1,0 +1,184 @@
+//! NVIDIA's run-time compiler, which needs no GPU.
+#![allow(unsafe_code)]
+
+use crate::driver::{Description, Driver, Function, Memory, Module, Result, Runtime, Slot};
+use crate::{Device, cache, cuda, locked};
+use cudarc::nvrtc::{result, sys};
+use serde::Serialize;
+use std::ffi::CString;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+pub struct Compiled {
+    pub cubin: Vec<u8>,
+    pub log: String,
+}
+
+pub fn version() -> Result<[i32; 2]> {
+    let [mut major, mut minor] = [0; 2];
+    // SAFETY: the library is called only if it loads, with two places to write to.
+    unsafe {
+        if !sys::is_culib_present() {
+            return Err("NVIDIA's compiler (libnvrtc, 12 or 13) is not on the library path. It comes with the CUDA \
+                        toolkit, and with `pip install nvidia-cuda-nvrtc`"
+                .into());
+        }
+        sys::nvrtcVersion(&mut major, &mut minor).result().map_err(|error| error.to_string())?;
+    }
+    Ok([major, minor])
+}
+
+fn run(source: &str, options: &[String]) -> Result<Compiled> {
+    let source = CString::new(source).map_err(|error| error.to_string())?;
+    let program = result::create_program(&source, Some(c"kernels")).map_err(|error| error.to_string())?;
+    // SAFETY: the program lives until the last call, and the binary has the size that NVRTC asks for.
+    unsafe {
+        let (mut size, compiled) = (0, result::compile_program(program, options));
+        let cubin = compiled.and_then(|()| sys::nvrtcGetCUBINSize(program, &mut size).result()).and_then(|()| {
+            let mut cubin = vec![0_u8; size];
+            sys::nvrtcGetCUBIN(program, cubin.as_mut_ptr().cast()).result().map(|()| cubin)
+        });
+        let log = result::get_program_log(program).unwrap_or_default();
+        let log = String::from_utf8_lossy(bytemuck::cast_slice(&log)).trim_end_matches('\0').to_string();
+        let _ = result::destroy_program(program);
+        cubin.map_err(|error| format!("{error}\n{log}")).map(|cubin| Compiled { cubin, log })
+    }
+}
+
+/// For sm_`architecture`. Division and roots of `f32` are good to two roundings, as OpenCL's are.
+pub fn compile(source: &str, architecture: u32) -> Result<Compiled> {
+    let options = format!(
+        "--gpu-architecture=sm_{architecture} --prec-div=false --prec-sqrt=false --ftz=true --ptxas-options=-v"
+    );
+    let key = format!("{:?} {options}\n{source}", version()?);
+    let options: Vec<String> = options.split(' ').map(String::from).collect();
+    cache::get_or_make(cache::folder().as_deref(), &key, || run(source, &options))
+}
+
+/// What one kernel takes of a multiprocessor.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Usage {
+    pub kernel: String,
+    pub registers: u32,
+    /// Stored because the registers ran out.
+    pub spilled_bytes: u32,
+    pub stack_bytes: u32,
+    pub shared_bytes: u32,
+}
+
+/// From the log of `ptxas -v`.
+fn usage(log: &str) -> Vec<Usage> {
+    let of_kernel = |text: &str| {
+        let before = |unit: &str| text.split_once(unit)?.0.rsplit(' ').next()?.parse().ok();
+        Some(Usage {
+            kernel: text.split_once('\'')?.0.into(),
+            registers: before(" registers")?,
+            spilled_bytes: before(" bytes spill stores")?,
+            stack_bytes: before(" bytes stack frame")?,
+            shared_bytes: before(" bytes smem").unwrap_or(0),
+        })
+    };
+    log.split("Compiling entry function '").skip(1).filter_map(of_kernel).collect()
+}
+
+/// Stands in for an NVIDIA card while a simulation is set up, to compile its kernels. It runs nothing, and reading
+/// from it is a fault.
+#[derive(Clone)]
+pub struct Compiler {
+    architecture: u32,
+    usage: Arc<Mutex<Vec<Usage>>>,
+    arrays: Arc<AtomicU64>,
+}
+
+/// An H100's figures.
+pub fn description(architecture: u32) -> Description {
+    Description {
+        runtime: Runtime::Cuda,
+        index: 0,
+        name: format!("sm_{architecture}"),
+        is_cpu: false,
+        f64: true,
+        memory_bytes: 80 << 30,
+        largest_array_bytes: 80 << 30,
+        local_bytes: cuda::LOCAL_BYTES,
+        units: 132,
+    }
+}
+
+impl Compiler {
+    pub fn new(architecture: u32) -> Self {
+        Self { architecture, usage: Arc::default(), arrays: Arc::default() }
+    }
+
+    pub fn device(&self) -> Device {
+        Device::new(Box::new(self.clone()), description(self.architecture))
+    }
+
+    /// Of each kernel that has been compiled since the last call.
+    pub fn take_usage(&self) -> Vec<Usage> {
+        std::mem::take(&mut locked(&self.usage))
+    }
+}
+
+struct Absent(u64);
+
+impl Driver for Compiler {
+    fn allocate(&self, _: usize) -> Result<Box<dyn Memory>> {
+        Ok(Box::new(Absent(self.arrays.fetch_add(1, Relaxed))))
+    }
+
+    fn compile(&self, text: &str) -> Result<Box<dyn Module>> {
+        locked(&self.usage).extend(usage(&compile(text, self.architecture)?.log));
+        Ok(Box::new(Absent(0)))
+    }
+
+    fn finish(&self) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl Memory for Absent {
+    fn slot(&self) -> Slot {
+        Slot::of(&self.0.to_ne_bytes())
+    }
+
+    fn write(&self, _: usize, _: &[u8]) -> Result<()> {
+        Ok(())
+    }
+
+    fn read(&self, _: usize, _: &mut [u8]) -> Result<()> {
+        Err("it only compiles".into())
+    }
+
+    fn clear(&self, _: usize) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl Module for Absent {
+    fn function(&self, _: &str) -> Result<Box<dyn Function>> {
+        Ok(Box::new(Absent(0)))
+    }
+}
+
+impl Function for Absent {
+    fn launch(&self, _: usize, _: usize, _: &mut [Slot]) -> Result<()> {
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_assemblers_report_is_read() {
+        let log = "ptxas info    : Compiling entry function 'push' for 'sm_90'\n\
+                   ptxas info    : Function properties for push\n\
+                   ptxas         .     24 bytes stack frame, 8 bytes spill stores, 12 bytes spill loads\n\
+                   ptxas info    : Used 96 registers, used 1 barriers, 1024 bytes smem\n";
+        let expected =
+            Usage { kernel: "push".into(), registers: 96, spilled_bytes: 8, stack_bytes: 24, shared_bytes: 1024 };
+        assert_eq!(usage(log), [expected]);
+    }
+}
