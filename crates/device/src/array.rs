@@ -5,10 +5,12 @@ use crate::driver::Memory;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use bytesize::ByteSize;
 use num_complex::Complex;
+use parallel::Communicator;
 use std::any::TypeId;
 use std::io;
 use std::marker::PhantomData;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
 
 /// What an array may hold: `f32`, `f64`, `i32` or `u32`, alone or in twos or fours.
 pub trait Element: Pod + Send + Sync {}
@@ -113,14 +115,15 @@ impl<T: Element> Array<T> {
         }
     }
 
-    /// Makes room for `len` elements. If it has to grow, its values are lost.
-    pub fn fit(&mut self, len: usize) -> io::Result<()> {
-        if len > self.len {
-            let device = self.device.clone();
-            *self = device.array(0)?;
-            *self = device.array(len + len / 8)?;
+    /// Sums its `f64` values over some ranks, through the host. Returns the time that took.
+    pub fn sum_over(&self, ranks: &Communicator) -> Duration {
+        if ranks.ranks() == 1 {
+            return Duration::ZERO;
         }
-        Ok(())
+        let (mut values, started) = (self.to_vec(), Instant::now());
+        ranks.sum(cast_slice_mut(&mut values));
+        self.write(0, &values);
+        started.elapsed()
     }
 }
 

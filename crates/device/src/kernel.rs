@@ -129,6 +129,11 @@ impl Device {
 }
 
 impl Program {
+    pub fn kernels<const N: usize>(&self, names: [&'static str; N]) -> io::Result<[Kernel; N]> {
+        let all = names.into_iter().map(|name| self.kernel(name)).collect::<io::Result<Vec<_>>>()?;
+        Ok(all.try_into().ok().expect("there is one for each name"))
+    }
+
     pub fn kernel(&self, name: &'static str) -> io::Result<Kernel> {
         let refuse = |cause: String| io::Error::other(format!("the kernel `{name}` cannot be used: {cause}"));
         Ok(Kernel {

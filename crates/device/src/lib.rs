@@ -7,6 +7,7 @@ mod array;
 mod cache;
 mod cuda;
 mod driver;
+mod fft;
 mod kernel;
 mod nvrtc;
 mod opencl;
@@ -16,6 +17,7 @@ mod source;
 
 pub use array::{Array, Element};
 pub use driver::{Description, Runtime};
+pub use fft::Fft;
 pub use kernel::{Argument, Kernel, Program};
 pub use nvrtc::{Compiler, Usage};
 pub use queue::{Queue, Spell};

@@ -23,11 +23,11 @@ typedef ulong size;
 #if F64
 typedef double real;
 typedef double2 pair;
-typedef double4 quad;
+#define quad double4
 #else
 typedef float real;
 typedef float2 pair;
-typedef float4 quad;
+#define quad float4
 #endif
 #define make_pair(x, y) ((pair)((x), (y)))
 #define make_double2(x, y) ((double2)((x), (y)))

@@ -22,7 +22,11 @@ literal!(bool => |value| u8::from(value).to_string());
 literal!(f32, f64 => |value| real(f64::from(value)));
 
 fn real(value: f64) -> String {
-    if value.is_finite() { format!("R({value:e})") } else { format!("R({:.1} / 0.0)", value.clamp(-1.0, 1.0)) }
+    if value.is_finite() {
+        format!("R({value:e})")
+    } else {
+        format!("R({:.1} / 0.0)", if value.is_nan() { 0.0 } else { value.signum() })
+    }
 }
 
 /// Constants are compiled in, so that loops over them unroll and terms that a problem lacks cost nothing.
@@ -52,10 +56,10 @@ impl Source {
         constants.into_iter().fold(self, |source, (name, value)| source.define(name.as_ref(), value))
     }
 
-    /// A constant array of reals, and its length as `NAME_COUNT`.
+    /// A constant array of reals, and its length as `NAME_COUNT`. C has no empty array, so an empty one holds a zero.
     pub fn table(mut self, name: &str, values: impl IntoIterator<Item = f64>) -> Self {
         let values: Vec<String> = values.into_iter().map(real).collect();
-        let _ = writeln!(self.text, "CONSTANT real {name}[] = {{{}}};", values.join(", "));
+        let _ = writeln!(self.text, "CONSTANT real {name}[] = {{{}}};", if values.is_empty() { "0".into() } else { values.join(", ") });
         self.define(&format!("{name}_COUNT"), values.len())
     }
 

@@ -153,7 +153,7 @@ impl<'a> Size<'a> {
     }
 
     fn whole(&self) -> Part {
-        self.part(Decomposition::SINGLE, Resources { ranks: 1, threads: 1, overlap: false })
+        self.part(Decomposition::SINGLE, Resources { ranks: 1, threads: 1, overlap: false, offloaded: false })
     }
 
     /// The steps in this time.

@@ -1,7 +1,7 @@
 //! How a run is spread over ranks, and what it will then need.
 
 use crate::cost::Size;
-use crate::domain::{AXES, Decomposition};
+use crate::domain::{AXES, Decomposition, KY, MOMENT, SPECIES, VELOCITY};
 use crate::settings::{Kind, Setup};
 use crate::{linear, nonlinear};
 use case::{Problem, within};
@@ -25,6 +25,11 @@ impl Setup {
     pub fn plan(&self, resources: Resources) -> Result<Plan, Problem> {
         match &self.kind {
             Kind::Nonlinear(settings) => self.plan_box(settings, resources),
+            Kind::Linear(settings) if resources.offloaded && settings.method == linear::Method::Eigenvalue => Err(Problem::new(
+                "flux_tube.method",
+                "the eigenvalue method does not run on a device",
+                "use --device cpu, or set `flux_tube.method` to \"initial-value\"",
+            )),
             Kind::Linear(settings) => Ok(self.plan_modes(settings, resources)),
         }
     }
@@ -33,7 +38,15 @@ impl Setup {
     fn plan_box(&self, settings: &nonlinear::Settings, resources: Resources) -> Result<Plan, Problem> {
         let size = Size::new(&self.common, settings.wavenumbers(), self.common.resolution);
         let DecompositionTable { ky, parallel, velocity, magnetic_moment, species } = settings.decomposition;
-        let (given, limits) = ([ky, parallel, velocity, magnetic_moment, species], size.limits());
+        let (given, mut limits) = ([ky, parallel, velocity, magnetic_moment, species], size.limits());
+        let unsplit: &[usize] = if self.common.physics.collisions.is_some() { &[KY, VELOCITY, MOMENT, SPECIES] } else { &[KY, VELOCITY] };
+        for &axis in unsplit.iter().filter(|_| resources.offloaded) {
+            if given[axis].is_some_and(|ranks| ranks > 1) {
+                let cause = "devices can split only z, μ and the species, and with collisions only z";
+                return Err(Problem::new(&format!("{KEY}.{}", AXES[axis]), cause, "remove this key, or use --device cpu"));
+            }
+            limits[axis] = 1;
+        }
         for ((axis, given), limit) in AXES.iter().zip(given).zip(limits) {
             within(&format!("{KEY}.{axis}"), given.unwrap_or(1), 1..=limit)?;
         }

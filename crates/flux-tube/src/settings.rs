@@ -8,6 +8,7 @@ use crate::nonlinear::{self, Nonlinear};
 use crate::plan::DecompositionTable;
 use crate::tube::{self, Boundary, Dissipation, Model, Tube};
 use case::{Problem, forbid, rounded, within};
+use device::Device;
 use numerics::simd::Level;
 use parallel::Communicator;
 use plasma::{
@@ -85,6 +86,7 @@ pub(crate) struct Common {
     pub precision: Precision,
     pub seed: u64,
     pub level: Level,
+    pub device: Option<Device>,
 }
 
 impl Common {
@@ -130,7 +132,7 @@ impl Common {
     }
 
     pub fn tube(&self, model: Model) -> std::io::Result<Box<dyn Tube>> {
-        tube::new(model, self.precision, self.level)
+        tube::new(model, self.precision, self.level, self.device.as_ref())
     }
 
     /// Whether a wave of this k⊥ far outruns every particle on the grid.
@@ -243,6 +245,7 @@ impl Setup {
             time: tables.time.clone(),
             seed: tables.seed,
             level: Level::new(),
+            device: None,
             boundary: *table.parallel_boundary.get_or_insert(Boundary::Absorbing),
             line,
             turn,
@@ -329,11 +332,30 @@ impl Setup {
     }
 
     /// Allocates the simulation in the current thread pool, on all ranks together. Linear runs refine
+    /// The same problem, with its tubes on this device.
+    pub fn on(&self, device: Option<&Device>) -> Self {
+        Self { common: Common { device: device.cloned(), ..self.common.clone() }, ..self.clone() }
+    }
+
+    /// Compiles the kernels of its first grid and finds room for that, so that a device that cannot run it says so at once.
+    pub fn prepare(&self, all: &Communicator) -> std::io::Result<()> {
+        let (wavenumbers, resolution) = match &self.kind {
+            Kind::Nonlinear(settings) => (settings.wavenumbers(), self.common.resolution),
+            Kind::Linear(settings) => (settings.targets[0].wavenumbers(), settings.first_resolution(&self.common, &settings.targets[0])),
+        };
+        self.common.tube(self.common.model(wavenumbers, resolution, &Ranks::alone(all))).map(drop)
+    }
+
     /// their grids only as far as `memory` bytes allow.
     pub fn build(&self, all: &Communicator, plan: &Plan, memory: u64) -> std::io::Result<Box<dyn Simulation>> {
         let (common, all) = (self.common.clone(), all.clone());
         Ok(match &self.kind {
-            Kind::Linear(settings) => Box::new(Linear::new(common, settings.clone(), all, memory)),
+            Kind::Linear(settings) => {
+                if common.device.is_some() {
+                    all.agree(self.prepare(&all), std::io::Error::other)?;
+                }
+                Box::new(Linear::new(common, settings.clone(), all, memory))
+            }
             Kind::Nonlinear(settings) => {
                 let ranks = Ranks { all, decomposition: plan.decomposition, overlap: plan.resources.overlap };
                 Box::new(Nonlinear::new(common, settings.clone(), &ranks)?)

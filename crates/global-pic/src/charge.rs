@@ -59,7 +59,7 @@ impl<T: Real> Sink<T> {
             let rings = match method {
                 Deposition::Atomics => 0..0,
                 Deposition::Replicas => 0..layout.points.len(),
-                Deposition::Tiles | Deposition::Auto => first..(last + layout.reach + 1).min(layout.points.len()),
+                _ => first..(last + layout.reach + 1).min(layout.points.len()),
             };
             let first = (rings.start * layout.ring_pitch()) as u32;
             let values = Buffer::zeroed(rings.len() * layout.ring_pitch() * layout.width)?;

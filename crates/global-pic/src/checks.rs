@@ -21,7 +21,7 @@ const STEPS_TO_GROW: usize = 30;
 pub(crate) type Marker = [f64; PARTS];
 
 pub(crate) fn alone(model: &Model) -> Ranks {
-    Ranks::new(model, &Communicator::single(), 1)
+    Ranks::new(model, &Communicator::single(), 1, None)
 }
 
 /// Those of the main ion.

@@ -6,6 +6,7 @@ use crate::moments::Moments;
 use crate::plan::Ranks;
 use crate::settings::Setup;
 use crate::sources::Dose;
+use device::Device;
 use global::linear::{Trial, View};
 use global::{Section, Shells, Spectrum, Start};
 use parallel::Communicator;
@@ -38,9 +39,15 @@ pub struct Course {
 
 impl Course {
     /// Its population is empty until it is loaded or restored.
-    pub fn new(setup: Arc<Setup>, index: usize, all: &Communicator, domains: usize) -> io::Result<Self> {
+    pub fn new(
+        setup: Arc<Setup>,
+        index: usize,
+        all: &Communicator,
+        domains: usize,
+        device: Option<&Device>,
+    ) -> io::Result<Self> {
         let model = setup.models[index].clone();
-        let (ranks, schedule) = (Ranks::new(&model, all, domains), setup.schedule(&model));
+        let (ranks, schedule) = (Ranks::new(&model, all, domains, device), setup.schedule(&model));
         let [decay, relaxation] = setup.sources.map(|rate| -(-rate * schedule.interval()).exp_m1());
         let zonal = matches!(model.start, Start::Zonal(_));
         let (refund, neutralise) = (f64::from(zonal) * schedule.interval(), zonal || model.plasma.nonlinear);
@@ -88,7 +95,9 @@ impl Trial for Course {
 
     fn begin(&mut self, index: usize) -> io::Result<()> {
         let seconds = self.position.seconds;
-        *self = Self::new(self.setup.clone(), index, &self.ranks.all, self.ranks.ring.ranks())?;
+        self.population.release();
+        *self =
+            Self::new(self.setup.clone(), index, &self.ranks.all, self.ranks.ring.ranks(), self.ranks.device.as_ref())?;
         self.position.seconds = seconds;
         Ok(())
     }
@@ -165,6 +174,7 @@ impl Trial for Course {
             PHASES.into_iter().zip(self.position.seconds).filter(|phase| all.ranks() > 1 || phase.0 != "communication");
         Performance {
             decomposition: axes.map(|(axis, count)| (axis.to_string(), count)).collect(),
+            offloading: self.population.offloading(),
             ..Performance::of_ranks(steps, self.model.markers, &phases.collect::<Vec<_>>(), all)
         }
     }

@@ -3,6 +3,7 @@
 //! [`Setup::resolve`] turns case tables into a problem, and [`Setup::build`] into a simulation.
 //! The two meshes are in `aligned/` and `spline/`. The rest meets them through `scheme.rs`.
 
+mod accelerator;
 mod aligned;
 mod charge;
 mod course;

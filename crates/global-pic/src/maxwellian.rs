@@ -1,5 +1,6 @@
 //! The local Maxwellian about which a species is perturbed, for a vector of markers.
 
+use device::Source;
 use fearless_simd::prelude::*;
 use global::Kinetic;
 use numerics::elementary::{constant, exp};
@@ -19,6 +20,22 @@ pub struct Local<S: Simd, T: Real> {
     pub drive: Vector<S, T>,
     /// 1/T.
     pub coldness: Vector<S, T>,
+}
+
+/// The same for a device's kernels.
+pub fn constants(source: Source, kinetic: &Kinetic, reference: f64) -> Source {
+    let profiles = [("DENSITY", kinetic.profiles.density), ("TEMPERATURE", kinetic.profiles.temperature)];
+    profiles.into_iter().fold(source.define("REFERENCE_RADIUS", reference), |source, (name, profile)| {
+        let (envelope, width) = match profile.envelope {
+            Envelope::Uniform => (0, 1.0),
+            Envelope::Tanh(width) => (1, width),
+            Envelope::FlatBackground(width) => (2, width),
+        };
+        let reals = [("WIDTH", width), ("GRADIENT", profile.gradient), ("LOGARITHM", profile.value.ln())];
+        source
+            .define(&format!("{name}_ENVELOPE"), envelope)
+            .define_all(reals.map(|(part, value)| (format!("{name}_{part}"), value)))
+    })
 }
 
 impl<T: Real> Maxwellian<T> {

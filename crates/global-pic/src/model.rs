@@ -22,9 +22,14 @@ impl Integrator {
             Self::Rk4 => &[[0.5, 1.0 / 6.0], [0.5, 1.0 / 3.0], [1.0, 1.0 / 3.0], [1.0, 1.0 / 6.0]],
         }
     }
+
+    /// Whether the final state is a sum over the stages, rather than from the last alone.
+    pub fn is_summed(self) -> bool {
+        self.stages().len() > 2
+    }
 }
 
-/// How the threads of a rank share the charge's mesh.
+/// How the threads of a rank, or the work-groups of a device, share the charge's mesh.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Deposition {
@@ -35,6 +40,8 @@ pub enum Deposition {
     Replicas,
     /// All add to one mesh.
     Atomics,
+    /// A device sorts the rings' points into cells, and then sums each cell's. Threads use tiles.
+    Binned,
 }
 
 /// What conjugate gradients take for the field equation's inverse.
@@ -100,6 +107,8 @@ pub struct Model {
     pub ring_points: usize,
     pub integrator: Integrator,
     pub deposition: Deposition,
+    /// The part of the markers that the CPU pushes beside a device. If absent, it follows their measured speeds.
+    pub cpu_share: Option<f64>,
     pub sort_interval: u64,
     pub start: Start,
     /// In ρ*.
@@ -130,6 +139,20 @@ impl Model {
     /// The charge and, with A∥, the current.
     pub fn moments(&self) -> usize {
         1 + usize::from(self.plasma.beta > 0.0)
+    }
+
+    /// φ and, with A∥, the whole of that and its Hamiltonian part.
+    pub fn potentials(&self) -> usize {
+        2 * self.moments() - 1
+    }
+
+    /// About how many points the average gyro-ring of a species has.
+    pub fn ring_points_of(&self, species: usize) -> f64 {
+        let own = &self.plasma.kinetic[species].species;
+        // The markers' mean v⊥ is about twice the thermal speed.
+        let adapted =
+            self.splines.as_ref().and_then(|splines| Some(3.7 + 2.8 * splines.ring_wavenumber? * own.gyroradius()));
+        if self.plasma.gyrates(own) { adapted.unwrap_or(self.ring_points as f64).min(64.0) } else { 1.0 }
     }
 
     /// The cells along a field line across one wedge.

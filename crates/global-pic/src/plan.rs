@@ -5,6 +5,7 @@ use crate::model::{Deposition, Model};
 use crate::settings::Setup;
 use crate::size::Size;
 use case::Problem;
+use device::Device;
 use parallel::placement::{Pattern, Traffic};
 use parallel::{Communicator, ProcessGrid, share};
 use run::{Plan, Resources};
@@ -46,12 +47,19 @@ pub struct Ranks {
     pub ring: Communicator,
     pub clones: usize,
     pub deposition: Deposition,
+    pub device: Option<Device>,
 }
 
 impl Ranks {
-    pub fn new(model: &Model, all: &Communicator, domains: usize) -> Self {
+    pub fn new(model: &Model, all: &Communicator, domains: usize, device: Option<&Device>) -> Self {
         let deposition = deposition(model, rayon::current_num_threads(), all.ranks() / domains);
-        Self { all: all.clone(), ring: all.split(all.rank() / domains), clones: all.ranks() / domains, deposition }
+        Self {
+            all: all.clone(),
+            ring: all.split(all.rank() / domains),
+            clones: all.ranks() / domains,
+            deposition,
+            device: device.cloned(),
+        }
     }
 
     /// The markers that this rank loads. Their numbers rise with φ.
@@ -77,9 +85,9 @@ fn copies(model: &Model, method: Deposition, threads: usize) -> f64 {
         ((to + ghosts).min(outer) - (from - ghosts).max(inner)) / (outer - inner)
     };
     match method {
-        Deposition::Tiles | Deposition::Auto => (0..threads).map(part).sum(),
         Deposition::Replicas => threads as f64,
         Deposition::Atomics => 8.0 / model.precision.bytes() as f64,
+        _ => (0..threads).map(part).sum(),
     }
 }
 
@@ -98,17 +106,11 @@ fn deposition(model: &Model, threads: usize, clones: usize) -> Deposition {
 /// For one stage of the average marker, in f32.
 fn marker_seconds(model: &Model) -> f64 {
     let Some(splines) = &model.splines else { return MARKER * model.ring_points as f64 / 4.0 };
-    let of_species = |(own, share): (&global::Kinetic, &f64)| {
-        // The markers' mean v⊥ is about twice the thermal speed.
-        let adapted = splines.ring_wavenumber.map(|wavenumber| 3.7 + 2.8 * wavenumber * own.species.gyroradius());
-        let points = if model.plasma.gyrates(&own.species) {
-            adapted.unwrap_or(model.ring_points as f64).min(64.0)
-        } else {
-            1.0
-        };
+    let of_species = |(species, share): (usize, &f64)| {
+        let points = model.ring_points_of(species);
         share * (ORBIT[usize::from(model.plasma.torus.periods().is_some())] + POINT * points * model.moments() as f64)
     };
-    model.plasma.kinetic.iter().zip(&splines.shares).map(of_species).sum()
+    splines.shares.iter().enumerate().map(of_species).sum()
 }
 
 /// What the busiest rank does for one model.
@@ -131,7 +133,7 @@ fn part(model: &Model, step: f64, domains: usize, resources: Resources) -> Part 
     let migrants = if domains > 1 { markers * travel.min(1.0 - fraction) } else { 0.0 };
     let single = model.toroidal_modes.as_ref().is_some_and(|modes| modes.len() == 1);
     let solved = if single { 1.0 } else { (resources.ranks as f64).recip() };
-    let potentials = (2 * model.moments() - 1) as f64;
+    let potentials = model.potentials() as f64;
     let shared = markers * marker_seconds(model) * real / 4.0
         + size.cells * fraction * potentials * NODE
         + solved * (modes * MODE + size.entries[1] * ENTRY);

@@ -1,14 +1,16 @@
 //! What a mesh does for the engine: it moves and deposits one tile's markers, and finds their field.
 
+use crate::accelerator::Twin;
 use crate::charge::{Charge, Layout, Sink};
 use crate::markers::{Block, Domain, Draw, Placed, Tile};
 use crate::model::Model;
 use crate::moments::Observed;
+use crate::plan::Ranks;
 use crate::stage::{Stage, Tally};
+use device::{Array, Source};
 use global::{Field, Section, Spectrum};
 use numerics::Complex;
 use numerics::simd::Real;
-use parallel::Communicator;
 use std::io;
 
 /// The outcome of a field solve.
@@ -25,10 +27,13 @@ pub struct Solution {
 
 /// Species are indices into the plasma's kinetic ones. A tile has a sink for the charge and, with A∥, one for the current.
 pub trait Scheme<T: Real>: Send + Sync + Sized {
-    fn new(model: &Model, domain: Domain, all: &Communicator) -> io::Result<Self>;
+    fn new(model: &Model, domain: Domain, ranks: &Ranks) -> io::Result<Self>;
     fn layout(&self) -> &Layout;
     /// Where a marker is loaded, and how it keeps its v∥.
     fn place(&self, species: usize, draw: Draw) -> Placed;
+    fn twin(&self) -> Twin<T>;
+    /// Adds those of a species' kernels on a device.
+    fn constants(&self, species: usize, source: Source) -> Source;
 
     /// Moves the markers through one stage and deposits them, but for those that it lists as leaving the domain.
     fn push(&self, species: usize, stage: Stage, tile: &mut Tile<T>, sinks: &mut [Sink<T>]) -> Tally;
@@ -48,12 +53,13 @@ pub trait Scheme<T: Real>: Send + Sync + Sized {
     fn advance(&mut self, _: Stage) -> Result<(), String> {
         Ok(())
     }
-    /// Turns this rank's deposits into modes, which the engine then sums over the ranks.
-    fn analyse(&mut self, moments: &[Charge<'_, T>]) -> &mut [Complex];
+    /// Turns the CPU's deposits, if it has made any, into modes and adds a device's. It returns what the engine must then
+    /// sum over the ranks.
+    fn analyse(&mut self, moments: &[Charge<'_, T>], offloaded: Option<&Array<Complex>>) -> &mut [Complex];
     /// An error says why there is no solution.
     fn solve(&mut self) -> Result<Solution, String>;
-    /// Puts the solution on the mesh.
-    fn synthesise(&mut self);
+    /// Puts the solution on the CPU's mesh, if that is `needed`, and its modes where a device wants them.
+    fn synthesise(&mut self, needed: bool, offloaded: Option<&Array<Complex>>);
     /// All that the next solve follows from, by its name in a checkpoint. It is linear in the weights.
     fn stored(&mut self) -> Vec<(&'static str, &mut [Complex])>;
     fn section(&self) -> Section;

@@ -21,12 +21,13 @@ use crate::moments::Observed;
 use global::Shells;
 use global::torus::Torus;
 use numerics::elimination;
+use numerics::simd::Real;
 use plasma::shape::{FIELD, jacobian};
 use std::f64::consts::PI;
 
 pub const MOMENTS: usize = 4;
 /// Points on half of an orbit.
-const ANGLES: usize = 8;
+pub const ANGLES: usize = 8;
 /// The fewest markers in a shell, on average.
 const FEWEST: u64 = 500;
 
@@ -53,19 +54,19 @@ pub struct Dose {
     pub neutralise: bool,
 }
 
-struct Shell {
-    field: [f32; ANGLES],
+struct Shell<T> {
+    field: [T; ANGLES],
     /// The Jacobian times B, over the Jacobian's sum.
-    length: [f32; ANGLES],
+    length: [T; ANGLES],
     strongest: f64,
     coldness: f64,
 }
 
-pub struct Sources {
+pub struct Sources<T> {
     pub shells: Shells,
-    surfaces: Vec<Shell>,
+    surfaces: Vec<Shell<T>>,
     /// 1/v_t.
-    slowness: f64,
+    pub slowness: f64,
 }
 
 /// B in the middles of parts of a surface with equal ∫B² dV, from the weakest, and its greatest value.
@@ -82,7 +83,7 @@ fn fields(torus: &Torus, radius: f64) -> ([f64; ANGLES], f64) {
     (middles.map(|part| points[points.partition_point(|point| point[1] < part * total)][0]), strongest)
 }
 
-impl Sources {
+impl<T: Real> Sources<T> {
     pub fn new(model: &Model, species: usize) -> Self {
         let (plasma, shells) = (
             &model.plasma,
@@ -93,13 +94,21 @@ impl Sources {
             let (field, strongest) = fields(&plasma.torus, radius);
             let volume: f64 = field.iter().map(|field| field.powi(-2)).sum();
             Shell {
-                field: field.map(|field| field as f32),
-                length: field.map(|field| (field * volume).recip() as f32),
+                field: field.map(T::from_f64),
+                length: field.map(|field| T::from_f64((field * volume).recip())),
                 strongest,
                 coldness: own.profiles.temperature.at(radius - plasma.torus.annulus.radius).recip(),
             }
         };
         Self { shells, surfaces: shells.radii().map(shell).collect(), slowness: own.species.thermal_speed().recip() }
+    }
+
+    /// The values of each shell in a row, for a device.
+    pub fn surfaces(&self) -> Vec<f64> {
+        let row = |shell: &Shell<T>| {
+            shell.field.into_iter().chain(shell.length).map(T::to_f64).chain([shell.strongest, shell.coldness])
+        };
+        self.surfaces.iter().flat_map(row).collect()
     }
 
     /// Adds a marker to its shell's sums, and returns its M.
@@ -110,11 +119,12 @@ impl Sources {
             (&self.surfaces[index], marker.speed * self.slowness, 2.0 * marker.moment * self.slowness.powi(2));
         let square = speed * speed + moment * marker.field;
         // It is 1/⟨B/v∥⟩ for a passing particle, and zero for a trapped one.
-        let times: [f32; ANGLES] = std::array::from_fn(|n| {
-            shell.length[n] / (square as f32 - moment as f32 * shell.field[n]).max(1e-20).sqrt()
+        let times: [T; ANGLES] = std::array::from_fn(|n| {
+            let left = T::from_f64(square) - T::from_f64(moment) * shell.field[n];
+            shell.length[n] / T::from_f64(left.to_f64().max(1e-20_f32.into()).sqrt())
         });
         let passing = f64::from(square > moment * shell.strongest);
-        let orbit = passing.copysign(speed) / f64::from(times.iter().sum::<f32>());
+        let orbit = passing.copysign(speed) / times.into_iter().fold(T::default(), |sum, time| sum + time).to_f64();
         let moments = [1.0, speed / marker.field, orbit, marker.energy * shell.coldness];
         for (row, own) in sums[index].moments.iter_mut().zip(moments) {
             row.iter_mut().zip(moments).for_each(|(sum, other)| *sum += marker.background * own * other);

@@ -9,7 +9,7 @@ use numerics::simd::{Real, Vector};
 pub struct Stage {
     pub first: bool,
     pub last: bool,
-    /// Whether the final state is a sum over the stages, rather than from the last alone.
+    /// See [`Integrator::is_summed`].
     pub summed: bool,
     /// The times by which its rate moves the next stage and the final state.
     pub times: [f64; 2],
@@ -21,7 +21,7 @@ impl Stage {
         stages.iter().enumerate().map(move |(index, parts)| Self {
             first: index == 0,
             last: index + 1 == stages.len(),
-            summed: stages.len() > 2,
+            summed: integrator.is_summed(),
             times: parts.map(|part| part * step),
         })
     }

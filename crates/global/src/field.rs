@@ -35,6 +35,9 @@ pub struct Shells {
 }
 
 impl Shells {
+    /// In a recorded profile.
+    pub const MOST: usize = 128;
+
     pub fn new(plasma: &Plasma, count: usize) -> Self {
         let annulus = &plasma.torus.annulus;
         Self {
@@ -47,7 +50,12 @@ impl Shells {
 
     /// Those of the recorded profiles: about two gyroradii thick.
     pub fn of_profiles(plasma: &Plasma) -> Self {
-        Self::new(plasma, ((0.5 * plasma.torus.annulus.width() / plasma.gyroradius()) as usize).clamp(16, 128))
+        Self::new(plasma, ((0.5 * plasma.torus.annulus.width() / plasma.gyroradius()) as usize).clamp(16, Self::MOST))
+    }
+
+    /// The radius at which the first begins, and the shells in a unit of radius.
+    pub fn scale(&self) -> [f64; 2] {
+        [self.inner, self.per_radius]
     }
 
     #[inline(always)]

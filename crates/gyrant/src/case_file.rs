@@ -19,7 +19,7 @@ const CHECKSUMS: [[&str; 3]; 2] = [
 ];
 
 /// Keys that may change when a run is resumed, since they do not alter the solution.
-const FREE_ON_RESUME: [&str; 24] = [
+const FREE_ON_RESUME: [&str; 25] = [
     // Files are known by their checksums.
     "geometry.file",
     "gas.electron_cross_sections",
@@ -33,6 +33,7 @@ const FREE_ON_RESUME: [&str; 24] = [
     "flux_tube.flux_tolerance",
     "flux_tube.decomposition",
     "flux_tube.saturation_constant",
+    "global_pic.cpu_share",
     "global_pic.decomposition",
     "global_pic.deposition",
     "global_pic.sort_interval",
@@ -183,9 +184,9 @@ impl Case {
         self.file.to_json()
     }
 
-    pub fn plan(&self, ranks: usize, node_ranks: usize, threads: usize) -> Result<Plan, Error> {
+    pub fn plan(&self, ranks: usize, node_ranks: usize, threads: usize, offloaded: bool) -> Result<Plan, Error> {
         let resources =
-            Resources { ranks, threads, overlap: self.file.parallel().overlap.unwrap_or(ranks > node_ranks) };
+            Resources { ranks, threads, overlap: self.file.parallel().overlap.unwrap_or(ranks > node_ranks), offloaded };
         Ok(self.setup.plan(resources).map_err(|problem| self.document.explain(problem))?)
     }
 

@@ -5,9 +5,10 @@ use crate::commands::scan::Axis;
 use crate::error::Error;
 use crate::invocation::Invocation;
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use device::{Fault, Runtime};
 use parallel::placement::Network;
 use parallel::{Communicator, World};
-use run::Existing;
+use run::{Existing, Note};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -228,11 +229,22 @@ fn wall_time(text: &str) -> Result<Duration, String> {
 }
 
 fn dispatch(cli: Cli, world: &World) -> Result<(), Error> {
-    if cli.device != Device::Cpu {
-        return Err(Error::Refused("this version of Gyrant runs on the CPU only\n  help: use --device cpu".into()));
+    let runtime = match cli.device {
+        Device::Cpu => None,
+        Device::Cuda => Some(Runtime::Cuda),
+        Device::Opencl => Some(Runtime::Opencl),
+    };
+    let device = runtime.map(|runtime| crate::accelerator::open(runtime, world)).transpose()?;
+    let (together, alone) = (
+        Invocation { world, threads: cli.threads.map(usize::from), device: device.as_ref(), json: cli.json },
+        world.alone(),
+    );
+    if let Some(own) = device.as_ref().map(device::Device::description).filter(|own| own.is_cpu) {
+        together.note(Note::Warning(format!(
+            "OpenCL has no GPU here, so its kernels run on {}. --device cpu is faster",
+            own.name
+        )));
     }
-    let (together, alone) =
-        (Invocation { world, threads: cli.threads.map(usize::from), json: cli.json }, world.alone());
     let on_root = |command: &dyn Fn(&Invocation) -> Result<(), Error>| {
         let result = if together.all().is_root() { command(&Invocation { world: &alone, ..together }) } else { Ok(()) };
         together.all().agree(result, Error::Refused)
@@ -263,6 +275,12 @@ fn complain(message: &str) {
 /// A fault ends every rank at once, since the others may be waiting for this one.
 fn report_faults(all: Communicator) {
     std::panic::set_hook(Box::new(move |fault| {
+        if let Some(Fault(cause)) = fault.payload().downcast_ref() {
+            complain(&format!(
+                "error: {cause}\n  help: checkpoints already written are intact, and resume on any device"
+            ));
+            all.abort(1)
+        }
         let place = fault.location().map(ToString::to_string).unwrap_or_default();
         complain(&format!(
             "internal fault at {place}: {}\nerror: this is a bug in Gyrant; please report it with the case. \

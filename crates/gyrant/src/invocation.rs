@@ -3,6 +3,7 @@
 use crate::case_file::Case;
 use crate::cli::CaseOptions;
 use crate::error::Error;
+use device::Device;
 use parallel::{Communicator, World};
 use run::{Console, Note};
 use std::io::{ErrorKind, Write};
@@ -11,6 +12,8 @@ pub struct Invocation<'a> {
     pub world: &'a World,
     /// As given by `--threads`.
     pub threads: Option<usize>,
+    /// This rank's, unless it computes on the CPU alone.
+    pub device: Option<&'a Device>,
     pub json: bool,
 }
 

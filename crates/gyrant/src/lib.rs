@@ -3,6 +3,7 @@
 //! The supported interface is the `gyrant` command, its case files and its results. A program that needs a process or a
 //! diagnostic of its own runs a [`Discharge`].
 
+mod accelerator;
 mod case_file;
 mod case_tables;
 mod cli;

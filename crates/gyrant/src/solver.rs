@@ -1,6 +1,7 @@
 //! The problem that a case describes, whichever solver it is for.
 
 use case::Problem;
+use device::Device;
 use parallel::Communicator;
 use run::{Plan, Resources, Simulation};
 use serde::{Deserialize, Serialize};
@@ -65,16 +66,36 @@ impl Setup {
             Self::FluxTube(setup) => setup.plan(resources),
             Self::GlobalPic(setup) => setup.plan(resources),
             Self::SemiLagrangian(setup) => setup.plan(resources),
+            Self::Discharge(_) if resources.offloaded => {
+                Err(Problem::new("solver", "the discharge solver does not run on a device", "use --device cpu"))
+            }
             Self::Discharge(setup) => Ok(setup.plan(resources)),
         }
     }
 
-    /// Allocates the simulation in the current thread pool. A rank may use `memory` bytes.
-    pub fn build(&self, all: &Communicator, plan: &Plan, memory: u64) -> std::io::Result<Box<dyn Simulation>> {
+    /// Compiles its kernels and finds room for its arrays on one rank's device, and runs nothing.
+    pub fn prepare(&self, plan: &Plan, device: &Device) -> std::io::Result<()> {
+        let all = &Communicator::single();
         match self {
-            Self::FluxTube(setup) => setup.build(all, plan, memory),
-            Self::GlobalPic(setup) => setup.build(all, plan),
-            Self::SemiLagrangian(setup) => setup.build(all, plan),
+            Self::FluxTube(setup) => setup.on(Some(device)).prepare(all),
+            Self::GlobalPic(setup) => setup.prepare(all, plan, device),
+            Self::SemiLagrangian(setup) => setup.prepare(all, device),
+            Self::Discharge(_) => Ok(()),
+        }
+    }
+
+    /// Allocates the simulation in the current thread pool. A rank may use `memory` bytes.
+    pub fn build(
+        &self,
+        all: &Communicator,
+        plan: &Plan,
+        memory: u64,
+        device: Option<&Device>,
+    ) -> std::io::Result<Box<dyn Simulation>> {
+        match self {
+            Self::FluxTube(setup) => setup.on(device).build(all, plan, memory),
+            Self::GlobalPic(setup) => setup.build(all, plan, device),
+            Self::SemiLagrangian(setup) => setup.build(all, plan, device),
             Self::Discharge(setup) => Ok(setup.build(all)),
         }
     }

@@ -98,12 +98,17 @@ impl<'a> Study<'a> {
         let (own, next): (Vec<usize>, _) = ((group..count).step_by(groups).collect(), AtomicUsize::new(0));
         // Ranks that work together must take their pieces in one order.
         let alone = communicator.ranks() == 1;
-        let workers = if alone { threads.min(own.len()).max(1) } else { 1 };
+        let workers = if alone && self.invocation.device.is_none() { threads.min(own.len()).max(1) } else { 1 };
         let communicator = if alone { communicator.alone() } else { communicator };
         let world = World { communicator, cores: Vec::new(), node_ranks: world.node_ranks * workers, ..world.clone() };
         let drain = |worker: usize| {
             let threads = parallel::share(threads, workers, worker).len();
-            let job = Job { stop: self.stop.clone(), deadline: self.deadline, ..Job::in_memory(&world, threads) };
+            let job = Job {
+                stop: self.stop.clone(),
+                deadline: self.deadline,
+                device: self.invocation.device,
+                ..Job::in_memory(&world, threads)
+            };
             let worker = Worker { job, path: &self.path };
             let pieces = std::iter::from_fn(|| own.get(next.fetch_add(1, Ordering::Relaxed)));
             pieces.map(|&index| (index, work(index, &worker))).collect::<Vec<_>>()

@@ -15,7 +15,7 @@ impl Sparse {
         self.ends.push(self.entries.len());
     }
 
-    fn rows(&self) -> impl Iterator<Item = &[(usize, f64)]> {
+    pub fn rows(&self) -> impl Iterator<Item = &[(usize, f64)]> {
         self.ends.iter().scan(0, |start, &end| Some(&self.entries[std::mem::replace(start, end)..end]))
     }
 
@@ -29,8 +29,8 @@ impl Sparse {
 /// A symmetric positive-definite matrix, scaled to a unit diagonal: Jacobi's preconditioner.
 #[derive(Clone, Debug)]
 pub struct Definite {
-    scaled: Sparse,
-    scales: Vec<f64>,
+    pub scaled: Sparse,
+    pub scales: Vec<f64>,
 }
 
 impl Definite {

@@ -5,6 +5,7 @@ use crate::folder::{FolderError, SUMMARY_FILE};
 use crate::records::Records;
 use crate::summary::{self, RunStatus, Summary};
 use crate::{Console, Setting, Store, resources};
+use device::Device;
 use parallel::Communicator;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -63,6 +64,8 @@ pub struct Controls {
     pub setting: Setting,
     pub communicator: Communicator,
     pub threads: usize,
+    /// That on which the simulation was built.
+    pub device: Option<Device>,
     /// Set to stop the run at the next step.
     pub stop: Arc<AtomicBool>,
     pub deadline: Option<Instant>,
@@ -141,6 +144,11 @@ fn complete(mut outcome: Outcome, controls: &Controls, step_seconds: f64) -> Out
     (summary.format, summary.title) = (summary::FORMAT, controls.title.clone());
     (summary.performance.step_seconds, summary.performance.threads) = (step_seconds, controls.threads);
     summary.performance.ranks = controls.communicator.ranks();
+    if let Some(device) = &controls.device {
+        let (own, offloading) = (device.description(), summary.performance.offloading.get_or_insert_default());
+        (offloading.name, offloading.memory_bytes) = (own.name.clone(), own.memory_bytes - device.free_bytes());
+        summary.performance.device = own.runtime.name().into();
+    }
     records.attributes.insert("title".into(), controls.title.clone());
     records.attributes.insert("solver".into(), summary.solver.clone());
     records.attributes.insert("source".into(), format!("Gyrant {}", env!("CARGO_PKG_VERSION")));

@@ -10,6 +10,8 @@ pub struct Resources {
     pub threads: usize,
     /// Whether a thread communicates while the others compute.
     pub overlap: bool,
+    /// Whether each rank has a device.
+    pub offloaded: bool,
 }
 
 /// Estimates, for the busiest rank.

@@ -1,6 +1,6 @@
 //! Means of the distribution over a surface, for profiles, fluxes and budgets.
 
-use crate::grid::Measure;
+use crate::grid::{Grid, Measure};
 use crate::model::Model;
 use crate::motion::Motion;
 use crate::tables::{EQUILIBRIUM, ROWS};
@@ -22,38 +22,49 @@ pub struct Means {
     pub entropy_change: f64,
 }
 
+fn entropy(value: f64) -> f64 {
+    -value * value.abs().max(f64::MIN_POSITIVE).ln()
+}
+
+/// The sums over a block's planes of f − f_eq, of that times ṙ, of its square, and of −f ln |f|, as `[w][χ][sum]`.
+pub fn sum_planes<T: Real>(grid: &Grid, motion: &Motion<T>, ring: usize, block: &[T], tables: &[T]) -> Vec<f64> {
+    let lines: Vec<_> = (0..grid.planes).map(|plane| motion.line(ring, plane).force(0)).collect();
+    let mut all = vec![[0.0; 4]; grid.velocities * grid.angles];
+    for ((sheet, tables), sums) in block.chunks(grid.sheet()).zip(tables.chunks(ROWS * grid.pitch())).zip(all.chunks_mut(grid.angles)) {
+        let equilibrium = &tables[EQUILIBRIUM * grid.pitch()..];
+        for (row, outflow) in sheet.chunks(grid.pitch()).zip(&lines) {
+            for (((sums, value), outflow), background) in sums.iter_mut().zip(row).zip(*outflow).zip(equilibrium) {
+                let value = value.to_f64();
+                *sums = [
+                    sums[0] + value,
+                    sums[1] + value * outflow.to_f64(),
+                    sums[2] + value * value,
+                    sums[3] + entropy(background.to_f64() + value),
+                ];
+            }
+        }
+    }
+    all.into_flattened()
+}
+
 impl Means {
-    /// Adds one block. `motion` has the forces on its μ, which is the grid's `node`.
+    /// Adds one block, from its [`sum_planes`]. `motion` has the forces on its μ, which is the grid's `node`.
     pub fn add<T: Real>(
         &mut self,
         model: &Model,
         measure: &Measure,
         motion: &Motion<T>,
         [node, ring]: [usize; 2],
-        block: &[T],
+        sums: &[f64],
         tables: &[T],
     ) {
         let (grid, mass, (moment, weight)) = (&model.grid, model.plasma.ion.mass, model.grid.moments[node]);
-        let entropy = |value: f64| -value * value.abs().max(f64::MIN_POSITIVE).ln();
-        let lines: Vec<_> = (0..grid.planes).map(|plane| motion.line(ring, plane).force(0)).collect();
-        let (line, mut sums) = (motion.line(ring, 0), vec![[0.0; 4]; grid.angles]);
-        let outflows: Vec<f64> =
-            (0..grid.angles).map(|point| lines.iter().map(|line| line[point].to_f64()).sum()).collect();
-        for (index, (sheet, tables)) in block.chunks(grid.sheet()).zip(tables.chunks(ROWS * grid.pitch())).enumerate() {
+        let line = motion.line(ring, 0);
+        let outflow = |point: usize| (0..grid.planes).map(|plane| motion.line(ring, plane).force(0)[point].to_f64()).sum();
+        let outflows: Vec<f64> = (0..grid.angles).map(outflow).collect();
+        for (index, (sums, tables)) in sums.chunks(4 * grid.angles).zip(tables.chunks(ROWS * grid.pitch())).enumerate() {
             let (velocity, equilibrium) = (grid.velocity(index), &tables[EQUILIBRIUM * grid.pitch()..]);
-            sums.fill([0.0; 4]);
-            for (row, outflow) in sheet.chunks(grid.pitch()).zip(&lines) {
-                for (((sums, value), outflow), background) in sums.iter_mut().zip(row).zip(*outflow).zip(equilibrium) {
-                    let value = value.to_f64();
-                    *sums = [
-                        sums[0] + value,
-                        sums[1] + value * outflow.to_f64(),
-                        sums[2] + value * value,
-                        sums[3] + entropy(background.to_f64() + value),
-                    ];
-                }
-            }
-            for (point, &[change, flux, square, disorder]) in sums.iter().enumerate() {
+            for (point, &[change, flux, square, disorder]) in sums.as_chunks().0.iter().enumerate() {
                 let (field, weight) =
                     (measure.field[ring][point], weight * grid.velocity_spacing * measure.surface[ring][point]);
                 let (speed, value, planes) = (velocity / field, equilibrium[point].to_f64(), grid.planes as f64);

@@ -19,7 +19,7 @@ use std::io;
 use std::time::Instant;
 
 fn alone(model: &Model) -> Layout {
-    Layout::new(&model.grid, &Communicator::single(), 1)
+    Layout::new(&model.grid, &Communicator::single(), 1, None)
 }
 
 /// Each value of the first plane with its ring, its place and its weight in velocity.

@@ -5,6 +5,7 @@ use crate::layout::Layout;
 use crate::model::Model;
 use crate::plan::AXES;
 use crate::settings::Setup;
+use device::Device;
 use global::Section;
 use global::linear::{Trial, View};
 use parallel::Communicator;
@@ -35,9 +36,9 @@ pub struct Course {
 
 impl Course {
     /// Its distribution is unperturbed until it is loaded or restored. `parts` ranks share each μ.
-    pub fn new(setup: Arc<Setup>, index: usize, all: &Communicator, parts: usize) -> io::Result<Self> {
+    pub fn new(setup: Arc<Setup>, index: usize, all: &Communicator, parts: usize, device: Option<&Device>) -> io::Result<Self> {
         let model = setup.models[index].clone();
-        let (layout, schedule) = (Layout::new(&model.grid, all, parts), setup.schedule(&model));
+        let (layout, schedule) = (Layout::new(&model.grid, all, parts, device), setup.schedule(&model));
         Ok(Self {
             distribution: engine::new(&model, &layout)?,
             setup,
@@ -67,7 +68,8 @@ impl Trial for Course {
 
     fn begin(&mut self, index: usize) -> io::Result<()> {
         let seconds = self.position.seconds;
-        *self = Self::new(self.setup.clone(), index, &self.layout.all, self.layout.radial.ranks())?;
+        self.distribution.release();
+        *self = Self::new(self.setup.clone(), index, &self.layout.all, self.layout.radial.ranks(), self.layout.device.as_ref())?;
         self.position.seconds = seconds;
         Ok(())
     }

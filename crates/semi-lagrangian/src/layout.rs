@@ -3,6 +3,7 @@
 //! Ranks split μ. Those that share a μ split r, but for the drifts, when they split w and each has whole planes.
 
 use crate::grid::Grid;
+use device::Device;
 use numerics::simd::Real;
 use parallel::{Communicator, share};
 use std::ops::Range;
@@ -17,6 +18,8 @@ pub struct Layout {
     pub rings: Range<usize>,
     /// Those that it has in the second layout.
     pub velocities: Range<usize>,
+    /// With one, a rank has all rings.
+    pub device: Option<Device>,
 }
 
 /// Cuts each run of `outer` values into pieces of `inner`, and lists the pieces by their place in the run.
@@ -30,7 +33,7 @@ pub fn by_column<T>(values: &mut [T], outer: usize, inner: usize) -> Vec<Vec<&mu
 
 impl Layout {
     /// `parts` ranks share each μ, and are consecutive.
-    pub fn new(grid: &Grid, all: &Communicator, parts: usize) -> Self {
+    pub fn new(grid: &Grid, all: &Communicator, parts: usize, device: Option<&Device>) -> Self {
         let (group, part) = (all.rank() / parts, all.rank() % parts);
         Self {
             all: all.clone(),
@@ -39,6 +42,7 @@ impl Layout {
             moments: share(grid.moments.len(), all.ranks() / parts, group),
             rings: share(grid.rings, parts, part),
             velocities: share(grid.velocities, parts, part),
+            device: device.cloned(),
         }
     }
 

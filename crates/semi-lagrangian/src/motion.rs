@@ -41,7 +41,7 @@ pub struct Motion<T> {
     wide: usize,
     planes: usize,
     /// `[r][term]` and `[r][φ][force]`, of wide rows.
-    terms: Vec<T>,
+    pub terms: Vec<T>,
     pub forces: Vec<T>,
     /// Of the μ whose forces those are.
     pub moment: T,

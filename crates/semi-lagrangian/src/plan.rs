@@ -62,6 +62,11 @@ impl Setup {
         let (ranks, DecompositionTable { radial, magnetic_moment }, grid) =
             (resources.ranks, self.decomposition, &self.models[0].grid);
         let (most, moments) = (grid.rings.min(grid.velocities), grid.moments.len());
+        if resources.offloaded && (ranks > moments || radial.is_some_and(|parts| parts > 1)) {
+            let remedy = format!("use at most {moments} rank(s) with no `radial`, or --device cpu");
+            return Err(Problem::new(KEY, "devices can split only μ", remedy));
+        }
+        let most = if resources.offloaded { 1 } else { most };
         let allowed = |&parts: &usize| {
             ranks.is_multiple_of(parts)
                 && ranks / parts <= moments

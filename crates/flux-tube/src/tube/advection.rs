@@ -22,7 +22,7 @@ pub struct Advection<T> {
     sheets: usize,
     gradients: Buffer<T>,
     /// Each sheet's largest advection frequency, in this rank's columns.
-    rates: Vec<f64>,
+    pub rates: Vec<f64>,
 }
 
 impl<T: Real> Advection<T> {
@@ -49,13 +49,6 @@ impl<T: Real> Advection<T> {
     pub fn gradient(&self, plane: usize) -> &[T] {
         let len = self.sheets * self.bracket.gradient_len();
         &self.gradients[plane * len..][..len]
-    }
-
-    /// Each plane's largest advection frequency, over all ranks along ky.
-    pub fn rates(&self, model: &Model) -> Vec<f64> {
-        let (mut rates, top) = (self.rates.clone(), model.grid.speed.iter().copied().fold(0.0, f64::max));
-        model.domain.along_ky.max(&mut rates);
-        rates.chunks(self.sheets).map(|rates| rates[0] + top * rates.get(1).unwrap_or(&0.0)).collect()
     }
 
     /// Takes ∇χ to real space, one sheet in each lane, and returns the time spent waiting for messages.

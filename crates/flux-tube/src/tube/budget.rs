@@ -85,16 +85,30 @@ fn row_sums<S: Simd, T: Real>(
     [sums[0].sum(), sums[1].sum(), sums[2].sum(), sums[3].sum(), sums[4].sum(), sums[5].sum()]
 }
 
-/// All but the field energy, the flow's work and collisions. `grid_dissipation` is the power that the
-/// rate in `state.next` removes.
-pub fn measure<T: Real>(
+/// The [`row_sums`] of one mode of one plane, with the rate that is in `state.next`.
+#[inline]
+pub fn sum_row<T: Real>(
     model: &Model,
     level: Level,
+    (operator, field): (&Operator<T>, &Field<T>),
+    state: &Distribution<T>,
+    [plane, mode]: [usize; 2],
+) -> [[T; 2]; 6] {
+    let (row, response, shape) = (model.domain.first_row(plane) + mode, operator.planes[plane].response, &state.shape);
+    let potential = field.gyroaveraged.each_ref().map(|values| values.get(row).map_or([T::default(); 2], |chi| [response * chi.re, response * chi.im]));
+    let rows = [&state.current, &state.next].map(|slabs| &shape.plane(slabs, plane)[mode * shape.row..][..shape.row]);
+    dispatch!(level, simd => row_sums(simd, &operator.profiles, rows, potential))
+}
+
+/// All but the field energy, the flow's work and collisions, from the [`row_sums`] of each plane and mode.
+/// `grid_dissipation` is the power that their rate removes.
+pub fn measure<T: Real>(
+    model: &Model,
     operator: &Operator<T>,
     field: &Field<T>,
-    state: &Distribution<T>,
+    row_sums: impl Fn(usize, usize) -> [[T; 2]; 6] + Sync,
 ) -> Budget {
-    let (grid, domain, modes, shape) = (&model.grid, &model.domain, model.modes(), &state.shape);
+    let (grid, domain, modes) = (&model.grid, &model.domain, model.modes());
     let ky_modes = grid.modes.len() / grid.kx_modes();
     // `[species][ky]`.
     let mut totals = vec![Sums::default(); model.plasma.kinetic.len() * ky_modes];
@@ -104,19 +118,13 @@ pub fn measure<T: Real>(
         let (chunk, speed) = (modes.len().div_ceil(4 * rayon::current_num_threads()), species.thermal_speed());
         sums.par_chunks_mut(chunk).enumerate().for_each(|(part, sums)| {
             for plane in own * planes..(own + 1) * planes {
-                let ((_, moment, z), response) = (domain.plane(plane), operator.planes[plane].response);
+                let (_, moment, z) = domain.plane(plane);
                 let root = root_boltzmann(grid.moment[moment].0, &grid.metric[z]);
                 let energy = grid.moment[moment].0 * grid.metric[z].field_strength;
-                let planes = [&state.current, &state.next].map(|slabs| shape.plane(slabs, plane));
                 for (mode, sums) in (part * chunk..).zip(sums.iter_mut()) {
                     let row = domain.first_row(plane) + mode;
-                    let potential = field.gyroaveraged.each_ref().map(|values| {
-                        values.get(row).map_or([T::default(); 2], |chi| [response * chi.re, response * chi.im])
-                    });
-                    let rows = planes.map(|plane| &plane[mode * shape.row..][..shape.row]);
                     let [density, current, stress, pressure, heat, products] =
-                        dispatch!(level, simd => row_sums(simd, &operator.profiles, rows, potential))
-                            .map(|[re, im]| Complex::new(re.to_f64(), im.to_f64()));
+                        row_sums(plane, mode).map(|[re, im]| Complex::new(re.to_f64(), im.to_f64()));
                     let weight =
                         species.density * modes[mode].multiplicity * grid.average[z] * grid.velocity_weight(moment, z);
                     let (values, shapes) =

@@ -32,16 +32,16 @@ type Response = [f64; 4];
 
 pub struct Field<T> {
     /// J₀ of every row, ghosts included.
-    bessel: Vec<T>,
+    pub bessel: Vec<T>,
     /// The same for the ψ of δB∥, if there is one.
-    compression: Vec<T>,
+    pub compression: Vec<T>,
     /// Each plane's weight in the sources.
     pub charge: Vec<f64>,
-    response: Vec<Response>,
+    pub response: Vec<Response>,
     /// `[field][z][mode]`.
     pub values: Vec<Complex<f64>>,
     /// `[field][below, above][z][mode]`.
-    ghosts: Vec<Complex<f64>>,
+    pub ghosts: Vec<Complex<f64>>,
     /// χ₀ and χ₁ of every row, ghosts included. The second is empty without A∥.
     pub gyroaveraged: [Vec<Complex<T>>; 2],
 }
@@ -193,11 +193,10 @@ impl<T: Real> Field<T> {
         waited + self.gyroaverage(model)
     }
 
-    /// Sets χ from the fields, and returns the time spent on messages.
-    pub fn gyroaverage(&mut self, model: &Model) -> Duration {
+    /// Returns the time spent on messages.
+    pub fn exchange_ghosts(&mut self, model: &Model) -> Duration {
         let (domain, points, mut waited) = (&model.domain, self.response.len(), Duration::ZERO);
-        let ghost = domain.ghosts() * domain.modes.len();
-        if ghost > 0 {
+        if domain.ghosts() > 0 {
             let (started, [below, above], len) = (Instant::now(), domain.z_neighbours(), REACH * domain.modes.len());
             let (mut sends, mut receives) = (Vec::new(), Vec::new());
             for (own, ghosts) in self.values.chunks(points).zip(self.ghosts.chunks_mut(2 * len)) {
@@ -208,7 +207,13 @@ impl<T: Real> Field<T> {
             domain.along_z.exchange(&sends, &mut receives);
             waited = started.elapsed();
         }
-        let rows = domain.slab_rows();
+        waited
+    }
+
+    /// Sets χ from the fields, and returns the time spent on messages.
+    pub fn gyroaverage(&mut self, model: &Model) -> Duration {
+        let (domain, points, waited) = (&model.domain, self.response.len(), self.exchange_ghosts(model));
+        let (rows, ghost) = (domain.slab_rows(), domain.ghosts() * domain.modes.len());
         // Adds or writes factor × ψ × a field over one slab.
         let spread = |averaged: &mut [Complex<T>], shapes: &[T], field: usize, factor: f64| {
             let (lower, upper) = self.ghosts[2 * field * ghost..][..2 * ghost].split_at(ghost);
@@ -236,6 +241,11 @@ impl<T: Real> Field<T> {
             });
         }
         waited
+    }
+
+    /// One of [`FIELDS`].
+    pub fn of(&self, index: usize) -> &[Complex<f64>] {
+        &self.values[index * self.response.len()..][..self.response.len()]
     }
 
     /// The fields at one (z, mode); those that the run lacks are zero.
@@ -272,11 +282,15 @@ fn wavenumbers_squared(model: &Model) -> impl Iterator<Item = f64> {
     metrics.flat_map(|metric| model.modes().iter().map(|mode| metric.wavenumber_squared(mode.kx, mode.ky)))
 }
 
-/// Flux-surface averages of `value(at)` for each mode with ky = 0, if electrons are adiabatic.
+/// How many of this rank's modes have ky = 0, if electrons are adiabatic. They come first.
+pub fn zonal_modes(model: &Model) -> usize {
+    model.modes().iter().take_while(|mode| mode.ky == 0.0 && model.plasma.has_adiabatic_electrons()).count()
+}
+
+/// Flux-surface averages of `value(at)` for each of the [`zonal_modes`].
 fn zonal_means<const N: usize>(model: &Model, value: impl Fn(usize) -> [f64; N]) -> Vec<[f64; N]> {
     let (domain, modes) = (&model.domain, model.modes());
-    let zonal = modes.iter().take_while(|mode| mode.ky == 0.0 && model.plasma.has_adiabatic_electrons());
-    let mut means = vec![[0.0; N]; zonal.count()];
+    let mut means = vec![[0.0; N]; zonal_modes(model)];
     for (z, weight) in model.grid.average[domain.z.clone()].iter().enumerate() {
         for (at, mean) in (z * modes.len()..).zip(&mut means) {
             mean.iter_mut().zip(value(at)).for_each(|(mean, value)| *mean += weight * value);

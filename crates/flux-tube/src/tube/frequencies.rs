@@ -1,8 +1,9 @@
 //! Estimates from above of the fastest linear frequency, which limits the explicit step.
 
-use super::Model;
+use super::{Model, STABILITY_RADIUS};
 use super::operator::{plane, velocity_dissipation};
 use crate::grid::Mode;
+use numerics::Complex;
 use plasma::{Composition, Physics, Species};
 
 /// The largest |D| of the fourth-order difference, for unit spacing.
@@ -112,4 +113,16 @@ pub fn fastest(model: &Model) -> Vec<f64> {
         oscillation.hypot(damping + 2.0 * model.dissipation.hyperdiffusion).max(damping + absorption)
     };
     (0..domain.planes()).map(|index| rate(domain.plane(index))).collect()
+}
+
+/// From each plane's [`fastest`] and the largest advection frequency of each sheet of χ in this rank's columns. There is
+/// none if the fields are not finite.
+pub fn stable_step(model: &Model, fastest: &[f64], mut flow: Vec<f64>, fields: &[Complex]) -> Option<f64> {
+    let top = model.grid.speed.iter().copied().fold(0.0, f64::max);
+    model.domain.along_ky.max(&mut flow);
+    let flow = flow.chunks(1 + usize::from(model.magnetic())).map(|rates| rates[0] + top * rates.get(1).unwrap_or(&0.0));
+    let rates = fastest.iter().zip(flow.chain(std::iter::repeat(0.0))).map(|(linear, flow)| linear + flow);
+    let mut largest = [rates.fold(0.0, f64::max), f64::from(!fields.iter().all(|value| value.norm_sqr().is_finite()))];
+    model.domain.all.max(&mut largest);
+    (largest[1] == 0.0).then(|| STABILITY_RADIUS / largest[0])
 }

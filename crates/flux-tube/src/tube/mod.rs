@@ -7,6 +7,7 @@ mod collisions;
 mod distribution;
 mod field;
 mod frequencies;
+mod offload;
 mod operator;
 mod pencil;
 mod phases;
@@ -14,6 +15,7 @@ mod resolvent;
 mod shear;
 mod stencil;
 mod stepper;
+mod storage;
 mod sweep;
 mod transpose;
 
@@ -28,6 +30,7 @@ pub use sweep::BATCHES;
 
 use crate::domain::Domain;
 use crate::grid::{Grid, Mode, Point};
+use device::Device;
 use indexmap::IndexMap;
 use numerics::Complex;
 use numerics::simd::Level;
@@ -67,6 +70,11 @@ impl Model {
     /// This rank's modes.
     pub fn modes(&self) -> &[Mode] {
         &self.grid.modes[self.domain.modes.clone()]
+    }
+
+    /// How far a flow of this strain has moved kx from the grid's, for each of this rank's ky.
+    fn kx_offsets(&self, strain: f64) -> impl Iterator<Item = f64> + Clone {
+        self.modes().iter().step_by(self.grid.kx_modes()).map(move |mode| self.grid.sheared(mode.ky, strain).1)
     }
 
     pub fn magnetic(&self) -> bool {
@@ -127,9 +135,11 @@ pub trait Tube: Send + Sync {
 }
 
 /// A tube with g = 0. It is nonlinear if its wavenumbers are a box.
-pub fn new(model: Model, precision: Precision, level: Level) -> std::io::Result<Box<dyn Tube>> {
-    Ok(match precision {
-        Precision::F32 => Box::new(stepper::Stepper::<f32>::new(model, level)?),
-        Precision::F64 => Box::new(stepper::Stepper::<f64>::new(model, level)?),
+pub fn new(model: Model, precision: Precision, level: Level, device: Option<&Device>) -> std::io::Result<Box<dyn Tube>> {
+    Ok(match (precision, device) {
+        (Precision::F32, None) => Box::new(stepper::Stepper::<f32>::new(model, level)?),
+        (Precision::F64, None) => Box::new(stepper::Stepper::<f64>::new(model, level)?),
+        (Precision::F32, Some(device)) => Box::new(offload::Offloaded::<f32>::new(model, level, device)?),
+        (Precision::F64, Some(device)) => Box::new(offload::Offloaded::<f64>::new(model, level, device)?),
     })
 }

@@ -12,6 +12,8 @@ pub struct Phases {
     pub stencil: f64,
     pub fields: f64,
     pub collisions: f64,
+    /// The whole step, on a device, which does not stop between its parts.
+    pub device: f64,
     /// Waiting for other ranks: the communication that was not hidden.
     pub communication: f64,
     pub factorisation: f64,
@@ -25,12 +27,13 @@ impl std::ops::AddAssign for Phases {
 }
 
 impl Phases {
-    fn named(&mut self) -> [(&'static str, &mut f64); 7] {
+    fn named(&mut self) -> [(&'static str, &mut f64); 8] {
         [
             ("bracket", &mut self.bracket),
             ("stencil", &mut self.stencil),
             ("fields", &mut self.fields),
             ("collisions", &mut self.collisions),
+            ("device", &mut self.device),
             ("communication", &mut self.communication),
             ("factorisation", &mut self.factorisation),
             ("iteration", &mut self.iteration),

@@ -5,12 +5,8 @@
 //! Christen, Barnes & Parra, J. Plasma Phys. 87, 905870230 (2021)).
 
 use super::Model;
-use super::distribution::{Distribution, blend};
-use super::operator::Profiles;
 use crate::grid::Grid;
 use bytemuck::{Pod, Zeroable};
-use fearless_simd::{Level, dispatch};
-use numerics::simd::Real;
 use run::checkpoint::Array;
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -46,30 +42,17 @@ impl Shear {
         }
     }
 
-    /// Moves on to the middle of the coming step, writes each row to its place in `next`, and returns
-    /// the time that has passed.
-    pub fn advance<T: Real>(
-        &mut self,
-        model: &Model,
-        level: Level,
-        profiles: &Profiles<T>,
-        distribution: &mut Distribution<T>,
-        step: f64,
-    ) -> f64 {
-        let (before, strain) = (self.state, self.strain());
+    /// Moves on to the middle of the coming step. Returns the time that has passed, and the mode whose values each of
+    /// this rank's takes.
+    pub fn advance(&mut self, model: &Model, step: f64) -> (f64, Vec<Option<usize>>) {
+        let (before, strain, grid) = (self.state, self.strain(), &model.grid);
         (self.state.tuned, self.state.elapsed) = (before.elapsed + 0.5 * step, before.elapsed + step);
-        let (grid, row) = (&model.grid, distribution.shape.row);
-        distribution.update(|_, current, next, moments| {
-            let rows = next.chunks_exact_mut(row).zip(moments).zip(model.modes());
-            for (index, ((next, moments), mode)) in rows.enumerate() {
-                let moved = grid.sheared(mode.ky, self.strain()).0 - grid.sheared(mode.ky, strain).0;
-                let kept = (index % grid.kx_modes()).wrapping_add_signed(-moved) < grid.kx_modes();
-                let source = &current[index.wrapping_add_signed(if kept { -moved } else { 0 }) * row..][..row];
-                let weights = [0.0, f64::from(kept), 0.0].map(T::from_f64);
-                *moments = dispatch!(level, simd => blend(simd, profiles, next, weights, [source; 2]));
-            }
+        let sources = model.modes().iter().enumerate().map(|(index, mode)| {
+            let moved = grid.sheared(mode.ky, self.strain()).0 - grid.sheared(mode.ky, strain).0;
+            let kept = (index % grid.kx_modes()).wrapping_add_signed(-moved) < grid.kx_modes();
+            kept.then(|| index.wrapping_add_signed(-moved))
         });
-        self.state.tuned - before.tuned
+        (self.state.tuned - before.tuned, sources.collect())
     }
 
     pub fn array(&mut self, prefix: &str) -> Array<'_> {

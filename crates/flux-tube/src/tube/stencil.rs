@@ -50,7 +50,7 @@ pub enum Pass {
 
 /// Gill's two-register scheme (Proc. Camb. Phil. Soc. 47, 96 (1951)): with k = Δt r, each stage
 /// does g ← g + a k + b q and q ← c k + d q.
-const GILL: [[f64; 4]; 4] = {
+pub const GILL: [[f64; 4]; 4] = {
     let (low, high) = (1.0 - FRAC_1_SQRT_2, 1.0 + FRAC_1_SQRT_2);
     [
         [0.5, 0.0, 1.0, 0.0],

@@ -3,16 +3,15 @@
 use super::advection::Advection;
 use super::budget::{self, Budget};
 use super::collisions::Collisions;
-use super::distribution::{Distribution, EDGE_VALUES};
-use super::field::{FIELDS, Field};
+use super::distribution::{Distribution, EDGE_VALUES, blend};
+use super::field::Field;
 use super::operator::Operator;
 use super::shear::Shear;
 use super::stencil::Pass;
 use super::sweep::{Sweep, Workers, batch_slabs};
-use super::{Model, Phases, STABILITY_RADIUS, Tube, frequencies};
+use super::{Model, Phases, Tube, frequencies, storage};
 use crate::grid::Point;
-use bytemuck::cast_slice_mut;
-use fearless_simd::Level;
+use fearless_simd::{Level, dispatch};
 use num_complex::Complex;
 use numerics::buffer::Buffer;
 use numerics::simd::{Real, lanes};
@@ -87,8 +86,7 @@ impl<T: Real> Stepper<T> {
         self.operator.modes.iter_mut().zip(model.modes()).for_each(|(own, mode)| own[0] = T::from_f64(mode.kx));
         self.field.tune(model);
         if let Some(advection) = &mut self.arrays.advection {
-            let harmonics = model.modes().iter().step_by(model.grid.kx_modes());
-            advection.bracket.tune(harmonics.map(|mode| model.grid.sheared(mode.ky, strain).1));
+            advection.bracket.tune(model.kx_offsets(strain));
         }
         if let Some(collisions) = &mut self.arrays.collisions {
             collisions.tune(model);
@@ -136,7 +134,13 @@ impl<T: Real> Stepper<T> {
     fn follow_flow(&mut self, step: f64) {
         let Some(shear) = &mut self.shear else { return };
         let (before, level) = (self.field.energies(&self.model)[1], self.arrays.workers.level);
-        let interval = shear.advance(&self.model, level, &self.operator.profiles, &mut self.arrays.state, step);
+        let ((interval, sources), row) = (shear.advance(&self.model, step), self.arrays.state.shape.row);
+        self.arrays.state.update(|_, current, next, moments| {
+            for ((next, moments), source) in next.chunks_exact_mut(row).zip(moments).zip(&sources) {
+                let (values, weights) = (&current[source.unwrap_or(0) * row..][..row], [0.0, source.is_some().into(), 0.0]);
+                *moments = dispatch!(level, simd => blend(simd, &self.operator.profiles, next, weights.map(T::from_f64), [values; 2]));
+            }
+        });
         self.tune();
         self.accept();
         self.update_flow();
@@ -176,18 +180,12 @@ impl<T: Real> Tube for Stepper<T> {
     }
 
     fn field(&self, index: usize) -> &[Complex<f64>] {
-        let points = self.field.values.len() / self.model.fields();
-        &self.field.values[index * points..][..points]
+        self.field.of(index)
     }
 
     fn stable_step(&self) -> Option<f64> {
-        let flow = self.arrays.advection.as_ref().map(|advection| advection.rates(&self.model)).unwrap_or_default();
-        let rates =
-            self.fastest.iter().zip(flow.iter().chain(std::iter::repeat(&0.0))).map(|(linear, flow)| linear + flow);
-        let finite = self.field.values.iter().all(|value| value.norm_sqr().is_finite());
-        let mut largest = [rates.fold(0.0, f64::max), f64::from(!finite)];
-        self.model.domain.all.max(&mut largest);
-        (largest[1] == 0.0).then(|| STABILITY_RADIUS / largest[0])
+        let flow = self.arrays.advection.as_ref().map(|advection| advection.rates.clone()).unwrap_or_default();
+        frequencies::stable_step(&self.model, &self.fastest, flow, &self.field.values)
     }
 
     fn step(&mut self, step: f64) {
@@ -213,7 +211,9 @@ impl<T: Real> Tube for Stepper<T> {
     fn budget(&mut self) -> Budget {
         let measure = |tube: &Self| {
             let _span = tube.model.domain.all.timeline.phase("diagnostics");
-            budget::measure(&tube.model, tube.arrays.workers.level, &tube.operator, &tube.field, &tube.arrays.state)
+            let Self { model, operator, field, arrays: Arrays { state, workers, .. }, .. } = tube;
+            let level = workers.level;
+            budget::measure(model, operator, field, |plane, mode| budget::sum_row(model, level, (operator, field), state, [plane, mode]))
         };
         self.sweep(Pass::Dissipation);
         let mut budget = Budget { field_energy: self.field_energy(), ..measure(self) };
@@ -256,23 +256,8 @@ impl<T: Real> Tube for Stepper<T> {
     }
 
     fn arrays(&mut self, prefix: &str) -> Vec<Array<'_>> {
-        let (grid, domain, state) = (&self.model.grid, &self.model.domain, &mut self.arrays.state);
-        let axes = [
-            ("species", self.model.plasma.kinetic.len(), domain.species.clone()),
-            ("magnetic_moment", grid.moment.len(), domain.moment.clone()),
-            ("z", grid.theta.len(), domain.z.clone()),
-            ("mode", grid.modes.len(), domain.modes.clone()),
-            ("part", 2, 0..2),
-            ("velocity", grid.velocity.len(), domain.velocity.clone()),
-        ];
-        let planes = state.shape.planes_mut(&mut state.current);
-        let mut arrays = vec![Array::new(format!("{prefix}distribution"), &axes, planes, state.shape.row / 2)];
-        for (name, values) in FIELDS.iter().zip(self.field.values.chunks_mut(domain.z.len() * domain.modes.len())) {
-            let array = Array::new::<f64>(format!("{prefix}{name}"), &axes[2..5], vec![cast_slice_mut(values)], 2);
-            arrays.push(array.shared_by(&domain.velocity_space));
-        }
-        arrays.extend(self.shear.as_mut().map(|shear| shear.array(prefix).shared_by(&domain.all)));
-        arrays
+        let Distribution { shape, current, .. } = &mut self.arrays.state;
+        storage::arrays(&self.model, prefix, (shape.planes_mut(current), shape.row / 2), &mut self.field, self.shear.as_mut())
     }
 
     fn restored(&mut self) {

@@ -10,6 +10,7 @@ mod modes;
 mod orbit;
 mod poisson;
 mod push;
+mod resident;
 mod scheme;
 mod stencil;
 mod transform;
@@ -24,6 +25,7 @@ use transform::Transform;
 use crate::charge::Layout;
 use crate::markers::Domain;
 use crate::model::Model;
+use device::Source;
 
 /// A ring's points are followed by copies of its first two, since rounding can put α at a whole turn.
 const GHOSTS: usize = 2;
@@ -97,6 +99,16 @@ impl Mesh {
             pitch: self.pitch(),
             width: 2,
         }
+    }
+
+    pub fn constants(&self, source: Source) -> Source {
+        source
+            .define_all([("SPACING", self.spacing), ("PER_SPACING", self.spacing.recip()), ("TAPER", self.taper)])
+            .define_all([
+                ("GRANULE", self.granule),
+                ("OUTER_POINTS", self.outermost as f64),
+                ("FEWEST_POINTS", Self::FEWEST_POINTS),
+            ])
     }
 
     pub fn nodes(&self) -> usize {

@@ -123,6 +123,15 @@ impl Modes {
         add_difference(scratch, values, -1.0 / 12.0);
     }
 
+    /// The places of each mode on the rings inside and outside its own. Where there is none, it is its own place.
+    pub fn neighbours(&self) -> Vec<[u32; 2]> {
+        let mut all: Vec<_> = (0..self.count() as u32).map(|place| [place; 2]).collect();
+        for &[inner, outer] in &self.links {
+            (all[inner][1], all[outer][0]) = (outer as u32, inner as u32);
+        }
+        all
+    }
+
     /// The potential on the plane φ = 0, without its zonal part.
     pub fn section(&self, potential: &[Complex]) -> Section {
         let of_ring = |bands: &Vec<Band>| {

@@ -3,6 +3,7 @@
 use crate::markers::{BLOCK, Block, Lanes, MOMENT, MOVING, POLOIDAL, RADIUS, Row, VELOCITY, VOLUME};
 use crate::maxwellian::{Local, Maxwellian};
 use crate::model::Model;
+use device::Source;
 use fearless_simd::prelude::*;
 use global::torus::TERMS;
 use numerics::elementary::{constant, polynomial, sin_cos};
@@ -90,6 +91,22 @@ impl<T: Real> Orbits<T> {
             acceleration: real(f64::from(model.parallel_nonlinearity) * plasma.ion.charge / plasma.ion.mass),
             maxwellian: Maxwellian::new(&plasma.kinetic[0], annulus.radius),
         }
+    }
+
+    pub fn constants(&self, source: Source) -> Source {
+        let fits = ["STRETCH", "MEAN_FIELD", "TOROIDAL_FIELD", "POLOIDAL_FIELD"].into_iter().zip(self.fits);
+        let reals = [
+            ("MIDDLE", self.middle[0]),
+            ("PER_HALF_WIDTH", self.middle[1]),
+            ("CURVATURE", self.curvature),
+            ("RING_SIZE", self.inertia[1]),
+            ("ACCELERATION", self.acceleration),
+        ];
+        fits.fold(source, |source, (name, fit)| source.table(name, fit.map(T::to_f64)))
+            .table("SAFETY_FACTOR", self.safety_factor.iter().map(|term| term.to_f64()))
+            .define_all(reals.map(|(name, value)| (name, value.to_f64())))
+            .define("INVERSE_FIELD", self.surfaces == Surfaces::InverseField)
+            .define("CONCENTRIC", self.surfaces == Surfaces::Concentric)
     }
 
     /// Finds the rings of markers that are at `places`, and with `SLOPES` all that their motion needs.

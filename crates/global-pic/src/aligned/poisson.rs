@@ -1,5 +1,6 @@
 //! The equation of [`global::Ring`] for the modes that the filter keeps, by conjugate gradients for each n.
 
+use super::resident::Equations;
 use super::{Mesh, Modes};
 use crate::model::Model;
 use global::Ring;
@@ -112,6 +113,32 @@ impl Poisson {
                 .zip(&harmonic.values)
                 .for_each(|(&(_, place, _), value)| potential[place] = *value);
         }
+    }
+
+    /// For a device.
+    pub fn equations(&self) -> Equations {
+        let mut all = Equations { firsts: vec![0], starts: vec![0], tolerance: self.tolerance, ..Equations::default() };
+        for harmonic in &self.harmonics {
+            for (&(ring, place, zonal), &scale) in harmonic.unknowns.iter().zip(&harmonic.matrix.scales) {
+                let own = &self.rings[ring];
+                let zonal = if zonal { own.volume_slope.recip() } else { 0.0 };
+                all.factors.extend([own.measure.recip(), zonal, own.radius, own.dilution, own.pade, scale]);
+                all.places.push(place as u32);
+            }
+            all.firsts.push(all.places.len() as u32);
+        }
+        for scaled in [false, true] {
+            for (harmonic, first) in self.harmonics.iter().zip(&all.firsts) {
+                for row in if scaled { &harmonic.matrix.scaled } else { &harmonic.field_squared }.rows() {
+                    all.columns.extend(row.iter().map(|entry| first + entry.0 as u32));
+                    all.entries.extend(row.iter().map(|entry| entry.1));
+                    all.starts.push(all.entries.len() as u32);
+                }
+            }
+        }
+        let zonal_factors =
+            self.rings.iter().map(|ring| [ring.pade / ring.volume_slope, ring.elastance * self.spacing]);
+        Equations { zonal_factors: zonal_factors.collect(), zonal_flows: !self.zonal.is_empty(), ..all }
     }
 
     /// Gives every rank all shares.

@@ -8,6 +8,7 @@ use crate::markers::{
 };
 use crate::moments::Observed;
 use crate::stage::{Stage, Tally};
+use device::Source;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use numerics::elementary::constant;
@@ -40,6 +41,17 @@ impl<T: Real> Default for Scratch<T> {
 }
 
 impl<T: Real> Kernels<T> {
+    /// A stage may overshoot the range, but not so far that the fits fail.
+    fn bounds(&self) -> [f64; 2] {
+        let margin = 0.1 * (self.range[1] - self.range[0]);
+        [(self.range[0] - margin).max(0.5 * self.range[0]), self.range[1] + margin]
+    }
+
+    pub fn constants(&self, source: Source) -> Source {
+        let source = source.define_all(["INNERMOST", "OUTERMOST"].into_iter().zip(self.bounds()));
+        self.stencil.constants(self.orbits.constants(source.define("AXISYMMETRIC", true)))
+    }
+
     #[simd]
     #[inline(never)]
     fn gather<S: Simd>(
@@ -77,9 +89,7 @@ impl<T: Real> Kernels<T> {
         let (mut scratch, mut tally, domain) = (Scratch::default(), Tally::default(), &self.stencil.mesh.domain);
         let (zero, one, range) =
             (constant::<S, T>(simd, 0.0), constant::<S, T>(simd, 1.0), self.range.map(T::from_f64));
-        // A stage may overshoot the range, but not so far that the fits fail.
-        let margin = 0.1 * (self.range[1] - self.range[0]);
-        let bounds = [(self.range[0] - margin).max(0.5 * self.range[0]), self.range[1] + margin].map(T::from_f64);
+        let bounds = self.bounds().map(T::from_f64);
         for block in 0..tile.blocks() {
             let (state, total) = (&tile.state[block], &mut tile.total[block]);
             let places = if stage.first { state } else { &tile.stage[block] };

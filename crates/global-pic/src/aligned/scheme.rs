@@ -1,19 +1,23 @@
 //! The field-aligned mesh as the engine sees it.
 
 use super::push::Kernels;
+use super::resident::Resident;
 use super::{Mesh, Modes, Node, Orbits, Poisson, Stencil, Transform};
+use crate::accelerator::Twin;
 use crate::charge::{Charge, Layout, Sink};
 use crate::markers::{Block, Domain, Draw, Placed, Tile};
 use crate::model::Model;
 use crate::moments::Observed;
+use crate::plan::Ranks;
 use crate::scheme::{Scheme, Solution};
 use crate::stage::{Stage, Tally};
+use device::{Array, Source};
 use fearless_simd::dispatch;
 use global::{Field, Section, Spectrum};
 use numerics::Complex;
 use numerics::buffer::Buffer;
 use numerics::simd::Real;
-use parallel::Communicator;
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io;
 use std::time::Instant;
@@ -34,6 +38,11 @@ pub struct FieldAligned<T> {
     smoothing: Vec<Complex>,
     /// Over 4π².
     volume: f64,
+    /// A device finds the potential, and keeps it.
+    resident: Option<Resident>,
+    /// Whether `density` is up to date, and not only the device's.
+    fetched: bool,
+    alone: bool,
 }
 
 impl<T: Real> FieldAligned<T> {
@@ -44,18 +53,32 @@ impl<T: Real> FieldAligned<T> {
             self.modes.bands.iter().flatten().map(|band| band.multiplicity() * band.modes().map(product).sum::<f64>());
         sums.sum::<f64>() * self.layout.spacing / self.volume
     }
+
+    /// Turns Σ w into the density.
+    fn scale(&self) -> f64 {
+        self.model.plasma.ion.charge * self.volume / (self.model.markers as f64 * self.layout.spacing)
+    }
+
+    fn potential(&self) -> Cow<'_, [Complex]> {
+        self.resident.as_ref().map_or(Cow::from(&self.potential), |resident| resident.potential.to_vec().into())
+    }
 }
 
 impl<T: Real> Scheme<T> for FieldAligned<T> {
-    fn new(model: &Model, domain: Domain, all: &Communicator) -> io::Result<Self> {
+    fn new(model: &Model, domain: Domain, Ranks { all, device, .. }: &Ranks) -> io::Result<Self> {
         let mesh = Mesh::new(model, domain);
         let modes = Modes::new(model, &mesh);
         let (zeros, range) = (vec![Complex::ZERO; modes.count()], model.plasma.torus.annulus.range);
+        // A device solves for all n at once, so it gains nothing by sharing them out.
+        let poisson = Poisson::new(model, &mesh, &modes, &if device.is_some() { all.alone() } else { all.clone() });
         Ok(Self {
+            resident: device.as_ref().map(|device| Resident::new(device, &modes, &poisson)).transpose()?,
+            fetched: true,
+            alone: all.ranks() == 1,
             layout: mesh.layout(),
             nodes: Buffer::zeroed(mesh.nodes())?,
             transform: Transform::new(model, mesh.clone(), &modes),
-            poisson: Poisson::new(model, &mesh, &modes, all),
+            poisson,
             kernels: Kernels { orbits: Orbits::new(model), stencil: Stencil::new(model, mesh), range },
             volume: model.plasma.torus.volume(),
             model: model.clone(),
@@ -79,6 +102,21 @@ impl<T: Real> Scheme<T> for FieldAligned<T> {
         Placed { field, velocity: speed / field, jacobian: torus.connection(radius) * flux / (field * field) }
     }
 
+    fn twin(&self) -> Twin<T> {
+        Twin {
+            code: include_str!("markers.c"),
+            tables: Vec::new(),
+            bins: self.kernels.stencil.bins(),
+            footprint: [1, 2, 2],
+            points: if self.model.plasma.gyration.is_some() { 2.0 } else { 4.0 },
+            spectral: self.transform.spectral(self.scale()),
+        }
+    }
+
+    fn constants(&self, _: usize, source: Source) -> Source {
+        self.kernels.constants(source)
+    }
+
     fn push(&self, _: usize, stage: Stage, tile: &mut Tile<T>, sinks: &mut [Sink<T>]) -> Tally {
         dispatch!(self.model.level, simd => self.kernels.push(simd, stage, tile, &self.nodes, &mut sinks[0]))
     }
@@ -97,21 +135,38 @@ impl<T: Real> Scheme<T> for FieldAligned<T> {
         tile.sort(self.kernels.stencil.bins(), keys);
     }
 
-    fn analyse(&mut self, moments: &[Charge<'_, T>]) -> &mut [Complex] {
-        self.transform.analyse(&moments[0], &mut self.density);
-        let scale = self.model.plasma.ion.charge * self.volume / (self.model.markers as f64 * self.layout.spacing);
-        self.density.iter_mut().for_each(|value| *value *= scale);
-        self.modes.smooth(&mut self.density, &mut self.smoothing);
+    fn analyse(&mut self, moments: &[Charge<'_, T>], offloaded: Option<&Array<Complex>>) -> &mut [Complex] {
+        if let Some((resident, modes)) = self.resident.as_ref().zip(offloaded) {
+            resident.smooth(modes, &resident.density);
+        }
+        self.fetched = !(moments.is_empty() && self.alone);
+        if !self.fetched {
+            return &mut [];
+        }
+        self.density.fill(Complex::ZERO);
+        if let (Some(charge), scale) = (moments.first(), self.scale()) {
+            self.transform.analyse(charge, &mut self.density);
+            self.density.iter_mut().for_each(|value| *value *= scale);
+            self.modes.smooth(&mut self.density, &mut self.smoothing);
+        }
+        if let Some(resident) = &self.resident {
+            resident.density.read(0, &mut self.smoothing);
+            self.density.iter_mut().zip(&self.smoothing).for_each(|(sum, part)| *sum += part);
+        }
         &mut self.density
     }
 
     fn solve(&mut self) -> Result<Solution, String> {
+        let scale = 0.5 * self.layout.spacing / self.volume;
+        if let Some(resident) = &self.resident {
+            resident.density.write(0, if self.fetched { &self.density } else { &[] });
+            return Ok(Solution { field: resident.solve(scale), ..Solution::default() });
+        }
         self.poisson.solve(&self.density, &mut self.potential);
         let started = Instant::now();
         self.poisson.collect(&mut self.potential);
         let waited = started.elapsed().as_secs_f64();
         let zonal = self.poisson.add_zonal(&self.density, &mut self.potential);
-        let scale = 0.5 * self.layout.spacing / self.volume;
         let energy = |place: usize| scale * (self.density[place].conj() * self.potential[place]).re;
         let field = Field {
             energy: 0.5 * self.overlap(),
@@ -121,25 +176,35 @@ impl<T: Real> Scheme<T> for FieldAligned<T> {
         Ok(Solution { field, waited, ..Solution::default() })
     }
 
-    fn synthesise(&mut self) {
-        self.smoothed.copy_from_slice(&self.potential);
-        self.modes.smooth(&mut self.smoothed, &mut self.smoothing);
-        self.transform.synthesise(&self.smoothed, &mut self.nodes);
+    fn synthesise(&mut self, needed: bool, offloaded: Option<&Array<Complex>>) {
+        if let Some((resident, modes)) = self.resident.as_ref().zip(offloaded) {
+            resident.smooth(&resident.potential, modes);
+            modes.read(0, if needed { &mut self.smoothed } else { &mut [] });
+        } else {
+            self.smoothed.copy_from_slice(&self.potential);
+            self.modes.smooth(&mut self.smoothed, &mut self.smoothing);
+        }
+        if needed {
+            self.transform.synthesise(&self.smoothed, &mut self.nodes);
+        }
     }
 
     fn stored(&mut self) -> Vec<(&'static str, &mut [Complex])> {
+        if let Some(resident) = self.resident.as_ref().filter(|_| !std::mem::replace(&mut self.fetched, true)) {
+            resident.density.read(0, &mut self.density);
+        }
         vec![("charge", &mut self.density)]
     }
 
     fn section(&self) -> Section {
-        self.modes.section(&self.potential)
+        self.modes.section(&self.potential())
     }
 
     fn spectrum(&self) -> Spectrum {
+        let potential = &self.potential();
         let ring = |bands: &Vec<super::modes::Band>| {
             let waves = bands.iter().flat_map(|band| {
-                band.modes()
-                    .map(move |(m, place)| ([m, band.toroidal as i32], band.multiplicity() * self.potential[place]))
+                band.modes().map(move |(m, place)| ([m, band.toroidal as i32], band.multiplicity() * potential[place]))
             });
             waves.filter(|wave| wave.0 != [0, 0]).collect()
         };

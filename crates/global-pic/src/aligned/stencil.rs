@@ -11,6 +11,7 @@ use super::{Mesh, Node};
 use crate::charge::Sink;
 use crate::markers::{BLOCK, Block, Lanes, POLOIDAL, RADIUS, Row, TOROIDAL};
 use crate::model::Model;
+use device::Source;
 use fearless_simd::prelude::*;
 use numerics::elementary::{constant, polynomial};
 use numerics::simd::{Real, Vector};
@@ -75,6 +76,11 @@ impl<T: Real> Stencil<T> {
             safety_factor: model.plasma.torus.annulus.safety_factor.iter().copied().map(T::from_f64).collect(),
             wedges: model.wedges.into(),
         }
+    }
+
+    pub fn constants(&self, source: Source) -> Source {
+        let part = |part: usize| self.pairs.iter().map(move |pair| pair[part].to_f64());
+        self.mesh.constants(source).table("COSINES", part(0)).table("SINES", part(1))
     }
 
     #[inline(always)]

@@ -4,6 +4,7 @@
 //! planes. The two planes of a slab share one complex transform.
 
 use super::{GHOSTS, Mesh, Modes, Node};
+use crate::accelerator::{self, Spectral};
 use crate::charge::Charge;
 use crate::model::Model;
 use numerics::Complex;
@@ -78,6 +79,25 @@ impl Transform {
             })
         });
         Self { mesh, fourier, rings, scratch }
+    }
+
+    /// The same for a device, with its sums times `scale`.
+    pub fn spectral(&self, scale: f64) -> Spectral {
+        let waves = self.rings.iter().enumerate().flat_map(|(ring, (most, waves))| {
+            waves.iter().map(move |&Wave { column, multiplicity, start, turn }| accelerator::Wave {
+                ring,
+                poloidal: column as i32 - *most as i32,
+                multiplicity,
+                start,
+                turns: turn.arg() / TAU,
+            })
+        });
+        Spectral {
+            planes: self.mesh.domain.own.len() + 1,
+            scale,
+            ends: vec![[0.0; 2]; self.rings.len()],
+            waves: waves.collect(),
+        }
     }
 
     /// Sets each mode to the sum over this rank's markers of w exp −i(mχ − nφ), shared between their two rings.

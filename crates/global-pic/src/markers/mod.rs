@@ -7,7 +7,7 @@ mod load;
 mod shift;
 
 pub use load::{Draw, Placed, load};
-pub use shift::{Shifter, blocks_of};
+pub use shift::{Shifter, blocks_of, receive, withdraw};
 
 use fearless_simd::prelude::*;
 use numerics::buffer::Buffer;

@@ -16,7 +16,7 @@ pub struct Shifter<T> {
     /// By tile, and then by domain.
     departures: Vec<Vec<T>>,
     outgoing: Vec<Vec<T>>,
-    incoming: Vec<Vec<T>>,
+    pub incoming: Vec<Vec<T>>,
     /// The values of the markers that each tile took in at the last shift.
     pub arrivals: Vec<Vec<T>>,
 }
@@ -40,17 +40,18 @@ impl<T: Real> Shifter<T> {
     /// Sends away each tile's `leaving` markers, with the first `width` of their values, and fills their places
     /// with those that arrive. Returns the seconds spent on messages.
     pub fn shift(&mut self, tiles: &mut [Tile<T>], width: usize) -> io::Result<f64> {
-        // Within a step, a marker is where its stage is.
-        let now = if width > PARTS { PARTS } else { 0 };
-        tiles.par_iter_mut().zip(&mut self.departures).for_each(|(tile, departures)| {
-            departures.clear();
-            for index in 0..tile.leaving.len() {
-                departures.extend(tile.values(tile.leaving[index]).take(width).map(|value| *value));
-            }
-        });
-        self.outgoing.iter_mut().chain(&mut self.arrivals).for_each(Vec::clear);
-        for marker in self.departures.iter().flat_map(|departures| departures.chunks_exact(width)) {
-            self.outgoing[self.owners[self.domain.slab(marker[now + TOROIDAL])]].extend_from_slice(marker);
+        let mut departures = std::mem::take(&mut self.departures);
+        tiles.par_iter_mut().zip(&mut departures).for_each(|(tile, departures)| copy_leaving(tile, width, departures));
+        let waited = self.exchange(&departures, width);
+        self.departures = departures;
+        receive(tiles, &self.incoming, width, &mut self.arrivals).map(|()| waited)
+    }
+
+    /// Sends markers to their domains, and leaves those that come in `incoming`. Returns the seconds spent on messages.
+    pub fn exchange(&mut self, departures: &[Vec<T>], width: usize) -> f64 {
+        self.outgoing.iter_mut().for_each(Vec::clear);
+        for marker in departures.iter().flat_map(|departures| departures.chunks_exact(width)) {
+            self.outgoing[self.owners[self.domain.slab(marker[now(width) + TOROIDAL])]].extend_from_slice(marker);
         }
         let started = Instant::now();
         let sent: Vec<u64> = self.outgoing.iter().map(|values| values.len() as u64).collect();
@@ -61,23 +62,50 @@ impl<T: Real> Shifter<T> {
             self.outgoing.iter().map(Vec::as_slice).collect(),
             self.incoming.iter_mut().map(Vec::as_mut_slice).collect(),
         );
-        let waited = started.elapsed().as_secs_f64();
-        for marker in self.incoming.iter().flat_map(|values| values.chunks_exact(width)) {
-            let tile = tiles[1..].partition_point(|tile| tile.band[0] <= marker[now + RADIUS].to_f64());
-            self.arrivals[tile].extend_from_slice(marker);
-        }
-        tiles.par_iter_mut().zip(&self.arrivals).try_for_each(|(tile, arrivals)| admit(tile, arrivals, width))?;
-        Ok(waited)
+        started.elapsed().as_secs_f64()
     }
+}
+
+/// Where a marker's present place starts among `width` values: within a step, it is its stage.
+fn now(width: usize) -> usize {
+    if width > PARTS { PARTS } else { 0 }
+}
+
+fn copy_leaving<T: Real>(tile: &mut Tile<T>, width: usize, departures: &mut Vec<T>) {
+    departures.clear();
+    for index in 0..tile.leaving.len() {
+        departures.extend(tile.values(tile.leaving[index]).take(width).map(|value| *value));
+    }
+}
+
+/// Takes a tile's `leaving` markers out of it, between steps.
+pub fn withdraw<T: Real>(tile: &mut Tile<T>) -> io::Result<Vec<T>> {
+    let mut rows = Vec::new();
+    copy_leaving(tile, PARTS, &mut rows);
+    admit(tile, &[], PARTS).map(|()| rows)
+}
+
+/// Gives each tile, in the places of its `leaving` markers, those that lie in its band. They are also left in `arrivals`.
+pub fn receive<T: Real>(
+    tiles: &mut [Tile<T>],
+    incoming: &[Vec<T>],
+    width: usize,
+    arrivals: &mut [Vec<T>],
+) -> io::Result<()> {
+    arrivals.iter_mut().for_each(Vec::clear);
+    for marker in incoming.iter().flat_map(|values| values.chunks_exact(width)) {
+        let tile = tiles[1..].partition_point(|tile| tile.band[0] <= marker[now(width) + RADIUS].to_f64());
+        arrivals[tile].extend_from_slice(marker);
+    }
+    tiles.par_iter_mut().zip(&*arrivals).try_for_each(|(tile, arrivals)| admit(tile, arrivals, width))
 }
 
 /// Markers that have just arrived with `width` values each, as blocks to deposit.
 pub fn blocks_of<T: Real>(arrivals: &[T], width: usize) -> impl Iterator<Item = Block<T>> {
-    let now = if width > PARTS { PARTS } else { 0 };
     arrivals.chunks(BLOCK * width).map(move |markers| {
         let mut block = [[T::default(); BLOCK]; PARTS];
         for (lane, marker) in markers.chunks_exact(width).cycle().take(BLOCK).enumerate() {
-            (0..MOVING).for_each(|part| block[part][lane] = marker[now + part]);
+            (0..MOVING).for_each(|part| block[part][lane] = marker[now(width) + part]);
             block[MOMENT][lane] = marker[MOMENT];
         }
         block[WEIGHT][markers.len() / width..].fill(T::default());

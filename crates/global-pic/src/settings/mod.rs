@@ -6,8 +6,9 @@ use crate::course::Course;
 use crate::limits;
 use crate::model::{Coordinates, Deposition, Integrator, Model, Preconditioner};
 use crate::nonlinear::Nonlinear;
-use crate::plan::DecompositionTable;
+use crate::plan::{DecompositionTable, Ranks};
 use case::{OneOrMany, Problem, forbid, rounded, within};
+use device::Device;
 use global::linear::{self, Linear, Rules};
 use global::{Keys, Start, Tables, whole_numbers};
 use numerics::simd::Level;
@@ -58,6 +59,7 @@ pub struct GlobalPicTable {
     sample_interval: Option<f64>,
     initial_amplitude: Option<f64>,
     deposition: Option<Deposition>,
+    cpu_share: Option<f64>,
     sort_interval: Option<u64>,
     decomposition: Option<DecompositionTable>,
 }
@@ -179,6 +181,7 @@ impl Setup {
             ring_points,
             integrator,
             deposition: *table.deposition.get_or_insert(Deposition::Auto),
+            cpu_share: table.cpu_share.map(|share| within("global_pic.cpu_share", share, 0.0..=1.0)).transpose()?,
             sort_interval: within(
                 "global_pic.sort_interval",
                 *table.sort_interval.get_or_insert((unit / step).clamp(4.0, 20.0) as u64),
@@ -272,9 +275,16 @@ impl Setup {
         )
     }
 
+    /// Compiles the kernels of every mode and finds room for it, so that a device that cannot run one says so at once.
+    pub fn prepare(&self, all: &Communicator, plan: &Plan, device: &Device) -> io::Result<()> {
+        let ranks = |model: &Model| Ranks::new(model, all, plan.decomposition.0[0], Some(device));
+        self.models.iter().try_for_each(|model| crate::engine::new(model, &ranks(model)).map(drop))
+    }
+
     /// Allocates the simulation in the current thread pool, on all ranks together.
-    pub fn build(&self, all: &Communicator, plan: &Plan) -> io::Result<Box<dyn Simulation>> {
-        let course = Course::new(self.clone().into(), 0, all, plan.decomposition.0[0])?;
+    pub fn build(&self, all: &Communicator, plan: &Plan, device: Option<&Device>) -> io::Result<Box<dyn Simulation>> {
+        device.filter(|_| self.models.len() > 1).map(|device| self.prepare(all, plan, device)).transpose()?;
+        let course = Course::new(self.clone().into(), 0, all, plan.decomposition.0[0], device)?;
         if self.nonlinear() {
             return Ok(Box::new(Nonlinear::new(course)?));
         }

@@ -10,7 +10,7 @@ use numerics::simd::Real;
 use std::f64::consts::TAU;
 
 /// Newton's steps from R and Z back to r and θ. They start from Euler's step, and each squares the error.
-const NEWTON_STEPS: usize = 3;
+pub const NEWTON_STEPS: usize = 3;
 
 /// One block's stage.
 pub struct Move<'a, T> {

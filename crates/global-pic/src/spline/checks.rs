@@ -85,7 +85,7 @@ pub fn manufactured_error(setup: &Setup) -> io::Result<f64> {
     engine.tiles[0][0].pad();
     engine.deposit(false);
     engine.scheme.solve().map_err(io::Error::other)?;
-    engine.scheme.synthesise();
+    engine.scheme.synthesise(true, None);
     let found = engine.tiles[0][0]
         .state
         .iter()

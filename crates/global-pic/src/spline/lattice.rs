@@ -8,6 +8,7 @@
 use super::Mesh;
 use crate::charge::Sink;
 use crate::markers::{Aligned, BLOCK, Block, Domain, Lanes, POLOIDAL, RADIUS, Row, TOROIDAL};
+use device::Source;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use numerics::bsplines::{Table, vector_weights};
@@ -123,6 +124,30 @@ impl<T: Real> Lattice<T> {
             count,
         };
         (lattice, (0..N).step_by(4).map(|first| (0..count).map(|place| node(first, place)).collect()).collect())
+    }
+
+    /// Its fields, each as `name` and a suffix.
+    pub fn constants(&self, name: &str, source: Source) -> Source {
+        let counts = [
+            ("DEGREE", self.degree),
+            ("PLANES", self.planes),
+            ("SLABS", self.slabs),
+            ("PITCH", self.pitch),
+            ("NODES", self.count),
+        ];
+        let reals = [
+            &self.radial[..],
+            &self.bounds,
+            &[self.last_ring, self.points],
+            &self.toroidal,
+            &self.own,
+            &self.harmonic.unwrap_or_default(),
+        ]
+        .concat();
+        let suffixes = "START PER_RADIUS LOWEST HIGHEST LAST_RING POINTS PERIODS PER_PERIOD PER_RADIAN FIRST_SLAB LAST_SLAB TURNS NUMBER";
+        source.define_all(counts.map(|(suffix, count)| (format!("{name}_{suffix}"), count))).define_all(
+            suffixes.split(' ').zip(reals).map(|(suffix, value)| (format!("{name}_{suffix}"), value.to_f64())),
+        )
     }
 
     /// Places markers along φ, which all points of their rings share.

@@ -5,13 +5,14 @@ use super::rings::Felt;
 use crate::markers::{Block, Lanes, MOMENT, MOVING, RADIUS, VELOCITY, VOLUME, WEIGHT};
 use crate::maxwellian::{Local, Maxwellian};
 use crate::model::Model;
+use device::Source;
 use fearless_simd::prelude::*;
 use numerics::elementary::constant;
 use numerics::simd::{Real, Vector};
 use std::f64::consts::TAU;
 
 /// The places of the potentials: φ, the whole of A∥, and its Hamiltonian part.
-pub const POTENTIALS: usize = 3;
+const POTENTIALS: usize = 3;
 const WHOLE: usize = 1;
 const HAMILTONIAN: usize = 2;
 
@@ -96,6 +97,10 @@ impl<T: Real> Orbits<T> {
             magnetic: plasma.beta > 0.0,
             maxwellian: Maxwellian::new(kinetic, plasma.torus.annulus.radius),
         }
+    }
+
+    pub fn constants(&self, source: Source) -> Source {
+        source.define_all([("MOBILITY", self.mobility.to_f64()), ("ACCELERATING", self.accelerating.to_f64())])
     }
 
     /// Moves the Hamiltonian part of A∥ into the symplectic one, after which u is the true v∥ and w the true δf

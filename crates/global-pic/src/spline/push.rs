@@ -1,7 +1,7 @@
 //! Passes over one tile's markers. One of them gathers, pushes and deposits, so each stage reads a marker once.
 
 use super::Mesh;
-use super::charts::Move;
+use super::charts::{Move, NEWTON_STEPS};
 use super::lattice::{Lattice, Node};
 use super::orbit::{Orbits, Surroundings};
 use super::rings::{MOST_POINTS, Rings, Workspace};
@@ -12,6 +12,7 @@ use crate::markers::{
 use crate::model::{Coordinates, Model};
 use crate::moments::Observed;
 use crate::stage::{Stage, Tally};
+use device::Source;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use numerics::elementary::constant;
@@ -71,6 +72,33 @@ impl<T: Real> Kernels<T> {
         }
     }
 
+    /// A stage may overshoot the range, but not the tables.
+    fn bounds(&self) -> [f64; 2] {
+        let [inner, outer] = self.mesh.range;
+        let margin = 0.04 * (outer - inner);
+        [(inner - margin).max(0.5 * inner).max(1e-5 * outer), outer + margin]
+    }
+
+    fn axis(&self) -> f64 {
+        if self.mesh.range[0] == 0.0 { AXIS * self.mesh.range[1] } else { 0.0 }
+    }
+
+    pub fn tables(&self) -> Vec<Node<T>> {
+        self.equilibrium.1.concat()
+    }
+
+    pub fn constants(&self, species: usize, source: Source) -> Source {
+        let (Species { orbits, rings, charge }, [innermost, outermost]) = (&self.species[species], self.bounds());
+        let source = self.lattice.constants("MESH", self.equilibrium.0.constants("SHAPE", source));
+        rings
+            .constants(orbits.constants(source))
+            .define_all([("INNERMOST", innermost), ("OUTERMOST", outermost), ("AXIS", self.axis())])
+            .define("RELATIVE_CHARGE", charge.to_f64())
+            .define_all([("AXISYMMETRIC", self.axisymmetric), ("CYLINDRICAL", self.cylindrical)])
+            .define("HARMONIC", self.mesh.harmonic.is_some())
+            .define_all([("NEWTON_STEPS", NEWTON_STEPS), ("SECTORS", self.bins()[2])])
+    }
+
     /// Fills in `scratch.around`.
     #[simd]
     #[inline(never)]
@@ -123,12 +151,10 @@ impl<T: Real> Kernels<T> {
         sinks: &mut [Sink<T>],
     ) -> Tally {
         let (mut scratch, mut tally) = (<Scratch<T> as bytemuck::Zeroable>::zeroed(), Tally::default());
-        let (zero, one, [inner, outer]) = (constant::<S, T>(simd, 0.0), constant::<S, T>(simd, 1.0), self.mesh.range);
-        // A stage may overshoot the range, but not the tables.
-        let (margin, range) = (0.04 * (outer - inner), self.mesh.range.map(T::from_f64));
-        let bounds = [(inner - margin).max(0.5 * inner).max(1e-5 * outer), outer + margin].map(T::from_f64);
-        let (axis, orbits) =
-            (T::from_f64(if inner == 0.0 { AXIS * outer } else { 0.0 }), &self.species[species].orbits);
+        let (zero, one, orbits) =
+            (constant::<S, T>(simd, 0.0), constant::<S, T>(simd, 1.0), &self.species[species].orbits);
+        let (range, bounds, axis) =
+            (self.mesh.range.map(T::from_f64), self.bounds().map(T::from_f64), T::from_f64(self.axis()));
         for block in 0..tile.blocks() {
             let places = if stage.first { &tile.state[block] } else { &tile.stage[block] };
             self.survey(simd, species, places, &tile.state[block][MOMENT], potentials, &mut scratch);

@@ -13,6 +13,7 @@ use super::lattice::{Cells, Found, Lattice, Node, mix};
 use crate::charge::Sink;
 use crate::markers::{BLOCK, Block, Lanes, POLOIDAL, RADIUS, Row, TOROIDAL};
 use crate::model::Model;
+use device::Source;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use numerics::elementary::{constant, polar, sin_cos};
@@ -76,6 +77,16 @@ impl<T: Real> Rings<T> {
             size: plasma.gyrates(own).then(|| T::from_f64(plasma.rho_star * gyroradius)),
             pairs: pairs.map(|points| T::from_f64(0.5 * points)),
         }
+    }
+
+    pub fn constants(&self, source: Source) -> Source {
+        source
+            .define_all(["PAIRS_AT_REST", "PAIRS_PER_ROOT", "FEWEST_PAIRS"].into_iter().zip(self.pairs.map(T::to_f64)))
+            .define_all([
+                ("MOST_PAIRS", MOST_POINTS as f64 / 2.0),
+                ("RING_SIZE", self.size.unwrap_or_default().to_f64()),
+            ])
+            .define("GYRATES", self.gyrate())
     }
 
     pub fn gyrate(&self) -> bool {

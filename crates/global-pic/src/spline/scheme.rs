@@ -2,22 +2,23 @@
 
 use super::fields::Fields;
 use super::lattice::Node;
-use super::orbit::POTENTIALS;
 use super::push::Kernels;
 use super::transform::Transform;
 use super::{Mesh, Modes};
+use crate::accelerator::Twin;
 use crate::charge::{Charge, Layout, Sink};
 use crate::markers::{Block, Domain, Draw, Placed, Row, Tile};
 use crate::model::Model;
 use crate::moments::Observed;
+use crate::plan::Ranks;
 use crate::scheme::{Scheme, Solution};
 use crate::stage::{Stage, Tally};
+use device::{Array, Source};
 use fearless_simd::dispatch;
 use global::{Section, Spectrum};
 use numerics::Complex;
 use numerics::buffer::Buffer;
 use numerics::simd::Real;
-use parallel::Communicator;
 use plasma::shape::{DIRECTION, FIELD, Shape, jacobian};
 use std::io;
 use std::sync::Arc;
@@ -52,12 +53,11 @@ impl<T: Real> Splines<T> {
 }
 
 impl<T: Real> Scheme<T> for Splines<T> {
-    fn new(model: &Model, domain: Domain, all: &Communicator) -> io::Result<Self> {
+    fn new(model: &Model, domain: Domain, Ranks { all, .. }: &Ranks) -> io::Result<Self> {
         let (mesh, shape) = (Mesh::new(model), model.plasma.torus.shape());
         let (modes, layout) = (Modes::new(model, &mesh), mesh.layout(domain.own.len()));
-        let potentials = if model.plasma.beta > 0.0 { POTENTIALS } else { 1 };
         Ok(Self {
-            nodes: (0..potentials).map(|_| Buffer::zeroed(layout.nodes())).collect::<io::Result<_>>()?,
+            nodes: (0..model.potentials()).map(|_| Buffer::zeroed(layout.nodes())).collect::<io::Result<_>>()?,
             transform: Transform::new(&mesh, &modes, &domain),
             fields: Fields::new(model, &mesh, &modes, &shape, all).map_err(io::Error::other)?,
             kernels: Kernels::new(model, &mesh, &shape, domain),
@@ -83,6 +83,21 @@ impl<T: Real> Scheme<T> for Splines<T> {
         let bending = plasma.rho_star * own.mass / own.charge * speed * (0..3).map(twist).sum::<f64>() / at[FIELD];
         let plain = jacobian(radius, &at);
         Placed { field: at[FIELD], velocity: speed, jacobian: (plain + bending).max(0.5 * plain) }
+    }
+
+    fn twin(&self) -> Twin<T> {
+        Twin {
+            code: include_str!("markers.c"),
+            tables: self.kernels.tables(),
+            bins: self.kernels.bins().iter().product(),
+            footprint: [self.mesh.degree + 1, self.mesh.degree + 1, 3],
+            points: 1.0,
+            spectral: self.transform.spectral(&self.modes, self.model.charge_of_marker(0)),
+        }
+    }
+
+    fn constants(&self, species: usize, source: Source) -> Source {
+        self.kernels.constants(species, source)
     }
 
     fn push(&self, species: usize, stage: Stage, tile: &mut Tile<T>, sinks: &mut [Sink<T>]) -> Tally {
@@ -115,11 +130,14 @@ impl<T: Real> Scheme<T> for Splines<T> {
         self.fields.advance(stage)
     }
 
-    fn analyse(&mut self, moments: &[Charge<'_, T>]) -> &mut [Complex] {
+    fn analyse(&mut self, moments: &[Charge<'_, T>], offloaded: Option<&Array<Complex>>) -> &mut [Complex] {
         self.fields.remember();
+        self.fields.sources.fill(Complex::ZERO);
         for (moment, values) in moments.iter().zip(self.fields.sources.chunks_mut(self.modes.all.len())) {
             self.transform.analyse(&self.modes, moment, self.model.charge_of_marker(0), values);
         }
+        let more = offloaded.map(|modes| modes.head(self.fields.sources.len())).unwrap_or_default();
+        self.fields.sources.iter_mut().zip(more).for_each(|(sum, part)| *sum += part);
         &mut self.fields.sources
     }
 
@@ -127,10 +145,14 @@ impl<T: Real> Scheme<T> for Splines<T> {
         self.fields.solve(&self.mesh, &self.modes)
     }
 
-    fn synthesise(&mut self) {
-        self.transform.synthesise(&self.modes, self.fields.potential(), &mut self.nodes[0]);
-        for (values, nodes) in self.fields.vector_potentials().iter().flatten().zip(&mut self.nodes[1..]) {
-            self.transform.synthesise(&self.modes, values, nodes);
+    fn synthesise(&mut self, needed: bool, offloaded: Option<&Array<Complex>>) {
+        let (count, magnetic) = (self.modes.all.len(), self.fields.vector_potentials());
+        let all = [&self.fields.potential()[..count]].into_iter().chain(magnetic.iter().flatten().map(Vec::as_slice));
+        for (which, (values, nodes)) in all.zip(&mut self.nodes).enumerate() {
+            offloaded.inspect(|modes| modes.write(which * count, values));
+            if needed {
+                self.transform.synthesise(&self.modes, values, nodes);
+            }
         }
     }
 

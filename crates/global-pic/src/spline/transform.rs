@@ -5,6 +5,7 @@
 
 use super::lattice::Node;
 use super::{Mesh, Modes};
+use crate::accelerator::{Spectral, Wave};
 use crate::charge::Charge;
 use crate::markers::Domain;
 use numerics::Complex;
@@ -77,6 +78,22 @@ impl Transform {
     fn splines_of(&self, ring: usize) -> impl Iterator<Item = (usize, f64)> {
         let [inner, outer] = self.mesh.ends(ring);
         [(ring, 1.0), (0, inner), (self.mesh.rings() - 1, outer)].into_iter().filter(|part| part.1 != 0.0)
+    }
+
+    /// The same for a device, with its sums times `scale`.
+    pub fn spectral(&self, modes: &Modes, scale: f64) -> Spectral {
+        let waves = modes.all.iter().map(|mode| {
+            let planes = &self.toroidal[&mode.toroidal];
+            Wave {
+                ring: mode.ring,
+                poloidal: mode.poloidal,
+                multiplicity: mode.multiplicity,
+                start: planes[0] * self.around(mode.poloidal),
+                turns: (planes[1] / planes[0]).arg() / TAU,
+            }
+        });
+        let ends = (0..self.mesh.rings()).map(|ring| self.mesh.ends(ring)).collect();
+        Spectral { planes: self.planes(), scale, ends, waves: waves.collect() }
     }
 
     /// The Fourier sums around each pair of planes of one ring of splines.

@@ -27,7 +27,7 @@ fn placements(plan: &Plan, options: &CheckOptions) -> Result<(Network, [Placemen
 pub fn command(invocation: &Invocation, options: &CheckOptions) -> Result<(), Error> {
     let (case, ranks) = (invocation.load(&options.case)?, options.ranks as usize);
     let threads = invocation.threads.unwrap_or((invocation.world.threads / ranks).max(1));
-    let plan = case.plan(ranks, options.ranks_per_node as usize, threads)?;
+    let plan = case.plan(ranks, options.ranks_per_node as usize, threads, invocation.device.is_some())?;
     // Several ranks may be meant for another machine.
     if ranks == 1 {
         case.check_memory(&plan, resources::memory_limit(1))?;

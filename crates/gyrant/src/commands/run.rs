@@ -5,6 +5,7 @@ use crate::case_file::Case;
 use crate::cli::RunOptions;
 use crate::error::Error;
 use crate::invocation::Invocation;
+use device::Device;
 use parallel::World;
 use run::summary::{RunStatus, Summary};
 use run::{CASE_FILE, Console, Controls, Ending, Existing, Note, Plan, RESULTS_FILE, SUMMARY_FILE, Store, resources};
@@ -20,6 +21,7 @@ use std::time::Instant;
 pub struct Job<'a> {
     pub world: &'a World,
     pub threads: usize,
+    pub device: Option<&'a Device>,
     /// Where to keep the run, if anywhere.
     pub folder: Option<(&'a Path, Existing)>,
     pub stop: Arc<AtomicBool>,
@@ -45,14 +47,14 @@ pub fn stop_on_signals() -> Result<Arc<AtomicBool>, Error> {
 impl<'a> Job<'a> {
     /// A quiet run that stores nothing.
     pub fn in_memory(world: &'a World, threads: usize) -> Self {
-        Self { world, threads, folder: None, stop: Arc::default(), deadline: None, quiet: true }
+        Self { world, threads, device: None, folder: None, stop: Arc::default(), deadline: None, quiet: true }
     }
 
     /// Runs the case and returns its summary, whose status tells how it ended.
     pub fn run(&self, case: &Case) -> Result<Summary, Error> {
         let (all, memory) = (&self.world.communicator, resources::memory_limit(self.world.node_ranks));
         // Ranks may have different numbers of cores, and must still make the same plan.
-        let plan = case.plan(all.ranks(), self.world.node_ranks, all.all_reduce(self.threads, usize::min))?;
+        let plan = case.plan(all.ranks(), self.world.node_ranks, all.all_reduce(self.threads, usize::min), self.device.is_some())?;
         all.agree(case.check_memory(&plan, memory), Error::Refused)?;
         let pool = parallel::pool(self.threads, if case.pins_threads() { &self.world.cores } else { &[] })
             .map_err(|error| Error::Refused(format!("cannot start {} threads: {error}", self.threads)));
@@ -64,7 +66,8 @@ impl<'a> Job<'a> {
         let mut console = Console::new(self.quiet || !all.is_root());
         case.notes().for_each(|note| console.note(&note));
         // Built first, so that --overwrite removes nothing for a run that cannot start.
-        let mut simulation = case.setup.build(all, plan, memory).map_err(|error| {
+        let device = self.device.map(|device| device.traced(&all.timeline));
+        let mut simulation = case.setup.build(all, plan, memory, device.as_ref()).map_err(|error| {
             Error::Refused(format!(
                 "cannot set up this case: {error}\n  help: `gyrant check` shows the memory that it needs"
             ))
@@ -74,6 +77,7 @@ impl<'a> Job<'a> {
             setting: case.setting(),
             communicator: all.clone(),
             threads: self.threads,
+            device,
             stop: self.stop.clone(),
             deadline: self.deadline,
         };
@@ -174,7 +178,8 @@ pub fn command(invocation: &Invocation, options: &RunOptions) -> Result<(), Erro
     let (path, existing) = (options.folder.path(&case.name), options.folder.existing());
     let (threads, stop) = (invocation.threads.unwrap_or(invocation.world.threads), stop_on_signals()?);
     let run = |world: &World| {
-        Job { world, threads, folder: Some((&path, existing)), stop, deadline, quiet: false }.run(&case)
+        Job { world, threads, device: invocation.device, folder: Some((&path, existing)), stop, deadline, quiet: false }
+            .run(&case)
     };
     let summary = match &options.trace {
         Some(trace) => traced(invocation, trace, run)?,

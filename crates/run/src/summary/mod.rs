@@ -279,6 +279,22 @@ pub struct Performance {
     /// The ranks along each axis.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub decomposition: IndexMap<String, usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub offloading: Option<Offloading>,
+}
+
+/// How the first rank used its device, at the end of the run.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Offloading {
+    pub name: String,
+    /// In its arrays.
+    pub memory_bytes: u64,
+    /// The part of the markers that the CPU pushed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cpu_share: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deposition: Option<String>,
 }
 
 impl Performance {

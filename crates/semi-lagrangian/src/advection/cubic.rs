@@ -11,7 +11,7 @@ use numerics::elementary::constant;
 use numerics::simd::{Real, Vector};
 
 /// √3 − 2.
-const POLE: f64 = -0.267_949_192_431_122_7;
+pub const POLE: f64 = -0.267_949_192_431_122_7;
 /// Its powers are below rounding from here on.
 const HORIZON: i32 = 28;
 
@@ -36,6 +36,11 @@ impl<T: Real> Cubic<T> {
             polynomials: sixths.map(|row| row.map(|term| T::from_f64(f64::from(term) / 6.0))),
             passes: (0..4).filter(|_| kind == Interpolation::Spline).map(pass).collect(),
         }
+    }
+
+    /// For a device: the polynomials, and the passes.
+    pub fn tables(&self) -> (Vec<f64>, Vec<f64>) {
+        [self.polynomials.as_flattened(), self.passes.as_flattened()].map(|values| values.iter().map(|value| value.to_f64()).collect()).into()
     }
 
     #[inline(always)]
@@ -122,6 +127,11 @@ impl<T: Real> Across<T> {
                 .collect()
         };
         Self { count, starts: [series(0, -1, 1.0), down].map(used), ghosts: [-1, last + 1, last + 2].map(fold) }
+    }
+
+    /// For a device: each row that starts a recursion, and its weight.
+    pub fn tables(&self) -> [Vec<f64>; 2] {
+        self.starts.each_ref().map(|start| start.iter().flat_map(|&(row, weight)| [row as f64, weight.to_f64()]).collect())
     }
 
     pub fn idle(&self) -> bool {

@@ -2,6 +2,7 @@
 
 mod column;
 mod cubic;
+pub mod offload;
 mod plane;
 mod probe;
 mod stream;

@@ -8,7 +8,7 @@ use numerics::elementary::constant;
 use numerics::simd::{Real, Vector, prefetch};
 
 /// The planes through which a field line's polynomial is drawn.
-const NODES: usize = 6;
+pub const NODES: usize = 6;
 /// Memory is fetched at least this many values before they are needed.
 const AHEAD: usize = 1024;
 const SHORT: usize = 4 * LEAD - 3;
@@ -70,6 +70,25 @@ fn add_shifted<S: Simd, T: Real, const N: usize>(
 }
 
 impl<T: Real> Kernels<T> {
+    /// The shift in χ, and that in φ from the plane before.
+    #[inline(always)]
+    pub fn axis_shifts(&self, Stream { planes: moved, slope }: Stream) -> [(usize, [T; 4]); 2] {
+        [self.cubic.shift(-moved * slope, self.grid.angles, 1.0), self.cubic.shift(-moved - 1.0, self.grid.planes, 1.0)]
+    }
+
+    /// The first of the planes through which a field line's polynomial is drawn, and each one's shift in χ times its weight.
+    #[inline(always)]
+    pub fn line_shifts(&self, Stream { planes: moved, slope }: Stream) -> (usize, [(usize, [T; 4]); NODES]) {
+        let first = (-moved).floor() + 1.0 - (NODES / 2) as f64;
+        let shifts = std::array::from_fn(|node| {
+            let others = || (0..NODES).filter(move |&other| other != node).map(|other| other as f64);
+            let weight = others().map(|other| -moved - first - other).product::<f64>()
+                / others().map(|other| node as f64 - other).product::<f64>();
+            self.cubic.shift((first + node as f64) * slope, self.grid.angles, weight)
+        });
+        ((first as i64).rem_euclid(self.grid.planes as i64) as usize, shifts)
+    }
+
     /// Streams each sheet of a block by its own displacement.
     #[simd]
     pub fn stream<S: Simd>(
@@ -95,14 +114,14 @@ impl<T: Real> Kernels<T> {
         &self,
         simd: S,
         sheet: &mut [T],
-        Stream { planes: moved, slope }: Stream,
+        stream: Stream,
         scratch: &mut Scratch<T>,
     ) {
         let (count, planes, pitch, wide) = (self.grid.angles, self.grid.planes, self.grid.pitch(), self.grid.wide());
-        let (shift, mut across) = ([self.cubic.shift(-moved * slope, count, 1.0)], (0, [T::default(); 4]));
+        let ([poloidal, toroidal], slope) = (self.axis_shifts(stream), stream.slope);
+        let (shift, across) = ([poloidal], if planes > 1 { toroidal } else { Default::default() });
         if planes > 1 {
             self.toroidal.filter(simd, sheet, pitch, pitch);
-            across = self.cubic.shift(-moved - 1.0, planes, 1.0);
         }
         // A spline's filter reads a whole sheet at once.
         let ((cell, [a, b, c, d]), ahead) =
@@ -153,7 +172,7 @@ impl<T: Real> Kernels<T> {
         &self,
         simd: S,
         sheet: &mut [T],
-        Stream { planes: moved, slope }: Stream,
+        stream: Stream,
         scratch: &mut Scratch<T>,
     ) {
         let (count, planes, pitch, wide) = (self.grid.angles, self.grid.planes, self.grid.pitch(), self.grid.wide());
@@ -162,14 +181,7 @@ impl<T: Real> Kernels<T> {
             copy(simd, values, &mut row[LEAD..]);
             self.cubic.around(simd, count, row, &mut scratch.spare);
         }
-        let first = (-moved).floor() + 1.0 - (NODES / 2) as f64;
-        let shifts: [_; NODES] = std::array::from_fn(|node| {
-            let others = || (0..NODES).filter(move |&other| other != node).map(|other| other as f64);
-            let weight = others().map(|other| -moved - first - other).product::<f64>()
-                / others().map(|other| node as f64 - other).product::<f64>();
-            self.cubic.shift((first + node as f64) * slope, count, weight)
-        });
-        let (all, start) = (&*scratch.rows, (first as i64).rem_euclid(planes as i64) as usize);
+        let (all, (start, shifts)) = (&*scratch.rows, self.line_shifts(stream));
         for (plane, out) in sheet.chunks_exact_mut(pitch).enumerate() {
             let (mut rows, mut next) = ([all; NODES], start + plane);
             for row in &mut rows {

@@ -12,7 +12,10 @@
 //! The two parts are orthogonal on the grid. So a step keeps particles, momentum and energy, and never raises ∫ δf²/M.
 
 mod landau;
+mod offload;
 mod ring;
+
+pub use offload::Collider;
 
 use crate::layout::{Layout, by_column};
 use crate::model::Model;

@@ -114,6 +114,12 @@ impl Ring {
         }
     }
 
+    /// In the order in which `ring.c` reads them.
+    pub fn tables(&self) -> Vec<f64> {
+        let Self { parallel, across, conductance, .. } = self;
+        [&parallel.maxwellian[..], &parallel.polynomials, &across.maxwellian, &across.polynomials, &parallel.energy, &across.energy, conductance].concat()
+    }
+
     #[inline(always)]
     fn laguerre(&self, moment: usize, degree: usize, count: usize) -> &[f64] {
         &self.across.polynomials[(moment * LAGUERRE + degree) * count..][..count]

@@ -7,6 +7,8 @@ pub use resolution::hottest;
 use crate::course::Course;
 use crate::grid::Grid;
 use crate::limits;
+use crate::layout::Layout;
+use device::Device;
 use crate::model::{FastParticles, Interpolation, Maxwellian, Model, Scheme, Sources};
 use crate::nonlinear::Nonlinear;
 use crate::plan::DecompositionTable;
@@ -272,9 +274,16 @@ impl Setup {
         )
     }
 
+    /// Compiles the kernels of every mode and finds room for it, so that a device that cannot run one says so at once.
+    pub fn prepare(&self, all: &Communicator, device: &Device) -> io::Result<()> {
+        let allocate = |model: &Model| crate::engine::new(model, &Layout::new(&model.grid, all, 1, Some(device)));
+        self.models.iter().try_for_each(|model| allocate(model).map(drop))
+    }
+
     /// Allocates the simulation in the current thread pool, on all ranks together.
-    pub fn build(&self, all: &Communicator, plan: &Plan) -> io::Result<Box<dyn Simulation>> {
-        let course = Course::new(self.clone().into(), 0, all, plan.decomposition.0[0])?;
+    pub fn build(&self, all: &Communicator, plan: &Plan, device: Option<&Device>) -> io::Result<Box<dyn Simulation>> {
+        device.filter(|_| self.models.len() > 1).map(|device| self.prepare(all, device)).transpose()?;
+        let course = Course::new(self.clone().into(), 0, all, plan.decomposition.0[0], device)?;
         if self.nonlinear() {
             return Ok(Box::new(Nonlinear::new(course)?));
         }

@@ -24,7 +24,8 @@ use rayon::prelude::*;
 use std::io;
 use std::ops::Range;
 use std::time::{Duration, Instant};
-use tables::{AROUND_ORBIT, Tables};
+use tables::Tables;
+pub use tables::{AROUND_ORBIT, SHAPES};
 
 /// Columns that a thread takes at a time.
 const RUN: usize = 16;
@@ -44,7 +45,7 @@ struct Scratch<T> {
 
 pub struct Collisions<T> {
     level: Level,
-    sizes: Sizes,
+    pub sizes: Sizes,
     /// For each of this rank's z.
     tables: Vec<Coefficients<T>>,
     /// An estimate from above of the fastest decay on any rank.
@@ -52,7 +53,7 @@ pub struct Collisions<T> {
     /// The columns, out of this rank's `[z][mode]`, that it works on.
     columns: Range<usize>,
     /// Those columns' factors, as [`collide`] takes them.
-    bessel: Vec<[T; 2]>,
+    pub bessel: Vec<[T; 2]>,
     /// By rank of velocity space.
     holdings: Vec<Holding>,
     /// This rank's values as `[z][mode][slab][re, im][v∥]`, and how they are shared out.
@@ -130,6 +131,17 @@ impl<T: Real> Collisions<T> {
         let Sizes { width, lanes, .. } = self.sizes;
         let first = (slab * width + v / lanes * lanes) * self.sizes.profiles() + v % lanes;
         move |profile| self.tables[z].profiles[first + profile * lanes].to_f64()
+    }
+
+    /// For a device: the profiles as `[z][slab][profile][v∥]`, and each z's coupling.
+    pub fn plain_tables(&self, model: &Model) -> (Vec<T>, Vec<[f64; 2]>) {
+        let (slabs, profiles, points) = (self.sizes.slabs(), self.sizes.profiles(), model.grid.velocity.len());
+        let value = |at: usize| {
+            let (row, v) = (at / points / profiles, at % points);
+            T::from_f64(self.profile(row / slabs, row % slabs, v)(at / points % profiles))
+        };
+        let coupling = self.tables.iter().flat_map(|own| own.coupling.iter().copied()).collect();
+        ((0..self.tables.len() * slabs * profiles * points).map(value).collect(), coupling)
     }
 
     /// The weights on H at v∥ − Δ, v∥ and v∥ + Δ of the same μ, on a rank that is alone.

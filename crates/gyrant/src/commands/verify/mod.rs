@@ -171,6 +171,7 @@ pub fn command(
     let scratch = scratch.transpose().map_err(|error| Error::Refused(format!("{error}\n  help: give --out")))?;
     let job = Job {
         stop: stop_on_signals()?,
+        device: invocation.device,
         ..Job::in_memory(invocation.world, invocation.threads.unwrap_or(invocation.world.threads))
     };
     let runner = Runner { job, equilibria, out: out.or(scratch.as_ref().map(tempfile::TempDir::path)) };

@@ -1,13 +1,20 @@
 //! The markers and their field on one rank, and the order of the phases in a step.
 
+mod sharing;
+mod shells;
+mod storage;
+
+pub use storage::Census;
+
+use crate::accelerator::Accelerator;
 use crate::aligned::FieldAligned;
 use crate::charge::{Charge, Sink};
 use crate::markers::{self, BLOCK, Domain, PARTS, RADIUS, Shifter, TOROIDAL, Tile, WEIGHT};
 use crate::model::Model;
-use crate::moments::{Moments, Observed};
+use crate::moments::Moments;
 use crate::plan::{self, Ranks};
 use crate::scheme::{Scheme, Solution};
-use crate::sources::{self, Dose, Sources, Sums};
+use crate::sources::{Dose, Sources};
 use crate::spline::Splines;
 use crate::stage::{Stage, Tally};
 use bytemuck::cast_slice_mut;
@@ -17,7 +24,9 @@ use parallel::share;
 use rayon::prelude::*;
 use run::Precision;
 use run::checkpoint::{Array, Checkpoint};
+use run::summary::Offloading;
 use serde::{Deserialize, Serialize};
+use sharing::Offload;
 use std::io;
 use std::time::Instant;
 
@@ -51,33 +60,13 @@ pub struct Ledger {
     pub solves: [u64; 2],
 }
 
-/// The markers in each tile of each rank, species by species, and the number of toroidal domains.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
-pub struct Census {
-    tiles: Vec<Vec<usize>>,
-    domains: usize,
-}
-
-impl Census {
-    pub fn total(&self) -> u64 {
-        self.tiles.iter().flatten().sum::<usize>() as u64
-    }
-
-    /// The markers of each of these many species on the ranks before this one.
-    fn before(&self, rank: usize, species: usize) -> Vec<usize> {
-        let of =
-            |own: usize| self.tiles[..rank].iter().flat_map(|tiles| &tiles[share(tiles.len(), species, own)]).sum();
-        (0..species).map(of).collect()
-    }
-}
-
 /// An [`Engine`] of either precision. All ranks call each method together.
 pub trait Population: Send {
     /// Loads the markers, and finds their field.
     fn load(&mut self) -> io::Result<()>;
     fn step(&mut self, step: f64, ledger: &mut Ledger) -> io::Result<()>;
     fn sort(&mut self) -> io::Result<()>;
-    /// Applies the sources: see [`sources::corrections`].
+    /// Applies the sources: see [`crate::sources::corrections`].
     fn relax(&mut self, dose: Dose, ledger: &mut Ledger);
     /// Multiplies every weight.
     fn rescale(&mut self, factor: f64);
@@ -95,6 +84,9 @@ pub trait Population: Send {
     fn census(&self) -> Census;
     fn arrays(&mut self, census: &Census) -> Vec<Array<'_>>;
     fn restore(&mut self, census: &Census, checkpoint: &mut Checkpoint) -> io::Result<()>;
+    fn offloading(&self) -> Option<Offloading>;
+    /// Frees a device's memory for the next population. This one is of no more use.
+    fn release(&mut self);
 }
 
 /// Allocates an empty population in the current thread pool.
@@ -118,7 +110,8 @@ pub struct Engine<T, M> {
     pub(crate) scheme: M,
     /// By species.
     pub(crate) tiles: Vec<Vec<Tile<T>>>,
-    sources: Vec<Sources>,
+    sources: Vec<Sources<T>>,
+    offload: Option<Offload<T>>,
     shifter: Shifter<T>,
     /// By tile, for all species.
     sinks: Vec<Vec<Sink<T>>>,
@@ -135,7 +128,7 @@ fn charges<'a, T>(layout: &'a crate::charge::Layout, sinks: &'a [Vec<Sink<T>>]) 
 impl<T: Real, M: Scheme<T>> Engine<T, M> {
     pub fn new(model: &Model, ranks: &Ranks) -> io::Result<Self> {
         let domain = Domain { slabs: model.slabs(), own: share(model.slabs(), ranks.ring.ranks(), ranks.ring.rank()) };
-        let (scheme, count) = (M::new(model, domain.clone(), &ranks.all)?, rayon::current_num_threads());
+        let (scheme, count) = (M::new(model, domain.clone(), ranks)?, rayon::current_num_threads());
         let bands = || (0..count).map(|index| markers::band(model.plasma.torus.annulus.range, count, index));
         let tiles = |species: usize| {
             let each = ranks.numbers(model, species).count() / count;
@@ -147,9 +140,13 @@ impl<T: Real, M: Scheme<T>> Engine<T, M> {
             let more = Sink::all(scheme.layout(), ranks.deposition, reaches)?;
             sinks.iter_mut().zip(more).for_each(|(own, sink)| own.push(sink));
         }
+        let sources: Vec<_> = model.species().map(|species| Sources::new(model, species)).collect();
+        let accelerator =
+            ranks.device.as_ref().map(|device| Accelerator::new(device, (model, ranks, &domain), &scheme, &sources));
         Ok(Self {
+            offload: accelerator.transpose()?.map(|accelerator| Offload::new(accelerator, model.cpu_share)),
             tiles: model.species().map(tiles).collect::<io::Result<_>>()?,
-            sources: model.species().map(|species| Sources::new(model, species)).collect(),
+            sources,
             shifter: Shifter::new(ranks.ring.clone(), domain.clone(), count),
             model: model.clone(),
             ranks: ranks.clone(),
@@ -166,6 +163,7 @@ impl<T: Real, M: Scheme<T>> Engine<T, M> {
         let (timeline, started) = (self.ranks.all.timeline.clone(), Instant::now());
         let _span = timeline.phase(PHASES[phase as usize]);
         let result = work(self);
+        self.accelerator().inspect(|own| own.device.finish());
         self.seconds[phase as usize] += started.elapsed().as_secs_f64();
         result
     }
@@ -195,10 +193,16 @@ impl<T: Real, M: Scheme<T>> Engine<T, M> {
         Ok(())
     }
 
-    fn deposit_arrivals(&mut self, species: usize, width: usize) {
-        let Self { scheme, shifter, sinks, .. } = self;
-        let each = shifter.arrivals.par_iter().zip(sinks);
-        each.for_each(|(arrivals, sinks)| scheme.deposit(species, &mut markers::blocks_of(arrivals, width), sinks));
+    /// Sends away the markers that a stage has taken out of the domain, and deposits those that arrive.
+    fn migrate(&mut self, species: usize, width: usize) -> io::Result<()> {
+        let offloaded = self.shift_offloaded(species, width);
+        if self.on_cpu() {
+            self.shift(species, width)?;
+            let Self { scheme, shifter, sinks, .. } = self;
+            let each = shifter.arrivals.par_iter().zip(sinks);
+            each.for_each(|(arrivals, sinks)| scheme.deposit(species, &mut markers::blocks_of(arrivals, width), sinks));
+        }
+        offloaded
     }
 
     pub(crate) fn spread(&mut self, scrambled: bool) -> Vec<Charge<'_, T>> {
@@ -214,15 +218,21 @@ impl<T: Real, M: Scheme<T>> Engine<T, M> {
     }
 
     pub(crate) fn deposit(&mut self, scrambled: bool) {
-        self.spread(scrambled);
+        self.accelerator().inspect(|own| own.deposit(scrambled));
+        if self.on_cpu() {
+            self.spread(scrambled);
+        }
         self.collect_charge();
     }
 
     fn collect_charge(&mut self) {
-        let waited = self.timed(Phase::Charge, |Self { scheme, sinks, ranks, .. }| {
+        let on_cpu = self.on_cpu();
+        let waited = self.timed(Phase::Charge, |Self { scheme, sinks, ranks, offload, .. }| {
+            let accelerator = offload.as_ref().map(|offload| &offload.accelerator).inspect(|own| own.analyse());
             sinks.iter_mut().flatten().for_each(Sink::close);
             let layout = scheme.layout().clone();
-            let modes = scheme.analyse(&charges(&layout, sinks));
+            let moments = if on_cpu { charges(&layout, sinks) } else { Vec::new() };
+            let modes = scheme.analyse(&moments, accelerator.map(Accelerator::modes));
             let (_span, started) = (ranks.all.timeline.phase(PHASES[Phase::Communication as usize]), Instant::now());
             ranks.all.sum(cast_slice_mut(modes));
             started.elapsed().as_secs_f64()
@@ -246,43 +256,49 @@ impl<T: Real, M: Scheme<T>> Engine<T, M> {
 
     fn update_field(&mut self) {
         self.solve();
-        self.timed(Phase::Field, |own| own.scheme.synthesise());
+        self.synthesise();
+    }
+
+    fn synthesise(&mut self) {
+        let on_cpu = self.on_cpu();
+        self.timed(Phase::Field, |Self { scheme, offload, .. }| {
+            let accelerator = offload.as_ref().map(|offload| &offload.accelerator);
+            scheme.synthesise(on_cpu, accelerator.map(Accelerator::modes));
+            accelerator.inspect(|own| own.synthesise());
+        });
+    }
+
+    fn sort_tiles(&mut self) -> io::Result<()> {
+        for species in self.model.species() {
+            let shifted = self.timed(Phase::Shift, |own| {
+                own.find_strays(species);
+                own.shift(species, PARTS)
+            });
+            self.agree(shifted)?;
+            self.timed(Phase::Sort, |Self { scheme, tiles, .. }| {
+                tiles[species].par_iter_mut().for_each(|tile| scheme.sort(species, tile));
+            });
+        }
+        Ok(())
+    }
+
+    fn sort_offloaded(&mut self) {
+        self.timed(Phase::Sort, |Self { offload, model, .. }| {
+            offload
+                .iter_mut()
+                .for_each(|own| model.species().for_each(|species| own.accelerator.swarm(species).sort()));
+        });
+    }
+
+    /// Takes markers that are in any tiles of any ranks to their owners.
+    fn settle(&mut self) -> io::Result<()> {
+        self.sort_tiles()?;
+        let dealt = self.deal();
+        self.agree(dealt).map(|()| self.sort_offloaded())
     }
 
     fn agree(&self, result: io::Result<()>) -> io::Result<()> {
         self.ranks.all.agree(result, io::Error::other)
-    }
-
-    /// Sums each tile's values in their order, and then over the ranks.
-    fn total<V: bytemuck::Pod>(&self, tiles: Vec<Vec<V>>) -> Vec<V> {
-        let add = |mut sum: Vec<V>, tile: Vec<V>| {
-            cast_slice_mut::<V, f64>(&mut sum)
-                .iter_mut()
-                .zip(bytemuck::cast_slice::<V, f64>(&tile))
-                .for_each(|(sum, part)| *sum += part);
-            sum
-        };
-        let mut sum = tiles.into_iter().reduce(add).unwrap_or_default();
-        self.ranks.all.sum(cast_slice_mut(&mut sum));
-        sum
-    }
-
-    /// The markers of all tiles as rows of an array for each species, from its `firsts`, and what the field follows from.
-    fn lend(&mut self, firsts: Vec<usize>) -> Vec<Array<'_>> {
-        let Self { scheme, tiles, model, ranks, .. } = self;
-        let markers = tiles.iter_mut().zip(firsts).enumerate().map(|(species, (tiles, first))| {
-            let count: usize = tiles.iter().map(|tile| tile.count).sum();
-            let axes =
-                [("marker", model.markers_of(species) as usize, first..first + count), ("part", PARTS, 0..PARTS)];
-            let name = if species == 0 { "markers".into() } else { format!("markers-{species}") };
-            Array::new(name, &axes, tiles.iter_mut().map(Tile::scratch).collect(), PARTS)
-        });
-        let fields = scheme.stored().into_iter().map(|(name, values)| {
-            let count = 2 * values.len();
-            Array::new(name.into(), &[("mode", count, 0..count)], vec![cast_slice_mut::<_, f64>(values)], count)
-                .shared_by(&ranks.all)
-        });
-        markers.chain(fields).collect()
     }
 
     /// Lists the markers of a species that are outside their tile's band or their rank's domain.
@@ -299,36 +315,6 @@ impl<T: Real, M: Scheme<T>> Engine<T, M> {
             tile.leaving.extend((0..tile.count).filter(stray));
         });
     }
-
-    /// Returns the Σ w that was taken away.
-    fn relax_species(&mut self, species: usize, dose: Dose) -> f64 {
-        let (scheme, sources) = (&self.scheme, &self.sources[species]);
-        // The first pass leaves each marker's p M in the scratch memory, for the second.
-        let sums = self.tiles[species].par_iter_mut().map(|tile| {
-            let (mut sums, kept) = (vec![Sums::default(); sources.shells.count], &mut *tile.stage);
-            let see = numerics::inlined!(|place: usize, marker: Observed| {
-                for (row, moment) in kept[place / BLOCK].iter_mut().zip(sources.add(marker, &mut sums)) {
-                    row[place % BLOCK] = T::from_f64(marker.background * moment);
-                }
-            });
-            scheme.observe(species, &tile.state, tile.count, false, see);
-            sums
-        });
-        let (sums, shells) = (sums.collect(), sources.shells);
-        let dose = Dose { refund: dose.refund * self.model.plasma.kinetic[species].species.charge, ..dose };
-        let (corrections, removed) = sources::corrections(&self.total(sums), dose, self.solution.field.flows(shells));
-        self.tiles[species].par_iter_mut().for_each(|tile| {
-            let blocks = tile.blocks();
-            for (index, (block, kept)) in tile.state[..blocks].iter_mut().zip(&*tile.stage).enumerate() {
-                for lane in 0..BLOCK.min(tile.count - index * BLOCK) {
-                    let factors = &corrections[shells.of(block[RADIUS][lane].to_f64())];
-                    let added: f64 = factors.iter().zip(kept).map(|(factor, row)| factor * row[lane].to_f64()).sum();
-                    block[WEIGHT][lane] = T::from_f64((1.0 - dose.decay) * block[WEIGHT][lane].to_f64() + added);
-                }
-            }
-        });
-        removed
-    }
 }
 
 impl<T: Real, M: Scheme<T>> Population for Engine<T, M> {
@@ -343,7 +329,7 @@ impl<T: Real, M: Scheme<T>> Population for Engine<T, M> {
             })
         });
         self.agree(loaded)?;
-        self.sort()?;
+        self.settle()?;
         self.deposit(false);
         self.update_field();
         self.take_phases();
@@ -351,17 +337,15 @@ impl<T: Real, M: Scheme<T>> Population for Engine<T, M> {
     }
 
     fn step(&mut self, step: f64, ledger: &mut Ledger) -> io::Result<()> {
-        let (mut sums, magnetic_energy) = ([0.0; 3], self.solution.magnetic_energy);
+        let (mut sums, magnetic_energy, started) = ([0.0; 3], self.solution.magnetic_energy, Instant::now());
         for stage in Stage::all(self.model.integrator, step) {
             for species in self.model.species() {
                 let each = stage.times[1] * self.model.charge_of_marker(species);
-                for Tally { power, crossings } in self.timed(Phase::Push, |own| own.push(species, stage)) {
+                for Tally { power, crossings } in self.timed(Phase::Push, |own| own.push_both(species, stage, each)) {
                     sums = [sums[0] + each * power[0], sums[1] + each * power[1], sums[2] + crossings as f64];
                 }
                 if self.ranks.ring.ranks() > 1 {
-                    let shifted = self.timed(Phase::Shift, |own| {
-                        own.shift(species, stage.width()).map(|()| own.deposit_arrivals(species, stage.width()))
-                    });
+                    let shifted = self.timed(Phase::Shift, |own| own.migrate(species, stage.width()));
                     self.timed(Phase::Communication, |own| own.agree(shifted))?;
                 }
             }
@@ -376,6 +360,10 @@ impl<T: Real, M: Scheme<T>> Population for Engine<T, M> {
                 break;
             }
         }
+        if let Some(offload) = &mut self.offload {
+            sums.iter_mut().zip(offload.accelerator.take_tally()).for_each(|(sum, part)| *sum += part);
+            offload.record(started.elapsed().as_secs_f64());
+        }
         self.ranks.all.sum(&mut sums);
         // By Ampère's law, the inductive part of E∥ takes from the markers just what A∥ gains.
         ledger.work[0] += sums[0] + self.solution.magnetic_energy - magnetic_energy;
@@ -385,16 +373,11 @@ impl<T: Real, M: Scheme<T>> Population for Engine<T, M> {
     }
 
     fn sort(&mut self) -> io::Result<()> {
-        for species in self.model.species() {
-            let shifted = self.timed(Phase::Shift, |own| {
-                own.find_strays(species);
-                own.shift(species, PARTS)
-            });
-            self.agree(shifted)?;
-            self.timed(Phase::Sort, |Self { scheme, tiles, .. }| {
-                tiles[species].par_iter_mut().for_each(|tile| scheme.sort(species, tile));
-            });
+        self.redraw()?;
+        if self.on_cpu() {
+            self.sort_tiles()?;
         }
+        self.sort_offloaded();
         Ok(())
     }
 
@@ -415,6 +398,9 @@ impl<T: Real, M: Scheme<T>> Population for Engine<T, M> {
                 .iter_mut()
                 .flat_map(|block| &mut block[WEIGHT])
                 .for_each(|weight| *weight *= T::from_f64(factor));
+        }
+        if let Some(accelerator) = self.accelerator() {
+            self.model.species().for_each(|own| accelerator.correct(own, factor, self.sources[own].shells, &[]));
         }
         self.scheme.stored().into_iter().flat_map(|stored| stored.1).for_each(|value| *value *= factor);
         self.update_field();
@@ -437,17 +423,7 @@ impl<T: Real, M: Scheme<T>> Population for Engine<T, M> {
     }
 
     fn moments(&mut self, shells: Shells) -> Vec<Vec<Moments>> {
-        let of_species = |(species, tiles): (usize, &Vec<Tile<T>>)| {
-            let scheme = &self.scheme;
-            let sums = tiles.par_iter().map(|tile| {
-                let mut sums = vec![Moments::default(); shells.count];
-                let see = numerics::inlined!(|_: usize, marker: Observed| sums[shells.of(marker.radius)].add(marker));
-                scheme.observe(species, &tile.state, tile.count, true, see);
-                sums
-            });
-            self.total(sums.collect())
-        };
-        self.tiles.iter().enumerate().map(of_species).collect()
+        self.model.species().map(|species| self.moments_of(species, shells)).collect()
     }
 
     fn noise(&mut self) -> f64 {
@@ -466,51 +442,22 @@ impl<T: Real, M: Scheme<T>> Population for Engine<T, M> {
     }
 
     fn census(&self) -> Census {
-        Census {
-            tiles: self.ranks.all.all_gather(self.tiles.iter().flatten().map(|tile| tile.count).collect()),
-            domains: self.ranks.ring.ranks(),
-        }
+        self.count()
     }
 
     fn arrays(&mut self, census: &Census) -> Vec<Array<'_>> {
-        self.tiles.par_iter_mut().flatten().for_each(|tile| tile.transpose(true));
-        self.lend(census.before(self.ranks.all.rank(), self.tiles.len()))
+        self.save(census)
     }
 
-    /// With the same ranks and threads as before, every marker returns to its place, and the run goes on bit for bit.
     fn restore(&mut self, census: &Census, checkpoint: &mut Checkpoint) -> io::Result<()> {
-        let (all, own, each) = (self.ranks.all.clone(), self.census(), self.sinks.len());
-        let same =
-            census.domains == own.domains && census.tiles.iter().map(Vec::len).eq(own.tiles.iter().map(Vec::len));
-        let (firsts, counts) = if same {
-            (census.before(all.rank(), self.tiles.len()), census.tiles[all.rank()].clone())
-        } else {
-            let parts =
-                || self.model.species().map(|own| share(self.model.markers_of(own) as usize, all.ranks(), all.rank()));
-            let counts = parts().flat_map(|part| (0..each).map(move |tile| share(part.len(), each, tile).len()));
-            (parts().map(|part| part.start).collect(), counts.collect())
-        };
-        let read = || {
-            if census.total() != self.model.markers {
-                return Err(io::Error::other("it has another number of markers"));
-            }
-            for (tile, count) in self.tiles.iter_mut().flatten().zip(counts) {
-                tile.count = 0;
-                tile.reserve(count, PARTS)?;
-                tile.count = count;
-            }
-            checkpoint.read(self.lend(firsts))
-        };
-        all.agree({ read }(), io::Error::other)?;
-        self.tiles.par_iter_mut().flatten().for_each(|tile| {
-            tile.transpose(false);
-            tile.pad();
-        });
-        if !same {
-            self.sort()?;
-        }
-        self.update_field();
-        self.take_phases();
-        Ok(())
+        self.read(census, checkpoint)
+    }
+
+    fn release(&mut self) {
+        self.offload = None;
+    }
+
+    fn offloading(&self) -> Option<Offloading> {
+        self.offload.as_ref().map(Offload::describe)
     }
 }

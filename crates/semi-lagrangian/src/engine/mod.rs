@@ -3,8 +3,10 @@
 //! A half step in the present potential predicts the one at mid-step, in which the whole step is then taken. The tables'
 //! rates act for half of it at each end. Like the midpoint rule, it amplifies a wave at a rate near ω⁴Δt³/8.
 
+mod offload;
+
 use crate::advection::{Coefficients, Column, Kernels, Kick, Plane, Scratch, Stream};
-use crate::budget::Means;
+use crate::budget::{self, Means};
 use crate::collisions::Collisions;
 use crate::equilibrium::{Equilibrium, Place};
 use crate::field::Solver;
@@ -16,6 +18,7 @@ use crate::tables::{Tables, drag};
 use fearless_simd::dispatch;
 use numerics::buffer::Buffer;
 use numerics::simd::Real;
+use offload::Offload;
 use parallel::PerThread;
 use rayon::prelude::*;
 use run::Precision;
@@ -47,7 +50,7 @@ enum Phase {
 pub trait Distribution: Send {
     /// Sets f − f_eq to a function of the place times one of r, χ and φ, and finds its field.
     fn fill(&mut self, value: &(dyn Fn(Place) -> f64 + Sync), shape: &(dyn Fn(f64, f64, f64) -> f64 + Sync));
-    /// Finds the field of the present state.
+    /// Finds the field, once [`Self::array`] has been changed.
     fn refresh(&mut self);
     /// Returns the energy per volume that the sources gave, and that the buffers took.
     fn step(&mut self, time: f64) -> [f64; 2];
@@ -58,6 +61,8 @@ pub trait Distribution: Send {
     /// Wall seconds in each of [`PHASES`] since the last call.
     fn take_phases(&mut self) -> [f64; PHASES.len()];
     fn array(&mut self) -> Array<'_>;
+    /// Frees a device's memory for the next distribution. This one is of no more use.
+    fn release(&mut self);
 }
 
 /// Allocates an unperturbed distribution in the current thread pool.
@@ -94,7 +99,9 @@ struct Shared<T> {
 
 pub struct Engine<T> {
     shared: Shared<T>,
+    /// With a device, it is up to date only for a checkpoint.
     pub(crate) state: Buffer<T>,
+    offload: Option<Offload<T>>,
     /// The predictor's copy of one μ, and that μ in the second layout.
     work: Buffer<T>,
     planes: Buffer<T>,
@@ -203,6 +210,7 @@ impl<T: Real> Engine<T> {
                 changes: vec![[0.0; 2]; grid.rings],
             },
             state: Buffer::zeroed(layout.moments.len() * each)?,
+            offload: None,
             work: Buffer::zeroed(each * usize::from(split))?,
             planes: Buffer::zeroed(field * layout.velocities.len() * usize::from(split && layout.radial.ranks() > 1))?,
             coefficients: (!split).then(unsplit).transpose()?,
@@ -213,6 +221,7 @@ impl<T: Real> Engine<T> {
             seconds: [0.0; PHASES.len()],
         };
         own.shared.background = (0..grid.rings).map(|ring| own.background(ring)).collect();
+        own.offload = layout.device.as_ref().map(|device| Offload::new(device, &own.shared, own.collisions.as_ref())).transpose()?;
         Ok(own)
     }
 
@@ -245,12 +254,16 @@ impl<T: Real> Engine<T> {
         let Shared { model, layout, motion, .. } = &mut self.shared;
         motion.moment = T::from_f64(model.grid.moments[layout.moments.start + moment].0);
         self.solver.forces(moment, motion);
+        self.offload.iter_mut().for_each(|own| own.advections.set_forces(motion));
     }
 
     /// Takes one μ through a stage, and leaves its moments in the solver's `values` and in `squares`.
     fn advance(&mut self, moment: usize, stage: Stage, time: f64) {
         if stage != Stage::Moments {
             timed!(self, Field, self.set_forces(moment));
+        }
+        if self.offload.is_some() {
+            return self.advance_offloaded(moment, stage, time);
         }
         let (shared, half) = (&self.shared, (stage != Stage::Moments).then_some(0.5 * time));
         let Shared { model: Model { grid, level, .. }, layout, kernels, scratch, motion, .. } = shared;
@@ -349,9 +362,14 @@ impl<T: Real> Engine<T> {
     }
 
     pub(crate) fn collide(&mut self, time: f64) {
-        if let Some(collisions) = &mut self.collisions {
-            timed!(self, Collisions, collisions.apply(&self.shared.model, &self.shared.layout, time, &mut self.state));
-        }
+        let (Some(collisions), Shared { model, layout, .. }) = (&mut self.collisions, &self.shared) else { return };
+        timed!(self, Collisions, match &self.offload {
+            Some(Offload { advections, collider: Some(collider) }) => {
+                collider.apply(collisions, model, layout, time, &advections.state);
+                advections.device.finish();
+            }
+            _ => collisions.apply(model, layout, time, &mut self.state),
+        });
     }
 
     /// A step with no potential.
@@ -385,6 +403,7 @@ impl<T: Real> Distribution for Engine<T> {
     }
 
     fn refresh(&mut self) {
+        self.carry(false);
         self.sweep(Stage::Moments, 0.0);
         self.take_phases();
     }
@@ -406,7 +425,13 @@ impl<T: Real> Distribution for Engine<T> {
     }
 
     fn rescale(&mut self, factor: f64) {
-        self.state.par_iter_mut().for_each(|value| *value *= T::from_f64(factor));
+        match &mut self.offload {
+            Some(Offload { advections, .. }) => (0..advections.state.len()).for_each(|moment| {
+                advections.copy(moment, factor);
+                advections.keep(moment);
+            }),
+            None => self.state.par_iter_mut().for_each(|value| *value *= T::from_f64(factor)),
+        }
         self.sweep(Stage::Moments, 0.0);
     }
 
@@ -419,10 +444,16 @@ impl<T: Real> Distribution for Engine<T> {
         for moment in 0..self.shared.layout.moments.len() {
             self.set_forces(moment);
             let Shared { model, layout, motion, tables, .. } = &self.shared;
+            let offloaded = self.offload.as_ref().map(|own| own.advections.sum_planes(moment));
             let blocks = self.state.par_chunks(model.grid.block()).skip(moment * layout.rings.len());
             means[layout.rings.clone()].par_iter_mut().zip(blocks).enumerate().for_each(|(ring, (means, block))| {
                 let place = [layout.moments.start + moment, layout.rings.start + ring];
-                means.add(model, &self.solver.measure, motion, place, block, tables.of(moment, ring));
+                let (grid, tables) = (&model.grid, tables.of(moment, ring));
+                let sums = match &offloaded {
+                    Some(all) => &all[ring * all.len() / grid.rings..],
+                    None => &budget::sum_planes(grid, motion, place[1], block, tables),
+                };
+                means.add(model, &self.solver.measure, motion, place, sums, tables);
             });
         }
         self.shared.layout.all.sum(bytemuck::cast_slice_mut(&mut means));
@@ -433,7 +464,12 @@ impl<T: Real> Distribution for Engine<T> {
         std::mem::take(&mut self.seconds)
     }
 
+    fn release(&mut self) {
+        self.offload = None;
+    }
+
     fn array(&mut self) -> Array<'_> {
+        self.carry(true);
         let Shared { model: Model { grid, .. }, layout, .. } = &self.shared;
         let whole = |name, count: usize| (name, count, 0..count);
         let axes = [

@@ -1,0 +1,115 @@
+//! An engine's part of a checkpoint.
+
+use super::{Engine, Population};
+use crate::markers::{PARTS, Tile};
+use crate::scheme::Scheme;
+use bytemuck::cast_slice_mut;
+use numerics::simd::Real;
+use parallel::share;
+use rayon::prelude::*;
+use run::checkpoint::{Array, Checkpoint};
+use serde::{Deserialize, Serialize};
+use std::io;
+
+/// The markers in each tile of each rank, species by species, and the number of toroidal domains.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+pub struct Census {
+    tiles: Vec<Vec<usize>>,
+    domains: usize,
+    /// Whether each species' last tile is a device.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    offloaded: bool,
+}
+
+impl Census {
+    pub fn total(&self) -> u64 {
+        self.tiles.iter().flatten().sum::<usize>() as u64
+    }
+
+    /// The markers of each of these many species on the ranks before this one.
+    fn before(&self, rank: usize, species: usize) -> Vec<usize> {
+        let of =
+            |own: usize| self.tiles[..rank].iter().flat_map(|tiles| &tiles[share(tiles.len(), species, own)]).sum();
+        (0..species).map(of).collect()
+    }
+}
+
+impl<T: Real, M: Scheme<T>> Engine<T, M> {
+    pub(super) fn count(&self) -> Census {
+        let counts = self.tiles.iter().enumerate().flat_map(|(species, tiles)| {
+            tiles.iter().map(|tile| tile.count).chain(self.accelerator().map(|own| own.count(species)))
+        });
+        Census {
+            tiles: self.ranks.all.all_gather(counts.collect()),
+            domains: self.ranks.ring.ranks(),
+            offloaded: self.offload.is_some(),
+        }
+    }
+
+    /// The markers of all tiles as rows of an array for each species, from its `firsts`, and what the field follows from.
+    fn lend(&mut self, firsts: Vec<usize>) -> Vec<Array<'_>> {
+        let Self { scheme, tiles, model, ranks, offload, .. } = self;
+        let mut copies = offload.iter_mut().flat_map(|offload| &mut offload.copies);
+        let markers = tiles.iter_mut().zip(firsts).enumerate().map(|(species, (tiles, first))| {
+            let rows: Vec<&mut [T]> =
+                tiles.iter_mut().map(Tile::scratch).chain(copies.next().map(Vec::as_mut_slice)).collect();
+            let count = rows.iter().map(|rows| rows.len() / PARTS).sum::<usize>();
+            let axes =
+                [("marker", model.markers_of(species) as usize, first..first + count), ("part", PARTS, 0..PARTS)];
+            let name = if species == 0 { "markers".into() } else { format!("markers-{species}") };
+            Array::new(name, &axes, rows, PARTS)
+        });
+        let fields = scheme.stored().into_iter().map(|(name, values)| {
+            let count = 2 * values.len();
+            Array::new(name.into(), &[("mode", count, 0..count)], vec![cast_slice_mut::<_, f64>(values)], count)
+                .shared_by(&ranks.all)
+        });
+        markers.chain(fields).collect()
+    }
+
+    pub(super) fn save(&mut self, census: &Census) -> Vec<Array<'_>> {
+        self.tiles.par_iter_mut().flatten().for_each(|tile| tile.transpose(true));
+        self.offload.iter_mut().for_each(|offload| offload.copy_all(self.tiles.len()));
+        self.lend(census.before(self.ranks.all.rank(), self.tiles.len()))
+    }
+
+    /// With the same ranks and threads as before and no device, every marker returns to its place, and the run goes on
+    /// bit for bit.
+    pub(super) fn read(&mut self, census: &Census, checkpoint: &mut Checkpoint) -> io::Result<()> {
+        let (all, own, each) = (self.ranks.all.clone(), self.count(), self.sinks.len());
+        let same = !(census.offloaded || own.offloaded)
+            && census.domains == own.domains
+            && census.tiles.iter().map(Vec::len).eq(own.tiles.iter().map(Vec::len));
+        let (firsts, counts) = if same {
+            (census.before(all.rank(), self.tiles.len()), census.tiles[all.rank()].clone())
+        } else {
+            let parts =
+                || self.model.species().map(|own| share(self.model.markers_of(own) as usize, all.ranks(), all.rank()));
+            let counts = parts().flat_map(|part| (0..each).map(move |tile| share(part.len(), each, tile).len()));
+            (parts().map(|part| part.start).collect(), counts.collect())
+        };
+        self.offload.iter_mut().for_each(|offload| offload.forget(self.tiles.len()));
+        let read = || {
+            if census.total() != self.model.markers {
+                return Err(io::Error::other("it has another number of markers"));
+            }
+            for (tile, count) in self.tiles.iter_mut().flatten().zip(counts) {
+                tile.count = 0;
+                tile.reserve(count, PARTS)?;
+                tile.count = count;
+            }
+            checkpoint.read(self.lend(firsts))
+        };
+        all.agree({ read }(), io::Error::other)?;
+        self.tiles.par_iter_mut().flatten().for_each(|tile| {
+            tile.transpose(false);
+            tile.pad();
+        });
+        if !same {
+            self.settle()?;
+        }
+        self.update_field();
+        self.take_phases();
+        Ok(())
+    }
+}

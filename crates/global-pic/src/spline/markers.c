@@ -1,0 +1,275 @@
+// Markers on the splines, one to an item. The equations are in lattice.rs, rings.rs, orbit.rs and charts.rs.
+
+typedef struct {
+    int degree, planes;
+    uint slabs, pitch;
+    real start, per_radius, lowest, highest, last_ring, points, periods, per_period, per_radian, first_slab, last_slab;
+} Lattice;
+
+#define LATTICE(name)                                                                                                   \
+    {name##_DEGREE, name##_PLANES, name##_SLABS, name##_PITCH, name##_START, name##_PER_RADIUS, name##_LOWEST,          \
+        name##_HIGHEST, name##_LAST_RING, name##_POINTS, name##_PERIODS, name##_PER_PERIOD, name##_PER_RADIAN,          \
+        name##_FIRST_SLAB, name##_LAST_SLAB}
+
+// A node, the parts of its cell in r, θ and φ, and whether the point was within the lattice.
+typedef struct {
+    uint node;
+    real at[3];
+    bool inside;
+} Cell;
+
+// Four splines' values, and their slopes.
+typedef struct {
+    real of[2][4];
+} Weights;
+
+// Four quantities, and their derivatives with respect to r, θ and φ.
+typedef struct {
+    real of[4][4];
+} Found;
+
+FUNCTION Weights weights(int degree, real t, real scale) {
+    real rest = 1 - t, before = rest * rest * R(0.5), after = t * t * R(0.5), middle = 1 - before - after;
+    real first = rest * rest * rest * R(1 / 6.0), last = t * t * t * R(1 / 6.0), second = t * t * (t * R(0.5) - 1) + R(2 / 3.0);
+    Weights quadratic = {{{before, middle, after, 0}, {-rest * scale, (rest - t) * scale, t * scale, 0}}};
+    Weights cubic = {{{first, second, 1 - first - second - last, last},
+        {-before * scale, (before - middle) * scale, (middle - after) * scale, after * scale}}};
+    if (degree == 2) return quadratic;
+    return cubic;
+}
+
+// Those of the mesh along φ.
+FUNCTION Weights along_mesh(real t) {
+    if (!HARMONIC) return weights(MESH_DEGREE, t, MESH_PER_RADIAN);
+    pair wave = turned(t * MESH_TURNS);
+    Weights found = {{{wave.x, wave.y, 0, 0}, {-wave.y * MESH_NUMBER, wave.x * MESH_NUMBER, 0, 0}}};
+    return found;
+}
+
+FUNCTION Cell locate(Lattice lattice, real radius, real poloidal, real toroidal) {
+    if (lattice.planes > 1) toroidal = toroidal * lattice.periods - floor(toroidal * lattice.periods);
+    real slab = limited(floor(toroidal * lattice.per_period), lattice.first_slab, lattice.last_slab);
+    real wanted = (radius - lattice.start) * lattice.per_radius, across = limited(wanted, lattice.lowest, lattice.highest);
+    real ring = limited(floor(across), 0, lattice.last_ring), around = (poloidal - floor(poloidal)) * lattice.points;
+    uint row = (uint)ring * lattice.slabs + (uint)(slab - lattice.first_slab);
+    Cell cell = {row * lattice.pitch + (uint)limited(around, 0, lattice.points),
+        {across - ring, around - floor(around), toroidal * lattice.per_period - slab}, across == wanted};
+    return cell;
+}
+
+FUNCTION Found interpolate(Lattice lattice, GLOBAL const quad* nodes, Cell cell) {
+    Weights across = weights(lattice.degree, cell.at[0], cell.inside ? lattice.per_radius : 0);
+    Weights around = weights(lattice.degree, cell.at[1], lattice.points * R(1 / TURN));
+    Weights along = weights(3, cell.at[2], lattice.per_radian);
+    Found found = {{{0}}};
+    // Planes take turns in the first place, so that the loop need not be unrolled to keep its weights in registers.
+    _Pragma("unroll 1") for (int plane = 0; plane < lattice.planes; plane++) {
+        real sums[3][4] = {{0}};
+        UNROLLED (int ring = 0; ring <= lattice.degree; ring++) {
+            real row[2][4] = {{0}};
+            UNROLLED (int point = 0; point <= lattice.degree; point++) {
+                quad node = nodes[cell.node + (ring * lattice.slabs + plane) * lattice.pitch + point];
+                real values[4] = {node.x, node.y, node.z, node.w};
+                UNROLLED (int n = 0; n < 8; n++) row[n / 4][n % 4] += values[n % 4] * around.of[n / 4][point];
+            }
+            UNROLLED (int n = 0; n < 12; n++) sums[n / 4][n % 4] += row[n / 8][n % 4] * across.of[n / 4 % 2][ring];
+        }
+        UNROLLED (int n = 0; n < 12; n++) found.of[n / 4][n % 4] += sums[n / 4][n % 4] * (lattice.planes > 1 ? along.of[0][0] : 1);
+        UNROLLED (int n = 0; n < 4; n++) found.of[3][n] += lattice.planes > 1 ? sums[0][n] * along.of[1][0] : 0;
+        UNROLLED (int n = 0; n < 6; n++) along.of[n / 3][n % 3] = along.of[n / 3][n % 3 + 1];
+    }
+    return found;
+}
+
+// Table 0 has B and the covariant components of b; table 1 has a, t, ι and F; table 2 has R and Z.
+FUNCTION Found look_up(IN(quad) tables, int table, const real* place) {
+    const Lattice lattice = LATTICE(SHAPE);
+    return interpolate(lattice, tables + (size)table * SHAPE_NODES, locate(lattice, place[RADIUS], place[POLOIDAL], place[TOROIDAL]));
+}
+
+// The length of (x, y), and its angle in turns.
+FUNCTION pair polar(real x, real y) { return make_pair(fmax(sqrt(x * x + y * y), R(1e-15)), atan2(y, x) * R(1 / TURN)); }
+
+FUNCTION real pairs_of(real moment) { return limited(ceil(sqrt(moment) * PAIRS_PER_ROOT + PAIRS_AT_REST), FEWEST_PAIRS, MOST_PAIRS); }
+
+// A gyro-ring, and its present point.
+typedef struct {
+    int points;
+    real fraction, shape[3], outward, sideways, radius;
+    pair phase, turn;
+} Ring;
+
+FUNCTION Ring ring_of(real moment, const real* metric) {
+    real pairs = pairs_of(moment), extent = sqrt(moment) * RING_SIZE;
+    pair first = turned(R(0.25) / pairs);
+    Ring ring = {GYRATES ? 2 * (int)pairs : 1, GYRATES ? R(0.5) / pairs : 1,
+        {extent * metric[0], extent * metric[1], extent / (metric[0] * metric[3])}, 0, 0, 0};
+    ring.phase = make_pair(first.x, -first.y), ring.turn = times(first, first);
+    return ring;
+}
+
+FUNCTION Cell next_point(Ring* ring, const real* place) {
+    const Lattice lattice = LATTICE(MESH);
+    if (!GYRATES) return locate(lattice, place[RADIUS], place[POLOIDAL], place[TOROIDAL]);
+    ring->phase = times(ring->phase, ring->turn);
+    ring->outward = ring->shape[0] * ring->phase.x + place[RADIUS];
+    ring->sideways = ring->shape[1] * ring->phase.x + ring->shape[2] * ring->phase.y;
+    pair point = polar(ring->outward, ring->sideways);
+    ring->radius = point.x;
+    return locate(lattice, point.x, place[POLOIDAL] + point.y, place[TOROIDAL]);
+}
+
+typedef struct {
+    real r, theta, phi;
+} Triple;
+
+FUNCTION Triple triple(real r, real theta, real phi) {
+    Triple made = {r, theta, phi};
+    return made;
+}
+FUNCTION real inner(Triple a, Triple b) { return a.r * b.r + a.theta * b.theta + a.phi * b.phi; }
+FUNCTION Triple outer(Triple a, Triple b) {
+    return triple(a.theta * b.phi - a.phi * b.theta, a.phi * b.r - a.r * b.phi, a.r * b.theta - a.theta * b.r);
+}
+FUNCTION Triple added(Triple a, real factor, Triple b) { return triple(a.r + factor * b.r, a.theta + factor * b.theta, a.phi + factor * b.phi); }
+FUNCTION real mixed(const real* values, const real* by) { return values[0] * by[0] + values[1] * by[1] + values[2] * by[2] + values[3] * by[3]; }
+
+// A gyro-averaged potential.
+typedef struct {
+    real value, lag;
+    Triple gradient;
+} Felt;
+
+FUNCTION void gather(const real* place, real moment, const Found* metric, GLOBAL const quad* potentials, Felt* felt) {
+    const Lattice lattice = LATTICE(MESH);
+    Ring ring = ring_of(moment, metric->of[0]);
+    Weights along = along_mesh(locate(lattice, 0, 0, place[TOROIDAL]).at[2]);
+    real sums[POTENTIALS][8] = {{0}};
+    _Pragma("unroll 1") for (int point = 0; point < ring.points; point++) {
+        Cell cell = next_point(&ring, place);
+        UNROLLED (int which = 0; which < POTENTIALS; which++) {
+            Found found = interpolate(lattice, potentials + (size)which * NODES, cell);
+            real by_r = mixed(found.of[1], along.of[0]), by_theta = mixed(found.of[2], along.of[0]), inverse = 1 / ring.radius;
+            real radial = by_r * inverse, poloidal = by_theta * inverse * inverse;
+            real by_x = GYRATES ? radial * ring.outward - poloidal * ring.sideways : by_r;
+            real by_u = radial * ring.sideways + poloidal * ring.outward;
+            real terms[8] = {mixed(found.of[0], along.of[0]), by_x, by_theta, mixed(found.of[0], along.of[1]),
+                by_x * ring.phase.x, by_u * ring.phase.x, by_u * ring.phase.y, by_theta * (ring.radius - place[RADIUS])};
+            UNROLLED (int n = 0; n < (GYRATES ? 8 : 4); n++) sums[which][n] += terms[n] * ring.fraction;
+        }
+    }
+    real stretch = metric->of[0][0], flux = metric->of[0][3], extent = sqrt(moment) * RING_SIZE;
+    UNROLLED (int which = 0; which < POTENTIALS; which++) {
+        const real* own = sums[which];
+        real by_span = own[6] * ring.shape[2] / (stretch * flux), changes[3] = {0, 0, 0};
+        UNROLLED (int axis = 0; axis < (GYRATES ? 3 : 0); axis++) {
+            const real* slopes = metric->of[axis + 1];
+            changes[axis] = (own[4] * extent - by_span * flux) * slopes[0] + own[5] * extent * slopes[1] - by_span * stretch * slopes[3];
+        }
+        felt[which].value = own[0], felt[which].lag = changes[1] * metric->of[0][2] + changes[2] - own[7] * metric->of[1][2];
+        felt[which].gradient = triple(own[1] + changes[0], own[2] + changes[1], own[3] + changes[2]);
+    }
+}
+
+// With `pulls_back`, it first makes the marker's v∥ and weight the true ones.
+FUNCTION Motion motion(real* place, real moment, real volume, bool pulls_back, bool with_field, IN(quad) tables,
+        IN(real) potentials) {
+    const Felt nothing = {0, 0, {0, 0, 0}};
+    Felt felt[3] = {nothing, nothing, nothing};
+    Found metric = look_up(tables, 1, place);
+    if (with_field) gather(place, moment, &metric, (GLOBAL const quad*)potentials, felt);
+    Found table = look_up(tables, 0, place);
+    real radius = place[RADIUS], field = table.of[0][0];
+    if (POTENTIALS > 1 && pulls_back) {
+        real change = felt[2].value * (MOBILITY * ACCELERATING), midway = place[VELOCITY] - change * R(0.5);
+        Maxwellian own = maxwellian(radius, (R(0.5) * midway * midway + moment * field) * MASS);
+        place[WEIGHT] -= volume * own.value * own.coldness * CHARGE * midway * felt[2].value;
+        place[VELOCITY] -= change;
+        felt[2] = nothing;
+    }
+    real speed = place[VELOCITY], flux = metric.of[0][3] * radius, rigidity = speed * INERTIA, stiffness = moment * INERTIA;
+    Triple direction = triple(table.of[0][1], table.of[0][2], table.of[0][3]), slope = triple(table.of[1][0], table.of[2][0], table.of[3][0]);
+    Triple curl = triple(table.of[2][3] - table.of[3][2], table.of[3][1] - table.of[1][3], table.of[1][2] - table.of[2][1]);
+    Triple line = triple(0, flux * metric.of[0][2], flux), bent = added(line, rigidity, curl), across = outer(direction, slope);
+    real inverse = 1 / fmax(inner(direction, bent), inner(direction, line) * R(0.5));
+    Triple drift = added(added(nothing.gradient, speed * rigidity, curl), stiffness, across), electric = felt[0].gradient, driving = electric;
+    real mirror = -moment * inner(bent, slope) * inverse, energy = (R(0.5) * speed * speed + moment * field) * MASS;
+    Maxwellian own = maxwellian(radius, energy);
+    real background = volume * own.value, along = inner(line, electric) * inverse, sideways = inner(drift, electric) * inverse;
+    real weight = place[WEIGHT], force = inner(bent, electric) * inverse, work = along * speed + sideways, slip = 0, squeeze = 0;
+    if (POTENTIALS > 1) {
+        Triple hamiltonian = added(electric, -speed, felt[2].gradient), symplectic = added(felt[1].gradient, -1, felt[2].gradient);
+        real flutter = inner(outer(direction, symplectic), hamiltonian) * (RHO_STAR * NONLINEAR);
+        force = (rigidity * inner(curl, hamiltonian) + flux * felt[0].lag - speed * inner(line, felt[2].gradient) - flutter) * inverse;
+        work = speed * force + stiffness * inner(across, hamiltonian) * inverse - mirror * felt[2].value;
+        squeeze = moment * RHO_STAR * inner(across, symplectic) * inverse;
+        driving = added(electric, -speed, felt[1].gradient), slip = felt[2].value * MOBILITY;
+        weight -= background * own.coldness * CHARGE * speed * felt[2].value;
+    }
+    Triple swept = outer(direction, driving);
+    Triple velocity = added(added(added(drift, speed, line), RHO_STAR * NONLINEAR, swept), -slip * ACCELERATING, bent);
+    real outflow = (swept.r * RHO_STAR - slip * bent.r) * inverse;
+    Motion found = {
+        {velocity.r * inverse, velocity.theta * inverse * R(1 / TURN), velocity.phi * inverse * (WEDGES * R(1 / TURN)),
+            mirror - (force * MOBILITY + squeeze) * ACCELERATING, background * (outflow * own.drive - work * own.coldness * CHARGE)},
+        {weight * speed * along, weight * sideways}, outflow, background, energy, speed, field};
+    return found;
+}
+
+#if CYLINDRICAL
+
+FUNCTION void next_place(Stage stage, const real* start, const real* place, const real* rates, IN(quad) tables, real* total,
+        real* next) {
+    Found began = look_up(tables, 2, start), here = look_up(tables, 2, place);
+    real goal[2];
+    UNROLLED (int part = 0; part < 2; part++) {
+        real rate = rates[RADIUS] * here.of[1][part] + R(TURN) * (rates[POLOIDAL] * here.of[2][part] + rates[TOROIDAL] / WEDGES * here.of[3][part]);
+        goal[part] = advance(stage, began.of[0][part], rate, total + part);
+        next[part] = rates[part] * stage.to_next + start[part];
+    }
+    next[RADIUS] = fmax(next[RADIUS], start[RADIUS] * R(0.5));
+    _Pragma("unroll 1") for (int n = 0; n < NEWTON_STEPS; n++) {
+        Found at = look_up(tables, 2, next);
+        real major = goal[0] - at.of[0][0], height = goal[1] - at.of[0][1];
+        real inverse = 1 / (at.of[1][0] * at.of[2][1] - at.of[2][0] * at.of[1][1]);
+        pair moved = polar((major * at.of[2][1] - height * at.of[2][0]) * inverse + next[RADIUS],
+            (height * at.of[1][0] - major * at.of[1][1]) * inverse * next[RADIUS]);
+        next[RADIUS] = moved.x, next[POLOIDAL] += moved.y;
+    }
+}
+
+#else
+
+FUNCTION void next_place(Stage stage, const real* start, const real* place, const real* rates, IN(quad) tables, real* total,
+        real* next) {
+    if (start[RADIUS] < AXIS) {
+        pair rate = times(make_pair(rates[RADIUS], rates[POLOIDAL] * place[RADIUS] * R(TURN)), turned(place[POLOIDAL] - start[POLOIDAL]));
+        pair moved = polar(advance(stage, start[RADIUS], rate.x, total + RADIUS), advance(stage, 0, rate.y, total + POLOIDAL));
+        next[RADIUS] = moved.x, next[POLOIDAL] = start[POLOIDAL] + moved.y;
+    } else {
+        UNROLLED (int part = 0; part < TOROIDAL; part++) next[part] = advance(stage, start[part], rates[part], total + part);
+    }
+}
+
+#endif
+
+FUNCTION void patch(const real* at, int row, real* shares) {
+    Weights across = weights(MESH_DEGREE, at[0], 0), around = weights(MESH_DEGREE, at[1], 0), along = along_mesh(at[2]);
+    real factor = row == 0 ? across.of[0][0] : row == 1 ? across.of[0][1] : row == 2 ? across.of[0][2] : across.of[0][3];
+    UNROLLED (int n = 0; n < 4 * PATCH; n++) shares[n] = factor * around.of[0][n / 4] * along.of[0][n % 4];
+}
+
+FUNCTION void spread(const real* place, real moment, IN(quad) tables, Sink sink) {
+    Found metric = look_up(tables, 1, place);
+    Ring ring = ring_of(moment, metric.of[0]);
+    real charge = place[WEIGHT] * RELATIVE_CHARGE * ring.fraction, sources[2] = {charge, charge * place[VELOCITY]};
+    _Pragma("unroll 1") for (int point = 0; point < ring.points; point++) {
+        Cell cell = next_point(&ring, place);
+        add_point(sink, cell.node, cell.at, sources);
+    }
+}
+
+FUNCTION uint bin_of(const real* place, real moment) {
+    uint ring = limited((place[RADIUS] - INNER) * MESH_PER_RADIUS, 0, CELLS - 1), points = GYRATES ? pairs_of(moment) - 1 : 0;
+    return (points * CELLS + ring) * SECTORS + (uint)limited((place[POLOIDAL] + R(0.5)) * SECTORS, 0, SECTORS - 1);
+}

@@ -1,0 +1,271 @@
+//! The advections on a device, which holds all of a rank's μ. Each μ's forces come from the host, and its moments go there.
+
+use super::Kernels;
+use super::cubic::POLE;
+use super::stream::{NODES, Stream};
+use crate::grid::{Grid, LEAD};
+use crate::layout::Layout;
+use crate::model::{Interpolation, Model};
+use crate::motion::{FORCES, Motion, TERMS};
+use crate::tables::{EQUILIBRIUM, ROWS, STEADY, Tables};
+use device::{Array, Device, Kernel, Program, Source};
+use numerics::simd::Real;
+use std::io;
+
+const GROUP: usize = 128;
+/// The values along χ that a work-group takes, if rows are short.
+const ROW_VALUES: usize = 1024;
+
+/// Which μ's values a kernel takes: one of the state's, or the copy that the predictor advances.
+#[derive(Clone, Copy)]
+pub enum Values {
+    State(usize),
+    Work,
+}
+
+pub struct Advections<T> {
+    pub device: Device,
+    grid: Grid,
+    /// By μ.
+    pub state: Vec<Array<T>>,
+    tables: Vec<Array<T>>,
+    work: Array<T>,
+    /// The coefficients of an interpolant.
+    fitted: Array<T>,
+    terms: Array<T>,
+    forces: Array<T>,
+    moment: T,
+    streaming: Array<[T; 2]>,
+    /// For each ring and w: each node's cell, and then the first node's plane; and each node's weights. Streaming that
+    /// does not follow the field has only χ's shift and φ's, as its first two nodes.
+    cells: Array<u32>,
+    weights: Array<[T; 4]>,
+    /// The time for which those are set.
+    streamed: f64,
+    kicks: Array<[T; 4]>,
+    moments: Array<T>,
+    sums: Array<f64>,
+    /// Whether there is a spline to fit, whether streaming follows the field, whether that turns in χ, and whether the
+    /// drifts are conservative.
+    spline: bool,
+    aligned: bool,
+    turning: bool,
+    conservative: bool,
+    /// The rows of a work-group along χ.
+    together: usize,
+    /// Along φ, w and r.
+    filters: [Kernel; 3],
+    shift_planes: Kernel,
+    columns: Kernel,
+    around: Kernel,
+    follow_lines: Kernel,
+    drift: Kernel,
+    conserve: Kernel,
+    advect: Kernel,
+    scale: Kernel,
+    sum_planes: Kernel,
+}
+
+/// What every kernel knows of the grid.
+pub fn constants<T: Real>(grid: &Grid, group: usize) -> Source {
+    Source::new::<T>(group)
+        .define_all([("RINGS", grid.rings), ("SPEEDS", grid.velocities), ("PLANES", grid.planes), ("ANGLES", grid.angles)])
+        .define_all([("PITCH", grid.pitch()), ("BLOCK", grid.block()), ("WIDE", grid.wide()), ("LEAD", LEAD)])
+}
+
+impl<T: Real> Advections<T> {
+    pub fn new(
+        device: &Device,
+        (model, layout): (&Model, &Layout),
+        kernels: &Kernels<T>,
+        motion: &Motion<T>,
+        tables: &Tables<T>,
+    ) -> io::Result<Self> {
+        let (grid, own, spline) = (&model.grid, device.description(), model.interpolation == Interpolation::Spline);
+        let room = |what: &str, count: usize, least: usize| match own.local_bytes / size_of::<T>() {
+            values if values / count >= least => Ok(values / count),
+            values => Err(io::Error::other(format!("`{what}` is {count}, and a work-group of {} holds {}", own.name, values / least))),
+        };
+        let source = |group: usize| {
+            let (polynomials, passes) = kernels.cubic.tables();
+            constants::<T>(grid, group)
+                .define_all([("TERMS", TERMS), ("FORCES", FORCES), ("NODES", NODES)])
+                .define_all([("ROWS", ROWS), ("STEADY", STEADY), ("EQUILIBRIUM", EQUILIBRIUM)])
+                .define_all([("INNER", grid.inner), ("RADIAL_SPACING", grid.radial_spacing), ("VELOCITY_SPACING", grid.velocity_spacing)])
+                .define_all([("POLE", POLE), ("NONLINEAR", model.plasma.nonlinear.into())])
+                .define_all([("SPLINE", spline), ("CURVED", !model.plasma.torus.is_pinch())])
+                .table("CUBIC", polynomials)
+                .table("PASSES", passes)
+                .code(include_str!("grid.c"))
+        };
+        let axes = [
+            ("toroidal_points", grid.planes, &kernels.toroidal),
+            ("velocity_points", grid.velocities, &kernels.parallel),
+            ("radial_points", grid.rings, &kernels.radial),
+        ];
+        let along = |axis: usize| -> io::Result<Program> {
+            let (name, count, [upward, downward]) = (axes[axis].0, axes[axis].1, axes[axis].2.tables());
+            let source = source(GROUP.min(1 << room(name, count, 8)?.ilog2())).define_all([("AXIS", axis), ("COUNT", count)]);
+            device.compile(source.table("UPWARD", upward).table("DOWNWARD", downward).code(include_str!("lines.c")))
+        };
+        let (lines, together) = ([along(0)?, along(1)?, along(2)?], (room("poloidal_points", grid.angles, 2)? / 2).min(ROW_VALUES.div_ceil(grid.angles)));
+        let points = device.compile(source(GROUP).define("TOGETHER", together).code(include_str!("points.c")))?;
+        let [around, follow_lines, drift, conserve, advect, scale, sum_planes] =
+            points.kernels(["around", "follow_lines", "drift", "conserve", "advect", "scale", "sum_planes"])?;
+        let (each, sheets) = (grid.rings * grid.block(), grid.rings * grid.velocities);
+        let streaming: Vec<_> = motion.streaming.iter().map(|[along, slope]| [*along, along * slope].map(T::from_f64)).collect();
+        Ok(Self {
+            state: layout.moments.clone().map(|_| device.array(each)).collect::<io::Result<_>>()?,
+            tables: (0..layout.moments.len()).map(|moment| device.upload(tables.of_moment(moment))).collect::<io::Result<_>>()?,
+            work: device.array(each)?,
+            fitted: device.array(each)?,
+            terms: device.upload(&motion.terms)?,
+            forces: device.array(motion.forces.len())?,
+            moment: T::default(),
+            streaming: device.upload(&streaming)?,
+            cells: device.array(sheets * (NODES + 1))?,
+            weights: device.array(sheets * NODES)?,
+            streamed: f64::NAN,
+            kicks: device.array(grid.rings)?,
+            moments: device.array(2 * grid.rings * grid.sheet())?,
+            sums: device.array(4 * sheets * grid.angles)?,
+            aligned: model.field_aligned,
+            turning: motion.streaming.iter().any(|ring| ring[1] != 0.0),
+            conservative: model.conservative,
+            filters: [lines[0].kernel("filter")?, lines[1].kernel("filter")?, lines[2].kernel("filter")?],
+            shift_planes: lines[0].kernel("shift_planes")?,
+            columns: lines[1].kernel("columns")?,
+            device: device.clone(),
+            grid: grid.clone(),
+            spline,
+            together,
+            around,
+            follow_lines,
+            drift,
+            conserve,
+            advect,
+            scale,
+            sum_planes,
+        })
+    }
+
+    fn of(&self, values: Values) -> &Array<T> {
+        match values {
+            Values::State(moment) => &self.state[moment],
+            Values::Work => &self.work,
+        }
+    }
+
+    /// Those of one μ.
+    fn points(&self) -> usize {
+        self.grid.rings * self.grid.velocities * self.grid.planes * self.grid.angles
+    }
+
+    /// To read and write each once.
+    fn bytes(&self) -> usize {
+        2 * self.points() * size_of::<T>()
+    }
+
+    pub fn set_forces(&mut self, motion: &Motion<T>) {
+        self.forces.write(0, &motion.forces);
+        self.moment = motion.moment;
+    }
+
+    /// Sets the factors of each ring's [`super::Kick`], and the shifts of a streaming for this time.
+    pub fn set_time(&mut self, time: f64, kicks: impl Iterator<Item = [T; 3]>, kernels: &Kernels<T>, motion: &Motion<T>) {
+        self.kicks.write(0, &kicks.map(|[a, b, c]| [a, b, c, T::default()]).collect::<Vec<_>>());
+        if std::mem::replace(&mut self.streamed, time) == time {
+            return;
+        }
+        let (grid, mut cells, mut weights) = (&self.grid, Vec::new(), Vec::new());
+        for (&[along, slope], index) in motion.streaming.iter().flat_map(|ring| (0..grid.velocities).map(move |index| (ring, index))) {
+            let stream = Stream { planes: time * along * grid.velocity(index), slope };
+            let (start, shifts) = if self.aligned {
+                kernels.line_shifts(stream)
+            } else {
+                let ([(cell, poloidal), toroidal], still) = (kernels.axis_shifts(stream), slope == 0.0);
+                (0, std::array::from_fn(|node| if node > 0 { toroidal } else { (if still { grid.angles } else { cell }, poloidal) }))
+            };
+            cells.extend(shifts.map(|shift| shift.0).into_iter().chain([start]).map(|cell| cell as u32));
+            weights.extend(shifts.map(|shift| shift.1));
+        }
+        self.cells.write(0, &cells);
+        self.weights.write(0, &weights);
+    }
+
+    fn along_rows(&self, from: &Array<T>, to: &Array<T>, shifting: bool) {
+        let groups = (self.points() / self.grid.angles).div_ceil(self.together);
+        self.around.groups(groups, self.bytes(), &[from, to, &u32::from(shifting), &self.cells, &self.weights]);
+    }
+
+    pub fn stream(&self, values: Values) {
+        let (values, Self { cells, weights, .. }) = (self.of(values), self);
+        if self.aligned {
+            self.along_rows(values, &self.fitted, false);
+            return self.follow_lines.items(self.points(), self.bytes(), &[&self.fitted, values, cells, weights]);
+        }
+        if self.grid.planes > 1 {
+            self.shift_planes.items(self.points() / self.grid.planes, self.bytes(), &[values, cells, weights]);
+        }
+        if self.turning {
+            self.along_rows(values, values, true);
+        }
+    }
+
+    /// The work of a [`super::Column`] on this μ: a kick before or after an advection for `time`, which may be zero.
+    pub fn columns(&self, (values, moment): (Values, usize), [before, after, closing]: [bool; 3], time: f64) {
+        let ([before, after, closing], time) = ([before, after, closing].map(u32::from), T::from_f64(time));
+        let Self { terms, forces, kicks, moments, .. } = self;
+        self.columns.items(
+            self.points() / self.grid.velocities,
+            self.bytes(),
+            &[self.of(values), &self.tables[moment], terms, forces, &self.moment, kicks, &before, &time, &after, &closing, moments],
+        );
+    }
+
+    /// The sums over w that the last closing [`Self::columns`] found.
+    pub fn take_moments(&self, [density, squares]: [&mut [f64]; 2]) {
+        density.iter_mut().chain(squares).zip(self.moments.to_vec()).for_each(|(sum, found)| *sum = found.to_f64());
+    }
+
+    /// Fits an interpolant to one μ of the state: in its poloidal planes, or along all axes.
+    pub fn fit(&self, moment: usize, all_axes: bool) {
+        self.along_rows(&self.state[moment], &self.fitted, false);
+        let axes = self.filters.iter().zip([self.grid.planes, self.grid.velocities, self.grid.rings]);
+        for (filter, count) in axes.skip(if all_axes { 0 } else { 2 }).filter(|_| self.spline) {
+            filter.items(self.points() / count, self.bytes(), &[&self.fitted]);
+        }
+    }
+
+    /// Sets the work from what has been fitted to this μ.
+    pub fn drift(&self, moment: usize, time: f64) {
+        let Self { fitted, work, terms, forces, .. } = self;
+        self.drift.items(self.points(), self.bytes(), &[fitted, work, terms, forces, &self.moment, &T::from_f64(time)]);
+        if self.conservative {
+            self.conserve.groups(self.grid.velocities * self.grid.planes, self.bytes() * 3 / 2, &[&self.state[moment], work, forces]);
+        }
+    }
+
+    /// The same for the unsplit scheme.
+    pub fn advect(&self, time: f64) {
+        let Self { fitted, work, terms, forces, moment, streaming, .. } = self;
+        self.advect.items(self.points(), self.bytes(), &[fitted, work, terms, forces, moment, &T::from_f64(time), streaming]);
+    }
+
+    /// Sets the work to a multiple of this μ.
+    pub fn copy(&self, moment: usize, factor: f64) {
+        self.scale.items(self.work.len(), self.bytes(), &[&self.state[moment], &self.work, &T::from_f64(factor)]);
+    }
+
+    /// Makes the work this μ of the state.
+    pub fn keep(&mut self, moment: usize) {
+        std::mem::swap(&mut self.state[moment], &mut self.work);
+    }
+
+    /// Those of [`crate::budget::sum_planes`], as `[r][w][χ][sum]`.
+    pub fn sum_planes(&self, moment: usize) -> Vec<f64> {
+        let arrays = [&self.state[moment], &self.tables[moment], &self.forces];
+        self.sum_planes.items(self.sums.len() / 4, self.bytes() / 2, &[arrays[0], arrays[1], arrays[2], &self.sums]);
+        self.sums.to_vec()
+    }
+}
