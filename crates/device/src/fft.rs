@@ -20,7 +20,9 @@ impl Fft {
     pub fn new(points: usize) -> Option<Self> {
         let (mut left, mut passes) = (points, Vec::new());
         while left > 1 {
-            let radix = |left: usize, most: usize| [5, 4, 3, 2].into_iter().find(|&radix| radix <= most && left.is_multiple_of(radix));
+            let radix = |left: usize, most: usize| {
+                [5, 4, 3, 2].into_iter().find(|&radix| radix <= most && left.is_multiple_of(radix))
+            };
             let outer = radix(left, MOST_HELD)?;
             let inner = radix(left / outer, MOST_HELD / outer).unwrap_or(1);
             passes.push([outer, inner]);
@@ -40,7 +42,8 @@ impl Fft {
     pub fn define_all(source: Source, lanes: usize, all: &[(&str, &Self)]) -> Source {
         all.iter().fold(source.define("LANES", lanes).code(include_str!("fft.c")), |source, (name, fft)| {
             let (points, mut span) = (fft.points, fft.points);
-            let roots = (0..points).map(|n| TAU * n as f64 / points as f64).flat_map(|angle| [angle.cos(), angle.sin()]);
+            let roots =
+                (0..points).map(|n| TAU * n as f64 / points as f64).flat_map(|angle| [angle.cos(), angle.sin()]);
             let call = |[outer, inner]: &[usize; 2]| {
                 span /= outer * inner;
                 format!("fft_pass(lines, count, roots_{name}, {points}, {outer}, {inner}, {span}, ")
@@ -49,7 +52,8 @@ impl Fft {
             let mut source = source.table(&format!("roots_{name}"), roots);
             for (verb, analysis) in [("synthesise", false), ("analyse", true)] {
                 let body: String = calls.iter().map(|call| format!("{call}{analysis}); ")).collect();
-                source = source.code(&format!("FUNCTION void {verb}_{name}(LOCAL pair* lines, int count) {{ SYNC(); {body}}}\n"));
+                source = source
+                    .code(&format!("FUNCTION void {verb}_{name}(LOCAL pair* lines, int count) {{ SYNC(); {body}}}\n"));
                 calls.reverse();
             }
             source

@@ -31,6 +31,9 @@ use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
+/// What some passes have made, by name, to be compared between a device and the CPU.
+pub type Results = Vec<(&'static str, Vec<f64>)>;
+
 /// Why a device stopped working in the middle of a run.
 #[derive(Debug)]
 pub struct Fault(pub String);

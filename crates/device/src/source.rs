@@ -59,7 +59,11 @@ impl Source {
     /// A constant array of reals, and its length as `NAME_COUNT`. C has no empty array, so an empty one holds a zero.
     pub fn table(mut self, name: &str, values: impl IntoIterator<Item = f64>) -> Self {
         let values: Vec<String> = values.into_iter().map(real).collect();
-        let _ = writeln!(self.text, "CONSTANT real {name}[] = {{{}}};", if values.is_empty() { "0".into() } else { values.join(", ") });
+        let _ = writeln!(
+            self.text,
+            "CONSTANT real {name}[] = {{{}}};",
+            if values.is_empty() { "0".into() } else { values.join(", ") }
+        );
         self.define(&format!("{name}_COUNT"), values.len())
     }
 

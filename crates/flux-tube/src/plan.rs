@@ -25,11 +25,13 @@ impl Setup {
     pub fn plan(&self, resources: Resources) -> Result<Plan, Problem> {
         match &self.kind {
             Kind::Nonlinear(settings) => self.plan_box(settings, resources),
-            Kind::Linear(settings) if resources.offloaded && settings.method == linear::Method::Eigenvalue => Err(Problem::new(
-                "flux_tube.method",
-                "the eigenvalue method does not run on a device",
-                "use --device cpu, or set `flux_tube.method` to \"initial-value\"",
-            )),
+            Kind::Linear(settings) if resources.offloaded && settings.method == linear::Method::Eigenvalue => {
+                Err(Problem::new(
+                    "flux_tube.method",
+                    "the eigenvalue method does not run on a device",
+                    "use --device cpu, or set `flux_tube.method` to \"initial-value\"",
+                ))
+            }
             Kind::Linear(settings) => Ok(self.plan_modes(settings, resources)),
         }
     }
@@ -39,11 +41,16 @@ impl Setup {
         let size = Size::new(&self.common, settings.wavenumbers(), self.common.resolution);
         let DecompositionTable { ky, parallel, velocity, magnetic_moment, species } = settings.decomposition;
         let (given, mut limits) = ([ky, parallel, velocity, magnetic_moment, species], size.limits());
-        let unsplit: &[usize] = if self.common.physics.collisions.is_some() { &[KY, VELOCITY, MOMENT, SPECIES] } else { &[KY, VELOCITY] };
+        let unsplit: &[usize] =
+            if self.common.physics.collisions.is_some() { &[KY, VELOCITY, MOMENT, SPECIES] } else { &[KY, VELOCITY] };
         for &axis in unsplit.iter().filter(|_| resources.offloaded) {
             if given[axis].is_some_and(|ranks| ranks > 1) {
                 let cause = "devices can split only z, μ and the species, and with collisions only z";
-                return Err(Problem::new(&format!("{KEY}.{}", AXES[axis]), cause, "remove this key, or use --device cpu"));
+                return Err(Problem::new(
+                    &format!("{KEY}.{}", AXES[axis]),
+                    cause,
+                    "remove this key, or use --device cpu",
+                ));
             }
             limits[axis] = 1;
         }

@@ -341,7 +341,9 @@ impl Setup {
     pub fn prepare(&self, all: &Communicator) -> std::io::Result<()> {
         let (wavenumbers, resolution) = match &self.kind {
             Kind::Nonlinear(settings) => (settings.wavenumbers(), self.common.resolution),
-            Kind::Linear(settings) => (settings.targets[0].wavenumbers(), settings.first_resolution(&self.common, &settings.targets[0])),
+            Kind::Linear(settings) => {
+                (settings.targets[0].wavenumbers(), settings.first_resolution(&self.common, &settings.targets[0]))
+            }
         };
         self.common.tube(self.common.model(wavenumbers, resolution, &Ranks::alone(all))).map(drop)
     }

@@ -1,5 +1,6 @@
 //! Measurements of the schemes themselves, for `gyrant verify`.
 
+pub use crate::accelerator::checks::random_results;
 pub use crate::aligned::checks::{banana, deposit_error, invariant_errors};
 pub use crate::spline::checks::{manufactured_error, orbit_errors};
 

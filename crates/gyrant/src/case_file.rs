@@ -185,8 +185,12 @@ impl Case {
     }
 
     pub fn plan(&self, ranks: usize, node_ranks: usize, threads: usize, offloaded: bool) -> Result<Plan, Error> {
-        let resources =
-            Resources { ranks, threads, overlap: self.file.parallel().overlap.unwrap_or(ranks > node_ranks), offloaded };
+        let resources = Resources {
+            ranks,
+            threads,
+            overlap: self.file.parallel().overlap.unwrap_or(ranks > node_ranks),
+            offloaded,
+        };
         Ok(self.setup.plan(resources).map_err(|problem| self.document.explain(problem))?)
     }
 

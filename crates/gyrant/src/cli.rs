@@ -94,6 +94,12 @@ enum Command {
     },
     /// Measure speed against this machine's ceilings
     Bench { name: Option<String> },
+    /// List the GPUs that --device can use
+    Devices {
+        /// Compile every kernel for an NVIDIA architecture such as sm_90, which needs no GPU, and give its registers
+        #[arg(long, value_name = "sm_N", value_parser = architecture)]
+        compile: Option<u32>,
+    },
 }
 
 #[derive(Args)]
@@ -177,6 +183,10 @@ pub struct InspectOptions {
     /// The folder for the plots [default: runs/<file name>]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+}
+
+fn architecture(text: &str) -> Result<u32, String> {
+    text.trim_start_matches("sm_").parse().map_err(|_| "write an architecture like sm_90".into())
 }
 
 fn angles(text: &str) -> Result<[f64; 2], String> {
@@ -264,6 +274,7 @@ fn dispatch(cli: Cli, world: &World) -> Result<(), Error> {
         Command::Verify { name, out, equilibria } => {
             commands::verify::command(&together, name.as_deref(), out.as_deref(), equilibria.as_deref())
         }
+        Command::Devices { compile } => on_root(&|root| commands::devices::command(root, *compile)),
         Command::Bench { name } => commands::bench::command(&together, name.as_deref()),
     }
 }

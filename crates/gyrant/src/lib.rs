@@ -8,6 +8,7 @@ mod case_file;
 mod case_tables;
 mod cli;
 mod commands;
+mod device_cases;
 mod error;
 mod examples;
 mod extension;

@@ -55,6 +55,9 @@ impl Page {
             number(run.step_seconds),
         );
         let mut machine = format!("{} rank(s) of {} thread(s).", run.ranks, run.threads);
+        if let Some(device) = &run.offloading {
+            machine += &format!(" The first used {}, through {}.", device.name, run.device);
+        }
         if let Some(imbalance) = run.load_imbalance {
             machine += &format!(
                 " Load imbalance: the busiest rank computed for {:.1}% longer than the average.",

@@ -30,7 +30,9 @@ fn entropy(value: f64) -> f64 {
 pub fn sum_planes<T: Real>(grid: &Grid, motion: &Motion<T>, ring: usize, block: &[T], tables: &[T]) -> Vec<f64> {
     let lines: Vec<_> = (0..grid.planes).map(|plane| motion.line(ring, plane).force(0)).collect();
     let mut all = vec![[0.0; 4]; grid.velocities * grid.angles];
-    for ((sheet, tables), sums) in block.chunks(grid.sheet()).zip(tables.chunks(ROWS * grid.pitch())).zip(all.chunks_mut(grid.angles)) {
+    for ((sheet, tables), sums) in
+        block.chunks(grid.sheet()).zip(tables.chunks(ROWS * grid.pitch())).zip(all.chunks_mut(grid.angles))
+    {
         let equilibrium = &tables[EQUILIBRIUM * grid.pitch()..];
         for (row, outflow) in sheet.chunks(grid.pitch()).zip(&lines) {
             for (((sums, value), outflow), background) in sums.iter_mut().zip(row).zip(*outflow).zip(equilibrium) {
@@ -60,9 +62,11 @@ impl Means {
     ) {
         let (grid, mass, (moment, weight)) = (&model.grid, model.plasma.ion.mass, model.grid.moments[node]);
         let line = motion.line(ring, 0);
-        let outflow = |point: usize| (0..grid.planes).map(|plane| motion.line(ring, plane).force(0)[point].to_f64()).sum();
+        let outflow =
+            |point: usize| (0..grid.planes).map(|plane| motion.line(ring, plane).force(0)[point].to_f64()).sum();
         let outflows: Vec<f64> = (0..grid.angles).map(outflow).collect();
-        for (index, (sums, tables)) in sums.chunks(4 * grid.angles).zip(tables.chunks(ROWS * grid.pitch())).enumerate() {
+        for (index, (sums, tables)) in sums.chunks(4 * grid.angles).zip(tables.chunks(ROWS * grid.pitch())).enumerate()
+        {
             let (velocity, equilibrium) = (grid.velocity(index), &tables[EQUILIBRIUM * grid.pitch()..]);
             for (point, &[change, flux, square, disorder]) in sums.as_chunks().0.iter().enumerate() {
                 let (field, weight) =

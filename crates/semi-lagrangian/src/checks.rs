@@ -9,11 +9,14 @@ use crate::model::{Interpolation, Maxwellian, Model};
 use crate::motion::{FORCES, Motion};
 use crate::settings::Setup;
 use crate::sources;
+use device::{Device, Results};
 use fearless_simd::dispatch;
 use numerics::buffer::Buffer;
 use numerics::random::uniform;
 use numerics::simd::Level;
+use numerics::simd::Real;
 use parallel::{Communicator, PerThread};
+use run::Precision;
 use std::f64::consts::TAU;
 use std::io;
 use std::time::Instant;
@@ -248,4 +251,37 @@ pub fn time_kernels(setup: &Setup, repeats: usize) -> io::Result<Vec<Timing>> {
     };
     timings.push(measure("4D spline", &mut state, &moves, &mut interpolate));
     Ok(timings)
+}
+
+fn random_results_in<T: Real>(model: &Model, step: f64, device: Option<&Device>) -> io::Result<Results> {
+    let (grid, mut found) = (&model.grid, Results::new());
+    let mut engine = Engine::<T>::new(model, &Layout::new(grid, &Communicator::single(), 1, device))?;
+    let (equilibrium, size) = (Equilibrium::new(model, model.maxwellian), 0.1 * model.plasma.rho_star.min(0.1));
+    let random = |place: [f64; 4]| uniform(model.seed, place.map(|value| (value as f32).to_bits()))[0] - 0.5;
+    engine.fill(
+        &|place| size * equilibrium.at(place) * random([place.radius, place.angle, place.velocity, place.moment]),
+        &|radius, angle, toroidal| 1.0 + random([radius, angle, toroidal, 0.0]),
+    );
+    found.push(("potential", engine.solver().potential.clone()));
+    engine.step(step);
+    engine.rescale(0.5);
+    let means = engine.means();
+    found.push(("fluxes", means.iter().flat_map(|ring| ring.fluxes).collect()));
+    found.push(("square", means.iter().map(|ring| ring.square_change).collect()));
+    found.push(("entropy", means.iter().map(|ring| ring.entropy_change).collect()));
+    engine.array();
+    let rows = engine
+        .state
+        .chunks(grid.block())
+        .flat_map(|block| block.chunks(grid.pitch()).take(grid.velocities * grid.planes));
+    found.push(("step", rows.flat_map(|row| &row[..grid.angles]).map(|value| value.to_f64()).collect()));
+    Ok(found)
+}
+
+/// What each pass makes of an f − f_eq that is f_eq times random numbers.
+pub fn random_results(setup: &Setup, device: Option<&Device>) -> io::Result<Results> {
+    match setup.models[0].precision {
+        Precision::F32 => random_results_in::<f32>(&setup.models[0], setup.step, device),
+        Precision::F64 => random_results_in::<f64>(&setup.models[0], setup.step, device),
+    }
 }

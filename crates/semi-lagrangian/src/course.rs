@@ -36,7 +36,13 @@ pub struct Course {
 
 impl Course {
     /// Its distribution is unperturbed until it is loaded or restored. `parts` ranks share each μ.
-    pub fn new(setup: Arc<Setup>, index: usize, all: &Communicator, parts: usize, device: Option<&Device>) -> io::Result<Self> {
+    pub fn new(
+        setup: Arc<Setup>,
+        index: usize,
+        all: &Communicator,
+        parts: usize,
+        device: Option<&Device>,
+    ) -> io::Result<Self> {
         let model = setup.models[index].clone();
         let (layout, schedule) = (Layout::new(&model.grid, all, parts, device), setup.schedule(&model));
         Ok(Self {
@@ -69,7 +75,13 @@ impl Trial for Course {
     fn begin(&mut self, index: usize) -> io::Result<()> {
         let seconds = self.position.seconds;
         self.distribution.release();
-        *self = Self::new(self.setup.clone(), index, &self.layout.all, self.layout.radial.ranks(), self.layout.device.as_ref())?;
+        *self = Self::new(
+            self.setup.clone(),
+            index,
+            &self.layout.all,
+            self.layout.radial.ranks(),
+            self.layout.device.as_ref(),
+        )?;
         self.position.seconds = seconds;
         Ok(())
     }

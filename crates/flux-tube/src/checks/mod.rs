@@ -9,8 +9,11 @@ use crate::grid::{Point, Resolution, Wavenumbers, root_boltzmann};
 use crate::nonlinear::fill_with_noise;
 use crate::settings::{Kind, Setup};
 use crate::tube::{Dissipation, Model, Tube, dissipation_factors};
+use bytemuck::cast_slice;
+use device::Results;
 use numerics::Complex;
 use numerics::exponentials::norm;
+use numerics::random::uniform;
 use parallel::Communicator;
 use std::io;
 
@@ -83,6 +86,31 @@ pub fn bracket_imbalance(setup: &Setup) -> io::Result<f64> {
         power[p.mode] += weight * ((s.temperature * g + s.charge * root * chi).conj() * transfer).re;
     }
     Ok(power.iter().sum::<f64>().abs() / power.iter().map(|power| power.abs()).sum::<f64>())
+}
+
+/// What each pass makes of a g that is wholly random, but for the symmetry of a real field.
+pub fn random_results(setup: &Setup) -> io::Result<Results> {
+    let (mut tube, mut found, flat) =
+        (setup.common.tube(own_model(setup))?, Results::new(), |values: &[Complex]| cast_slice(values).to_vec());
+    let (modes, last) = (tube.model().grid.modes.clone(), tube.model().grid.kx_modes() - 1);
+    tube.fill(&|Point { species, moment, z, mode, velocity }| {
+        let draw = |mode: usize| {
+            uniform(setup.common.seed, [species + 16 * moment, z, mode, velocity].map(|index| index as u32))
+        };
+        let value = |mode: usize| Complex::new(draw(mode)[0] - 0.5, draw(mode)[1] - 0.5);
+        if modes[mode].ky == 0.0 { value(mode) + value(last - mode).conj() } else { value(mode) }
+    });
+    found.push(("fields", (0..tube.model().fields()).flat_map(|field| flat(tube.field(field))).collect()));
+    found.push(("stable step", vec![stable_step(&*tube)?]));
+    found.extend(setup.nonlinear().then(|| ("bracket", flat(&tube.bracket()))));
+    let budget = tube.budget();
+    found.push(("heat flux", budget.heat_flux.concat()));
+    found.push(("dissipation", vec![budget.grid_dissipation, budget.hyperdiffusion]));
+    found.extend(setup.common.physics.collisions.map(|_| ("collisional dissipation", vec![budget.collisions])));
+    let before = tube.values();
+    tube.step(0.5 * stable_step(&*tube)?);
+    found.push(("change in a step", flat(&difference(&tube.values(), &before))));
+    Ok(found)
 }
 
 /// log₂ of the ratio of successive changes, as a spacing is halved twice.

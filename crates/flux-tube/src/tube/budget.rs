@@ -95,7 +95,10 @@ pub fn sum_row<T: Real>(
     [plane, mode]: [usize; 2],
 ) -> [[T; 2]; 6] {
     let (row, response, shape) = (model.domain.first_row(plane) + mode, operator.planes[plane].response, &state.shape);
-    let potential = field.gyroaveraged.each_ref().map(|values| values.get(row).map_or([T::default(); 2], |chi| [response * chi.re, response * chi.im]));
+    let potential = field
+        .gyroaveraged
+        .each_ref()
+        .map(|values| values.get(row).map_or([T::default(); 2], |chi| [response * chi.re, response * chi.im]));
     let rows = [&state.current, &state.next].map(|slabs| &shape.plane(slabs, plane)[mode * shape.row..][..shape.row]);
     dispatch!(level, simd => row_sums(simd, &operator.profiles, rows, potential))
 }

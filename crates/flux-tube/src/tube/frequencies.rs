@@ -1,7 +1,7 @@
 //! Estimates from above of the fastest linear frequency, which limits the explicit step.
 
-use super::{Model, STABILITY_RADIUS};
 use super::operator::{plane, velocity_dissipation};
+use super::{Model, STABILITY_RADIUS};
 use crate::grid::Mode;
 use numerics::Complex;
 use plasma::{Composition, Physics, Species};
@@ -120,7 +120,8 @@ pub fn fastest(model: &Model) -> Vec<f64> {
 pub fn stable_step(model: &Model, fastest: &[f64], mut flow: Vec<f64>, fields: &[Complex]) -> Option<f64> {
     let top = model.grid.speed.iter().copied().fold(0.0, f64::max);
     model.domain.along_ky.max(&mut flow);
-    let flow = flow.chunks(1 + usize::from(model.magnetic())).map(|rates| rates[0] + top * rates.get(1).unwrap_or(&0.0));
+    let flow =
+        flow.chunks(1 + usize::from(model.magnetic())).map(|rates| rates[0] + top * rates.get(1).unwrap_or(&0.0));
     let rates = fastest.iter().zip(flow.chain(std::iter::repeat(0.0))).map(|(linear, flow)| linear + flow);
     let mut largest = [rates.fold(0.0, f64::max), f64::from(!fields.iter().all(|value| value.norm_sqr().is_finite()))];
     model.domain.all.max(&mut largest);

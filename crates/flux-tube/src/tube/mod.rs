@@ -135,7 +135,12 @@ pub trait Tube: Send + Sync {
 }
 
 /// A tube with g = 0. It is nonlinear if its wavenumbers are a box.
-pub fn new(model: Model, precision: Precision, level: Level, device: Option<&Device>) -> std::io::Result<Box<dyn Tube>> {
+pub fn new(
+    model: Model,
+    precision: Precision,
+    level: Level,
+    device: Option<&Device>,
+) -> std::io::Result<Box<dyn Tube>> {
     Ok(match (precision, device) {
         (Precision::F32, None) => Box::new(stepper::Stepper::<f32>::new(model, level)?),
         (Precision::F64, None) => Box::new(stepper::Stepper::<f64>::new(model, level)?),

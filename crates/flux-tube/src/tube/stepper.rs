@@ -213,7 +213,9 @@ impl<T: Real> Tube for Stepper<T> {
             let _span = tube.model.domain.all.timeline.phase("diagnostics");
             let Self { model, operator, field, arrays: Arrays { state, workers, .. }, .. } = tube;
             let level = workers.level;
-            budget::measure(model, operator, field, |plane, mode| budget::sum_row(model, level, (operator, field), state, [plane, mode]))
+            budget::measure(model, operator, field, |plane, mode| {
+                budget::sum_row(model, level, (operator, field), state, [plane, mode])
+            })
         };
         self.sweep(Pass::Dissipation);
         let mut budget = Budget { field_energy: self.field_energy(), ..measure(self) };
@@ -257,7 +259,13 @@ impl<T: Real> Tube for Stepper<T> {
 
     fn arrays(&mut self, prefix: &str) -> Vec<Array<'_>> {
         let Distribution { shape, current, .. } = &mut self.arrays.state;
-        storage::arrays(&self.model, prefix, (shape.planes_mut(current), shape.row / 2), &mut self.field, self.shear.as_mut())
+        storage::arrays(
+            &self.model,
+            prefix,
+            (shape.planes_mut(current), shape.row / 2),
+            &mut self.field,
+            self.shear.as_mut(),
+        )
     }
 
     fn restored(&mut self) {

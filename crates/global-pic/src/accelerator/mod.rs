@@ -2,6 +2,7 @@
 //!
 //! Each mesh has its kernels' physics in a `markers.c`, beside the Rust that they follow. The rest is here.
 
+pub mod checks;
 mod deposit;
 mod swarm;
 mod transform;

@@ -130,6 +130,10 @@ impl<T: Real> Swarm<T> {
         rows
     }
 
+    pub fn copy_all(&self) -> Vec<T> {
+        self.copy(&(0..self.count as u32).collect::<Vec<_>>(), PARTS)
+    }
+
     fn put(&self, places: &[u32], rows: &[T], width: usize) {
         for (places, rows) in places.chunks(self.places.len()).zip(rows.chunks(self.places.len() * width)) {
             self.rows.write(0, rows);

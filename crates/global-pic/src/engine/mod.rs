@@ -290,6 +290,15 @@ impl<T: Real, M: Scheme<T>> Engine<T, M> {
         });
     }
 
+    /// Finds the field of the markers that have been put in its tiles.
+    pub(crate) fn start(&mut self) -> io::Result<()> {
+        self.settle()?;
+        self.deposit(false);
+        self.update_field();
+        self.take_phases();
+        Ok(())
+    }
+
     /// Takes markers that are in any tiles of any ranks to their owners.
     fn settle(&mut self) -> io::Result<()> {
         self.sort_tiles()?;
@@ -329,11 +338,7 @@ impl<T: Real, M: Scheme<T>> Population for Engine<T, M> {
             })
         });
         self.agree(loaded)?;
-        self.settle()?;
-        self.deposit(false);
-        self.update_field();
-        self.take_phases();
-        Ok(())
+        self.start()
     }
 
     fn step(&mut self, step: f64, ledger: &mut Ledger) -> io::Result<()> {

@@ -47,11 +47,7 @@ impl<T: Real> Offload<T> {
     }
 
     pub fn copy_all(&mut self, species: usize) {
-        let copy = |species: usize| {
-            let swarm = self.accelerator.swarm(species);
-            swarm.copy(&(0..swarm.count as u32).collect::<Vec<_>>(), PARTS)
-        };
-        self.copies = (0..species).map(copy).collect();
+        self.copies = (0..species).map(|species| self.accelerator.swarm(species).copy_all()).collect();
     }
 
     pub fn forget(&mut self, species: usize) {
@@ -69,6 +65,11 @@ fn drawn(count: usize, wanted: usize) -> impl Iterator<Item = usize> {
 impl<T: Real, M: Scheme<T>> Engine<T, M> {
     pub(super) fn accelerator(&self) -> Option<&Accelerator<T>> {
         self.offload.as_ref().map(|offload| &offload.accelerator)
+    }
+
+    /// As rows of [`PARTS`] values.
+    pub(crate) fn offloaded_markers(&mut self, species: usize) -> Vec<T> {
+        self.offload.as_mut().map(|own| own.accelerator.swarm(species).copy_all()).unwrap_or_default()
     }
 
     /// Whether the threads have markers. It is the same on all ranks.

@@ -55,14 +55,15 @@ impl<T: Real> Move<'_, T> {
         }
     }
 
-    /// In R and Z, which the table's `nodes` hold. `per_radian` turns radians into the unit of φ.
+    /// In R and Z, which the table's `nodes` hold. `per_radian` turns radians into the unit of φ. Newton's steps stay within
+    /// the two radii, since beyond the table they would have no slope to follow.
     #[simd]
     #[inline(never)]
     pub fn in_cylinder<S: Simd>(
         self,
         simd: S,
         (table, nodes): (&Lattice<T>, &[Node<T>]),
-        per_radian: T,
+        [per_radian, innermost, outermost]: [T; 3],
         cells: &mut Cells<T>,
     ) {
         let Self { stage, state, places, rates, total, next } = self;
@@ -91,7 +92,7 @@ impl<T: Real> Move<'_, T> {
                 );
             }
             let radius = lanes.get(&next[RADIUS]).max(lanes.get(&state[RADIUS]) * T::from_f64(0.5));
-            lanes.set(&mut next[RADIUS], radius);
+            lanes.set(&mut next[RADIUS], radius.max(innermost).min(outermost));
         }
         for _ in 0..NEWTON_STEPS {
             table.place(simd, next, cells);
@@ -107,7 +108,7 @@ impl<T: Real> Move<'_, T> {
                     (major.mul_sub(at(2, 1), height * at(2, 0)), height.mul_sub(at(1, 0), major * at(1, 1)));
                 let [radius, turned] = polar::<S, T>(simd, outward.mul_add(inverse, radius), around * inverse * radius);
                 let turns = lanes.get(&next[POLOIDAL]) + turned;
-                lanes.set(&mut next[RADIUS], radius);
+                lanes.set(&mut next[RADIUS], radius.max(innermost).min(outermost));
                 lanes.set(&mut next[POLOIDAL], turns);
             }
         }

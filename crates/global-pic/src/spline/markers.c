@@ -227,14 +227,14 @@ FUNCTION void next_place(Stage stage, const real* start, const real* place, cons
         goal[part] = advance(stage, began.of[0][part], rate, total + part);
         next[part] = rates[part] * stage.to_next + start[part];
     }
-    next[RADIUS] = fmax(next[RADIUS], start[RADIUS] * R(0.5));
+    next[RADIUS] = limited(fmax(next[RADIUS], start[RADIUS] * R(0.5)), INNERMOST, OUTERMOST);
     _Pragma("unroll 1") for (int n = 0; n < NEWTON_STEPS; n++) {
         Found at = look_up(tables, 2, next);
         real major = goal[0] - at.of[0][0], height = goal[1] - at.of[0][1];
         real inverse = 1 / (at.of[1][0] * at.of[2][1] - at.of[2][0] * at.of[1][1]);
         pair moved = polar((major * at.of[2][1] - height * at.of[2][0]) * inverse + next[RADIUS],
             (height * at.of[1][0] - major * at.of[1][1]) * inverse * next[RADIUS]);
-        next[RADIUS] = moved.x, next[POLOIDAL] += moved.y;
+        next[RADIUS] = limited(moved.x, INNERMOST, OUTERMOST), next[POLOIDAL] += moved.y;
     }
 }
 

@@ -179,7 +179,7 @@ impl<T: Real> Kernels<T> {
             if self.cylindrical {
                 let (table, per_radian) =
                     ((&self.equilibrium.0, &*self.equilibrium.1[2]), f64::from(self.mesh.wedges) / TAU);
-                step.in_cylinder(simd, table, T::from_f64(per_radian), &mut scratch.work.cells);
+                step.in_cylinder(simd, table, [T::from_f64(per_radian), bounds[0], bounds[1]], &mut scratch.work.cells);
             } else {
                 step.along_surfaces(simd, axis);
             }

@@ -31,6 +31,8 @@ pub fn command(invocation: &Invocation, options: &CheckOptions) -> Result<(), Er
     // Several ranks may be meant for another machine.
     if ranks == 1 {
         case.check_memory(&plan, resources::memory_limit(1))?;
+        let prepared = invocation.device.map(|device| case.setup.prepare(&plan, device)).transpose();
+        prepared.map_err(|error| Error::Refused(format!("cannot set up this case: {error}")))?;
     }
     let setting = case.setting();
     let warnings: Vec<&String> = case.setup.warnings().iter().chain(&setting.warnings).collect();

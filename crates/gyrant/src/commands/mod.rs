@@ -3,6 +3,7 @@
 pub mod bench;
 pub mod check;
 pub mod converge;
+pub mod devices;
 pub mod export;
 pub mod import;
 pub mod inspect;

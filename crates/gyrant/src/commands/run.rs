@@ -54,7 +54,12 @@ impl<'a> Job<'a> {
     pub fn run(&self, case: &Case) -> Result<Summary, Error> {
         let (all, memory) = (&self.world.communicator, resources::memory_limit(self.world.node_ranks));
         // Ranks may have different numbers of cores, and must still make the same plan.
-        let plan = case.plan(all.ranks(), self.world.node_ranks, all.all_reduce(self.threads, usize::min), self.device.is_some())?;
+        let plan = case.plan(
+            all.ranks(),
+            self.world.node_ranks,
+            all.all_reduce(self.threads, usize::min),
+            self.device.is_some(),
+        )?;
         all.agree(case.check_memory(&plan, memory), Error::Refused)?;
         let pool = parallel::pool(self.threads, if case.pins_threads() { &self.world.cores } else { &[] })
             .map_err(|error| Error::Refused(format!("cannot start {} threads: {error}", self.threads)));
@@ -68,9 +73,11 @@ impl<'a> Job<'a> {
         // Built first, so that --overwrite removes nothing for a run that cannot start.
         let device = self.device.map(|device| device.traced(&all.timeline));
         let mut simulation = case.setup.build(all, plan, memory, device.as_ref()).map_err(|error| {
-            Error::Refused(format!(
-                "cannot set up this case: {error}\n  help: `gyrant check` shows the memory that it needs"
-            ))
+            let help = match device {
+                Some(_) => "use a smaller size, precision = \"f32\", more ranks with a device each, or --device cpu",
+                None => "`gyrant check` shows the memory that it needs",
+            };
+            Error::Refused(format!("cannot set up this case: {error}\n  help: {help}"))
         })?;
         let controls = Controls {
             title: case.title().into(),

@@ -40,7 +40,9 @@ impl<T: Real> Cubic<T> {
 
     /// For a device: the polynomials, and the passes.
     pub fn tables(&self) -> (Vec<f64>, Vec<f64>) {
-        [self.polynomials.as_flattened(), self.passes.as_flattened()].map(|values| values.iter().map(|value| value.to_f64()).collect()).into()
+        [self.polynomials.as_flattened(), self.passes.as_flattened()]
+            .map(|values| values.iter().map(|value| value.to_f64()).collect())
+            .into()
     }
 
     #[inline(always)]
@@ -131,7 +133,9 @@ impl<T: Real> Across<T> {
 
     /// For a device: each row that starts a recursion, and its weight.
     pub fn tables(&self) -> [Vec<f64>; 2] {
-        self.starts.each_ref().map(|start| start.iter().flat_map(|&(row, weight)| [row as f64, weight.to_f64()]).collect())
+        self.starts
+            .each_ref()
+            .map(|start| start.iter().flat_map(|&(row, weight)| [row as f64, weight.to_f64()]).collect())
     }
 
     pub fn idle(&self) -> bool {

@@ -110,13 +110,7 @@ impl<T: Real> Kernels<T> {
     /// A shift in φ and then one in χ. Each row is replaced once the last stencil has read it, so a short shift keeps only
     /// a few rows aside, and they stay in the nearest cache.
     #[inline(always)]
-    fn shift_axes<S: Simd>(
-        &self,
-        simd: S,
-        sheet: &mut [T],
-        stream: Stream,
-        scratch: &mut Scratch<T>,
-    ) {
+    fn shift_axes<S: Simd>(&self, simd: S, sheet: &mut [T], stream: Stream, scratch: &mut Scratch<T>) {
         let (count, planes, pitch, wide) = (self.grid.angles, self.grid.planes, self.grid.pitch(), self.grid.wide());
         let ([poloidal, toroidal], slope) = (self.axis_shifts(stream), stream.slope);
         let (shift, across) = ([poloidal], if planes > 1 { toroidal } else { Default::default() });
@@ -168,13 +162,7 @@ impl<T: Real> Kernels<T> {
     /// Interpolates in χ where the field line meets each plane, and then along the line (Latu et al., J. Sci. Comput. 74,
     /// 1601 (2018)). The planes then need resolve only k∥.
     #[inline(always)]
-    fn follow_lines<S: Simd>(
-        &self,
-        simd: S,
-        sheet: &mut [T],
-        stream: Stream,
-        scratch: &mut Scratch<T>,
-    ) {
+    fn follow_lines<S: Simd>(&self, simd: S, sheet: &mut [T], stream: Stream, scratch: &mut Scratch<T>) {
         let (count, planes, pitch, wide) = (self.grid.angles, self.grid.planes, self.grid.pitch(), self.grid.wide());
         for (values, row) in sheet.chunks_exact(pitch).zip(scratch.rows.chunks_exact_mut(wide)) {
             prefetch(values, planes * pitch);

@@ -30,7 +30,9 @@ impl Collider {
             relaxations: device.array(grid.rings * COUNT * COUNT)?,
             sums: device.array(host.sums[0].len())?,
             made: device.array(host.sums[0].len())?,
-            kernels: device.compile(source.code(include_str!("ring.c")))?.kernels(["measure", "diffuse", "relax", "restore"])?,
+            kernels: device
+                .compile(source.code(include_str!("ring.c")))?
+                .kernels(["measure", "diffuse", "relax", "restore"])?,
         })
     }
 
@@ -38,16 +40,23 @@ impl Collider {
     pub fn apply<T: Real>(&self, host: &Collisions, model: &Model, layout: &Layout, time: f64, state: &[Array<T>]) {
         let Self { tables, relaxations, sums, made, kernels: [measure, diffuse, relax, restore] } = self;
         let (items, bytes) = (sums.len() / COUNT, state[0].bytes());
-        let moments = || state.iter().zip(layout.moments.clone()).map(|(values, node)| (values, node as u32, model.grid.moments[node].1));
+        let moments = || {
+            state
+                .iter()
+                .zip(layout.moments.clone())
+                .map(|(values, node)| (values, node as u32, model.grid.moments[node].1))
+        };
         sums.clear();
         made.clear();
-        moments().for_each(|(values, node, weight)| measure.items(items, bytes, &[values, tables, &node, &weight, sums]));
+        moments()
+            .for_each(|(values, node, weight)| measure.items(items, bytes, &[values, tables, &node, &weight, sums]));
         sums.sum_over(&layout.magnetic);
         for ((values, node, weight), own) in moments().zip(0_u32..) {
             diffuse.items(items, 2 * bytes, &[values, tables, &node, &own, &weight, &time, sums, made]);
         }
         made.sum_over(&layout.magnetic);
-        let matrices: Vec<_> = host.rings.iter().flat_map(|ring| landau::relaxation(&host.rates, ring.rate * time)).collect();
+        let matrices: Vec<_> =
+            host.rings.iter().flat_map(|ring| landau::relaxation(&host.rates, ring.rate * time)).collect();
         relaxations.write(0, matrices.as_flattened());
         relax.items(items, 3 * sums.bytes(), &[tables, relaxations, sums, made]);
         moments().for_each(|(values, node, _)| restore.items(items, 2 * bytes, &[values, tables, &node, made]));

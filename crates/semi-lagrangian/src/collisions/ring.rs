@@ -117,7 +117,16 @@ impl Ring {
     /// In the order in which `ring.c` reads them.
     pub fn tables(&self) -> Vec<f64> {
         let Self { parallel, across, conductance, .. } = self;
-        [&parallel.maxwellian[..], &parallel.polynomials, &across.maxwellian, &across.polynomials, &parallel.energy, &across.energy, conductance].concat()
+        [
+            &parallel.maxwellian[..],
+            &parallel.polynomials,
+            &across.maxwellian,
+            &across.polynomials,
+            &parallel.energy,
+            &across.energy,
+            conductance,
+        ]
+        .concat()
     }
 
     #[inline(always)]

@@ -221,7 +221,11 @@ impl<T: Real> Engine<T> {
             seconds: [0.0; PHASES.len()],
         };
         own.shared.background = (0..grid.rings).map(|ring| own.background(ring)).collect();
-        own.offload = layout.device.as_ref().map(|device| Offload::new(device, &own.shared, own.collisions.as_ref())).transpose()?;
+        own.offload = layout
+            .device
+            .as_ref()
+            .map(|device| Offload::new(device, &own.shared, own.collisions.as_ref()))
+            .transpose()?;
         Ok(own)
     }
 
@@ -363,13 +367,17 @@ impl<T: Real> Engine<T> {
 
     pub(crate) fn collide(&mut self, time: f64) {
         let (Some(collisions), Shared { model, layout, .. }) = (&mut self.collisions, &self.shared) else { return };
-        timed!(self, Collisions, match &self.offload {
-            Some(Offload { advections, collider: Some(collider) }) => {
-                collider.apply(collisions, model, layout, time, &advections.state);
-                advections.device.finish();
+        timed!(
+            self,
+            Collisions,
+            match &self.offload {
+                Some(Offload { advections, collider: Some(collider) }) => {
+                    collider.apply(collisions, model, layout, time, &advections.state);
+                    advections.device.finish();
+                }
+                _ => collisions.apply(model, layout, time, &mut self.state),
             }
-            _ => collisions.apply(model, layout, time, &mut self.state),
-        });
+        );
     }
 
     /// A step with no potential.

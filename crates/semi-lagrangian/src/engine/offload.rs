@@ -27,7 +27,9 @@ impl<T: Real> Offload<T> {
 impl<T: Real> Engine<T> {
     /// As `advance`, once the forces are set.
     pub(super) fn advance_offloaded(&mut self, moment: usize, stage: Stage, time: f64) {
-        let Self { offload: Some(Offload { advections, .. }), shared, solver, squares, seconds, .. } = self else { return };
+        let Self { offload: Some(Offload { advections, .. }), shared, solver, squares, seconds, .. } = self else {
+            return;
+        };
         let mut timed = |phase: Phase, work: &mut dyn FnMut(&mut Advections<T>)| {
             let (_span, started) = (shared.layout.all.timeline.phase(PHASES[phase as usize]), Instant::now());
             work(advections);

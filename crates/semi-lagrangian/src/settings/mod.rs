@@ -6,13 +6,13 @@ pub use resolution::hottest;
 
 use crate::course::Course;
 use crate::grid::Grid;
-use crate::limits;
 use crate::layout::Layout;
-use device::Device;
+use crate::limits;
 use crate::model::{FastParticles, Interpolation, Maxwellian, Model, Scheme, Sources};
 use crate::nonlinear::Nonlinear;
 use crate::plan::DecompositionTable;
 use case::{OneOrMany, Problem, forbid, rounded, within};
+use device::Device;
 use global::linear::{self, Linear, Rules};
 use global::{Keys, Plasma, Start, Tables};
 use numerics::simd::Level;

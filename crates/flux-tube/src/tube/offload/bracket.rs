@@ -37,18 +37,28 @@ impl<T: Real> Bracket<T> {
         let Wavenumbers::Box { kx_min, ky_min, x_harmonics, y_harmonics } = model.grid.wavenumbers else {
             return Ok(None);
         };
-        let [x, y] = [x_harmonics, y_harmonics].map(|most| Fft::new(fft::points(most)).expect("its factors are 2, 3 and 5"));
+        let [x, y] =
+            [x_harmonics, y_harmonics].map(|most| Fft::new(fft::points(most)).expect("its factors are 2, 3 and 5"));
         let (pair, longest, own) = (2 * size_of::<T>(), x.points.max(y.points), device.description());
         let most = own.local_bytes / (2 * pair);
         if longest > most {
-            let cause = format!("the bracket needs {longest} points along a line, and a work-group of {} holds {most}", own.name);
+            let cause = format!(
+                "the bracket needs {longest} points along a line, and a work-group of {} holds {most}",
+                own.name
+            );
             return Err(io::Error::other(cause));
         }
-        let (lanes, speeds, ky_modes) = ((BUNDLE_BYTES / pair).min(1 << (most / longest).ilog2()), model.domain.velocity.len(), y_harmonics + 1);
+        let (lanes, speeds, ky_modes) =
+            ((BUNDLE_BYTES / pair).min(1 << (most / longest).ilog2()), model.domain.velocity.len(), y_harmonics + 1);
         let (each, sheets) = (2 * ky_modes * x.points, model.domain.planes() * (1 + usize::from(model.magnetic())));
         let planes = (BATCH_BYTES / (each * speeds * pair)).clamp(1, model.domain.planes());
         let source = Fft::define_all(source, lanes, &[("x", &x), ("y", &y)])
-            .define_all([("X_POINTS", x.points), ("Y_POINTS", y.points), ("KY_MODES", ky_modes), ("KX_MODES", 2 * x_harmonics + 1)])
+            .define_all([
+                ("X_POINTS", x.points),
+                ("Y_POINTS", y.points),
+                ("KY_MODES", ky_modes),
+                ("KX_MODES", 2 * x_harmonics + 1),
+            ])
             .define_all([("KX_MAX", kx_min * x_harmonics as f64), ("KY_MAX", ky_min * y_harmonics as f64)])
             .define("SHEARED", model.physics.flow_shear != 0.0);
         let program = device.compile(source.code(include_str!("bracket.c")))?;
@@ -71,15 +81,22 @@ impl<T: Real> Bracket<T> {
     /// Sets the offset of kx for each harmonic of ky.
     pub fn tune(&self, offsets: impl Iterator<Item = f64>) {
         let (x, spacing) = (&self.x, TAU / self.kx_min / self.x.points as f64);
-        let angles = offsets.flat_map(|offset| (0..x.points).map(move |entry| offset * spacing * x.position(entry) as f64));
-        self.phases.write(0, &angles.map(Complex::cis).map(|phase| [phase.re, phase.im].map(T::from_f64)).collect::<Vec<_>>());
+        let angles =
+            offsets.flat_map(|offset| (0..x.points).map(move |entry| offset * spacing * x.position(entry) as f64));
+        self.phases
+            .write(0, &angles.map(Complex::cis).map(|phase| [phase.re, phase.im].map(T::from_f64)).collect::<Vec<_>>());
     }
 
     /// The work-groups along x and along y, and the bytes in `mixed` and in the modes, of this many sheets.
     fn sizes(&self, sheets: usize) -> [usize; 4] {
         let bundles = sheets.div_ceil(self.lanes);
         let mixed = sheets * 2 * self.ky_modes * self.x.points * size_of::<[T; 2]>();
-        [bundles * self.ky_modes, bundles * self.x.points / 2, mixed, sheets * self.transfer.bytes() / (self.planes * self.speeds)]
+        [
+            bundles * self.ky_modes,
+            bundles * self.x.points / 2,
+            mixed,
+            sheets * self.transfer.bytes() / (self.planes * self.speeds),
+        ]
     }
 
     /// Takes ∇χ to real space.
@@ -87,7 +104,8 @@ impl<T: Real> Bracket<T> {
         let ([along_x, find_flow, ..], most) = (&self.kernels, self.planes * self.speeds);
         for first in (0..self.rates.len()).step_by(most) {
             let count = most.min(self.rates.len() - first);
-            let ([lines, columns, mixed, modes], flow) = (self.sizes(count), count * self.gradients.bytes() / self.rates.len());
+            let ([lines, columns, mixed, modes], flow) =
+                (self.sizes(count), count * self.gradients.bytes() / self.rates.len());
             let [first, count] = [first, count].map(|n| n as u32);
             along_x.groups(lines, modes + mixed, &[chi, &1_u32, &first, &count, waves, &self.phases, &self.mixed]);
             find_flow.groups(columns, mixed + flow, &[&self.mixed, &first, &count, &self.gradients]);
@@ -95,8 +113,15 @@ impl<T: Real> Bracket<T> {
     }
 
     /// Sets `transfer` for `planes` planes of g from `first` on.
-    pub fn apply(&self, g: &Array<[T; 2]>, [first, planes]: [usize; 2], waves: &Array<[T; 4]>, profiles: &Array<[T; 4]>) {
-        let ([along_x, _, multiply, back_along_x, _], [lines, columns, mixed, modes]) = (&self.kernels, self.sizes(planes * self.speeds));
+    pub fn apply(
+        &self,
+        g: &Array<[T; 2]>,
+        [first, planes]: [usize; 2],
+        waves: &Array<[T; 4]>,
+        profiles: &Array<[T; 4]>,
+    ) {
+        let ([along_x, _, multiply, back_along_x, _], [lines, columns, mixed, modes]) =
+            (&self.kernels, self.sizes(planes * self.speeds));
         let [first, count] = [first, planes].map(|planes| (planes * self.speeds) as u32);
         along_x.groups(lines, modes + mixed, &[g, &0_u32, &first, &count, waves, &self.phases, &self.mixed]);
         multiply.groups(columns, mixed + mixed / 2, &[&self.mixed, &first, &count, &self.gradients, profiles]);

@@ -24,10 +24,18 @@ pub struct Collider<T> {
 
 impl<T: Real> Collider<T> {
     /// `rows` has the code of `rows.c`. It must be tuned before use.
-    pub fn new(device: &Device, model: &Model, (kind, level): (CollisionModel, Level), rows: Source) -> io::Result<Self> {
+    pub fn new(
+        device: &Device,
+        model: &Model,
+        (kind, level): (CollisionModel, Level),
+        rows: Source,
+    ) -> io::Result<Self> {
         let (host, domain) = (Collisions::new(model, kind, level)?, &model.domain);
-        let (sizes, columns, (tables, coupling)) = (host.sizes, domain.z.len() * domain.modes.len(), host.plain_tables(model));
-        let weights = (0..domain.planes()).map(|plane| domain.plane(plane)).map(|(_, moment, z)| model.grid.velocity_weight(moment, z));
+        let (sizes, columns, (tables, coupling)) =
+            (host.sizes, domain.z.len() * domain.modes.len(), host.plain_tables(model));
+        let weights = (0..domain.planes())
+            .map(|plane| domain.plane(plane))
+            .map(|(_, moment, z)| model.grid.velocity_weight(moment, z));
         let source = rows
             .define_all([("SPECIES", sizes.species), ("MAGNETIC_MOMENTS", sizes.moments), ("PARTNERS", sizes.partners)])
             .define_all([("PROFILES", sizes.profiles()), ("SHAPES", SHAPES), ("AROUND_ORBIT", AROUND_ORBIT)]);
@@ -52,9 +60,18 @@ impl<T: Real> Collider<T> {
     /// As [`Collisions::apply`]. Gill's register is dead between steps, and holds H.
     pub fn apply(&self, rows: &Rows<T>, chi: &Array<[T; 2]>, weights: [f64; 3]) {
         let Self { tables, bessel, losses, amplitudes, kernels: [sum_losses, restore_losses, collide], .. } = self;
-        let (Rows { current, next, register: h, moments, planes, profiles, .. }, [a, b, c]) = (rows, weights.map(T::from_f64));
-        sum_losses.items(rows.items(), 2 * h.bytes(), &[current, chi, &planes[0], profiles, tables, bessel, &self.weights, h, losses]);
+        let (Rows { current, next, register: h, moments, planes, profiles, .. }, [a, b, c]) =
+            (rows, weights.map(T::from_f64));
+        sum_losses.items(
+            rows.items(),
+            2 * h.bytes(),
+            &[current, chi, &planes[0], profiles, tables, bessel, &self.weights, h, losses],
+        );
         restore_losses.items(amplitudes.len(), losses.bytes(), &[losses, &self.coupling, amplitudes]);
-        collide.items(rows.items(), 4 * h.bytes(), &[current, next, moments, profiles, tables, bessel, h, amplitudes, &a, &b, &c]);
+        collide.items(
+            rows.items(),
+            4 * h.bytes(),
+            &[current, next, moments, profiles, tables, bessel, h, amplitudes, &a, &b, &c],
+        );
     }
 }

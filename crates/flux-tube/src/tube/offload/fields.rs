@@ -30,7 +30,9 @@ impl<T: Real> Fields<T> {
     /// It must be tuned before use.
     pub fn new(device: &Device, model: &Model, source: Source) -> io::Result<Self> {
         let (domain, host) = (&model.domain, Field::new(model));
-        let speeds = (0..domain.planes()).step_by(domain.z.len()).map(|plane| model.plasma.kinetic[domain.plane(plane).0].thermal_speed());
+        let speeds = (0..domain.planes())
+            .step_by(domain.z.len())
+            .map(|plane| model.plasma.kinetic[domain.plane(plane).0].thermal_speed());
         let gauge = model.modes().iter().map(|mode| f64::from(mode.kx != 0.0 || mode.ky != 0.0));
         let program = device.compile(source.code(include_str!("fields.c")))?;
         Ok(Self {
@@ -58,11 +60,21 @@ impl<T: Real> Fields<T> {
 
     /// As [`Field::solve`].
     pub fn solve(&mut self, model: &Model, moments: &Array<[T; 2]>) -> Duration {
-        let Self { values, shapes, responses, means, kernels: [sum_sources, respond, average_zonal, add_zonal, _], .. } = &*self;
+        let Self {
+            values, shapes, responses, means, kernels: [sum_sources, respond, average_zonal, add_zonal, _], ..
+        } = &*self;
         let (domain, adiabatic, zonal) = (&model.domain, model.plasma.adiabatic_response(), means.len() / 3);
-        sum_sources.items(values.len(), moments.bytes() + shapes.bytes(), &[moments, shapes, &self.charges, &self.speeds, values]);
+        sum_sources.items(
+            values.len(),
+            moments.bytes() + shapes.bytes(),
+            &[moments, shapes, &self.charges, &self.speeds, values],
+        );
         let mut waited = values.sum_over(&domain.velocity_space);
-        respond.items(responses.len() / 4, 2 * values.bytes() + responses.bytes(), &[values, responses, &self.gauge, &adiabatic]);
+        respond.items(
+            responses.len() / 4,
+            2 * values.bytes() + responses.bytes(),
+            &[values, responses, &self.gauge, &adiabatic],
+        );
         if zonal > 0 {
             average_zonal.items(zonal, 0, &[values, responses, &self.averages, &adiabatic, &(zonal as u32), means]);
             waited += means.sum_over(&domain.along_z);
@@ -78,7 +90,11 @@ impl<T: Real> Fields<T> {
         let waited = self.host.exchange_ghosts(model);
         self.ghosts.write(0, &self.host.ghosts);
         let Self { values, ghosts, shapes, speeds, chi, .. } = &*self;
-        self.kernels[4].items(self.host.bessel.len(), chi.bytes() + shapes.bytes(), &[values, ghosts, shapes, speeds, chi]);
+        self.kernels[4].items(
+            self.host.bessel.len(),
+            chi.bytes() + shapes.bytes(),
+            &[values, ghosts, shapes, speeds, chi],
+        );
         waited
     }
 

@@ -50,7 +50,11 @@ fn constants<T: Real>(model: &Model) -> Source {
     Source::new::<T>(GROUP)
         .define_all([("SLABS", domain.slabs()), ("POINTS", domain.z.len()), ("GHOSTS", domain.ghosts())])
         .define_all([("PLANES", domain.planes()), ("MODES", domain.modes.len()), ("SPEEDS", domain.velocity.len())])
-        .define_all([("FIELDS", model.fields()), ("SHEETS", 1 + usize::from(model.magnetic())), ("ROW_ITEMS", ROW_ITEMS)])
+        .define_all([
+            ("FIELDS", model.fields()),
+            ("SHEETS", 1 + usize::from(model.magnetic())),
+            ("ROW_ITEMS", ROW_ITEMS),
+        ])
         .define("NONLINEAR", matches!(model.grid.wavenumbers, Wavenumbers::Box { .. }))
         .define("OPEN_END", OPEN_END)
         .code("#define PADDED_ROWS ((size)SLABS * (POINTS + 2 * GHOSTS) * MODES)\n")
@@ -137,7 +141,8 @@ impl<T: Real> Offloaded<T> {
     /// Sets kx for the middle of the coming step.
     fn follow_flow(&mut self, step: f64) {
         let Some(shear) = &mut self.shear else { return };
-        let (before, (interval, sources)) = (self.fields.host.energies(&self.model)[1], shear.advance(&self.model, step));
+        let (before, (interval, sources)) =
+            (self.fields.host.energies(&self.model)[1], shear.advance(&self.model, step));
         self.rows.remap(sources.into_iter());
         self.tune();
         self.settle();
@@ -162,14 +167,17 @@ impl<T: Real> Offloaded<T> {
     fn write(&self, value: impl Fn(usize, usize) -> [T; 2] + Sync) {
         let ((starts, len), speeds) = (self.slabs(), self.model.domain.velocity.len());
         for (slab, start) in starts.enumerate() {
-            let values: Vec<_> = (slab * len..(slab + 1) * len).into_par_iter().map(|at| value(at / speeds, at % speeds)).collect();
+            let values: Vec<_> =
+                (slab * len..(slab + 1) * len).into_par_iter().map(|at| value(at / speeds, at % speeds)).collect();
             self.rows.current.write(start, &values);
         }
     }
 
     fn measure(&self) -> Budget {
         let (sums, modes) = (self.rows.sum_budget(&self.fields.chi), self.model.modes().len());
-        budget::measure(&self.model, &self.operator, &self.fields.host, |plane, mode| sums.as_chunks().0[plane * modes + mode])
+        budget::measure(&self.model, &self.operator, &self.fields.host, |plane, mode| {
+            sums.as_chunks().0[plane * modes + mode]
+        })
     }
 }
 
@@ -213,7 +221,9 @@ impl<T: Real> Tube for Offloaded<T> {
             self.update_flow();
             self.sweep(Pass::Stage(stage, step));
         }
-        for weights in self.collider.as_ref().map(|collider| collider.host.stages(&self.model, step)).into_iter().flatten() {
+        for weights in
+            self.collider.as_ref().map(|collider| collider.host.stages(&self.model, step)).into_iter().flatten()
+        {
             self.accept();
             self.collider.iter().for_each(|collider| collider.apply(&self.rows, &self.fields.chi, weights));
         }
@@ -242,7 +252,9 @@ impl<T: Real> Tube for Offloaded<T> {
     }
 
     fn bracket(&self) -> Vec<Complex<f64>> {
-        let (Some(bracket), Rows { current, waves, profiles, .. }) = (&self.bracket, &self.rows) else { return Vec::new() };
+        let (Some(bracket), Rows { current, waves, profiles, .. }) = (&self.bracket, &self.rows) else {
+            return Vec::new();
+        };
         let of_batch = |batch: [usize; 2]| {
             bracket.apply(current, batch, waves, profiles);
             bracket.transfer.head(bracket.transfer.len() / bracket.planes * batch[1])
@@ -258,10 +270,19 @@ impl<T: Real> Tube for Offloaded<T> {
         let ((starts, len), speeds) = (self.slabs(), self.model.domain.velocity.len());
         let mut stored = Vec::with_capacity(2 * self.rows.register.len());
         for slab in starts.map(|start| self.read_slab(start, len)) {
-            stored.extend(slab.chunks(speeds).flat_map(|row| [0, 1].into_iter().flat_map(|part| row.iter().map(move |g| g[part]))));
+            stored.extend(
+                slab.chunks(speeds)
+                    .flat_map(|row| [0, 1].into_iter().flat_map(|part| row.iter().map(move |g| g[part]))),
+            );
         }
         self.stored = stored;
-        storage::arrays(&self.model, prefix, (vec![&mut self.stored], speeds), &mut self.fields.host, self.shear.as_mut())
+        storage::arrays(
+            &self.model,
+            prefix,
+            (vec![&mut self.stored], speeds),
+            &mut self.fields.host,
+            self.shear.as_mut(),
+        )
     }
 
     fn restored(&mut self) {

@@ -51,15 +51,25 @@ impl<T: Real> Rows<T> {
         let (domain, speeds, own) = (&model.domain, model.domain.velocity.len(), &operator.profiles);
         let (rows, padded) = (domain.planes() * domain.modes.len(), domain.slabs() * domain.slab_rows());
         let profiles = (0..speeds).flat_map(|v| {
-            let four = |tables: &[Vec<T>]| std::array::from_fn(|n| tables.get(n).map_or(T::default(), |table| table[v]));
-            [[own.speed[v], own.square[v], own.root[v], own.dissipation[4][v]], four(&own.derivative), four(&own.dissipation), four(&own.current)]
+            let four =
+                |tables: &[Vec<T>]| std::array::from_fn(|n| tables.get(n).map_or(T::default(), |table| table[v]));
+            [
+                [own.speed[v], own.square[v], own.root[v], own.dissipation[4][v]],
+                four(&own.derivative),
+                four(&own.dissipation),
+                four(&own.current),
+            ]
         });
         let (mut ends, mut end_weights) = (Vec::new(), Vec::new());
         for end in &operator.ends {
             ends.extend([end_weights.len() as i32, end.as_ref().map_or(-1, |end| end.beside as i32)]);
-            end_weights.extend(end.iter().flat_map(|end| [&end.own[..], &end.other, &end.entering[0], &end.entering[1], &[end.response]].concat()));
+            end_weights.extend(end.iter().flat_map(|end| {
+                [&end.own[..], &end.other, &end.entering[0], &end.entering[1], &[end.response]].concat()
+            }));
         }
-        let planes = |part: fn(&Plane<T>) -> Plane<T>| device.upload(&operator.planes.iter().flat_map(|plane| flattened(&part(plane))).collect::<Vec<_>>());
+        let planes = |part: fn(&Plane<T>) -> Plane<T>| {
+            device.upload(&operator.planes.iter().flat_map(|plane| flattened(&part(plane))).collect::<Vec<_>>())
+        };
         Ok(Self {
             current: device.array(padded * speeds)?,
             next: device.array(padded * speeds)?,
@@ -90,13 +100,22 @@ impl<T: Real> Rows<T> {
     }
 
     /// Writes `count` planes of `next` from `first` on. `transfer` is their bracket, which only a stage uses.
-    pub fn advance(&self, pass: Pass, [first, count]: [usize; 2], chi: &Array<[T; 2]>, transfer: Option<&Array<[T; 2]>>) {
+    pub fn advance(
+        &self,
+        pass: Pass,
+        [first, count]: [usize; 2],
+        chi: &Array<[T; 2]>,
+        transfer: Option<&Array<[T; 2]>>,
+    ) {
         let weights = match pass {
-            Pass::Stage(stage, step) => [1.0, GILL[stage][0] * step, GILL[stage][1], GILL[stage][2] * step, GILL[stage][3]],
+            Pass::Stage(stage, step) => {
+                [1.0, GILL[stage][0] * step, GILL[stage][1], GILL[stage][2] * step, GILL[stage][3]]
+            }
             Pass::Rate | Pass::Dissipation => [0.0, 1.0, 0.0, 0.0, 0.0],
         };
         let ([keep, a, b, c, d], rows) = (weights.map(T::from_f64), count * self.waves.len());
-        let arrays = 2 + usize::from(transfer.is_some()) + usize::from(weights[2] != 0.0) + usize::from(weights[3] != 0.0);
+        let arrays =
+            2 + usize::from(transfer.is_some()) + usize::from(weights[2] != 0.0) + usize::from(weights[3] != 0.0);
         self.kernels[0].items(
             rows * ROW_ITEMS,
             rows * self.profiles.len() / 4 * arrays * size_of::<[T; 2]>(),
@@ -134,7 +153,11 @@ impl<T: Real> Rows<T> {
     /// Six for each row, with the rate that is in `next`.
     pub fn sum_budget(&self, chi: &Array<[T; 2]>) -> Vec<[T; 2]> {
         let Self { current, next, planes, profiles, totals, .. } = self;
-        self.kernels[2].items(self.items(), 2 * self.register.bytes(), &[current, next, chi, &planes[0], profiles, totals]);
+        self.kernels[2].items(
+            self.items(),
+            2 * self.register.bytes(),
+            &[current, next, chi, &planes[0], profiles, totals],
+        );
         totals.to_vec()
     }
 
@@ -143,11 +166,14 @@ impl<T: Real> Rows<T> {
         if self.halos.is_empty() {
             return Duration::ZERO;
         }
-        let carry = |inward: u32| self.kernels[3].items(self.halos.len(), 2 * self.halos.bytes(), &[&self.current, &self.halos, &inward]);
+        let carry = |inward: u32| {
+            self.kernels[3].items(self.halos.len(), 2 * self.halos.bytes(), &[&self.current, &self.halos, &inward])
+        };
         carry(0);
         let (sent, started, [below, above]) = (self.halos.to_vec(), Instant::now(), model.domain.z_neighbours());
         let mut received = vec![[T::default(); 2]; sent.len()];
-        let ((downward, upward), (lower, upper)) = (sent.split_at(sent.len() / 2), received.split_at_mut(sent.len() / 2));
+        let ((downward, upward), (lower, upper)) =
+            (sent.split_at(sent.len() / 2), received.split_at_mut(sent.len() / 2));
         // In this order they match even if one rank is both neighbours.
         model.domain.along_z.exchange(&[(below, downward), (above, upward)], &mut [(above, upper), (below, lower)]);
         self.halos.write(0, &received);

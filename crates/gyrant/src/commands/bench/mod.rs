@@ -1,6 +1,7 @@
 //! `gyrant bench`: times whole runs, on the code path that `gyrant run` takes.
 
 mod advection;
+mod devices;
 mod discharges;
 mod markers;
 mod ranks;
@@ -12,6 +13,7 @@ use super::unknown;
 use crate::error::Error;
 use crate::invocation::Invocation;
 use crate::table::columns;
+use device::Device;
 use report::{Table, number};
 use run::Note;
 use serde::Serialize;
@@ -45,6 +47,8 @@ enum Kind {
     Long,
     /// It runs under `mpirun`, and the others without.
     Ranks,
+    /// It runs with `--device`, and the others without.
+    Device,
 }
 
 type Measure = fn(&Job) -> Result<Vec<Figure>, Error>;
@@ -73,11 +77,25 @@ const BENCHMARKS: &[(&str, Kind, Measure)] = &[
     ("overlap", Kind::Ranks, ranks::overlap),
     ("marker-ranks", Kind::Ranks, markers::ranks),
     ("discharge-ranks", Kind::Ranks, discharges::ranks),
+    ("device-agreement", Kind::Device, devices::agreement),
+    ("device-memory", Kind::Device, devices::memory),
+    ("device-markers", Kind::Device, devices::markers),
+    ("device-splines", Kind::Device, devices::splines),
+    ("device-flux-tube", Kind::Device, devices::flux_tube),
+    ("device-advection", Kind::Device, devices::advection),
 ];
 
 pub fn command(invocation: &Invocation, name: Option<&str>) -> Result<(), Error> {
-    let (threads, ranks, mut results) = (invocation.threads.unwrap_or(1), invocation.all().ranks(), Vec::new());
+    let (device, usual) = (invocation.device, invocation.device.map_or(1, |_| invocation.world.threads));
+    let (threads, ranks, mut results) = (invocation.threads.unwrap_or(usual), invocation.all().ranks(), Vec::new());
     for (benchmark, kind, measure) in BENCHMARKS.iter().copied() {
+        if (kind == Kind::Device) != device.is_some() {
+            if name != Some(benchmark) {
+                continue;
+            }
+            let (what, help) = if device.is_some() { ("times the CPU", "remove") } else { ("times a device", "give") };
+            return Err(Error::Refused(format!("`{benchmark}` {what}\n  help: {help} --device")));
+        }
         let (named, possible) = (name == Some(benchmark), (kind == Kind::Ranks) == (ranks > 1));
         if named && !possible {
             let how =
@@ -86,7 +104,7 @@ pub fn command(invocation: &Invocation, name: Option<&str>) -> Result<(), Error>
         }
         if named || possible && name.map_or(kind != Kind::Long, |name| name == "all") {
             invocation.note(Note::Information(format!("running {benchmark}")));
-            results.push((benchmark, measure(&Job::in_memory(invocation.world, threads))?));
+            results.push((benchmark, measure(&Job { device, ..Job::in_memory(invocation.world, threads) })?));
         }
     }
     if results.is_empty() {
@@ -97,7 +115,7 @@ pub fn command(invocation: &Invocation, name: Option<&str>) -> Result<(), Error>
         let results: Vec<_> =
             results.iter().map(|(name, figures)| json!({ "name": name, "figures": figures })).collect();
         return invocation.print_json(
-            &json!({ "ranks": ranks, "threads": threads, "instructions": instructions, "benchmarks": results }),
+            &json!({ "ranks": ranks, "threads": threads, "instructions": instructions, "device": device.map(Device::description), "benchmarks": results }),
         );
     }
     let rows = results.iter().flat_map(|(name, figures)| {
@@ -106,5 +124,6 @@ pub fn command(invocation: &Invocation, name: Option<&str>) -> Result<(), Error>
             .map(|figure| vec![name.to_string(), figure.quantity.clone(), number(figure.value), figure.unit.into()])
     });
     let table = columns(&Table::new(&["benchmark", "quantity", "value", "unit"], rows));
-    invocation.print(&format!("{ranks} rank(s) of {threads} thread(s), {instructions}\n{table}"))
+    let beside = device.map(|device| format!(", with {}", device.description().name)).unwrap_or_default();
+    invocation.print(&format!("{ranks} rank(s) of {threads} thread(s), {instructions}{beside}\n{table}"))
 }

@@ -1,6 +1,7 @@
 //! `gyrant verify`: runs benchmarks and prints each figure beside its reference.
 
 mod alfven;
+mod devices;
 mod discharges;
 mod full_f;
 mod kinetic;
@@ -16,12 +17,14 @@ use crate::case_file::Case;
 use crate::error::Error;
 use crate::invocation::Invocation;
 use crate::table::columns;
+use device::Device;
 use report::{Table, number};
 use run::summary::Summary;
 use run::{Existing, Note};
 use serde::Serialize;
 use serde_json::json;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// One figure and what it must be.
 #[derive(Serialize)]
@@ -76,14 +79,21 @@ struct Runner<'a> {
     out: Option<&'a Path>,
     /// Where the public equilibrium files are.
     equilibria: Option<&'a Path>,
+    /// Whether the present benchmark has used the job's device.
+    offloaded: AtomicBool,
 }
 
-impl Runner<'_> {
+impl<'a> Runner<'a> {
+    fn device(&self) -> Option<&'a Device> {
+        self.offloaded.store(true, Relaxed);
+        self.job.device
+    }
+
     fn run(&self, label: &str, example: &str, overrides: &[impl AsRef<str>]) -> Result<Summary, Error> {
         let (case, folder) = (Case::example(example, overrides)?, self.out.map(|out| out.join(label)));
         let folder = folder.as_deref().map(|folder| (folder, Existing::Keep));
         let quiet = !case.setup.nonlinear();
-        finished(Job { folder, quiet, stop: self.job.stop.clone(), ..self.job }.run(&case)?)
+        finished(Job { folder, quiet, stop: self.job.stop.clone(), device: self.device(), ..self.job }.run(&case)?)
     }
 }
 
@@ -149,18 +159,40 @@ const BENCHMARKS: &[Benchmark] = &[
 /// Those that read equilibrium files, which `all` includes only if their folder is given.
 const WITH_FILES: &[Benchmark] = &[splines::EQUILIBRIA, splines::STELLARATOR];
 
+/// Returns how many checks a job's device has passed, unless it fails one.
+pub fn check_device(job: &Job) -> Result<usize, Error> {
+    let runner =
+        Runner { job: Job { stop: job.stop.clone(), ..*job }, out: None, equilibria: None, offloaded: false.into() };
+    let checks = (devices::DEVICE.checks)(&runner)?;
+    let failed = checks.iter().filter(|check| !check.passed).map(|check| check.row().join("  ")).collect::<Vec<_>>();
+    if failed.is_empty() {
+        Ok(checks.len())
+    } else {
+        Err(Error::Failed(format!("the device differs from the CPU:\n{}", failed.join("\n"))))
+    }
+}
+
 pub fn command(
     invocation: &Invocation,
     name: Option<&str>,
     out: Option<&Path>,
     equilibria: Option<&Path>,
 ) -> Result<(), Error> {
+    let name = name.or(invocation.device.map(|_| devices::DEVICE.name));
+    match (name, invocation.device) {
+        (Some("device"), None) => return Err(Error::Refused("`device` needs a device\n  help: give --device".into())),
+        (Some("all"), Some(_)) => {
+            return Err(Error::Refused("not all benchmarks run on a device\n  help: name one".into()));
+        }
+        _ => {}
+    }
     let wanted = |benchmark: &&Benchmark| name.map_or(!benchmark.long, |name| name == "all" || name == benchmark.name);
     let with_files = WITH_FILES.iter().filter(|_| name != Some("all") || equilibria.is_some());
-    let chosen: Vec<&Benchmark> = BENCHMARKS.iter().chain(with_files).filter(wanted).collect();
+    let chosen: Vec<&Benchmark> =
+        BENCHMARKS.iter().chain(with_files).chain(invocation.device.map(|_| &devices::DEVICE)).filter(wanted).collect();
     if chosen.is_empty() {
         let names = BENCHMARKS.iter().chain(WITH_FILES).map(|benchmark| benchmark.name);
-        return Err(unknown("benchmark", name.unwrap_or_default(), names.chain(["all"])));
+        return Err(unknown("benchmark", name.unwrap_or_default(), names.chain([devices::DEVICE.name, "all"])));
     }
     // The turbulence benchmarks share their base run through a folder.
     let needed = out.is_none() && chosen.iter().any(|benchmark| benchmark.long);
@@ -174,11 +206,16 @@ pub fn command(
         device: invocation.device,
         ..Job::in_memory(invocation.world, invocation.threads.unwrap_or(invocation.world.threads))
     };
-    let runner = Runner { job, equilibria, out: out.or(scratch.as_ref().map(tempfile::TempDir::path)) };
+    let runner =
+        Runner { job, equilibria, offloaded: false.into(), out: out.or(scratch.as_ref().map(tempfile::TempDir::path)) };
     let (mut results, mut failures) = (Vec::new(), 0);
     for benchmark in chosen {
         invocation.note(Note::Information(format!("running {}", benchmark.name)));
         let checks = (benchmark.checks)(&runner)?;
+        if invocation.device.is_some() && !runner.offloaded.load(Relaxed) {
+            let help = "use --device cpu, or `gyrant verify device`";
+            return Err(Error::Refused(format!("`{}` checks only the CPU's kernels\n  help: {help}", benchmark.name)));
+        }
         failures += checks.iter().filter(|check| !check.passed).count();
         if !invocation.json {
             let heading = ["quantity", "measured", "reference", "difference", "allowed", "result"];

@@ -69,7 +69,12 @@ pub struct Advections<T> {
 /// What every kernel knows of the grid.
 pub fn constants<T: Real>(grid: &Grid, group: usize) -> Source {
     Source::new::<T>(group)
-        .define_all([("RINGS", grid.rings), ("SPEEDS", grid.velocities), ("PLANES", grid.planes), ("ANGLES", grid.angles)])
+        .define_all([
+            ("RINGS", grid.rings),
+            ("SPEEDS", grid.velocities),
+            ("PLANES", grid.planes),
+            ("ANGLES", grid.angles),
+        ])
         .define_all([("PITCH", grid.pitch()), ("BLOCK", grid.block()), ("WIDE", grid.wide()), ("LEAD", LEAD)])
 }
 
@@ -84,14 +89,22 @@ impl<T: Real> Advections<T> {
         let (grid, own, spline) = (&model.grid, device.description(), model.interpolation == Interpolation::Spline);
         let room = |what: &str, count: usize, least: usize| match own.local_bytes / size_of::<T>() {
             values if values / count >= least => Ok(values / count),
-            values => Err(io::Error::other(format!("`{what}` is {count}, and a work-group of {} holds {}", own.name, values / least))),
+            values => Err(io::Error::other(format!(
+                "`{what}` is {count}, and a work-group of {} holds {}",
+                own.name,
+                values / least
+            ))),
         };
         let source = |group: usize| {
             let (polynomials, passes) = kernels.cubic.tables();
             constants::<T>(grid, group)
                 .define_all([("TERMS", TERMS), ("FORCES", FORCES), ("NODES", NODES)])
                 .define_all([("ROWS", ROWS), ("STEADY", STEADY), ("EQUILIBRIUM", EQUILIBRIUM)])
-                .define_all([("INNER", grid.inner), ("RADIAL_SPACING", grid.radial_spacing), ("VELOCITY_SPACING", grid.velocity_spacing)])
+                .define_all([
+                    ("INNER", grid.inner),
+                    ("RADIAL_SPACING", grid.radial_spacing),
+                    ("VELOCITY_SPACING", grid.velocity_spacing),
+                ])
                 .define_all([("POLE", POLE), ("NONLINEAR", model.plasma.nonlinear.into())])
                 .define_all([("SPLINE", spline), ("CURVED", !model.plasma.torus.is_pinch())])
                 .table("CUBIC", polynomials)
@@ -105,18 +118,25 @@ impl<T: Real> Advections<T> {
         ];
         let along = |axis: usize| -> io::Result<Program> {
             let (name, count, [upward, downward]) = (axes[axis].0, axes[axis].1, axes[axis].2.tables());
-            let source = source(GROUP.min(1 << room(name, count, 8)?.ilog2())).define_all([("AXIS", axis), ("COUNT", count)]);
+            let source =
+                source(GROUP.min(1 << room(name, count, 8)?.ilog2())).define_all([("AXIS", axis), ("COUNT", count)]);
             device.compile(source.table("UPWARD", upward).table("DOWNWARD", downward).code(include_str!("lines.c")))
         };
-        let (lines, together) = ([along(0)?, along(1)?, along(2)?], (room("poloidal_points", grid.angles, 2)? / 2).min(ROW_VALUES.div_ceil(grid.angles)));
+        let (lines, together) = (
+            [along(0)?, along(1)?, along(2)?],
+            (room("poloidal_points", grid.angles, 2)? / 2).min(ROW_VALUES.div_ceil(grid.angles)),
+        );
         let points = device.compile(source(GROUP).define("TOGETHER", together).code(include_str!("points.c")))?;
         let [around, follow_lines, drift, conserve, advect, scale, sum_planes] =
             points.kernels(["around", "follow_lines", "drift", "conserve", "advect", "scale", "sum_planes"])?;
         let (each, sheets) = (grid.rings * grid.block(), grid.rings * grid.velocities);
-        let streaming: Vec<_> = motion.streaming.iter().map(|[along, slope]| [*along, along * slope].map(T::from_f64)).collect();
+        let streaming: Vec<_> =
+            motion.streaming.iter().map(|[along, slope]| [*along, along * slope].map(T::from_f64)).collect();
         Ok(Self {
             state: layout.moments.clone().map(|_| device.array(each)).collect::<io::Result<_>>()?,
-            tables: (0..layout.moments.len()).map(|moment| device.upload(tables.of_moment(moment))).collect::<io::Result<_>>()?,
+            tables: (0..layout.moments.len())
+                .map(|moment| device.upload(tables.of_moment(moment)))
+                .collect::<io::Result<_>>()?,
             work: device.array(each)?,
             fitted: device.array(each)?,
             terms: device.upload(&motion.terms)?,
@@ -172,19 +192,32 @@ impl<T: Real> Advections<T> {
     }
 
     /// Sets the factors of each ring's [`super::Kick`], and the shifts of a streaming for this time.
-    pub fn set_time(&mut self, time: f64, kicks: impl Iterator<Item = [T; 3]>, kernels: &Kernels<T>, motion: &Motion<T>) {
+    pub fn set_time(
+        &mut self,
+        time: f64,
+        kicks: impl Iterator<Item = [T; 3]>,
+        kernels: &Kernels<T>,
+        motion: &Motion<T>,
+    ) {
         self.kicks.write(0, &kicks.map(|[a, b, c]| [a, b, c, T::default()]).collect::<Vec<_>>());
         if std::mem::replace(&mut self.streamed, time) == time {
             return;
         }
         let (grid, mut cells, mut weights) = (&self.grid, Vec::new(), Vec::new());
-        for (&[along, slope], index) in motion.streaming.iter().flat_map(|ring| (0..grid.velocities).map(move |index| (ring, index))) {
+        for (&[along, slope], index) in
+            motion.streaming.iter().flat_map(|ring| (0..grid.velocities).map(move |index| (ring, index)))
+        {
             let stream = Stream { planes: time * along * grid.velocity(index), slope };
             let (start, shifts) = if self.aligned {
                 kernels.line_shifts(stream)
             } else {
                 let ([(cell, poloidal), toroidal], still) = (kernels.axis_shifts(stream), slope == 0.0);
-                (0, std::array::from_fn(|node| if node > 0 { toroidal } else { (if still { grid.angles } else { cell }, poloidal) }))
+                (
+                    0,
+                    std::array::from_fn(|node| {
+                        if node > 0 { toroidal } else { (if still { grid.angles } else { cell }, poloidal) }
+                    }),
+                )
             };
             cells.extend(shifts.map(|shift| shift.0).into_iter().chain([start]).map(|cell| cell as u32));
             weights.extend(shifts.map(|shift| shift.1));
@@ -219,7 +252,19 @@ impl<T: Real> Advections<T> {
         self.columns.items(
             self.points() / self.grid.velocities,
             self.bytes(),
-            &[self.of(values), &self.tables[moment], terms, forces, &self.moment, kicks, &before, &time, &after, &closing, moments],
+            &[
+                self.of(values),
+                &self.tables[moment],
+                terms,
+                forces,
+                &self.moment,
+                kicks,
+                &before,
+                &time,
+                &after,
+                &closing,
+                moments,
+            ],
         );
     }
 
@@ -242,14 +287,22 @@ impl<T: Real> Advections<T> {
         let Self { fitted, work, terms, forces, .. } = self;
         self.drift.items(self.points(), self.bytes(), &[fitted, work, terms, forces, &self.moment, &T::from_f64(time)]);
         if self.conservative {
-            self.conserve.groups(self.grid.velocities * self.grid.planes, self.bytes() * 3 / 2, &[&self.state[moment], work, forces]);
+            self.conserve.groups(
+                self.grid.velocities * self.grid.planes,
+                self.bytes() * 3 / 2,
+                &[&self.state[moment], work, forces],
+            );
         }
     }
 
     /// The same for the unsplit scheme.
     pub fn advect(&self, time: f64) {
         let Self { fitted, work, terms, forces, moment, streaming, .. } = self;
-        self.advect.items(self.points(), self.bytes(), &[fitted, work, terms, forces, moment, &T::from_f64(time), streaming]);
+        self.advect.items(
+            self.points(),
+            self.bytes(),
+            &[fitted, work, terms, forces, moment, &T::from_f64(time), streaming],
+        );
     }
 
     /// Sets the work to a multiple of this μ.
