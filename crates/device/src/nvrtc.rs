@@ -48,7 +48,8 @@ fn run(source: &str, options: &[String]) -> Result<Compiled> {
 /// For sm_`architecture`. Division and roots of `f32` are good to two roundings, as OpenCL's are.
 pub fn compile(source: &str, architecture: u32) -> Result<Compiled> {
     let options = format!(
-        "--gpu-architecture=sm_{architecture} --prec-div=false --prec-sqrt=false --ftz=true --ptxas-options=-v"
+        "--gpu-architecture=sm_{architecture} --prec-div=false --prec-sqrt=false --ftz=true --ptxas-options=-v \
+         --diag-suppress=177"
     );
     let key = format!("{:?} {options}\n{source}", version()?);
     let options: Vec<String> = options.split(' ').map(String::from).collect();

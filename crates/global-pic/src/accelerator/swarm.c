@@ -1,5 +1,8 @@
 // Sorting and moving one species' markers, and their sums in shells of radius.
 
+// None of these deposits, but the mesh's code refers to it.
+FUNCTION void add_point(Sink sink, uint node, const real* at, const real* weights) {}
+
 KERNEL void count_bins(IN(real) state, uint count, OUT(uint) keys, OUT(uint) counts) {
     uint marker = ITEM;
     if (marker >= count) return;
