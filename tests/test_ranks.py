@@ -7,59 +7,11 @@ import subprocess
 import time
 
 import pytest
-import xarray
-from conftest import BINARY, ROOT
+from conftest import BINARY
+from launching import MPI_BUILD, MPIRUN, assert_same, command, launch
+from small_cases import ADIABATIC, EVERYTHING, FULL_F, MARKERS, SPLINES
 
-MPI_BUILD = ROOT / "target" / "debug"
-MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--mca", "mpi_yield_when_idle", "1"]
 AXES = ["ky", "parallel", "velocity", "magnetic_moment", "species"]
-# Every term, on a grid that neither two, three nor four ranks divide evenly along all axes.
-EVERYTHING = [
-    "precision=f64",
-    "species.ion.density=0.7",
-    "species.helium={charge=2, mass=4, density=0.1, temperature=1.2, density_gradient=2.22, temperature_gradient=5}",
-    "species.fast={charge=1, mass=1, density=0.1, temperature=5, density_gradient=2.22}",
-    "physics={nonlinear=true, beta=0.01, parallel_magnetic_field=true, flow_shear=3, collision_frequency=0.5}",
-    (
-        "flux_tube={ky_min=0.15, kx_min=0.2, kx_modes=11, ky_modes=5, parallel_points=10, velocity_points=13, "
-        "magnetic_moment_points=5, initial_amplitude=3, sample_interval=0.05}"
-    ),
-    "parallel.overlap=true",
-    "time={steps=20}",
-]
-ADIABATIC = ["precision=f64", *EVERYTHING[-3:]]
-MARKERS = [
-    "precision=f64",
-    "physics.rho_star=0.008",
-    (
-        "global_pic={radial_cells=24, poloidal_cells=112, toroidal_cells=14, markers=30001, initial_amplitude=10, "
-        "sort_interval=7, sample_interval=0.5, poisson_tolerance=1e-13, integrator='rk4'}"
-    ),
-    "time.steps=12",
-]
-
-
-def command(ranks, case, out, keys, *options):
-    overrides = [word for key in keys for word in ("--set", key)]
-    return [*MPIRUN, "-n", str(ranks), MPI_BUILD / "gyrant", "run", case, "--json", "--out", out, *overrides, *options]
-
-
-def launch(*arguments, status=0):
-    reply = subprocess.run(command(*arguments), capture_output=True, encoding="utf-8", timeout=600, check=False)
-    assert reply.returncode == status, reply.stderr
-    return reply
-
-
-def assert_same(first, second):
-    """Every array agrees to 1e-10 of its largest value, unless it is zero but for rounding."""
-    first, second = (xarray.load_dataset(folder / "results.nc") for folder in (first, second))
-    assert set(first.variables) == set(second.variables)
-    for name, expected in first.variables.items():
-        if expected.dtype.kind == "f":
-            assert expected.shape == second[name].shape, name
-            assert (expected.isnull() == second[name].variable.isnull()).all(), name
-            expected, found = expected.fillna(0), second[name].variable.fillna(0)
-            assert abs(expected - found).max() <= 1e-10 * abs(expected).max() + 1e-15, name
 
 
 @pytest.fixture(scope="module")
@@ -223,22 +175,6 @@ def test_linear_global_modes_span_ranks(tmp_path):
     assert_same(tmp_path / "one", tmp_path / "three")
 
 
-# Three species and A∥ in a whole stellarator with its axis, whose field needs iterations.
-SPLINES = [
-    "precision=f64",
-    "geometry.radial_range=[0, 0.9]",
-    "physics={nonlinear=true, rho_star=0.04, beta=0.005}",
-    "species.ion={charge=1, mass=1, density=0.8, temperature=1, temperature_gradient=3, temperature_width=0.25}",
-    "species.helium={charge=2, mass=4, density=0.1, temperature=2}",
-    "species.electron={charge=-1, mass=0.05, density=1, temperature=1}",
-    (
-        "global_pic={radial_cells=7, poloidal_cells=21, toroidal_cells=14, max_wavenumber=0.3, markers=30001, "
-        "sort_interval=3, sample_interval=0.5, preconditioner='toroidal', poisson_tolerance=1e-14}"
-    ),
-    "time.steps=4",
-]
-
-
 @pytest.fixture(scope="module")
 def splines_alone(tmp_path_factory):
     folder = tmp_path_factory.mktemp("splines")
@@ -259,17 +195,6 @@ def test_splines_of_four_ranks_resume_on_three(splines_alone, tmp_path):
     launch(4, "stellarator-turbulence", tmp_path, [*SPLINES, "time.steps=2", "global_pic.decomposition.toroidal=2"])
     assert "resuming" in launch(3, "stellarator-turbulence", tmp_path, SPLINES, "--resume").stderr
     assert_same(splines_alone, tmp_path)
-
-
-FULL_F = [
-    "precision=f64",
-    "physics.rho_star=0.015",
-    (
-        "semi_lagrangian={radial_points=13, poloidal_points=40, toroidal_points=5, wedges=2, velocity_points=19, "
-        "magnetic_moment_points=5, sample_interval=0.3, initial_amplitude=5, sources={heat=0.01, vorticity=0.001}}"
-    ),
-    "time.steps=5",
-]
 
 
 @pytest.mark.parametrize("scheme", ["split", "unsplit"])

@@ -60,7 +60,7 @@ pub fn memory(job: &Job) -> Result<Vec<Figure>, Error> {
     Ok(figures)
 }
 
-/// GTC's size B20 with 16 planes, which is 49 million markers.
+/// GTC's size B20 with 16 planes, which is 48 million markers.
 fn marker_keys<'a>(job: &Job, keys: &[&'a str]) -> Vec<&'a str> {
     let size = sized(
         job,

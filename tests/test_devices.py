@@ -1,0 +1,127 @@
+"""The device path, run by PoCL on the CPU."""
+
+import json
+
+import pytest
+from launching import assert_same, launch, overrides
+from small_cases import EVERYTHING, FULL_F, MARKERS, SPLINES
+
+OPENCL = ("--device", "opencl")
+CASES = {
+    "flux-tube": ("two-scale", EVERYTHING, 9),
+    "field-aligned": ("global-turbulence", [*MARKERS, "global_pic.deposition=atomics"], 5),
+    "spline": ("stellarator-turbulence", [*SPLINES, "global_pic.deposition=atomics"], 2),
+    "semi-lagrangian": ("flux-driven", FULL_F, 2),
+}
+
+
+@pytest.fixture(scope="module")
+def on_cpu(tmp_path_factory):
+    root = tmp_path_factory.mktemp("cpu")
+
+    def folder(name, *keys):
+        case, common, _ = CASES[name]
+        out = root / " ".join([name, *keys])
+        if not out.exists():
+            launch(1, case, out, [*common, *keys])
+        return out
+
+    return folder
+
+
+def test_kernels_and_short_runs_match_the_cpu(gyrant):
+    gyrant("verify", *OPENCL)
+
+
+@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize(("first", "second"), [("opencl", "cpu"), ("cpu", "opencl")])
+def test_a_checkpoint_resumes_on_the_other_side(on_cpu, tmp_path, name, first, second):
+    case, keys, steps = CASES[name]
+    launch(1, case, tmp_path, [*keys, f"time.steps={steps}"], "--device", first)
+    reply = launch(1, case, tmp_path, keys, "--device", second, "--resume")
+    assert "resuming" in reply.stderr and json.loads(reply.stdout)["performance"]["device"] == second
+    assert_same(on_cpu(name), tmp_path, 1e-9)
+
+
+@pytest.mark.parametrize(
+    ("name", "ranks", "physics", "split"),
+    [
+        ("flux-tube", 3, [], []),
+        ("flux-tube", 4, ["physics.collision_frequency=0"], ["flux_tube.decomposition={magnetic_moment=2, species=2}"]),
+        ("field-aligned", 3, [], ["global_pic.decomposition.toroidal=3", "global_pic.cpu_share=0"]),
+        ("field-aligned", 4, [], ["global_pic.decomposition.toroidal=2", "global_pic.cpu_share=0.4"]),
+        ("spline", 2, [], ["global_pic.decomposition.toroidal=2", "global_pic.cpu_share=0.4"]),
+        ("semi-lagrangian", 2, [], []),
+    ],
+)
+def test_ranks_with_a_device_each_match_one_cpu(on_cpu, tmp_path, name, ranks, physics, split):
+    case, keys, _ = CASES[name]
+    launch(ranks, case, tmp_path, [*keys, *physics, *split], *OPENCL)
+    assert_same(on_cpu(name, *physics), tmp_path, 1e-9)
+
+
+def test_the_trial_and_the_queue_change_only_who_does_the_work(on_cpu, tmp_path):
+    keys, trace = ["global_pic.deposition=auto", "time.steps=30"], tmp_path / "trace.json"
+    summary = json.loads(launch(1, "global-turbulence", tmp_path, MARKERS + keys, *OPENCL, "--trace", trace).stdout)
+    assert summary["performance"]["offloading"]["deposition"] in ("atomics", "replicas", "tiles", "binned")
+    assert_same(on_cpu("field-aligned", *keys), tmp_path, 1e-9)
+    events = [event for event in json.loads(trace.read_text("utf-8"))["traceEvents"] if event["ph"] == "X"]
+    assert "transfer" in {event["cat"] for event in events}
+    assert {("push", "kernel"), ("tile", "phase")} <= {(event["name"], event["cat"]) for event in events}
+
+
+@pytest.mark.parametrize(
+    ("case", "keys", "exact", "tolerance"),
+    [
+        # GKV's equations on a fine grid.
+        ("cyclone", ["modes.ky=0.3"], (0.2510, 0.7897), 0.01),
+        # The eigenvalue of the radial problem.
+        ("screw-pinch", ["modes.poloidal=5"], (3.54668e-3, 2.16218e-3), 0.01),
+        (
+            "screw-pinch",
+            ["modes.poloidal=5", "solver=global-pic", "global_pic={markers=40000, deposition='atomics'}"],
+            (3.54668e-3, 2.16218e-3),
+            0.03,
+        ),
+    ],
+)
+def test_single_precision_gives_the_reference_mode(gyrant, case, keys, exact, tolerance):
+    (mode,) = gyrant("run", case, *overrides([*keys, "precision=f32"]), *OPENCL)["modes"]
+    assert (mode["growth_rate"], mode["frequency"]) == pytest.approx(exact, rel=tolerance)
+
+
+@pytest.mark.parametrize(
+    ("case", "keys", "cause"),
+    [
+        ("capacitive-helium", [], "does not run on a device"),
+        ("cyclone", ["flux_tube.method=eigenvalue"], "does not run on a device"),
+        ("cyclone-turbulence", ["flux_tube={parallel_points=64, magnetic_moment_points=64}"], "no room"),
+        ("global-turbulence", ["global_pic.markers=40000000"], "no room"),
+        (
+            "screw-pinch",
+            ["physics.nonlinear=true", "semi_lagrangian={radial_points=512, poloidal_points=512}"],
+            "no room",
+        ),
+    ],
+)
+def test_what_a_device_cannot_run_is_refused_at_once(gyrant, tmp_path, monkeypatch, case, keys, cause):
+    monkeypatch.setenv("POCL_MEMORY_LIMIT", "1")
+    for command in ("check", "run"):
+        assert cause in gyrant(command, case, *overrides(keys), *OPENCL, status=2)
+    assert not (tmp_path / "runs").exists()
+
+
+@pytest.mark.parametrize("name", ["flux-tube", "semi-lagrangian"])
+def test_a_split_that_devices_lack_is_refused(tmp_path, name):
+    case, keys, _ = CASES[name]
+    split = {"flux-tube": "flux_tube.decomposition.ky=2", "semi-lagrangian": "semi_lagrangian.decomposition.radial=2"}
+    assert "devices can split only" in launch(2, case, tmp_path, [*keys, split[name]], *OPENCL, status=2).stderr
+
+
+def test_a_missing_driver_is_refused(gyrant, tmp_path, monkeypatch):
+    monkeypatch.setenv("OCL_ICD_VENDORS", str(tmp_path))
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    assert set(gyrant("devices")["unavailable"]) == {"cuda", "opencl"}
+    for runtime in ("cuda", "opencl"):
+        assert f"cannot use --device {runtime}" in gyrant("run", "cyclone", "--device", runtime, status=2)
+    assert not (tmp_path / "runs").exists()
