@@ -14,7 +14,19 @@ def overrides(keys):
 
 
 def command(ranks, case, out, keys, *options):
-    return [*MPIRUN, "-n", str(ranks), MPI_BUILD / "gyrant", "run", case, "--json", "--out", out, *overrides(keys), *options]
+    return [
+        *MPIRUN,
+        "-n",
+        str(ranks),
+        MPI_BUILD / "gyrant",
+        "run",
+        case,
+        "--json",
+        "--out",
+        out,
+        *overrides(keys),
+        *options,
+    ]
 
 
 def launch(*arguments, status=0):

@@ -2,10 +2,11 @@
 
 import json
 import re
-import subprocess
+from pathlib import Path
 
-from conftest import BINARY, ROOT
-from launching import MPI_BUILD, MPIRUN, overrides
+import pytest
+from conftest import ROOT
+from launching import launch
 
 TUBE = [
     "species.electron={response='kinetic', charge=-1, mass=0.05, density=1, temperature=1, density_gradient=1}",
@@ -39,16 +40,69 @@ TORUS = [
     ),
 ]
 PINCH = [
+    "physics.nonlinear=true",
     "modes.poloidal=1",
     "semi_lagrangian={radial_points=9, poloidal_points=17, toroidal_points=5, velocity_points=9}",
 ]
 RUNS = [
     (1, "miller", TUBE),
     (2, "miller", [*ADIABATIC_TUBE, "flux_tube.decomposition.parallel=2"]),
-    (2, "global-turbulence", [*ALIGNED, "global_pic={deposition='tiles', cpu_share=0.3, decomposition.toroidal=2}"]),
+    (
+        2,
+        "global-turbulence",
+        [*ALIGNED, "global_pic.deposition=tiles", "global_pic.cpu_share=0.3", "global_pic.decomposition.toroidal=2"],
+    ),
     (1, "global-turbulence", [*ALIGNED, "global_pic.deposition=binned"]),
     (1, "toroidal-alfven-mode", [*SPLINES, "global_pic.deposition=replicas"]),
     (1, "flux-driven", TORUS),
     (1, "flux-driven", [*TORUS, "semi_lagrangian.scheme=unsplit"]),
     (1, "screw-pinch", PINCH),
+    (1, "screw-pinch", PINCH[1:]),
 ]
+
+
+def kernels(*left_out):
+    texts = [path.read_text("utf-8") for path in ROOT.glob("crates/**/*.c") if path.name not in left_out]
+    return set(re.findall(r"^KERNEL void (\w+)", "\n".join(texts), re.MULTILINE))
+
+
+@pytest.fixture
+def oclgrind(tmp_path, monkeypatch):
+    """Runs one step, and returns Oclgrind's findings and the kernels that ran."""
+    library = next(Path("/usr/lib").glob("**/liboclgrind-rt-icd.so"))
+    (tmp_path / "oclgrind.icd").write_text(str(library), "utf-8")
+    monkeypatch.setenv("OCL_ICD_VENDORS", str(tmp_path))
+    monkeypatch.setenv("OCLGRIND_DATA_RACES", "1")
+
+    def run(ranks, case, keys, definitions=""):
+        # It cannot interpret the hints that inlining a `restrict` parameter leaves.
+        monkeypatch.setenv("OCLGRIND_BUILD_OPTIONS", f"-Drestrict= {definitions}")
+        keys, trace = [*keys, "precision=f32", "time={steps=1}"], tmp_path / "trace.json"
+        reply = launch(ranks, case, tmp_path / "run", keys, "--device", "opencl", "--overwrite", "--trace", trace)
+        assert json.loads(reply.stdout)["performance"]["offloading"]["name"] == "Oclgrind Simulator"
+        events = json.loads(trace.read_text("utf-8"))["traceEvents"]
+        findings = re.findall(r"^(.*)\n\tKernel: +(\w+)", reply.stderr, re.MULTILINE)
+        return findings, {event["name"] for event in events if event.get("cat") == "kernel"}
+
+    return run
+
+
+def test_no_kernel_races_or_leaves_its_arrays(oclgrind):
+    unrun = kernels("probes.c")
+    for run in RUNS:
+        findings, ran = oclgrind(*run)
+        assert not findings, run
+        unrun -= ran
+    assert not unrun
+
+
+def test_a_kernel_without_its_barriers_would_be_caught(oclgrind):
+    findings, _ = oclgrind(1, "screw-pinch", PINCH, "-Dbarrier=")
+    assert any("data race" in finding for finding, _ in findings)
+
+
+def test_every_kernel_compiles_for_an_h100(gyrant):
+    compiled = gyrant("devices", "--compile", "sm_90")["kernels"]
+    assert {entry["usage"]["kernel"] for entry in compiled} == kernels()
+    # A push whose state spilled would be bound by memory.
+    assert max(entry["usage"]["spilled_bytes"] for entry in compiled if entry["case"].endswith("f32")) <= 64

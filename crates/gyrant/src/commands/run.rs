@@ -74,7 +74,10 @@ impl<'a> Job<'a> {
         let device = self.device.map(|device| device.traced(&all.timeline));
         let mut simulation = case.setup.build(all, plan, memory, device.as_ref()).map_err(|error| {
             let help = match device {
-                Some(_) => "use a smaller size, precision = \"f32\", more ranks with a device each, or --device cpu",
+                Some(_) if error.kind() == io::ErrorKind::OutOfMemory => {
+                    "use a smaller size, precision = \"f32\", more ranks with a device each, or --device cpu"
+                }
+                Some(_) => "use --device cpu",
                 None => "`gyrant check` shows the memory that it needs",
             };
             Error::Refused(format!("cannot set up this case: {error}\n  help: {help}"))
