@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 from conftest import BINARY
@@ -100,6 +101,27 @@ def test_a_signal_to_the_launcher_stops_all_ranks_with_a_checkpoint(tmp_path):
         os.kill(job.pid, signal.SIGUSR1)
         assert job.wait(60) == 3
     assert "resuming" in launch(3, "two-scale", tmp_path, keys, "--resume", "--max-wall-time", "0", status=3).stderr
+
+
+@pytest.mark.parametrize(
+    ("case", "keys"),
+    [
+        ("two-scale", EVERYTHING),
+        ("global-turbulence", MARKERS),
+        ("flux-driven", FULL_F),
+        ("capacitive-helium", ["discharge={cells=64, particles_per_cell=150, steps_per_cycle=200}"]),
+    ],
+)
+def test_a_killed_rank_ends_the_job_and_the_run_resumes(tmp_path, case, keys):
+    keys = [*keys, "time={steps=100000000}", "output.checkpoint_interval=0"]
+    with subprocess.Popen(command(2, case, tmp_path, keys), stdout=subprocess.PIPE) as job:
+        while not (tmp_path / "results.nc").exists() and job.poll() is None:
+            time.sleep(0.02)
+        ranks = Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text("utf-8").split()
+        os.kill(int(ranks[-1]), signal.SIGKILL)
+        assert job.wait(60) != 0
+    reply = launch(2, case, tmp_path, keys, "--resume", "--max-wall-time", "0", status=3)
+    assert "resuming" in reply.stderr and json.loads(reply.stdout)["performance"]["steps"] > 1
 
 
 def test_a_build_without_mpi_refuses_to_run_copies(tmp_path):

@@ -96,7 +96,9 @@ impl Document {
     /// Applies `KEY=VALUE`: a dotted key and a TOML value, where a bare word is a string.
     pub fn set(&mut self, assignment: &str) -> Result<(), InputError> {
         const MAX_DEPTH: usize = 16;
-        let name = format!("--set {assignment}");
+        // A table of arrays would bury the message.
+        let shown = &assignment[..assignment.floor_char_boundary(400)];
+        let name = format!("--set {shown}{}", if shown == assignment { "" } else { "…" });
         let malformed = |cause: &str| unplaced(&name, cause, "write it like --set species.ion.temperature=2");
         let (key, text) = assignment.split_once('=').ok_or_else(|| malformed("an override needs `=`"))?;
         let parts: Vec<&str> = key.split('.').map(str::trim).collect();

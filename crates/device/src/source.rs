@@ -19,7 +19,8 @@ macro_rules! literal {
 }
 literal!(usize, u32, i32 => |value| format!("({value})"));
 literal!(bool => |value| u8::from(value).to_string());
-literal!(f32, f64 => |value| real(f64::from(value)));
+literal!(f32 => |value| real(f64::from(value)));
+literal!(f64 => real);
 
 fn real(value: f64) -> String {
     if value.is_finite() {

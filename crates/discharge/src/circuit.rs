@@ -1,15 +1,19 @@
 //! The source and what is in series with it. It drives the electrode at x = 0, and the other is grounded.
 
 use crate::constants::PERMITTIVITY;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::f64::consts::TAU;
 
-/// A cos(2πft + phase).
-#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+/// One more term of the source: `amplitude` cos(2π `frequency` t + `phase`).
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Drive {
+    /// In V or A.
     pub amplitude: f64,
+    /// In Hz.
     pub frequency: f64,
+    /// In radians. Default: 0.
     #[serde(default)]
     pub phase: f64,
 }

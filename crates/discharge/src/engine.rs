@@ -92,7 +92,7 @@ impl Engine {
             ion_field: vec![0.0; grid.cells + 2],
             reacted: 0.0,
         };
-        let (groups, level) = (Vec::new(), Level::new());
+        let (groups, level) = (Vec::new(), numerics::simd::level());
         let [numbers, charges, faces, ceilings] = Default::default();
         let mut engine = Self {
             model,

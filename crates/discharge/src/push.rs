@@ -157,7 +157,7 @@ mod tests {
             particles.add_numbers(&mut nodes);
             (leavers, nodes)
         };
-        let (leavers, nodes) = pushed(Level::new(), Precision::F64);
+        let (leavers, nodes) = pushed(numerics::simd::level(), Precision::F64);
         assert!(!leavers.is_empty());
         assert_eq!(nodes.iter().sum::<f64>(), (1003 - leavers.len()) as f64);
         for (name, level) in numerics::simd::supported_levels() {

@@ -5,6 +5,7 @@
 
 use numerics::quadrature::radial_midpoint;
 use plasma::{FieldLine, Metric};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::f64::consts::{PI, TAU};
 
@@ -25,7 +26,7 @@ pub struct Resolution {
 
 /// Where the nodes in μ lie. Both rules space them evenly in u = √(2μ), as the drift resonance wants;
 /// Gaussian rules are sparsest there.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum MomentRule {
     /// Of eighth order, reaching the largest v⊥ where the field is weakest.

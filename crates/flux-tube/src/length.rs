@@ -8,10 +8,13 @@ const KEY: &str = "geometry.poloidal_turns";
 /// A tube is made up to this much longer or shorter so that its ends join.
 const LEEWAY: f64 = 0.3;
 
-/// A length as whole turns of the grid, and the part of a true turn that each of those spans.
+/// A length as whole turns of the grid, and the part of a true turn that each of those spans. Arrays are one.
 pub fn split(line: &dyn FieldLine, turns: f64) -> Result<(usize, f64), Problem> {
     if line.field_periods().is_none() && within(KEY, turns, 1.0..=1024.0)?.fract() != 0.0 {
         return Err(Problem::new(KEY, "an axisymmetric flux tube has a whole number of turns", "round it"));
+    }
+    if let Some(samples) = line.samples() {
+        return Ok((1, within(KEY, turns, 0.05..=samples.turns())?));
     }
     let whole = within(KEY, turns, 0.05..=1024.0)?.round().max(1.0);
     Ok((whole as usize, turns / whole))

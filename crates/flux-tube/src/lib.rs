@@ -17,6 +17,7 @@ mod tube;
 pub mod checks;
 
 pub use domain::{AXES, Decomposition};
+pub use linear::{Anchors, Sensitivity};
 pub use settings::{FluxTubeTable, Setup, Tables};
 pub use tube::FIELDS;
 

@@ -6,18 +6,24 @@ use crate::settings::{Kind, Setup};
 use crate::{linear, nonlinear};
 use case::{Problem, within};
 use run::{Plan, Resources};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 const KEY: &str = "flux_tube.decomposition";
 
-/// The ranks along each axis. Those left out are chosen.
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+/// The ranks along each axis of a nonlinear run. Those left out are chosen.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct DecompositionTable {
+    /// Along ky.
     ky: Option<usize>,
+    /// Along θ.
     parallel: Option<usize>,
+    /// Along v∥.
     velocity: Option<usize>,
+    /// Along μ.
     magnetic_moment: Option<usize>,
+    /// Among the species.
     species: Option<usize>,
 }
 
@@ -47,7 +53,7 @@ impl Setup {
             if given[axis].is_some_and(|ranks| ranks > 1) {
                 let cause = "devices can split only z, μ and the species, and with collisions only z";
                 return Err(Problem::new(
-                    &format!("{KEY}.{}", AXES[axis]),
+                    format!("{KEY}.{}", AXES[axis]),
                     cause,
                     "remove this key, or use --device cpu",
                 ));

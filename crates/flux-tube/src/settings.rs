@@ -16,37 +16,70 @@ use plasma::{
     Species, SpeciesTables,
 };
 use run::{Plan, Precision, Simulation, TimeTable};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+/// The flux tube's numerics. ρᵢ and v_t are the main species': the kinetic ion with the most charge, or the electron if
+/// the ions are adiabatic. ω_t = v_t b·∇θ is its transit rate.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct FluxTubeTable {
+    /// A nonlinear box's least ky. Default: 0.05/ρᵢ.
     pub(crate) ky_min: Option<f64>,
+    /// Its least kx, which moves to the nearest value that twist and shift allows. Default: 0.05/ρᵢ.
     pub(crate) kx_min: Option<f64>,
+    /// Its kx of both signs, so an odd number. Default: up to 1.9/ρᵢ.
     pub(crate) kx_modes: Option<usize>,
+    /// Its ky ≥ 0. Default: up to 0.75/ρᵢ.
     pub(crate) ky_modes: Option<usize>,
+    /// Points in each poloidal turn, or along all of the `arrays`. Default: refined if linear, else 16; the arrays'
+    /// own.
     pub(crate) parallel_points: Option<usize>,
+    /// Points in v∥. A multiple of 16 wastes no vector lanes. Default: refined if linear; else 16, or 32 with kinetic
+    /// electrons.
     pub(crate) velocity_points: Option<usize>,
+    /// Points in μ. Default: refined if linear, else 8.
     pub(crate) magnetic_moment_points: Option<usize>,
+    /// `gkv` is the trapezoidal rule in √μ. Default: `midpoint`.
     magnetic_moment_rule: Option<MomentRule>,
+    /// The largest v∥ and v⊥, in each species' v_t. Default: 4.5 if linear, else 4.
     max_velocity: Option<f64>,
+    /// How closely v∥ is packed towards zero, from 0 (evenly) to 0.95. Default: 0.7 with kinetic electrons, except in a
+    /// slab and with the `gkv` rule; else 0.
     velocity_packing: Option<f64>,
+    /// GKV's `outflow` can add free energy. Default: `absorbing`.
     parallel_boundary: Option<Boundary>,
+    /// How a linear run finds its modes. Default: from the plasma.
     pub(crate) method: Option<Method>,
+    /// The fastest modes to report at each wavenumber, up to 20. Default: 1.
     pub(crate) eigenmodes: Option<usize>,
+    /// C in a linear run's quasilinear fluxes. Default: 16.
     pub(crate) saturation_constant: Option<f64>,
+    /// The sizes that a linear run refines. Default: those left out.
     pub(crate) refine: Option<Vec<Axis>>,
+    /// The relative change at which that refinement stops. Default: 0.01.
     pub(crate) tolerance: Option<f64>,
+    /// The relative error of the heat flux at which a nonlinear run stops. Default: 0.07, or 0 if an end is given.
     pub(crate) flux_tolerance: Option<f64>,
+    /// ν_⊥ of a nonlinear run. Default: 0.3 v_t/R₀; with kinetic electrons, more in proportion to a largest ky beyond
+    /// 0.75/ρᵢ.
     pub(crate) hyperdiffusion: Option<f64>,
+    /// The power of k in it. Default: 8.
     pub(crate) hyperdiffusion_order: Option<i32>,
+    /// ν_z. Default: 0.14 ω_t if linear, else 0.35 ω_t.
     parallel_dissipation: Option<f64>,
+    /// ν_v. Default: 0.042 ω_t.
     velocity_dissipation: Option<f64>,
+    /// The most by which the potential may amplify ν_z. Default: 10.
     dissipation_gain_limit: Option<f64>,
+    /// The cap on the drift frequency, over an upper estimate of the mode's. Default: 2.
     drift_limit: Option<f64>,
+    /// The adaptive step over the stable one. Default: 1.
     courant_number: Option<f64>,
+    /// The time between diagnostics. Default: from the mode if linear, else 0.5 R₀/v_t.
     pub(crate) sample_interval: Option<f64>,
+    /// The root mean square of a nonlinear run's first δn/n, in ρ_ref/L_ref. Default: 2/R₀.
     pub(crate) initial_amplitude: Option<f64>,
     pub(crate) decomposition: Option<DecompositionTable>,
 }
@@ -127,7 +160,7 @@ impl Common {
             }
         };
         let streaming = 4.0 * (species.thermal_speed() - main.thermal_speed()).max(0.0);
-        let waves = linear::Target { kx: 0.0, ky, parallel: None, toroidal: None }.fastest_frequency(self);
+        let waves = linear::Target { index: 0, kx: 0.0, ky, parallel: None, toroidal: None }.fastest_frequency(self);
         self.drift_limit * (waves + streaming * self.line.metric(0.0).parallel_gradient)
     }
 
@@ -191,9 +224,11 @@ impl Setup {
         let own_length = tables.geometry.poloidal_turns.is_some();
         let (poloidal_turns, turn) =
             length::split(&*line, *tables.geometry.poloidal_turns.get_or_insert(defaults.poloidal_turns as f64))?;
+        let given = line.samples().map(|own| ((own.count() - 1) as f64 * turn / own.turns()).round() as usize);
+        let along = given.unwrap_or(defaults.parallel_points);
         let resolution = Resolution {
             poloidal_turns,
-            parallel_points: count("parallel_points", &mut table.parallel_points, defaults.parallel_points, 4)?,
+            parallel_points: count("parallel_points", &mut table.parallel_points, along, 4)?,
             velocity_points: count("velocity_points", &mut table.velocity_points, defaults.velocity_points, 4)?,
             magnetic_moment_points: count(
                 "magnetic_moment_points",
@@ -244,7 +279,7 @@ impl Setup {
             precision: *tables.precision.get_or_insert(if nonlinear { Precision::F32 } else { Precision::F64 }),
             time: tables.time.clone(),
             seed: tables.seed,
-            level: Level::new(),
+            level: numerics::simd::level(),
             device: None,
             boundary: *table.parallel_boundary.get_or_insert(Boundary::Absorbing),
             line,
@@ -331,7 +366,6 @@ impl Setup {
         self
     }
 
-    /// Allocates the simulation in the current thread pool, on all ranks together. Linear runs refine
     /// The same problem, with its tubes on this device.
     pub fn on(&self, device: Option<&Device>) -> Self {
         Self { common: Common { device: device.cloned(), ..self.common.clone() }, ..self.clone() }
@@ -348,6 +382,7 @@ impl Setup {
         self.common.tube(self.common.model(wavenumbers, resolution, &Ranks::alone(all))).map(drop)
     }
 
+    /// Allocates the simulation in the current thread pool, on all ranks together. Linear runs refine
     /// their grids only as far as `memory` bytes allow.
     pub fn build(&self, all: &Communicator, plan: &Plan, memory: u64) -> std::io::Result<Box<dyn Simulation>> {
         let (common, all) = (self.common.clone(), all.clone());

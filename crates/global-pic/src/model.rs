@@ -3,9 +3,10 @@
 use global::{Plasma, Start};
 use numerics::simd::Level;
 use run::Precision;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Integrator {
     /// The midpoint rule.
@@ -30,7 +31,7 @@ impl Integrator {
 }
 
 /// How the threads of a rank, or the work-groups of a device, share the charge's mesh.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Deposition {
     Auto,
@@ -45,7 +46,7 @@ pub enum Deposition {
 }
 
 /// What conjugate gradients take for the field equation's inverse.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Preconditioner {
     /// Its diagonal.
@@ -57,7 +58,7 @@ pub enum Preconditioner {
 }
 
 /// Those of the poloidal plane in which orbits are integrated.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Coordinates {
     /// r and θ.

@@ -9,6 +9,7 @@ use device::Device;
 use parallel::placement::{Pattern, Traffic};
 use parallel::{Communicator, ProcessGrid, share};
 use run::{Plan, Resources};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::f64::consts::TAU;
 use std::ops::Range;
@@ -31,11 +32,13 @@ const ENTRY: f64 = 3e-9;
 /// For a mode's tables and vectors, and for its part of the field equation.
 const MODE_BYTES: [f64; 2] = [150.0, 400.0];
 
-/// The ranks along each axis. Those left out are chosen.
-#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
+/// How ranks share the markers. What is left out is chosen.
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct DecompositionTable {
+    /// Domains along the torus.
     toroidal: Option<usize>,
+    /// Ranks in each domain.
     clones: Option<usize>,
 }
 

@@ -56,38 +56,42 @@ pub struct Case {
     pub checkpoint_interval: Duration,
     pub machine: Option<Machine>,
     file: CaseFile,
+    source: Source,
+}
+
+/// A case as it was written, which may be whole only with overrides.
+#[derive(Clone)]
+pub struct Source {
+    name: String,
     document: Document,
     /// Where its relative paths start.
     folder: PathBuf,
 }
 
-impl Case {
-    /// Loads a file or, if there is none of that name, an example, and applies `KEY=VALUE` overrides.
-    pub fn load(source: &Path, overrides: &[String]) -> Result<Self, Error> {
-        match source.to_str().and_then(Example::named).filter(|_| !source.is_file()) {
-            Some(example) => Self::example(example.name, overrides),
-            None => {
-                let (name, folder) = (source.file_stem().unwrap_or_default(), source.parent().unwrap_or(source));
-                Self::new(&name.to_string_lossy(), Document::read(source)?, folder, overrides)
-            }
+impl Source {
+    /// A file or, if there is none of that name, an example.
+    pub fn find(path: &Path) -> Result<Self, Error> {
+        if let Some(example) = path.to_str().and_then(Example::named).filter(|_| !path.is_file()) {
+            return Self::example(example.name);
         }
+        let (name, folder) = (path.file_stem().unwrap_or_default(), path.parent().unwrap_or(path));
+        Ok(Self { name: name.to_string_lossy().into(), document: Document::read(path)?, folder: folder.into() })
     }
 
-    pub fn example(name: &str, overrides: &[impl AsRef<str>]) -> Result<Self, Error> {
+    fn example(name: &str) -> Result<Self, Error> {
         let example = Example::named(name).ok_or_else(|| Error::Refused(format!("there is no example `{name}`")))?;
-        Self::new(name, Document::parse(&format!("example {name}"), example.text)?, Path::new(""), overrides)
+        Ok(Self { name: name.into(), ..Self::parse(&format!("example {name}"), example.text)? })
     }
 
     pub fn parse(name: &str, text: &str) -> Result<Self, Error> {
-        Self::new(name, Document::parse(name, text)?, Path::new(""), &[""; 0])
+        Ok(Self { name: name.into(), document: Document::parse(name, text)?, folder: PathBuf::new() })
     }
 
-    /// The case as it was written, with more overrides.
-    pub fn with(&self, overrides: &[String]) -> Result<Self, Error> {
-        Self::new(&self.name, self.document.clone(), &self.folder, overrides)
-    }
-
-    fn new(name: &str, mut document: Document, folder: &Path, overrides: &[impl AsRef<str>]) -> Result<Self, Error> {
+    /// Applies `KEY=VALUE` overrides, and fills in the defaults.
+    pub fn resolve(&self, overrides: &[impl AsRef<str>]) -> Result<Case, Error> {
+        numerics::simd::chosen_level().map_err(Error::Refused)?;
+        let mut source = self.clone();
+        let Self { name, document, folder } = &mut source;
         overrides.iter().try_for_each(|assignment| document.set(assignment.as_ref()))?;
         // A later format may have keys that this one lacks, so it is refused first.
         if document.peek("format").and_then(toml::Value::as_integer).is_some_and(|format| format != i64::from(FORMAT)) {
@@ -95,10 +99,34 @@ impl Case {
                 Problem::new("format", "this version of Gyrant reads case format 1 only", "use a later version");
             return Err(document.explain(problem).into());
         }
-        let mut file = CaseFile::read(&document)?;
+        let mut file = CaseFile::read(document)?;
         let (setup, checkpoint_interval, machine) =
             file.resolve(name, folder).map_err(|problem| document.explain(problem))?;
-        Ok(Self { name: name.into(), setup, checkpoint_interval, machine, file, document, folder: folder.into() })
+        Ok(Case { name: name.clone(), setup, checkpoint_interval, machine, file, source })
+    }
+}
+
+impl Case {
+    pub fn load(path: &Path, overrides: &[String]) -> Result<Self, Error> {
+        Source::find(path)?.resolve(overrides)
+    }
+
+    pub fn example(name: &str, overrides: &[impl AsRef<str>]) -> Result<Self, Error> {
+        Source::example(name)?.resolve(overrides)
+    }
+
+    pub fn parse(name: &str, text: &str) -> Result<Self, Error> {
+        Source::parse(name, text)?.resolve(&[""; 0])
+    }
+
+    /// The case as it was written, with more overrides.
+    pub fn with(&self, overrides: &[String]) -> Result<Self, Error> {
+        self.source.resolve(overrides)
+    }
+
+    /// Points at the place in the case.
+    pub fn refusal(&self, problem: Problem) -> Error {
+        self.source.document.explain(problem).into()
     }
 
     /// What to tell the user before a run. The machine's warnings come with its results.
@@ -111,12 +139,30 @@ impl Case {
     pub fn flux_tube(&self, command: &str) -> Result<&flux_tube::Setup, Error> {
         let Setup::FluxTube(setup) = &self.setup else {
             let remedy = "set `solver` to \"flux-tube\"; `gyrant scan` varies the numerical keys of any solver";
-            return Err(self
-                .document
-                .explain(Problem::new("solver", format!("`gyrant {command}` takes only flux tubes"), remedy))
-                .into());
+            return Err(self.refusal(Problem::new(
+                "solver",
+                format!("`gyrant {command}` takes only flux tubes"),
+                remedy,
+            )));
         };
         Ok(setup)
+    }
+
+    /// Its flux tube, if that finds eigenvalues.
+    pub fn eigenproblem(&self) -> Result<&flux_tube::Setup, Error> {
+        let Setup::FluxTube(setup) = &self.setup else {
+            let cause = "only a flux tube's eigenmodes can be followed";
+            return Err(self.refusal(Problem::new("solver", cause, "set it to \"flux-tube\"")));
+        };
+        setup.check_anchorable().map(|()| &**setup).map_err(|problem| self.refusal(problem))
+    }
+
+    /// Its flux tube's geometry at these angles, by name.
+    pub fn field_line(&self, theta: &[f64]) -> Result<Vec<(&'static str, Vec<f64>)>, Error> {
+        let line = self.flux_tube("inspect")?.line();
+        let values: Vec<_> = theta.iter().map(|&theta| line.metric(theta).values()).collect();
+        let column = |(part, name)| (name, values.iter().map(|own: &[f64; 9]| own[part]).collect());
+        Ok(plasma::Metric::NAMES.into_iter().enumerate().map(column).collect())
     }
 
     pub fn global_pic(&self) -> Option<&global_pic::Setup> {
@@ -191,7 +237,7 @@ impl Case {
             overlap: self.file.parallel().overlap.unwrap_or(ranks > node_ranks),
             offloaded,
         };
-        Ok(self.setup.plan(resources).map_err(|problem| self.document.explain(problem))?)
+        self.setup.plan(resources).map_err(|problem| self.refusal(problem))
     }
 
     /// Refuses a case that cannot fit in `limit` bytes on each rank.
@@ -205,7 +251,7 @@ impl Case {
         let table = self.setup.table();
         let remedy =
             format!("use a smaller size in [{table}], precision = \"f32\", more nodes, or a job with more memory");
-        Err(self.document.explain(Problem::new(table, cause, remedy)).into())
+        Err(self.refusal(Problem::new(table, cause, remedy)))
     }
 
     /// Refuses to continue a run that was started from `stored` if the solution would differ.
@@ -216,21 +262,18 @@ impl Case {
             let checksum = stored.as_object_mut().and_then(|keys| keys.shift_remove(name));
             if checksum.is_some_and(|checksum| checksum != self.identity()[name]) {
                 let cause = format!("cannot resume with changed physics: {what} that the run began with");
-                return Err(self.document.explain(Problem::new(key, cause, "restore it, or add --overwrite")).into());
+                return Err(self.refusal(Problem::new(key, cause, "restore it, or add --overwrite")));
             }
         }
         let resolved = CaseFile::from_json(&stored)
-            .and_then(|mut file| file.resolve("", &self.folder).ok().map(|_| file.to_json()));
+            .and_then(|mut file| file.resolve("", &self.source.folder).ok().map(|_| file.to_json()));
         let Some((key, before, now)) = first_change("", resolved.as_ref().unwrap_or(&stored), &self.to_json()) else {
             return Ok(());
         };
         let show = |value: Value| if value.is_null() { "unset".into() } else { value.to_string() };
         let cause =
             format!("cannot resume with changed physics: `{key}` was {} and is now {}", show(before), show(now));
-        Err(self
-            .document
-            .explain(Problem::new(key, cause, "restore it, or start again with --overwrite or another --out"))
-            .into())
+        Err(self.refusal(Problem::new(key, cause, "restore it, or start again with --overwrite or another --out")))
     }
 }
 

@@ -11,6 +11,7 @@ use indexmap::IndexMap;
 use plasma::profiles::ProfilesTable;
 use plasma::{GeometryTable, Machine, ModesTable, PhysicsTable, SpeciesTables};
 use run::{OutputTable, ParallelTable, Precision, TimeTable};
+use schemars::JsonSchema;
 use semi_lagrangian::SemiLagrangianTable;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -21,13 +22,20 @@ use std::time::Duration;
 pub const FORMAT: u32 = 1;
 const MAX_TITLE: usize = 1000;
 
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+/// A magnetised plasma, in gyrokinetic units.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Gyrokinetic {
+    /// The case format. Default: 1.
     format: Option<u32>,
+    /// Up to 1000 characters. Default: the file's name.
     title: Option<String>,
+    /// Each has its own table of numerics, and a case may hold several.
     solver: Option<Solver>,
+    /// Field sums are always `f64`. Default: `f32` for markers and for turbulence in a torus or a flux tube, else
+    /// `f64`.
     precision: Option<Precision>,
+    /// It fixes every random stream. Default: 0.
     seed: Option<u64>,
     geometry: GeometryTable,
     profiles: Option<ProfilesTable>,
@@ -42,13 +50,19 @@ pub struct Gyrokinetic {
     parallel: ParallelTable,
 }
 
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+/// A discharge, in SI units, with temperatures and energies as the key's suffix says.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Discharge {
+    /// The case format. Default: 1.
     format: Option<u32>,
+    /// Up to 1000 characters. Default: the file's name.
     title: Option<String>,
+    /// It must be `discharge`.
     solver: Option<Solver>,
+    /// That of the stored velocities. Default: `f32`.
     precision: Option<Precision>,
+    /// It fixes every random stream. Default: 0.
     seed: Option<u64>,
     gas: GasTable,
     electrodes: Option<ElectrodesTable>,

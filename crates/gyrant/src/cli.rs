@@ -1,14 +1,16 @@
 //! The command line.
 
 use crate::commands;
+use crate::commands::compare::Method;
 use crate::commands::scan::Axis;
 use crate::error::Error;
 use crate::invocation::Invocation;
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use device::{Fault, Runtime};
 use parallel::placement::Network;
 use parallel::{Communicator, World};
 use run::{Existing, Note};
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -68,6 +70,8 @@ enum Command {
         #[arg(long)]
         tolerance: Option<f64>,
     },
+    /// Run one plasma with every gyrokinetic method that can, and overlay the results
+    Compare(CompareOptions),
     /// Describe and plot an equilibrium, a profile file or a case's field line
     Inspect(InspectOptions),
     /// Print the case that is equivalent to an input of GKV, GS2, stella, GX, CGYRO, GENE, GTC or GTC-P
@@ -100,6 +104,14 @@ enum Command {
         #[arg(long, value_name = "sm_N", value_parser = architecture)]
         compile: Option<u32>,
     },
+    /// Print the JSON Schema of a case file, for an editor
+    Schema {
+        /// Print the key reference instead
+        #[arg(long)]
+        markdown: bool,
+    },
+    /// Print a shell's completions of this command
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]
@@ -150,11 +162,7 @@ impl FolderOptions {
     }
 
     pub fn existing(&self) -> Existing {
-        match (self.resume, self.overwrite) {
-            (true, _) => Existing::Keep,
-            (_, true) => Existing::Remove,
-            _ => Existing::Refuse,
-        }
+        Existing::of(self.resume, self.overwrite)
     }
 
     /// Counted from now.
@@ -169,6 +177,18 @@ pub struct StudyOptions {
     pub case: CaseOptions,
     #[command(flatten)]
     pub folder: FolderOptions,
+}
+
+#[derive(Args)]
+pub struct CompareOptions {
+    #[command(flatten)]
+    pub study: StudyOptions,
+    /// The first two are global PIC's meshes [default: all that can run the case]
+    #[arg(long, value_enum, value_delimiter = ',')]
+    pub methods: Vec<Method>,
+    /// Repeat it at these values of physics.rho_star, with the same ky
+    #[arg(long, value_name = "A,B,C", value_delimiter = ',')]
+    pub rho_star: Vec<f64>,
 }
 
 #[derive(Args)]
@@ -239,6 +259,7 @@ fn wall_time(text: &str) -> Result<Duration, String> {
 }
 
 fn dispatch(cli: Cli, world: &World) -> Result<(), Error> {
+    numerics::simd::chosen_level().map_err(Error::Refused)?;
     let runtime = match cli.device {
         Device::Cpu => None,
         Device::Cuda => Some(Runtime::Cuda),
@@ -265,6 +286,13 @@ fn dispatch(cli: Cli, world: &World) -> Result<(), Error> {
         Command::Check(options) => on_root(&|root| commands::check::command(root, options)),
         Command::Scan { options, vary } => commands::scan::command(&together, options, vary),
         Command::Converge { options, tolerance } => commands::converge::command(&together, options, *tolerance),
+        Command::Compare(options) => commands::compare::command(&together, options),
+        Command::Schema { markdown } => commands::schema::command(&together, *markdown),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(*shell, &mut Cli::command(), "gyrant", &mut script);
+            together.print(&String::from_utf8_lossy(&script))
+        }
         Command::Inspect(options) => on_root(&|root| commands::inspect::command(root, options)),
         Command::Import { file, allow_partial } => {
             on_root(&|root| commands::import::command(root, file, *allow_partial))
@@ -286,25 +314,17 @@ fn complain(message: &str) {
 /// A fault ends every rank at once, since the others may be waiting for this one.
 fn report_faults(all: Communicator) {
     std::panic::set_hook(Box::new(move |fault| {
-        if let Some(Fault(cause)) = fault.payload().downcast_ref() {
-            complain(&format!(
-                "error: {cause}\n  help: checkpoints already written are intact, and resume on any device"
-            ));
-            all.abort(1)
+        if let Some(place) = fault.location().filter(|_| !fault.payload().is::<Fault>()) {
+            complain(&format!("internal fault at {place}"));
         }
-        let place = fault.location().map(ToString::to_string).unwrap_or_default();
-        complain(&format!(
-            "internal fault at {place}: {}\nerror: this is a bug in Gyrant; please report it with the case. \
-             Checkpoints already written are intact",
-            fault.payload_as_str().unwrap_or_default()
-        ));
+        complain(&format!("error: {}", crate::error::describe(fault.payload())));
         all.abort(1)
     }));
 }
 
-fn exit_status(world: &World) -> u8 {
+fn exit_status(world: &World, arguments: Vec<OsString>) -> u8 {
     let speaks = world.communicator.is_root();
-    match Cli::try_parse().map(|cli| dispatch(cli, world)) {
+    match Cli::try_parse_from(arguments).map(|cli| dispatch(cli, world)) {
         Ok(Ok(())) => 0,
         Ok(Err(error)) => {
             let kind = if matches!(error, Error::Interrupted(_)) { "stopped" } else { "error" };
@@ -319,6 +339,11 @@ fn exit_status(world: &World) -> u8 {
 }
 
 pub fn main() -> ExitCode {
+    command(std::env::args_os().collect()).into()
+}
+
+/// Returns the exit status.
+pub fn command(arguments: Vec<OsString>) -> u8 {
     // A launcher kills all tasks when one fails, so none may leave before the first has spoken.
     let world = match cluster::join() {
         Ok(world) => world,
@@ -328,12 +353,12 @@ pub fn main() -> ExitCode {
             } else {
                 std::thread::sleep(Duration::from_secs(1))
             }
-            return 2.into();
+            return 2;
         }
     };
     report_faults(world.communicator.clone());
-    let status = exit_status(&world);
+    let status = exit_status(&world, arguments);
     world.communicator.any([false]);
     drop(std::panic::take_hook());
-    status.into()
+    status
 }

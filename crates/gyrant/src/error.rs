@@ -1,7 +1,9 @@
 //! Why a command did not succeed, which decides its exit status.
 
 use case::InputError;
+use device::Fault;
 use run::FolderError;
+use std::any::Any;
 
 #[derive(Clone, Debug, thiserror::Error, serde::Deserialize, serde::Serialize)]
 pub enum Error {
@@ -36,4 +38,18 @@ impl From<FolderError> for Error {
     fn from(error: FolderError) -> Self {
         Self::Refused(error.to_string())
     }
+}
+
+/// What a thread has unwound with.
+pub fn describe(fault: &(dyn Any + Send)) -> Error {
+    if let Some(Fault(cause)) = fault.downcast_ref() {
+        return Error::Failed(format!(
+            "{cause}\n  help: checkpoints already written are intact, and resume on any device"
+        ));
+    }
+    let text = fault.downcast_ref::<&str>().copied().or(fault.downcast_ref::<String>().map(String::as_str));
+    Error::Failed(format!(
+        "{}\n  help: this is a bug in Gyrant; please report it with the case. Checkpoints already written are intact",
+        text.unwrap_or_default()
+    ))
 }

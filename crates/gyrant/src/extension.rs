@@ -1,10 +1,9 @@
 //! A discharge with a program's own processes and diagnostics.
 
 use crate::case_file::Case;
-use crate::commands::run::{Job, finished};
+use crate::host::Host;
 use crate::solver::Setup;
 use discharge::{Diagnostic, Process};
-use parallel::{Communicator, World};
 use run::Existing;
 use std::error::Error;
 use std::path::Path;
@@ -45,9 +44,6 @@ impl Discharge {
 
     /// Fills a folder that holds no result yet, and returns the text of its `summary.json`.
     pub fn run(&self, folder: impl AsRef<Path>) -> Outcome<String> {
-        let threads = parallel::available_threads();
-        let world = World { communicator: Communicator::single(), cores: Vec::new(), threads, node_ranks: 1 };
-        let job = Job { folder: Some((folder.as_ref(), Existing::Refuse)), ..Job::in_memory(&world, threads) };
-        Ok(finished(job.run(&self.0)?)?.to_json())
+        Ok(Host::default().run(&self.0, Some((folder.as_ref(), Existing::Refuse)))?.summary.to_json())
     }
 }

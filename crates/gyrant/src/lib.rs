@@ -1,7 +1,26 @@
 //! Gyrant: kinetic plasma simulation.
 //!
-//! The supported interface is the `gyrant` command, its case files and its results. A program that needs a process or a
-//! diagnostic of its own runs a [`Discharge`].
+//! A [`Case`] is what the `gyrant` command runs, and its `solver` key picks the solver:
+//!
+//! ```
+//! use gyrant::Case;
+//!
+//! let tube = Case::load("cyclone", &["modes.ky=0.3"])?.run()?;
+//! let growth_rate = tube.number("/modes/0/growth_rate").unwrap();
+//! assert!((growth_rate - 0.251).abs() < 0.003);
+//!
+//! for solver in ["solver=global-pic", "solver=semi-lagrangian"] {
+//!     let pinch = Case::load("screw-pinch", &[solver, "time.steps=3"])?.run()?;
+//!     let (shape, envelope) = pinch.array("mode_envelope").unwrap();
+//!     assert_eq!(shape, [1, envelope.len()]);
+//! }
+//!
+//! let discharge = Case::load("capacitive-helium", &["time={steps=400}"])?.run()?;
+//! assert!(discharge.number("/discharge/species/electron/number/mean").unwrap() > 0.0);
+//! # Ok::<(), gyrant::Error>(())
+//! ```
+//!
+//! A program that needs a process or a diagnostic of its own runs a [`Discharge`].
 
 mod accelerator;
 mod case_file;
@@ -12,13 +31,28 @@ mod device_cases;
 mod error;
 mod examples;
 mod extension;
+mod host;
 mod invocation;
+mod library;
 mod solver;
 mod study;
 mod table;
+mod tracker;
 
 pub use discharge::{Diagnostic, Plasma, Process, Reading};
 pub use extension::Discharge;
+pub use library::{Case, Error, Results};
 
 #[doc(hidden)]
 pub use cli::main;
+
+/// What the Python package is built on. It may change in any release.
+#[doc(hidden)]
+pub mod embedding {
+    pub use crate::case_file::Source;
+    pub use crate::cli::command;
+    pub use crate::error::{Error, describe};
+    pub use crate::host::Host;
+    pub use crate::study::described;
+    pub use crate::tracker::Tracker;
+}

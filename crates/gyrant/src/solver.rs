@@ -4,9 +4,10 @@ use case::Problem;
 use device::Device;
 use parallel::Communicator;
 use run::{Plan, Resources, Simulation};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Solver {
     FluxTube,

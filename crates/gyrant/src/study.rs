@@ -10,7 +10,7 @@ use report::Page;
 use run::records::Records;
 use run::summary::Summary;
 use run::{Console, Existing, Folder, FolderError, Note, RESULTS_FILE, SUMMARY_FILE};
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -161,4 +161,15 @@ pub fn all_refused<T>(results: &[Result<T, Error>]) -> Result<(), Error> {
         [Err(first), ..] if results.iter().all(|result| matches!(result, Err(Error::Refused(_)))) => Err(first.clone()),
         _ => Ok(()),
     }
+}
+
+/// What tells a run from the others, and then its summary or why it has none.
+pub fn described(mut labels: Value, result: &Result<Summary, Error>) -> Value {
+    let own = match result {
+        Ok(summary) => json!(summary),
+        Err(Error::Interrupted(_)) => json!({ "status": "interrupted" }),
+        Err(error) => json!({ "status": "failed", "failure": error.to_string() }),
+    };
+    own.as_object().into_iter().flatten().for_each(|(key, value)| labels[key] = value.clone());
+    labels
 }

@@ -61,7 +61,7 @@ impl BlockTridiagonal {
         links: Vec<Link>,
         own: impl Fn(usize, &mut dyn FnMut(usize, usize, Complex)),
     ) -> Self {
-        let mut matrix = Self { lines, width, points, blocks: Vec::new(), level: Level::new() };
+        let mut matrix = Self { lines, width, points, blocks: Vec::new(), level: crate::simd::level() };
         for block in 0..lines.div_ceil(width) {
             let size = matrix.size(block);
             let mut entries = vec![Complex::ZERO; size * size];

@@ -1,7 +1,7 @@
 //! What one core of this machine can do at best, for benchmarks to be judged against.
 
 use crate::buffer::Buffer;
-use crate::simd::{Level, Vector};
+use crate::simd::Vector;
 use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
 use std::hint::black_box;
@@ -31,7 +31,7 @@ fn multiply_add<S: Simd>(simd: S, rounds: usize) -> usize {
 
 /// Floating-point operations per second in `f64`.
 pub fn arithmetic() -> f64 {
-    best_rate(|| dispatch!(Level::new(), simd => multiply_add(simd, 10_000_000)))
+    best_rate(|| dispatch!(crate::simd::level(), simd => multiply_add(simd, 10_000_000)))
 }
 
 /// Bytes read and written per second by a ← a + s b, on arrays far larger than a cache.
@@ -40,7 +40,7 @@ pub fn bandwidth() -> std::io::Result<f64> {
     let (mut a, mut b) = (Buffer::<f64>::zeroed(LEN)?, Buffer::<f64>::zeroed(LEN)?);
     b.fill(1.0);
     Ok(best_rate(|| {
-        dispatch!(Level::new(), _ => a.iter_mut().zip(&*b).for_each(|(a, b)| *a += 0.5 * b));
+        dispatch!(crate::simd::level(), _ => a.iter_mut().zip(&*b).for_each(|(a, b)| *a += 0.5 * b));
         black_box(&mut a);
         3 * LEN * size_of::<f64>()
     }))

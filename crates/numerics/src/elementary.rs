@@ -75,7 +75,7 @@ pub fn exp<S: Simd, T: Real>(simd: S, x: Vector<S, T>) -> Vector<S, T> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use fearless_simd::{Level, dispatch};
+    use fearless_simd::dispatch;
 
     /// The largest errors of the sine, cosine and angle, and of the exponential.
     #[inline(always)]
@@ -92,7 +92,8 @@ mod tests {
 
     #[test]
     fn vector_functions_match_the_standard_library() {
-        let [single, double] = dispatch!(Level::new(), simd => [errors::<_, f32>(simd), errors::<_, f64>(simd)]);
+        let [single, double] =
+            dispatch!(crate::simd::level(), simd => [errors::<_, f32>(simd), errors::<_, f64>(simd)]);
         assert!(single[0] < 1e-6 && single[1] < 3e-5, "{single:?}");
         assert!(double[0] < 2e-15 && double[1] < 2e-13, "{double:?}");
     }

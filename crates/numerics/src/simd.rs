@@ -97,6 +97,24 @@ pub fn supported_levels() -> Vec<(&'static str, Level)> {
     levels
 }
 
+/// The level that `GYRANT_SIMD` names, or else the best.
+pub fn chosen_level() -> Result<(&'static str, Level), String> {
+    let levels = supported_levels();
+    let Some(wanted) = std::env::var_os("GYRANT_SIMD").filter(|name| !name.is_empty()) else {
+        return Ok(levels[levels.len() - 1]);
+    };
+    levels.iter().copied().find(|(name, _)| wanted.eq_ignore_ascii_case(name)).ok_or_else(|| {
+        let names: Vec<&str> = levels.iter().map(|level| level.0).collect();
+        format!("GYRANT_SIMD is {wanted:?}, and this processor has {}", names.join(", "))
+    })
+}
+
+/// [`chosen_level`], once a program has refused a bad choice.
+pub fn level() -> Level {
+    static LEVEL: std::sync::OnceLock<Level> = std::sync::OnceLock::new();
+    *LEVEL.get_or_init(|| chosen_level().expect("the choice has been checked").1)
+}
+
 /// The columns of a square matrix whose rows are one vector long. The result has room for sixteen.
 #[inline(always)]
 pub fn transposed<S: Simd, T: Real>(simd: S, matrix: &[T]) -> [Vector<S, T>; 16] {

@@ -1,5 +1,7 @@
 //! What a flux tube needs to know of an equilibrium.
 
+use crate::Sampled;
+
 /// The geometry at one point of a field line, in Clebsch coordinates with B = B_ref ∇y × ∇x.
 /// x is the surface's radius r, and +y is the ion diamagnetic direction.
 #[derive(Clone, Copy, Debug)]
@@ -17,6 +19,34 @@ pub struct Metric {
 }
 
 impl Metric {
+    /// Of its values, as cases and results name them.
+    pub const NAMES: [&str; 9] = [
+        "field_strength",
+        "parallel_gradient",
+        "metric_xx",
+        "metric_xy",
+        "metric_yy",
+        "gradient_drift_x",
+        "gradient_drift_y",
+        "curvature_drift_x",
+        "curvature_drift_y",
+    ];
+
+    pub fn of([field_strength, parallel_gradient, xx, xy, yy, a, b, c, d]: [f64; 9]) -> Self {
+        Self {
+            field_strength,
+            parallel_gradient,
+            perpendicular: [xx, xy, yy],
+            gradient_drift: [a, b],
+            curvature_drift: [c, d],
+        }
+    }
+
+    pub fn values(&self) -> [f64; 9] {
+        let ([xx, xy, yy], [a, b], [c, d]) = (self.perpendicular, self.gradient_drift, self.curvature_drift);
+        [self.field_strength, self.parallel_gradient, xx, xy, yy, a, b, c, d]
+    }
+
     /// k⊥², in 1/ρ_ref².
     pub fn wavenumber_squared(&self, kx: f64, ky: f64) -> f64 {
         let [xx, xy, yy] = self.perpendicular;
@@ -89,6 +119,11 @@ pub trait FieldLine: Send + Sync {
 
     /// The field periods in one poloidal turn of a stellarator, whose turns all differ.
     fn field_periods(&self) -> Option<f64> {
+        None
+    }
+
+    /// The arrays that it was given as, if it was.
+    fn samples(&self) -> Option<&Sampled> {
         None
     }
 

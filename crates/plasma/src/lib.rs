@@ -12,6 +12,7 @@ mod machine;
 mod physics;
 pub mod profiles;
 pub mod radial;
+mod sampled;
 pub mod shape;
 mod species;
 
@@ -19,4 +20,5 @@ pub use field_line::{FieldLine, Frame, Metric};
 pub use geometry::{GeometryKind, GeometryTable};
 pub use machine::{Machine, References, collision_rate, coulomb_logarithm};
 pub use physics::{CollisionModel, Gyration, Gyroaverage, ModesTable, Physics, PhysicsTable, Polarisation};
+pub use sampled::Sampled;
 pub use species::{Composition, Species, SpeciesTable, SpeciesTables};

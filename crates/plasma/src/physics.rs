@@ -2,9 +2,10 @@
 
 use crate::{Composition, SpeciesTables};
 use case::{OneOrMany, Problem, within};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum CollisionModel {
     /// Each species relaxes to its own Maxwellian at a constant rate. It conserves only particles.
@@ -16,7 +17,7 @@ pub enum CollisionModel {
 }
 
 /// The ions' polarisation in a global run, with b = k⊥²ρ².
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Polarisation {
     /// b/(1 + b).
@@ -25,33 +26,44 @@ pub enum Polarisation {
     LongWavelength,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Gyration {
     Ring,
     Pade,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
 #[serde(untagged, expecting = "expected \"ring\", \"pade\" or false")]
 pub enum Gyroaverage {
     Switch(bool),
     By(Gyration),
 }
 
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+/// The terms of the gyrokinetic equation.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct PhysicsTable {
+    /// Whether the run is of turbulence. Default: `false`.
     pub(crate) nonlinear: Option<bool>,
-    /// ρ_ref/L_ref.
+    /// ρ_ref/L_ref, which global runs and `modes.toroidal` need.
     pub rho_star: Option<f64>,
+    /// 2μ₀ n_ref T_ref/B_ref², which is twice GKV's β. Above 0 there is an A∥, which needs kinetic electrons. Default:
+    /// 0.
     pub(crate) beta: Option<f64>,
+    /// Whether there is a δB∥. Default: `false`.
     pub(crate) parallel_magnetic_field: Option<bool>,
+    /// γ_E, the radial derivative of the E×B velocity along y. Default: 0.
     pub(crate) flow_shear: Option<f64>,
+    /// The collision operator. Default: `sugama`.
     collisions: Option<CollisionModel>,
+    /// ν_ee = √2 π n_e e⁴ ln Λ/(√m_e T_e^1.5), in Gaussian units, as in CGYRO. Default: 0.
     pub(crate) collision_frequency: Option<f64>,
+    /// √(ε₀T_ref/n_ref e²), in ρ_ref. Default: 0.
     debye_length: Option<f64>,
+    /// The ions' polarisation in a global run. Default: `pade`, or `long-wavelength` with no gyro-average.
     polarisation: Option<Polarisation>,
+    /// In a global run, `false` gives drift kinetics. Only the semi-Lagrangian solver has `pade`. Default: `ring`.
     pub gyroaverage: Option<Gyroaverage>,
 }
 
@@ -111,15 +123,18 @@ impl PhysicsTable {
     }
 }
 
-/// The wavenumbers of a linear run.
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+/// The wavenumbers of a linear run. It solves every combination, up to 10,000.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct ModesTable {
+    /// ky = 0 with a `kx` gives the zonal-flow response. A global run takes the nearest n. Default: ky ρᵢ = 0.1 to 0.5.
     pub ky: Option<OneOrMany>,
+    /// Toroidal mode numbers n, in place of `ky`.
     pub toroidal: Option<OneOrMany>,
-    /// In a screw pinch.
+    /// m, in a screw pinch.
     pub poloidal: Option<u32>,
+    /// kx at θ = 0. Default: 0.
     pub kx: Option<OneOrMany>,
-    /// k∥ in 1/L_ref, in a slab without shear.
+    /// k∥, in a slab without shear. Default: 1/(qR₀).
     pub parallel: Option<OneOrMany>,
 }

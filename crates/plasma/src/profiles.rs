@@ -3,6 +3,7 @@
 use case::{Problem, forbid, rounded, within};
 use formats::profiles::{Curve, Heat, Profiles};
 use numerics::splines::{Spline, root};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
@@ -10,7 +11,7 @@ use std::path::PathBuf;
 pub const KILOELECTRONVOLT: f64 = 1.602_176_634e-16;
 const ELECTRON_MASS: f64 = 2.724_437e-4;
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
 #[serde(rename_all = "kebab-case")]
 enum Model {
     Consistent,
@@ -18,7 +19,7 @@ enum Model {
     FlatBackground,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Impurity {
     Helium,
@@ -41,16 +42,24 @@ impl Impurity {
     }
 }
 
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+/// Measured profiles. A `file` needs an equilibrium file, and fills in the species, `physics.beta`,
+/// `collision_frequency`, `rho_star` and, in nonlinear runs, `flow_shear`.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct ProfilesTable {
+    /// A pFile or input.gacode.
     pub(crate) file: Option<PathBuf>,
+    /// In a global run, `flat-background` is GTC's constant n and T with a shaped drive. Default: `consistent`.
     model: Option<Model>,
+    /// The width of that drive. Default: 0.35 of the radial range.
     drive_width: Option<f64>,
+    /// What fills the charge of a pFile that names no species. Default: `carbon`.
     pub(crate) impurity: Option<Impurity>,
-    /// The species whose density and density gradient are set by quasineutrality.
+    /// The species whose density and its gradient are set by quasineutrality.
     pub(crate) adjust: Option<String>,
+    /// A factor on every species' density gradient from the file. Default: 1.
     pub(crate) density_gradient_scale: Option<f64>,
+    /// The same for the temperature. Default: 1.
     pub(crate) temperature_gradient_scale: Option<f64>,
 }
 

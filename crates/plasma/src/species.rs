@@ -5,38 +5,54 @@ use crate::profiles::{Measured, take_scale};
 use crate::radial::{Envelope, Profile, Profiles};
 use case::{Problem, forbid, require, within};
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Relative imbalance of charge, or of its gradient, that is put down to rounded input.
 const NEUTRALITY_TOLERANCE: f64 = 1e-3;
 const MAX_SPECIES: usize = 64;
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
 #[serde(rename_all = "kebab-case")]
 enum Response {
     Kinetic,
     Adiabatic,
 }
 
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+/// One of up to 64 species, in reference units. Densities and their gradients must be quasineutral to 0.1%.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct SpeciesTable {
+    /// One species may be `adiabatic`: the electrons, or the ions for electron-scale modes. It takes its density and
+    /// density gradient from quasineutrality. Default: `kinetic`.
     response: Option<Response>,
+    /// Z.
     charge: Option<f64>,
+    /// m.
     mass: Option<f64>,
+    /// n on the reference surface.
     density: Option<f64>,
+    /// T on the reference surface.
     temperature: Option<f64>,
+    /// L_ref/L_n. Default: 0.
     density_gradient: Option<f64>,
+    /// L_ref/L_T. Default: 0.
     temperature_gradient: Option<f64>,
+    /// A factor on the density gradient. The resolved case holds the product. Default: 1.
     density_gradient_scale: Option<f64>,
+    /// The same for the temperature. Default: 1.
     temperature_gradient_scale: Option<f64>,
+    /// The width of a global profile's steep part. A flux tube ignores it. Default: no limit.
     density_width: Option<f64>,
+    /// The same for the temperature. Default: no limit.
     temperature_width: Option<f64>,
+    /// Its rate of collisions with itself. It is needed if the electrons are adiabatic and have no `mass`. Default:
+    /// scaled from ν_ee as Z⁴n/(√m T^1.5).
     collision_frequency: Option<f64>,
 }
 
 /// Every species of a case, in the order given.
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, Serialize)]
 #[serde(transparent)]
 pub struct SpeciesTables(IndexMap<String, SpeciesTable>);
 

@@ -138,6 +138,11 @@ pub fn drive(
     Ok(Ending { outcome, unsaved })
 }
 
+/// Those of a simulation as it stands.
+pub fn results(simulation: &dyn Simulation, controls: &Controls) -> Outcome {
+    complete(simulation.outcome(), controls, 0.0)
+}
+
 fn complete(mut outcome: Outcome, controls: &Controls, step_seconds: f64) -> Outcome {
     controls.setting.apply(&mut outcome);
     let Outcome { summary, records } = &mut outcome;

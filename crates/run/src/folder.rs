@@ -24,6 +24,16 @@ pub enum Existing {
     Remove,
 }
 
+impl Existing {
+    pub fn of(resume: bool, overwrite: bool) -> Self {
+        match (resume, overwrite) {
+            (true, _) => Self::Keep,
+            (_, true) => Self::Remove,
+            _ => Self::Refuse,
+        }
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum FolderError {
     #[error(

@@ -15,7 +15,7 @@ pub mod summary;
 
 pub use clock::{Clock, Schedule, Tick};
 pub use dimensions::{Dimensions, Setting};
-pub use driver::{Controls, Ending, Failure, Note, Outcome, Progress, Simulation, drive};
+pub use driver::{Controls, Ending, Failure, Note, Outcome, Progress, Simulation, drive, results};
 pub use folder::{CASE_FILE, Existing, Folder, FolderError, RESULTS_FILE, SUMMARY_FILE};
 pub use plan::{Plan, Resources};
 pub use progress::Console;

@@ -1,10 +1,11 @@
 //! The case keys that every solver shares.
 
 use case::{Problem, within};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Precision {
     F32,
@@ -20,12 +21,13 @@ impl Precision {
     }
 }
 
-/// The `[time]` table.
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+/// How long a run lasts.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct TimeTable {
+    /// The longest time; in a linear run, for each grid or mode. Default: from the plasma.
     pub end: Option<f64>,
-    /// A fixed step; without it the step adapts.
+    /// A fixed step. Default: adaptive.
     pub step: Option<f64>,
     /// Exactly this many steps, whatever `end` says.
     pub steps: Option<u64>,
@@ -41,11 +43,11 @@ impl TimeTable {
     }
 }
 
-/// The `[output]` table.
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+/// What is stored.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct OutputTable {
-    /// Wall seconds between checkpoints.
+    /// Wall seconds between checkpoints. Default: 300.
     checkpoint_interval: Option<f64>,
 }
 
@@ -57,13 +59,13 @@ impl OutputTable {
     }
 }
 
-/// The `[parallel]` table. It changes how fast a run is, and never its result.
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+/// Threads and ranks.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ParallelTable {
-    /// Whether a thread communicates while the others compute. By default it does if the ranks span
-    /// several nodes: within one, a message is a copy that needs a core anyway.
+    /// Whether a thread communicates while the others compute. Default: if the ranks span nodes, since within one a
+    /// message needs a core anyway.
     pub overlap: Option<bool>,
-    /// Whether each thread stays on one core.
+    /// Whether each thread keeps to one core. Default: `false`.
     pub pin_threads: bool,
 }

@@ -4,9 +4,10 @@ use crate::grid::Grid;
 use global::{Plasma, Start};
 use numerics::simd::Level;
 use run::Precision;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Scheme {
     /// v/2, φ/2, (r, θ), φ/2, v/2.
@@ -15,14 +16,14 @@ pub enum Scheme {
     Unsplit,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Interpolation {
     Spline,
     Lagrange,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Maxwellian {
     Local,
@@ -30,12 +31,14 @@ pub enum Maxwellian {
 }
 
 /// Two beams, at ± `velocity` along the field. Both are in the ion's units on the reference surface.
-#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct FastParticles {
     /// Of the ions' density.
     pub fraction: f64,
+    /// In the ions' v_t.
     pub velocity: f64,
+    /// Over the ions'. Default: 1.
     #[serde(default = "one")]
     pub temperature: f64,
 }

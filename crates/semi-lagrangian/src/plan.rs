@@ -8,6 +8,7 @@ use parallel::ProcessGrid;
 use parallel::placement::{Pattern, Traffic};
 use plasma::Gyration;
 use run::{Plan, Resources};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub const AXES: [&str; 2] = ["radial", "magnetic_moment"];
@@ -22,10 +23,12 @@ const FIELD: f64 = 120e-9;
 const RING_POINT: f64 = 30e-9;
 
 /// The ranks along each axis. Those left out are chosen.
-#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct DecompositionTable {
+    /// Along r.
     radial: Option<usize>,
+    /// Along μ.
     magnetic_moment: Option<usize>,
 }
 

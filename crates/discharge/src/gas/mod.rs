@@ -6,26 +6,38 @@ mod tabulated;
 
 use crate::constants::{BOLTZMANN, DALTON, ELECTRON_MASS};
 use case::{Problem, forbid, require, within};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 use std::sync::Arc;
 
 const MAX_COMPONENTS: usize = 16;
 
-/// The `[gas]` table, and each of its `[[gas.components]]`.
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+/// The uniform gas.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct GasTable {
+    /// A formula. `Ar`, `He` and the model gases `Reid` and `Lucas-Saelee` are built in.
     name: Option<String>,
+    /// A component's part of the mixture.
     fraction: Option<f64>,
+    /// In 1/m³.
     density: Option<f64>,
+    /// In its place, in Pa.
     pressure: Option<f64>,
+    /// The gas's temperature. Default: 300.
     temperature_kelvin: Option<f64>,
+    /// A molecule's, in kg. Default: from the name.
     mass: Option<f64>,
+    /// As a volume in m³. Default: from the name.
     polarisability: Option<f64>,
+    /// An LXCat or BOLSIG+ text file, which `gyrant inspect` lists and plots. Default: built in.
     electron_cross_sections: Option<String>,
+    /// The same for the ions. Default: built in.
     ion_cross_sections: Option<String>,
+    /// Which to take, if a file has several for the gas.
     database: Option<String>,
+    /// A mixture of up to 16, as `[[gas.components]]`. Each has a `fraction`, and its own name, files and constants.
     components: Option<Vec<GasTable>>,
 }
 

@@ -1,4 +1,4 @@
-//! The case tables of a discharge. docs/discharge.md gives each key's meaning and default.
+//! The case tables of a discharge.
 
 pub use crate::gas::GasTable;
 
@@ -6,6 +6,7 @@ use crate::circuit::Drive;
 use crate::diagnostics::built_in::Kind;
 use indexmap::IndexMap;
 use run::{Precision, TimeTable};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub struct Tables<'a> {
@@ -22,47 +23,78 @@ pub struct Tables<'a> {
     pub seed: u64,
 }
 
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+/// The electrode at x = 0 is driven, and the other is grounded.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ElectrodesTable {
+    /// Their distance.
     pub(super) gap: Option<f64>,
+    /// It is needed for a resistor, a capacitor or a current source.
     pub(super) area: Option<f64>,
+    /// V in V + V₁ cos 2πft. Default: 0.
     pub(super) voltage: Option<f64>,
+    /// V₁. Default: 0.
     pub(super) voltage_amplitude: Option<f64>,
+    /// As `voltage`, for a current source, in A.
     pub(super) current: Option<f64>,
+    /// As `voltage_amplitude`.
     pub(super) current_amplitude: Option<f64>,
+    /// f.
     pub(super) frequency: Option<f64>,
+    /// In series with a voltage source. Default: none.
     pub(super) ballast_resistance: Option<f64>,
+    /// The same. Default: none.
     pub(super) blocking_capacitance: Option<f64>,
+    /// Electrons for each positive ion, which leave by the cosine law. Default: 0.
     pub(super) secondary_emission: Option<f64>,
+    /// Their energy. Default: 1.
     pub(super) emission_energy_ev: Option<f64>,
+    /// The part of the electrons that a wall mirrors. Default: 0.
     pub(super) electron_reflection: Option<f64>,
     pub(super) drive: Option<Vec<Drive>>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+/// The uniform start of `electron`, `ion` or another species that the processes make.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct SpeciesTable {
+    /// In 1/m³. Default: 10¹⁴ for electrons; `ion` makes the start neutral.
     pub(super) density: Option<f64>,
+    /// Its first temperature.
     pub(super) temperature_kelvin: Option<f64>,
+    /// In its place. Default: 2 for electrons.
     pub(super) temperature_ev: Option<f64>,
+    /// An ion's own. Default: the electrodes'.
     pub(super) secondary_emission: Option<f64>,
+    /// It starts as two opposite beams of this speed.
     pub(super) beam_velocity: Option<f64>,
+    /// The amplitude of a sine wave across the gap.
     pub(super) displacement: Option<f64>,
+    /// Whether it never moves. Default: `false`.
     pub(super) frozen: Option<bool>,
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize)]
+/// The kinds of collision that act. All do by default.
+#[derive(Clone, Debug, Deserialize, JsonSchema, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ProcessesTable {
+    /// Electrons' elastic scattering.
     pub(super) elastic: bool,
+    /// By electrons.
     pub(super) excitation: bool,
+    /// By electrons.
     pub(super) ionisation: bool,
+    /// Of electrons.
     pub(super) attachment: bool,
+    /// Ions' isotropic scattering.
     pub(super) ion_scattering: bool,
+    /// Ions' backward scattering.
     pub(super) charge_exchange: bool,
+    /// Of negative ions.
     pub(super) detachment: bool,
+    /// Of opposite charges.
     pub(super) recombination: bool,
+    /// Single processes to leave out, by their labels.
     pub(super) off: Vec<String>,
 }
 
@@ -82,88 +114,124 @@ impl Default for ProcessesTable {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum ReactionKind {
     Recombination,
     Detachment,
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize)]
+/// A reaction at a constant rate.
+#[derive(Clone, Debug, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct ReactionTable {
+    /// A `recombination` is of two opposite charges. A `detachment` is of a negative ion on `electron`, or on a gas.
     pub(super) kind: ReactionKind,
+    /// Their two names.
     pub(super) reactants: [String; 2],
+    /// In m³/s.
     pub(super) rate_coefficient: f64,
+    /// That of a detachment on a gas.
     pub(super) threshold_ev: Option<f64>,
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize)]
+/// A measurement, stored in `results.nc`. They are taken in the order given.
+#[derive(Clone, Debug, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct DiagnosticTable {
+    /// What it measures.
     pub(super) kind: Kind,
+    /// Its name in the results. Default: from the kind and species.
     pub(super) name: Option<String>,
+    /// For the kinds that take one.
     pub(super) species: Option<String>,
+    /// Its first step. Default: 0.
     pub(super) start: Option<u64>,
+    /// The steps between samples. Default: it is taken once.
     pub(super) every: Option<u64>,
+    /// The test particles of `trajectories`. Default: 5.
     pub(super) count: Option<usize>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Sharing {
     Opal,
     Equal,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Angles {
     Isotropic,
     Anisotropic,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Probability {
     Exponential,
     Exact,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Boundary {
     Walls,
     Periodic,
 }
 
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+/// A discharge's numerics.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct DischargeTable {
+    /// Between the two electrons of an ionisation. Default: `opal`.
     pub(super) energy_sharing: Option<Sharing>,
+    /// `anisotropic` electrons keep the same momentum transfer: Park's in helium, else screened Coulomb. Default:
+    /// `isotropic`.
     pub(super) scattering: Option<Angles>,
+    /// `exponential` is the usual null-collision step, and `exact` allows any number of collisions. Default:
+    /// `exponential` if the case gives the step, else `exact`.
     pub(super) collision_probability: Option<Probability>,
+    /// At both ends. Default: `walls`.
     pub(super) boundary: Option<Boundary>,
+    /// Across the gap. Default: from 128 to 4096, refined to keep a cell below the Debye length.
     pub(super) cells: Option<usize>,
+    /// Of the densest species. Default: 100.
     pub(super) particles_per_cell: Option<f64>,
+    /// In its place, the real particles on 1 m² that each stands for.
     pub(super) weight: Option<f64>,
+    /// Whether particles are thinned and split to keep that number. Default: unless the case gives `weight`, or both
+    /// `cells` and `particles_per_cell`.
     pub(super) control_particles: Option<bool>,
+    /// Beyond this, particles are thinned. Default: 4 million, or 4 times the start.
     pub(super) max_particles: Option<f64>,
+    /// Beyond this, the discharge has run away. Default: 10¹⁸ /m³, or 100 times the start.
     pub(super) max_density: Option<f64>,
+    /// In place of `time.step`. Default: keeps ω_pe Δt below 0.2, and ν_max Δt below 0.25.
     pub(super) steps_per_cycle: Option<u64>,
+    /// Electron steps in one of the ions. Default: up to 32; 1 if the case gives the step.
     pub(super) ion_steps: Option<u64>,
+    /// The last cycles, whose means are reported. Default: the last fifth, or the last quarter of a run with an end.
     pub(super) averaged_cycles: Option<u64>,
+    /// The relative change below which it is steady. Default: 0.01.
     pub(super) tolerance: Option<f64>,
     pub(super) balance: Option<BalanceTable>,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+/// How ranks keep equal shares of the particles.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct BalanceTable {
+    /// Whether they do. Default: `true`.
     pub(crate) enabled: bool,
+    /// The least steps between comparisons. Default: 10.
     pub(crate) interval: u64,
+    /// Particles move once the busiest rank has this much more than the mean. Default: 0.2.
     pub(crate) start: f64,
+    /// They move until it has less than this. Default: 0.05.
     pub(crate) stop: f64,
+    /// The first rank starts with this much more, to try the balancer. Default: 0.
     pub(crate) initial_imbalance: f64,
 }
 
@@ -173,10 +241,14 @@ impl Default for BalanceTable {
     }
 }
 
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+/// With this table, electrons fly exactly between collisions in a uniform field, with no space charge.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct SwarmTable {
+    /// E/N. In its place, `electrodes.gap` and `voltage` give avalanches from the cathode.
     pub(super) reduced_field_townsend: Option<f64>,
+    /// The electrons that are followed at once. Default: 2048.
     pub(super) particles: Option<usize>,
+    /// The relative error at which it stops. Diffusion may have 2.5 times that. Default: 0.002, or 0.005 in a gap.
     pub(super) tolerance: Option<f64>,
 }

@@ -8,6 +8,7 @@ use super::verdict::Verdict;
 use crate::grid::Resolution;
 use numerics::Complex;
 use run::summary::ModeStatus;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 const MAX_LEVEL: i32 = 5;
@@ -19,7 +20,7 @@ const EDGE_ORDER: f64 = 1.5;
 /// Grids that agree to this have found the same mode.
 const SAME_MODE: f64 = 0.3;
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Axis {
     PoloidalTurns,

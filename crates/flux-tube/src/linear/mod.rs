@@ -1,6 +1,7 @@
 //! Linear runs. Each wavenumber is a problem of its own, with its own grids, step and end. Ranks take
 //! the wavenumbers in turn.
 
+mod anchor;
 mod inverse;
 mod ladder;
 mod mode;
@@ -8,13 +9,16 @@ mod newton;
 mod quasilinear;
 mod records;
 mod search;
+mod sensitivity;
 mod settings;
 mod solve;
 mod structure;
 mod verdict;
 
+pub use anchor::Anchors;
 pub use inverse::{INNER_STEPS, MOST_STEPS};
 pub use ladder::Axis;
+pub use sensitivity::Sensitivity;
 pub use settings::{Method, Settings, Target, choose_axes, resolution};
 
 use crate::cost::Size;
@@ -71,7 +75,10 @@ impl Context {
     }
 
     fn model(&self, target: &Target, resolution: Resolution) -> Model {
-        self.common.model(target.wavenumbers(), resolution, &Ranks::alone(&self.all))
+        match &self.settings.anchors {
+            Some(anchors) => anchors.of(target).model(&self.common, target, &self.all),
+            None => self.common.model(target.wavenumbers(), resolution, &Ranks::alone(&self.all)),
+        }
     }
 
     fn limits(&self, target: &Target) -> (f64, u64) {
@@ -81,8 +88,8 @@ impl Context {
 
 impl Linear {
     pub fn new(common: Common, settings: Settings, all: Communicator, memory: u64) -> Self {
-        let own = settings.targets.iter().enumerate().skip(all.rank()).step_by(all.ranks());
-        let modes = own.map(|(index, &target)| Mode::new(index, target)).collect();
+        let own = settings.targets.iter().skip(all.rank()).step_by(all.ranks());
+        let modes = own.map(|&target| Mode::new(target)).collect();
         Self { modes, context: Context { common, settings, all, memory }, tally: [0.0; 2] }
     }
 
@@ -94,7 +101,7 @@ impl Linear {
 
     /// One value for each wavenumber, in their order, from the rank that holds it.
     fn collect<T: parallel::Message>(&self, value: impl Fn(&Mode) -> T) -> Vec<T> {
-        let own: Vec<(usize, T)> = self.modes.iter().map(|mode| (mode.index, value(mode))).collect();
+        let own: Vec<(usize, T)> = self.modes.iter().map(|mode| (mode.target.index, value(mode))).collect();
         let mut all: Vec<(usize, T)> = self.context.all.all_gather(own).into_iter().flatten().collect();
         all.sort_by_key(|(index, _)| *index);
         all.into_iter().map(|(_, value)| value).collect()
@@ -151,8 +158,10 @@ impl Simulation for Linear {
     }
 
     fn restore(&mut self, state: &Value, checkpoint: &mut Checkpoint) -> io::Result<()> {
-        let restored =
-            self.modes.iter_mut().try_for_each(|mode| mode.restore(&self.context, &state[mode.index], checkpoint));
+        let restored = self
+            .modes
+            .iter_mut()
+            .try_for_each(|mode| mode.restore(&self.context, &state[mode.target.index], checkpoint));
         self.context.all.agree(restored, io::Error::other)?;
         self.count();
         Ok(())

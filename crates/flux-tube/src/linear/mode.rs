@@ -28,8 +28,6 @@ pub struct Record {
 }
 
 pub struct Mode {
-    /// Its place among the targets.
-    pub index: usize,
     pub target: Target,
     pub record: Record,
     /// The trial in progress by time steps. A first trial that ran out of time stays here, to be extended.
@@ -40,13 +38,13 @@ pub struct Mode {
 }
 
 impl Mode {
-    pub fn new(index: usize, target: Target) -> Self {
-        Self { index, target, record: Record::default(), solve: None, search: None, done: false }
+    pub fn new(target: Target) -> Self {
+        Self { target, record: Record::default(), solve: None, search: None, done: false }
     }
 
     /// What its arrays' names start with.
     pub fn prefix(&self) -> String {
-        format!("mode {} ", self.index)
+        format!("mode {} ", self.target.index)
     }
 
     pub fn advance(&mut self, context: &Context) -> Result<(), Failure> {
@@ -70,7 +68,7 @@ impl Mode {
             let Some(search) = self.search.take_if(|search| search.over()) else { return Ok(()) };
             record.phases += search.phases;
             record.steps.push(search.steps);
-            search.conclude()
+            search.conclude(context, &self.target)
         };
         record.limits = context.limits(&self.target);
         record.trials.push(trial);

@@ -15,6 +15,8 @@ use serde::{Deserialize, Serialize};
 const RATE: &str = "v_ref/L_ref";
 /// An extrapolation would go this much further were its order half a unit lower.
 const ORDER_DOUBT: f64 = 0.6;
+/// A tube that cannot be lengthened gets a warning if its ends hold this part of the peak |φ|.
+const OPEN_EDGE: f64 = 0.1;
 
 /// The best answer so far for one mode of one wavenumber.
 #[derive(Deserialize, Serialize)]
@@ -69,6 +71,8 @@ fn answer(context: &Context, mode: &Mode, rank: usize) -> Answer {
         }
         _ => None,
     };
+    let short =
+        context.common.line.samples().is_some() && verdict.status == ModeStatus::Converged && verdict.edge > OPEN_EDGE;
     let weights = details.weights.iter().map(|fields| Fluxes {
         total: Channels::from_fn(|channel| fields.iter().map(|field| field.get(channel)).sum()),
         by_field: by_field(fields.len(), |field| fields[field]),
@@ -98,7 +102,9 @@ fn answer(context: &Context, mode: &Mode, rank: usize) -> Answer {
         details,
         unknowns: Size::of_mode(&context.common, target, resolution).unknowns() as u64 * u64::from(rank == 0),
         steps: record.steps.iter().sum::<u64>() + running,
-        warning: warning.map(|why| format!("{which} with {} is unconverged: {why}", target.label())),
+        warning: warning.map(|why| format!("{which} with {} is unconverged: {why}", target.label())).or(short.then(
+            || format!("{which} with {} reaches the ends of the geometry's arrays; try longer ones", target.label()),
+        )),
     }
 }
 

@@ -32,19 +32,30 @@ const LOST: f64 = 0.25;
 /// Growth below this part of the survey's pole cannot be told from none.
 const NEUTRAL: f64 = 1e-3;
 const MOST_POLES: usize = 60;
+/// The residual of an anchored mode, whose differences from run to run must stand above its error.
+const ANCHORED_RESIDUAL: f64 = 1e-7;
+/// An anchored mode is followed with no survey for this many runs, or until it has moved by this part of |λ|.
+const UNSURVEYED: (usize, f64) = (20, 0.1);
 
 struct Eigenmode {
     rate: Complex,
     verdict: Verdict,
     details: Details,
+    /// Kept only for an anchor.
+    vector: Vec<Complex>,
 }
 
 pub struct Search {
     pencil: Pencil,
     resolution: Resolution,
     start: Vec<Complex>,
+    /// Of an anchor: the vector to start the first hint from, and the fastest rate at the last survey.
+    warm: Option<Vec<Complex>>,
+    surveyed: Option<Complex>,
     wanted: usize,
     tolerance: f64,
+    /// That which ends a survey.
+    survey_tolerance: f64,
     /// The survey's pole, and the highest frequency that it must cover.
     pole: f64,
     bandwidth: f64,
@@ -78,7 +89,11 @@ impl Search {
         let perturbation = structure::perturbation(common, target, &model);
         let mut pencil = Pencil::new(model, common.level)?;
         let (drive, transit) = (target.drive_rate(common), target.transit_rate(common));
-        let hints = earlier.map(|trial| trial.rates.clone()).unwrap_or_default();
+        let start = pencil.sampled(&perturbation);
+        let anchor = context.settings.anchors.as_ref().map(|anchors| anchors.of(target));
+        let recent = anchor.as_ref().filter(|own| own.survey.1 < UNSURVEYED.0 && own.vector.len() == start.len());
+        let hints = earlier.map(|trial| &trial.rates).or(recent.map(|own| &own.rates)).cloned().unwrap_or_default();
+        let survey_tolerance = RESIDUAL_SHARE * context.settings.tolerance;
         // The longer tubes of the coarsest grid may hold new modes, and cost little without collisions.
         let coarsest = earlier.is_some_and(|trial| {
             let first = context.settings.first_resolution(common, target);
@@ -91,11 +106,14 @@ impl Search {
         let survey =
             hints.len() < context.settings.eigenmodes || coarsest && doubled && common.physics.collisions.is_none();
         Ok(Self {
-            start: pencil.sampled(&perturbation),
+            start,
+            warm: recent.filter(|_| !survey).map(|own| own.vector.clone()),
+            surveyed: anchor.as_ref().map(|own| own.survey.0),
             hints: if survey { Vec::new() } else { hints },
             survey: [survey, false],
             wanted: context.settings.eigenmodes,
-            tolerance: RESIDUAL_SHARE * context.settings.tolerance,
+            tolerance: if anchor.is_some() { ANCHORED_RESIDUAL } else { survey_tolerance },
+            survey_tolerance,
             pole: 0.3 * drive + 0.5 * transit,
             bandwidth: 0.8 * drive + transit,
             inverse: None,
@@ -149,14 +167,16 @@ impl Search {
         let hint = (!self.survey[0]).then(|| self.hints.remove(0));
         self.survey = [false, self.survey[1] || hint.is_none()];
         self.poles += 1;
-        if let Some(hint) = hint.filter(|_| self.collisional() && !std::mem::take(&mut self.astray)) {
-            self.newton = Some((Newton::new(&mut self.pencil, hint, &self.start), hint));
+        let (warm, collisional) = (self.warm.take(), self.collisional());
+        let start = warm.as_ref().unwrap_or(&self.start);
+        if let Some(hint) = hint.filter(|_| collisional && !std::mem::take(&mut self.astray)) {
+            self.newton = Some((Newton::new(&mut self.pencil, hint, start), hint));
             return;
         }
         // Each step costs many solves with collisions, so the pole then stands closer.
-        let offset = if self.collisional() { 0.1 } else { 0.25 };
+        let offset = if collisional { 0.1 } else { 0.25 };
         let pole = hint.map_or(self.pole.into(), |hint| hint + offset * growth_scale(hint).max(0.2 * hint.norm()));
-        (self.inverse, self.slack) = (Some((Inverse::new(&self.pencil, pole, &self.start), hint)), 1.0);
+        (self.inverse, self.slack) = (Some((Inverse::new(&self.pencil, pole, start), hint)), 1.0);
     }
 
     fn advance_newton(&mut self, mut newton: Newton, hint: Complex) {
@@ -217,7 +237,8 @@ impl Search {
         let gain = 2.0 * growth * self.pole / (self.pole.powi(2) + self.bandwidth.powi(2)) * inverse.steps() as f64;
         // Inexact solves give only hints.
         let known = |estimate: &Estimate| {
-            if self.collisional() { estimate.residual < 0.01 * estimate.rate.re } else { self.exact(estimate) }
+            let fine = self.survey_tolerance * growth_scale(estimate.rate);
+            estimate.residual <= if self.collisional() { 0.01 * estimate.rate.re } else { fine }
         };
         if inverse.steps() < MOST_STEPS && (gain < GAIN || !candidates.iter().take(self.wanted).all(known)) {
             return false;
@@ -255,7 +276,9 @@ impl Search {
     /// Keeps what a hint has led to, or calls for a survey if a wanted mode has changed too much.
     fn settle(&mut self, hint: Complex, rate: Complex, residual: f64, vector: &[Complex]) {
         let held = (rate - hint).norm() < LOST * hint.norm() && rate.re > RIVAL * hint.re;
-        if !held && self.found.len() < self.wanted && !self.survey[1] {
+        let strayed =
+            |surveyed: Complex| self.found.is_empty() && (rate - surveyed).norm() > UNSURVEYED.1 * rate.norm();
+        if (!held || self.surveyed.is_some_and(strayed)) && self.found.len() < self.wanted && !self.survey[1] {
             (self.survey[0], self.hints, self.found) = (true, Vec::new(), Vec::new());
         } else if rate.re > residual.max(NEUTRAL * self.pole) {
             self.keep(rate, vector);
@@ -282,14 +305,23 @@ impl Search {
             edge: details.edge,
             ..Verdict::default()
         };
-        self.found.push(Eigenmode { rate, verdict, details });
+        let vector = self.surveyed.map(|_| g.to_vec()).unwrap_or_default();
+        self.found.push(Eigenmode { rate, verdict, details, vector });
     }
 
     /// Ranks beyond the last mode that grows are stable.
-    pub fn conclude(mut self) -> (Trial, Vec<Details>) {
+    pub fn conclude(mut self, context: &Context, target: &Target) -> (Trial, Vec<Details>) {
         self.found.sort_by(|a, b| b.rate.re.total_cmp(&a.rate.re));
         let least = self.found.get(self.wanted - 1).map_or(0.0, |last| RIVAL * last.rate.re);
-        let rates = self.found.iter().map(|mode| mode.rate).filter(|rate| rate.re >= least).collect();
+        let rates: Vec<Complex> = self.found.iter().map(|mode| mode.rate).filter(|rate| rate.re >= least).collect();
+        if let Some(mut anchor) = context.settings.anchors.as_ref().map(|anchors| anchors.of(target)) {
+            anchor.vector = self.found.first_mut().map(|mode| std::mem::take(&mut mode.vector)).unwrap_or_default();
+            anchor.survey = match rates.first() {
+                Some(&fastest) if self.survey[1] => (fastest, 0),
+                _ => (anchor.survey.0, anchor.survey.1 + 1),
+            };
+            anchor.rates.clone_from(&rates);
+        }
         let stable = (Verdict { status: ModeStatus::Stable, ..Verdict::default() }, Details::default());
         let modes = self.found.into_iter().map(|mode| (mode.verdict, mode.details)).chain(std::iter::repeat(stable));
         let (verdicts, details) = modes.take(self.wanted).unzip();

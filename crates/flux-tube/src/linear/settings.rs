@@ -1,5 +1,6 @@
 //! Which modes a linear run solves for, on what grids, and for how long.
 
+use super::anchor::Anchors;
 use super::ladder::{self, Axis};
 use crate::grid::{Resolution, Wavenumbers};
 use crate::length::ripple;
@@ -9,6 +10,7 @@ use case::rounded;
 use case::{OneOrMany, Problem, forbid, require, within};
 use plasma::{FieldLine, GeometryKind, ModesTable};
 use run::{Precision, Schedule};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 const MAX_MODES: usize = 10_000;
@@ -18,7 +20,7 @@ const SATURATION_CONSTANT: f64 = 16.0;
 /// A mode in a sheared flow is followed for at least this many passes around the torus.
 const FLOQUET_PERIODS: f64 = 8.0;
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Method {
     InitialValue,
@@ -28,6 +30,8 @@ pub enum Method {
 /// One wavenumber to solve for.
 #[derive(Clone, Copy, Debug)]
 pub struct Target {
+    /// Its place among the run's.
+    pub index: usize,
     pub kx: f64,
     pub ky: f64,
     /// k∥ in a slab without shear, whose modes are plane waves.
@@ -130,7 +134,8 @@ pub struct Settings {
     pub end: f64,
     /// Whether `end` is the default, in which case each mode has its own shorter limit.
     pub own_limits: bool,
-    sample_interval: Option<f64>,
+    pub(super) sample_interval: Option<f64>,
+    pub anchors: Option<Anchors>,
 }
 
 /// Refines the axes whose sizes the case leaves out, unless it fixes the time step or their number.
@@ -138,7 +143,7 @@ pub fn choose_axes(tables: &mut Tables<'_>) {
     let table = &mut *tables.flux_tube;
     let open = [
         (Axis::PoloidalTurns, tables.geometry.poloidal_turns.is_none()),
-        (Axis::ParallelPoints, table.parallel_points.is_none()),
+        (Axis::ParallelPoints, table.parallel_points.is_none() && tables.geometry.arrays.is_none()),
         (Axis::VelocityPoints, table.velocity_points.is_none()),
         (Axis::MagneticMomentPoints, table.magnetic_moment_points.is_none()),
     ];
@@ -186,6 +191,10 @@ impl Settings {
             warnings.push(format!("`flux_tube.{key}` has no effect in a linear run"));
         }
         let refine = table.refine.clone().unwrap_or_default();
+        if common.line.samples().is_some() && refine.contains(&Axis::PoloidalTurns) {
+            let cause = "a tube cannot be made longer than its arrays";
+            return Err(Problem::new("flux_tube.refine", cause, "remove \"poloidal_turns\" from it"));
+        }
         if tables.time.steps.is_some() {
             forbid("flux_tube.refine", &refine.first(), "when `time.steps` is set")?;
         }
@@ -244,6 +253,7 @@ impl Settings {
             tolerance: within("flux_tube.tolerance", *table.tolerance.get_or_insert(0.01), 1e-6..=0.5)?,
             own_limits: end == default_end,
             sample_interval: table.sample_interval,
+            anchors: None,
             targets,
             refine,
             end,
@@ -268,6 +278,9 @@ impl Settings {
 
     /// The coarsest grid for this mode.
     pub fn first_resolution(&self, common: &Common, target: &Target) -> Resolution {
+        if let Some(anchors) = &self.anchors {
+            return anchors.of(target).resolution;
+        }
         let mut resolution = common.resolution;
         let refined = |axis: Axis| self.refine.contains(&axis);
         if target.zonal() {
@@ -365,7 +378,9 @@ fn targets(
                 let cause = "a mode with kx = ky = 0 has no potential";
                 return Err(Problem::new("modes.ky", cause, "remove ky = 0, or set `modes.kx` for a zonal flow"));
             }
-            targets.extend(parallel.iter().map(|&parallel| Target { kx, ky, parallel, toroidal }));
+            for &parallel in &parallel {
+                targets.push(Target { index: targets.len(), kx, ky, parallel, toroidal });
+            }
         }
     }
     Ok(targets)

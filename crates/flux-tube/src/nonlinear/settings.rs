@@ -63,7 +63,7 @@ impl Settings {
         let turns = tables.geometry.poloidal_turns.get_or_insert(1.0);
         let shift = |turns: f64| line.end_shift(turns).abs() * ky_min;
         let periodic = |turns: f64| shift(turns) < 1e-9 * wanted;
-        let awkward = !periodic(*turns) && (!own_length || shift(*turns) < 0.7 * wanted);
+        let awkward = line.samples().is_none() && !periodic(*turns) && (!own_length || shift(*turns) < 0.7 * wanted);
         if let Some(fitting) =
             (stellarator && awkward).then(|| length::fitting(&*line, *turns, wanted / ky_min)).flatten()
         {

@@ -1,5 +1,6 @@
 //! The distribution on a flux tube and its time step. Linear and nonlinear runs both drive a [`Tube`].
 
+mod adjoint;
 mod advection;
 mod bracket;
 mod budget;

@@ -19,6 +19,7 @@ use super::Model;
 use super::frequencies::dissipation_factors;
 use crate::grid::{DERIVATIVE, Grid, OFFSETS, Wavenumbers, root_boltzmann};
 use numerics::simd::Real;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
@@ -42,7 +43,7 @@ pub struct Dissipation {
 }
 
 /// What happens where the tube ends with no mode to continue it.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Boundary {
     /// H = 0 comes in, and the last point loses the upwind flux.

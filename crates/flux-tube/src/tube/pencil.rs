@@ -13,6 +13,8 @@ pub struct Pencil {
     pub(super) tube: Stepper<f64>,
     /// √F and v∥ √F, as the columns of a matrix.
     profiles: Vec<Complex>,
+    /// Once it is transposed: by row, the fields that H's unit sources make.
+    pub(super) compliances: Vec<[f64; 3]>,
 }
 
 impl Pencil {
@@ -23,7 +25,7 @@ impl Pencil {
             .map(Complex::from)
             .chain(root.iter().zip(speed).map(|(root, speed)| (root * speed).into()))
             .collect();
-        Stepper::new(model, level).map(|tube| Self { tube, profiles })
+        Stepper::new(model, level).map(|tube| Self { tube, profiles, compliances: Vec::new() })
     }
 
     pub fn model(&self) -> &Model {
@@ -62,7 +64,11 @@ impl Pencil {
         self.load(g);
         self.tube.sweep(Pass::Rate);
         self.tube.collide([1.0, 0.0, 1.0]);
-        self.tube.arrays.state.read(&self.tube.arrays.state.next, self.points())
+        let mut product = self.tube.arrays.state.read(&self.tube.arrays.state.next, self.points());
+        if self.is_transposed() {
+            self.transpose_product(g, &mut product);
+        }
+        product
     }
 
     /// The part of Lg that collisions make.
@@ -124,6 +130,20 @@ impl Pencil {
             .map(move |(root, speed)| root * (even + speed * odd))
     }
 
+    /// σ + iω_* against v∥ in one row.
+    pub(super) fn drive(&self, slab: usize, row: usize, pole: Complex) -> impl Iterator<Item = Complex> {
+        let operator = &self.tube.operator;
+        let ([still, moving], ky) = (operator.planes[self.plane(slab, row)].drive, operator.modes[0][1]);
+        operator.profiles.square.iter().map(move |square| pole + Complex::I * ky * (still + square * moving))
+    }
+
+    /// That of one row's points in the free energy.
+    pub(super) fn weight(&self, slab: usize, row: usize) -> f64 {
+        let (model, (species, moment, z)) = (self.model(), self.model().domain.plane(self.plane(slab, row)));
+        let pressure = model.plasma.kinetic[species].density * model.plasma.kinetic[species].temperature;
+        pressure * model.grid.average[z] * model.grid.velocity_weight(moment, z)
+    }
+
     /// The vector whose plain product with another is their product in the free energy: H, weighted.
     pub fn dual(&self, g: &[Complex]) -> Vec<Complex> {
         let (model, mut dual) = (self.model(), g.to_vec());
@@ -131,10 +151,7 @@ impl Pencil {
         let fields: Vec<[Complex; 3]> = self.sources(g).into_iter().enumerate().map(respond).collect();
         dual.par_chunks_mut(self.rows() * self.points()).enumerate().for_each(|(slab, values)| {
             for (row, values) in values.chunks_mut(self.points()).enumerate() {
-                let (species, moment, z) = model.domain.plane(self.plane(slab, row));
-                let pressure = model.plasma.kinetic[species].density * model.plasma.kinetic[species].temperature;
-                let weight = pressure * model.grid.average[z] * model.grid.velocity_weight(moment, z);
-                let parts = self.adiabatic_part(slab, row, fields[row]);
+                let (weight, parts) = (self.weight(slab, row), self.adiabatic_part(slab, row, fields[row]));
                 values.iter_mut().zip(parts).for_each(|(value, part)| *value = weight * (*value + part));
             }
         });

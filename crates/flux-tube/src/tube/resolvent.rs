@@ -7,6 +7,8 @@
 //!
 //! It is exact without collisions. With them it is a preconditioner: a red–black Gauss–Seidel sweep over μ,
 //! in which the odd slabs *follow* the even ones beside them.
+//!
+//! For a transposed problem, σ + iω_* multiplies H in the fields' sources instead.
 
 use super::Pencil;
 use super::operator::OPEN_END;
@@ -140,11 +142,8 @@ impl Resolvent {
         row: usize,
         fields: [Complex; 3],
     ) -> impl Iterator<Item = Complex> + use<'a> {
-        let (operator, pole) = (&pencil.tube.operator, self.pole);
-        let ([still, moving], ky) = (operator.planes[pencil.plane(slab, row)].drive, operator.modes[0][1]);
-        let factors =
-            operator.profiles.square.iter().map(move |square| pole + Complex::I * ky * (still + square * moving));
-        pencil.adiabatic_part(slab, row, fields).zip(factors).map(|(part, factor)| part * factor)
+        let (parts, plain) = (pencil.adiabatic_part(slab, row, fields), pencil.is_transposed());
+        parts.zip(pencil.drive(slab, row, self.pole)).map(move |(part, drive)| if plain { part } else { part * drive })
     }
 
     /// What the fields of one row send in through an open end: each row that it enters, and its forcing.
@@ -179,7 +178,7 @@ impl Resolvent {
             // The slab in hand, and the last two that led.
             let [mut values, earlier, later] =
                 [(); 3].map(|()| vec![Complex::ZERO; self.order.len() * points * columns]);
-            let mut led = [earlier, later];
+            let (mut led, mut driven) = ([earlier, later], Vec::new());
             let mut moments = vec![Complex::ZERO; 2 * self.order.len() * columns];
             for &slab in &sequence {
                 let matrix = &self.slabs[slab];
@@ -214,7 +213,16 @@ impl Resolvent {
                     }
                 }
                 matrix.solve(&mut values, if leaders == 0 { (first / count).saturating_sub(1) } else { 0 });
-                pencil.moments(&values, &mut moments);
+                if pencil.is_transposed() {
+                    driven.clone_from(&values);
+                    for (place, &row) in self.order.iter().enumerate() {
+                        for column in 0..columns {
+                            let line = driven[matrix.place(place, column, columns)].iter_mut();
+                            line.zip(pencil.drive(slab, row, self.pole)).for_each(|(value, drive)| *value *= drive);
+                        }
+                    }
+                }
+                pencil.moments(if pencil.is_transposed() { &driven } else { &values }, &mut moments);
                 for (place, &row) in self.order.iter().enumerate() {
                     let sources = pencil.row_sources(slab, row);
                     for (column, system) in system.chunks_mut(size).enumerate() {
@@ -259,6 +267,9 @@ impl Resolvent {
     pub fn solve(&self, pencil: &Pencil, b: &[Complex]) -> Vec<Complex> {
         let (points, count, mut values) = (pencil.points(), pencil.model().fields(), b.to_vec());
         self.solve_slabs(points, &mut values);
+        if pencil.is_transposed() {
+            pencil.drive_all(&mut values, self.pole, |drive| drive);
+        }
         let mut fields = pencil.sources(&values);
         let sources: Vec<Complex> = self.order.iter().flat_map(|&row| &fields[row][..count]).copied().collect();
         let mut solved = vec![Complex::ZERO; sources.len()];
@@ -279,6 +290,8 @@ impl Resolvent {
             }
         }
         self.solve_slabs(points, &mut values);
+        let own = pencil.is_transposed().then(|| pencil.fields_of_whole(&values));
+        let fields = own.as_ref().unwrap_or(&fields);
         values.par_chunks_mut(points).enumerate().for_each(|(index, values)| {
             let (slab, row) = place(index);
             values

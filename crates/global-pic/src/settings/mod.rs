@@ -11,55 +11,96 @@ use case::{OneOrMany, Problem, forbid, rounded, within};
 use device::Device;
 use global::linear::{self, Linear, Rules};
 use global::{Keys, Start, Tables, whole_numbers};
-use numerics::simd::Level;
 use parallel::Communicator;
 use plasma::radial::Surfaces;
 pub(crate) use resolution::Waves;
 use run::{Plan, Precision, Schedule, Simulation, TimeTable};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
 pub const KEYS: Keys = Keys("global_pic");
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
 #[serde(rename_all = "kebab-case")]
 enum MeshKind {
     FieldAligned,
     Spline,
 }
 
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+/// Global PIC's numerics. ρ and v_t are the ion's on the reference surface, and k is the largest ky that is kept or
+/// asked for.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct GlobalPicTable {
+    /// The mesh of the fields. Default: `field-aligned` where it can run.
     mesh: Option<MeshKind>,
+    /// 2 or 3. Default: 3.
     spline_degree: Option<usize>,
+    /// Across the radial range. Default: k per unit length, or if linear 3k (2k on splines); at least 32, or 64 with
+    /// kinetic electrons.
     radial_cells: Option<usize>,
+    /// Around the outermost ring. Default: 10 to a wave if linear, else 4; on splines 7 and 3.5.
     poloidal_cells: Option<usize>,
+    /// Around the whole torus. Default: 8 `filter_width`/q and at least 16; on splines 4 to a wave, or 1 for a single
+    /// n.
     toroidal_cells: Option<usize>,
+    /// The torus is this many copies of what is run. In a stellarator it divides the field periods. Default: n if
+    /// linear, else for ky ρ up to 0.1 apart; on splines as many as the modes allow; 1 if the case gives
+    /// `toroidal_cells`, `markers_per_cell` or `toroidal_modes`.
     wedges: Option<OneOrMany>,
+    /// Noise goes as the modes over the markers, whatever the mesh. Default: for each share and each mode kept, 500; if
+    /// linear 200, and at least 200,000.
     markers: Option<u64>,
+    /// In place of `markers`.
     markers_per_cell: Option<f64>,
+    /// Each species' relative number of markers on splines, by name. Default: a quarter of its thermal speed over the
+    /// ion's, from 1 to 10.
     marker_shares: Option<BTreeMap<String, f64>>,
+    /// The largest speed, in v_t. Default: 5.
     max_velocity: Option<f64>,
+    /// The points of every gyro-ring: an even number from 4 to 32 on the field-aligned mesh. Default: there 2 + 10kρ if
+    /// linear, else 4kρ.
     ring_points: Option<usize>,
+    /// In its place on splines: a ring has 2.7 + 1.4 k⊥ρ points for this k⊥, from 4 to 64, which averages to 0.6%.
+    /// Default: 2k if linear, else k.
     ring_wavenumber: Option<f64>,
+    /// The default step of `rk2` is a quarter as long. Default: `rk4`.
     integrator: Option<Integrator>,
+    /// On splines, orbits are integrated in r and θ, or in R and Z. Default: `flux`.
     orbit_coordinates: Option<Coordinates>,
+    /// The n that a nonlinear run keeps beside 0. Default: all.
     toroidal_modes: Option<OneOrMany>,
+    /// The largest size of m − nq. Default: 5 if linear, else 4; 3 with kinetic electrons.
     filter_width: Option<f64>,
+    /// The largest ky of a nonlinear run. Default: 1/ρ.
     max_wavenumber: Option<f64>,
+    /// For conjugate gradients on splines: the diagonal, or Cholesky's factors for each n or each family. Exact factors
+    /// solve directly. Default: `family` in a stellarator, if its factors are small; else `toroidal`.
     preconditioner: Option<Preconditioner>,
+    /// On the relative residual; on splines, on the error in the energy's norm, and harmonics of the equilibrium below
+    /// ten times this are left out. Default: 10⁻⁶, or 10⁻⁴ in a stellarator unless `jacobi`.
     poisson_tolerance: Option<f64>,
+    /// If `false`, the surface mean of φ is removed. Default: `true`.
     zonal_flows: Option<bool>,
+    /// Whether φ changes v∥ in a nonlinear run. Default: `true`.
     parallel_nonlinearity: Option<bool>,
+    /// The rate at which the weights decay. Default: 0 if linear, else 0.025 v_t/R₀.
     noise_control: Option<f64>,
+    /// The rate at which a nonlinear run's temperature relaxes. Default: 0.05 v_t/R₀.
     heat_source: Option<f64>,
+    /// On a linear mode's errors. Default: 0.02, or 0.005 in a pinch.
     tolerance: Option<f64>,
+    /// The time between diagnostics. Default: up to 0.5 R₀/v_t if linear, else R₀/v_t.
     sample_interval: Option<f64>,
+    /// The first δf/f₀, in ρ*. Default: 1.
     initial_amplitude: Option<f64>,
+    /// How threads or work-groups share the charge's mesh. Only devices have `binned`. Default: `auto`.
     deposition: Option<Deposition>,
+    /// The part of the markers that the CPU keeps beside a device. Default: measured.
     cpu_share: Option<f64>,
+    /// The steps between sorts. Default: R₀/v_t, in 4 to 20 steps.
     sort_interval: Option<u64>,
     decomposition: Option<DecompositionTable>,
 }
@@ -192,7 +233,7 @@ impl Setup {
             // The markers' noise dwarfs single-precision rounding.
             precision: *tables.precision.get_or_insert(Precision::F32),
             seed: tables.seed,
-            level: Level::new(),
+            level: numerics::simd::level(),
             plasma: plasma.clone(),
         };
         let of_start = |(start, &wedges): (Start, &u32)| Model {

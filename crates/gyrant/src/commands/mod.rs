@@ -2,6 +2,7 @@
 
 pub mod bench;
 pub mod check;
+pub mod compare;
 pub mod converge;
 pub mod devices;
 pub mod export;
@@ -9,6 +10,7 @@ pub mod import;
 pub mod inspect;
 pub mod run;
 pub mod scan;
+pub mod schema;
 pub mod verify;
 
 use crate::error::Error;
@@ -23,7 +25,7 @@ use serde_json::json;
 use std::path::Path;
 
 /// Refuses a name that is not among the choices.
-fn unknown<'a>(what: &str, name: &str, choices: impl Iterator<Item = &'a str>) -> Error {
+pub fn unknown<'a>(what: &str, name: &str, choices: impl Iterator<Item = &'a str>) -> Error {
     Error::Refused(format!(
         "there is no {what} `{name}`\n  help: the choices are {}",
         choices.collect::<Vec<_>>().join(", ")

@@ -8,7 +8,9 @@ use crate::invocation::Invocation;
 use device::Device;
 use parallel::World;
 use run::summary::{RunStatus, Summary};
-use run::{CASE_FILE, Console, Controls, Ending, Existing, Note, Plan, RESULTS_FILE, SUMMARY_FILE, Store, resources};
+use run::{
+    CASE_FILE, Console, Controls, Ending, Existing, Note, Outcome, Plan, RESULTS_FILE, SUMMARY_FILE, Store, resources,
+};
 use signal_hook::{consts, flag};
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
@@ -52,6 +54,11 @@ impl<'a> Job<'a> {
 
     /// Runs the case and returns its summary, whose status tells how it ended.
     pub fn run(&self, case: &Case) -> Result<Summary, Error> {
+        self.outcome(case).map(|outcome| outcome.summary)
+    }
+
+    /// The same, with the root's arrays.
+    pub fn outcome(&self, case: &Case) -> Result<Outcome, Error> {
         let (all, memory) = (&self.world.communicator, resources::memory_limit(self.world.node_ranks));
         // Ranks may have different numbers of cores, and must still make the same plan.
         let plan = case.plan(
@@ -66,7 +73,7 @@ impl<'a> Job<'a> {
         all.agree(pool, Error::Refused)?.install(|| self.run_in_pool(case, &plan, memory))
     }
 
-    fn run_in_pool(&self, case: &Case, plan: &Plan, memory: u64) -> Result<Summary, Error> {
+    fn run_in_pool(&self, case: &Case, plan: &Plan, memory: u64) -> Result<Outcome, Error> {
         let all = &self.world.communicator;
         let mut console = Console::new(self.quiet || !all.is_root());
         case.notes().for_each(|note| console.note(&note));
@@ -92,7 +99,7 @@ impl<'a> Job<'a> {
             deadline: self.deadline,
         };
         let Some((path, existing)) = self.folder else {
-            return Ok(run::drive(&mut *simulation, None, &controls, &mut console)?.outcome.summary);
+            return Ok(run::drive(&mut *simulation, None, &controls, &mut console)?.outcome);
         };
 
         let planned: Vec<String> =
@@ -104,7 +111,7 @@ impl<'a> Job<'a> {
             match all.broadcast(|| read_summary(path).ok()) {
                 Some(summary) if resumed && simulation.finished() && summary.status == RunStatus::Finished => {
                     inform(&console, format!("the run in {} is already finished", path.display()));
-                    return Ok(summary);
+                    return Ok(Outcome { summary, records: run::results(&*simulation, &controls).records });
                 }
                 _ if resumed => inform(&console, format!("resuming the run in {}", path.display())),
                 Some(_) => {
@@ -143,7 +150,7 @@ impl<'a> Job<'a> {
         if let Err(error) = store.write_summary(&summary) {
             fail(&mut summary, error.to_string());
         }
-        Ok(summary)
+        Ok(Outcome { summary, records: outcome.records })
     }
 }
 

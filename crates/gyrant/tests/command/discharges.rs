@@ -4,7 +4,7 @@ use crate::{Sandbox, number};
 use serde_json::Value;
 
 /// A thousand steps take a few hundredths of a second.
-const SMALL: [&str; 3] =
+pub const SMALL: [&str; 3] =
     ["capacitive-helium", "--set", "discharge={cells=64, particles_per_cell=150, steps_per_cycle=200}"];
 /// It refines its grid, shortens its step and thins its particles within a few thousand steps.
 const IGNITING: [&str; 7] = [

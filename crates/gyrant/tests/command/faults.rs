@@ -1,6 +1,15 @@
-use crate::{ONE_MODE, Reply, Sandbox, TINY};
+use crate::{ONE_MODE, Reply, Sandbox, TINY, discharges, full_f, markers, splines};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
+
+/// A short run of each solver and mesh, and whether its bits are the same on any number of threads.
+const SOLVERS: [(&[&str], &str, bool); 5] = [
+    (&TINY, "--set time.end=20", true),
+    (&markers::SMALL, "--set time.steps=12", false),
+    (&splines::EVERYTHING, "--set time.steps=3", false),
+    (&full_f::SMALL, "--set time.steps=8", true),
+    (&discharges::SMALL, "--set time={steps=300}", true),
+];
 
 fn checkpoints(sandbox: &Sandbox, folder: &str) -> Vec<(std::path::PathBuf, Vec<u8>)> {
     let entries = std::fs::read_dir(sandbox.path(folder).join("checkpoint")).into_iter().flatten();
@@ -15,14 +24,14 @@ fn spawn(mut command: Command) -> Child {
 
 /// Kills a run after ever longer times until it gets to the end. It checkpoints as often as it can,
 /// so that about half of the kills land in a write.
-fn survives_kills(case: &[&str], more: &str) {
+fn survives_kills((case, more, any_threads): (&[&str], &str, bool)) {
     let sandbox = Sandbox::new();
     sandbox.run(case, &format!("{more} --out whole --threads 1")).expect(0, &[]);
     for round in 0.. {
-        let threads = 1 + round % 3;
+        let threads = if any_threads { 1 + round % 3 } else { 1 };
         let options = format!("{more} --out killed --resume --set output.checkpoint_interval=0 --threads {threads}");
         let mut child = spawn(sandbox.run_command(case, &options));
-        std::thread::sleep(Duration::from_secs_f64(0.002 * 1.25_f64.powi(round)));
+        std::thread::sleep(Duration::from_secs_f64(0.002 * 1.3_f64.powi(round)));
         child.kill().unwrap();
         let reply = Reply::from(child.wait_with_output().unwrap());
         if reply.status.is_some() {
@@ -36,29 +45,32 @@ fn survives_kills(case: &[&str], more: &str) {
 
 #[test]
 #[cfg(unix)]
-fn turbulence_killed_at_any_moment_resumes_bit_for_bit() {
-    survives_kills(&TINY, "--set time.end=40");
+fn a_run_killed_at_any_moment_resumes_bit_for_bit() {
+    SOLVERS.into_iter().for_each(survives_kills);
 }
 
 #[test]
 #[cfg(unix)]
 fn a_spectrum_killed_at_any_moment_resumes_bit_for_bit() {
-    survives_kills(&["cyclone"], "--set modes.ky=[0.3,0.25] --set flux_tube.tolerance=0.05");
+    survives_kills((&["cyclone"], "--set modes.ky=[0.3,0.25] --set flux_tube.tolerance=0.05", true));
 }
 
 #[test]
 #[cfg(unix)]
-fn signals_stop_a_run_with_a_checkpoint() {
-    for signal in ["INT", "TERM"] {
-        let sandbox = Sandbox::new();
-        let child = spawn(sandbox.run_command(&TINY, "--set time.end=1e6 --out run"));
+fn a_run_keeps_its_folder_to_itself_and_signals_stop_it_with_a_checkpoint() {
+    for ((case, ..), signal) in SOLVERS.into_iter().zip(["INT", "TERM"].iter().cycle()) {
+        let (sandbox, endless) = (Sandbox::new(), "--set time={steps=100000000} --out run --threads 1");
+        let mut child = spawn(sandbox.run_command(case, endless));
         while !sandbox.path("run/case.toml").exists() {
+            assert!(child.try_wait().unwrap().is_none());
             std::thread::sleep(Duration::from_millis(5));
         }
+        let others = ["", "--resume", "--overwrite"].map(|how| sandbox.run(case, &format!("{endless} {how}")));
         Command::new("sh").args(["-c", &format!("kill -s {signal} {}", child.id())]).status().unwrap();
         Reply::from(child.wait_with_output().unwrap()).expect(3, &["--resume"]);
+        others.into_iter().for_each(|other| drop(other.expect(2, &["another run"])));
         assert_eq!(sandbox.results("run").0["status"], "interrupted");
-        sandbox.run(&TINY, "--set time.end=1e6 --out run --resume --max-wall-time 0").expect(3, &["resuming"]);
+        sandbox.run(case, &format!("{endless} --resume --max-wall-time 0")).expect(3, &["resuming"]);
     }
 }
 
@@ -76,35 +88,27 @@ fn resuming_extends_a_run_but_refuses_changed_physics() {
 
 #[test]
 #[cfg(unix)]
-fn a_full_disk_loses_no_checkpoint() {
-    let sandbox = Sandbox::new();
-    let options = "--set time.end=5 --set output.checkpoint_interval=0 --out";
-    sandbox.run(&TINY, &format!("{options} whole")).expect(0, &[]);
-    sandbox.run(&TINY, &format!("{options} full --max-wall-time 0")).expect(3, &[]);
-    let before = checkpoints(&sandbox, "full");
+fn a_full_disk_and_a_damaged_checkpoint_lose_nothing() {
+    for (case, length, _) in SOLVERS {
+        let (sandbox, options) = (Sandbox::new(), format!("{length} --set output.checkpoint_interval=0 --out"));
+        sandbox.run(case, &format!("{options} whole")).expect(0, &[]);
+        sandbox.run(case, &format!("{options} run --max-wall-time 0")).expect(3, &[]);
+        let before = checkpoints(&sandbox, "run");
 
-    // Writes fail part of the way through a checkpoint, as they do on a full disk.
-    let run = sandbox.run_command(&TINY, &format!("{options} full --resume"));
-    let mut limited = Command::new("sh");
-    limited.args(["-c", "ulimit -f 32; exec \"$@\"", "sh"]).arg(run.get_program()).args(run.get_args());
-    Reply::from(limited.current_dir(sandbox.path("")).output().unwrap()).expect(1, &["cannot write", "--resume"]);
-    assert!(!before.is_empty() && before == checkpoints(&sandbox, "full"));
+        // Writes fail part of the way through a checkpoint, as they do on a full disk.
+        let run = sandbox.run_command(case, &format!("{options} run --resume"));
+        let mut limited = Command::new("sh");
+        limited.args(["-c", "ulimit -f 32; exec \"$@\"", "sh"]).arg(run.get_program()).args(run.get_args());
+        Reply::from(limited.current_dir(sandbox.path("")).output().unwrap()).expect(1, &["cannot write", "--resume"]);
+        assert!(before.len() == 2 && before == checkpoints(&sandbox, "run"), "{case:?}");
 
-    sandbox.run(&TINY, &format!("{options} full --resume")).expect(0, &["resuming"]);
-    sandbox.assert_same_results("whole", "full");
-}
-
-#[test]
-fn a_damaged_checkpoint_gives_way_to_the_one_before() {
-    let sandbox = Sandbox::new();
-    sandbox.run(&TINY, "--set time.end=2 --out whole").expect(0, &[]);
-    sandbox.run(&TINY, "--set time.end=2 --out run --max-wall-time 0").expect(3, &[]);
-    let (path, mut bytes) = checkpoints(&sandbox, "run").pop().unwrap();
-    let middle = bytes.len() / 2;
-    bytes[middle] ^= 1;
-    std::fs::write(path, bytes).unwrap();
-    sandbox.run(&TINY, "--set time.end=2 --out run --resume").expect(0, &["damaged"]);
-    sandbox.assert_same_results("whole", "run");
+        let (path, mut bytes) = before[1].clone();
+        let middle = bytes.len() / 2;
+        bytes[middle] ^= 1;
+        std::fs::write(path, bytes).unwrap();
+        sandbox.run(case, &format!("{options} run --resume")).expect(0, &["damaged", "resuming"]);
+        sandbox.assert_same_results("whole", "run");
+    }
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use crate::{Sandbox, number};
 
 /// Every term, on a grid so small that a step takes a few milliseconds.
-const SMALL: [&str; 5] = [
+pub const SMALL: [&str; 5] = [
     "flux-driven",
     "--set",
     "physics.rho_star=0.015",

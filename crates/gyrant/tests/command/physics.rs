@@ -139,3 +139,27 @@ fn quasilinear_particle_fluxes_are_ambipolar_and_heat_flows_outward() {
     assert!((flux("ion", "particle") / flux("electron", "particle") - 1.0).abs() < 1e-6, "{summary}");
     assert!(flux("ion", "heat") > flux("electron", "heat") && flux("electron", "heat") > 0.0, "{summary}");
 }
+
+#[test]
+fn every_solver_gives_one_answer_at_every_instruction_set() {
+    let cases: [(&[&str], &str, f64); 5] = [
+        (&crate::TINY, "20", 1e-10),
+        (&crate::markers::SMALL, "5", 1e-10),
+        (&crate::splines::EVERYTHING, "1", 1e-7),
+        (&crate::full_f::SMALL, "3", 1e-10),
+        (&crate::discharges::SMALL, "20", 1e-6),
+    ];
+    for (case, steps, tolerance) in cases {
+        let run = |level: &str| {
+            let sandbox = Sandbox::new();
+            let mut command = sandbox.run_command(case, &format!("--set precision=f64 --set time={{steps={steps}}}"));
+            crate::Reply::from(command.env("GYRANT_SIMD", level).output().unwrap())
+        };
+        let best = number(&run("").json()["field_energy"]);
+        for (level, _) in numerics::simd::supported_levels() {
+            let own = number(&run(level).json()["field_energy"]);
+            assert!((own / best - 1.0).abs() < tolerance, "{case:?} with {level}: {own} against {best}");
+        }
+        run("mmx").expect(2, &["GYRANT_SIMD"]);
+    }
+}

@@ -3,7 +3,7 @@
 use crate::{Sandbox, number};
 
 /// Three species and A∥ in a stellarator with its axis, so small that a step takes a tenth of a second.
-const EVERYTHING: [&str; 13] = [
+pub const EVERYTHING: [&str; 13] = [
     "stellarator-turbulence",
     "--set",
     "geometry.radial_range=[0, 0.9]",

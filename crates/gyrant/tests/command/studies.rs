@@ -74,3 +74,30 @@ fn a_box_that_is_far_too_small_is_not_called_adequate() {
     assert!(wide["mean"] == own["mean"] && number(&wide["error"]) > number(&own["error"]), "{summary}");
     assert!(summary["adequate_grid"].is_null(), "{summary}");
 }
+
+#[test]
+fn a_comparison_runs_each_method_that_can_and_gives_their_differences() {
+    let keys = "--set modes.poloidal=5 --set global_pic.markers=40000 --set semi_lagrangian={radial_points=40,velocity_points=40}";
+    let sandbox = Sandbox::new();
+    let summary = study(&sandbox, "compare", &["screw-pinch"], keys).json();
+    assert!(summary["skipped"]["flux-tube"].as_str().unwrap().contains("no flux tube"), "{summary}");
+    let [markers, grid] = [0, 1].map(|run| number(&summary["runs"][run]["modes"][0]["growth_rate"]));
+    let difference = &summary["differences"][0];
+    assert_eq!(difference["methods"], serde_json::json!(["spline", "semi-lagrangian"]));
+    let relative = number(&difference["relative"]);
+    assert!((relative - 2.0 * (grid - markers) / (grid + markers)).abs() < 1e-12 && relative.abs() < 0.03, "{summary}");
+    assert!(sandbox.text("study/plots/radial-envelope.svg").contains("semi-lagrangian"));
+    study(&Sandbox::new(), "compare", &ONE_MODE, "").expect(2, &["fewer than two", "rho_star"]);
+    study(&Sandbox::new(), "compare", &["screw-pinch"], "--rho-star 1,2").expect(2, &["--rho-star"]);
+}
+
+#[test]
+fn a_comparison_keeps_one_wavenumber_at_every_size() {
+    for modes in ["{ky=0.3}", "{toroidal=19}"] {
+        let keys = format!("--set modes={modes} --set time.steps=1 --methods flux-tube,field-aligned --rho-star 0.006,0.004");
+        let summary = study(&Sandbox::new(), "compare", &["global-cyclone"], &keys).json();
+        let [small, its_tube, large, tube] = [0, 1, 2, 3].map(|run| number(&summary["runs"][run]["modes"][0]["ky"]));
+        assert!((small / its_tube - 1.0).abs() < 0.01 && (large / tube - 1.0).abs() < 0.01, "{summary}");
+        assert!(small != large && (small / large - 1.0).abs() < 0.15, "{summary}");
+    }
+}

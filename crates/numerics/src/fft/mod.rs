@@ -236,7 +236,6 @@ mod tests {
     use super::*;
     use crate::Complex;
     use crate::random::uniform;
-    use crate::simd::Level;
 
     /// The harmonics of the square of a signal, through both transforms.
     fn squared<S: Simd>(simd: S, plan: &Plan<f64>, signal: &[Complex]) -> Vec<Complex> {
@@ -272,7 +271,8 @@ mod tests {
             let draw = |n: usize| uniform(1, [n as u32, harmonics as u32, 0, 0]);
             let signal: Vec<Complex> =
                 (0..=2 * harmonics).map(draw).map(|u| Complex::new(u[0] - 0.5, u[1] - 0.5)).collect();
-            let found = fearless_simd::dispatch!(Level::new(), simd => squared(simd, &Plan::new(harmonics), &signal));
+            let found =
+                fearless_simd::dispatch!(crate::simd::level(), simd => squared(simd, &Plan::new(harmonics), &signal));
             for (k, found) in found.iter().enumerate() {
                 let pairs = signal
                     .iter()

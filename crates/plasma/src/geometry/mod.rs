@@ -5,13 +5,15 @@ mod annulus;
 use crate::analytic::{SAlpha, Slab, Surface};
 use crate::axisymmetric::{Axisymmetric, Section, Shape};
 use crate::equilibrium::LineChoice;
+use crate::sampled::ArraysTable;
 use crate::{FieldLine, Machine};
 use case::{OneOrMany, Problem, forbid, require, within};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum GeometryKind {
     Slab,
@@ -23,43 +25,69 @@ pub enum GeometryKind {
     Stellarator,
     Geqdsk,
     Vmec,
+    Arrays,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
 #[serde(rename_all = "kebab-case")]
 enum FieldStrength {
     Inverse,
     Linear,
 }
 
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+/// The equilibrium, and the reference surface in it.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct GeometryTable {
+    /// `circular` has concentric surfaces, `stellarator` is a built-in rotating ellipse, `geqdsk` and `vmec` read a
+    /// `file`, and `arrays` is one field line.
     pub kind: Option<GeometryKind>,
+    /// The equilibrium, from the folder of the case. It gives R₀, r, q, ŝ and the shape.
     pub(crate) file: Option<PathBuf>,
+    /// The file's surface, by its normalised flux: poloidal for G-EQDSK, toroidal for VMEC.
     pub(crate) flux: Option<f64>,
+    /// In its place, the root of the normalised toroidal flux.
     pub(crate) rho_toroidal: Option<f64>,
+    /// A stellarator tube's α. Default: 0.
     field_line: Option<f64>,
+    /// φ at the middle of that tube. Default: where θ = 0.
     toroidal_centre: Option<f64>,
+    /// For `s-alpha`: B = 1/(1 + ε cos θ), or 1 − ε cos θ as in GKV. Default: `inverse`.
     field_strength: Option<FieldStrength>,
+    /// R₀. With `arrays` it sets only the time scale of a nonlinear run's defaults. Default: 1 in a slab and with
+    /// `arrays`.
     major_radius: Option<f64>,
+    /// a, which a polynomial `safety_factor` needs.
     minor_radius: Option<f64>,
+    /// The surface's half-width r. Default: 0 in a slab.
     radius: Option<f64>,
+    /// A global run's inner and outer r. On splines the inner one may be 0. Default: 0.1a to 0.9a.
     radial_range: Option<[f64; 2]>,
+    /// q, or the coefficients of a polynomial in r/a. A slab is 2πqR₀ long. Default: 1 in a slab.
     #[serde(serialize_with = "number_or_list", skip_serializing_if = "Option::is_none")]
     safety_factor: Option<OneOrMany>,
+    /// ŝ = (r/q) dq/dr. A slab's shear length is qR₀/ŝ. Default: 0 in a slab.
     magnetic_shear: Option<f64>,
+    /// A screw pinch's ι. It is 2πR₀ long. Default: 0.
     rotational_transform: Option<f64>,
+    /// κ, for `miller` and `stellarator`. Default: 1, or 2 for `stellarator`.
     elongation: Option<f64>,
+    /// Miller's (r/κ) dκ/dr. Default: 0.
     elongation_shear: Option<f64>,
+    /// Miller's δ. Default: 0.
     triangularity: Option<f64>,
+    /// Miller's r dδ/dr. Default: 0.
     triangularity_shear: Option<f64>,
+    /// Miller's dR₀/dr. Default: 0.
     shift: Option<f64>,
+    /// dβ/dr, for `miller` and `s-alpha` (α = −q²R₀ dβ/dr). For `geqdsk` it replaces the file's. Default: 0.
     beta_gradient: Option<f64>,
-    /// The tube's length. The solver that uses it picks its default.
+    /// The tube's length. With ŝ = 0 the tube is periodic, so its length is physics: it selects k∥. Default: refined if
+    /// linear; 1 if nonlinear or ŝ = 0; all of the `arrays`.
     pub poloidal_turns: Option<f64>,
-    /// Another way to give that length. For a rotating ellipse, its number of periods.
+    /// For `vmec`, the length in field periods instead. For `stellarator`, its periods. Default: 5 for `stellarator`.
     field_periods: Option<f64>,
+    pub arrays: Option<ArraysTable>,
 }
 
 fn number_or_list<S: Serializer>(numbers: &Option<OneOrMany>, serializer: S) -> Result<S::Ok, S::Error> {
@@ -77,7 +105,7 @@ impl GeometryTable {
         let kind = require(
             "geometry.kind",
             self.kind,
-            "\"slab\", \"s-alpha\", \"circular\", \"miller\", \"geqdsk\" or \"vmec\"",
+            "\"slab\", \"s-alpha\", \"circular\", \"miller\", \"geqdsk\", \"vmec\" or \"arrays\"",
         )?;
         if kind == Kind::ScrewPinch {
             let remedy = "set `solver` to \"semi-lagrangian\", or `geometry.kind` to \"slab\"";
@@ -91,6 +119,9 @@ impl GeometryTable {
         if let Some(machine) = machine {
             return self.line_of(machine);
         }
+        if kind == Kind::Arrays {
+            return self.sampled();
+        }
         let surface = self.surface(kind)?;
         Ok(match kind {
             Kind::Slab => Arc::new(Slab(surface)),
@@ -100,7 +131,7 @@ impl GeometryTable {
                 alpha: -surface.safety_factor.powi(2) * surface.major_radius * self.beta_gradient()?,
                 linear_field: *self.field_strength.get_or_insert(FieldStrength::Inverse) == FieldStrength::Linear,
             }),
-            Kind::Geqdsk | Kind::Vmec | Kind::ScrewPinch | Kind::Stellarator => {
+            Kind::Geqdsk | Kind::Vmec | Kind::ScrewPinch | Kind::Stellarator | Kind::Arrays => {
                 return Err(Problem::new("geometry.file", "the equilibrium has not been read", "give its path"));
             }
             Kind::Miller => Arc::new(
@@ -115,6 +146,23 @@ impl GeometryTable {
                 )?,
             ),
         })
+    }
+
+    fn sampled(&mut self) -> Result<Arc<dyn FieldLine>, Problem> {
+        for (key, given) in [
+            ("radius", self.radius.is_some()),
+            ("safety_factor", self.safety_factor.is_some()),
+            ("magnetic_shear", self.magnetic_shear.is_some()),
+        ] {
+            forbid(&format!("geometry.{key}"), &given.then_some(()), "when arrays give the geometry")?;
+        }
+        let major_radius = within("geometry.major_radius", *self.major_radius.get_or_insert(1.0), 1e-6..=1e6)?;
+        let line =
+            require("geometry.arrays", self.arrays.as_ref(), "a table of arrays against θ")?.line(major_radius)?;
+        // A length that is the arrays' but for rounding is theirs.
+        self.poloidal_turns.take_if(|turns| (*turns / line.turns() - 1.0).abs() < 1e-6);
+        self.poloidal_turns.get_or_insert(line.turns());
+        Ok(Arc::new(line))
     }
 
     fn line_of(&mut self, machine: &Machine) -> Result<Arc<dyn FieldLine>, Problem> {
@@ -161,6 +209,9 @@ impl GeometryTable {
         }
         if kind != GeometryKind::ScrewPinch {
             forbid("geometry.rotational_transform", &self.rotational_transform, "unless `kind` is \"screw-pinch\"")?;
+        }
+        if kind != GeometryKind::Arrays {
+            forbid("geometry.arrays", &self.arrays, "unless `kind` is \"arrays\"")?;
         }
         if kind != GeometryKind::SAlpha {
             forbid("geometry.field_strength", &self.field_strength, "unless `kind` is \"s-alpha\"")?;

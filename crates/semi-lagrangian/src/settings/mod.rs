@@ -15,47 +15,75 @@ use case::{OneOrMany, Problem, forbid, rounded, within};
 use device::Device;
 use global::linear::{self, Linear, Rules};
 use global::{Keys, Plasma, Start, Tables};
-use numerics::simd::Level;
 use parallel::Communicator;
 use resolution::Waves;
 use run::{Plan, Precision, Schedule, Simulation, TimeTable};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::io;
 
 pub const KEYS: Keys = Keys("semi_lagrangian");
 
-#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
+/// Rates per volume in reference units, at the peak of exp(−((r − `radius`)/`width`)²).
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 struct SourcesTable {
+    /// Of energy. Default: 0.
     heat: Option<f64>,
+    /// Of parallel momentum. Default: 0.
     momentum: Option<f64>,
+    /// Of polarisation charge. Default: 0.
     vorticity: Option<f64>,
+    /// The peak's r. Default: a quarter of the way out.
     radius: Option<f64>,
+    /// Its width. Default: 0.08 of the radial range.
     width: Option<f64>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+/// The semi-Lagrangian solver's numerics.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct SemiLagrangianTable {
+    /// Whether the axes are advected in turn. Default: `split`.
     scheme: Option<Scheme>,
+    /// Both are cubic. Default: `spline`.
     interpolation: Option<Interpolation>,
+    /// Whether interpolation between planes follows the field. Default: in the split scheme, if the field is tilted.
     field_aligned: Option<bool>,
+    /// Whether planes' integrals are restored. Default: where they can be.
     conservative: Option<bool>,
+    /// Both walls are among them. Default: from the modes and profiles.
     radial_points: Option<usize>,
+    /// Across one wedge; at least 16. Default: from the modes.
     poloidal_points: Option<usize>,
+    /// Across one wedge. One plane is axisymmetric. Default: from the modes.
     toroidal_points: Option<usize>,
+    /// The grid is in v∥B. Default: 0.2 v_t apart in a screw pinch, 0.32 in a torus.
     velocity_points: Option<usize>,
+    /// Gauss's points in √μ. Default: 1 with no gyro-average in a screw pinch, else 9 to 20.
     magnetic_moment_points: Option<usize>,
+    /// The torus is this many copies of what is run. Default: n, or in turbulence for ky ρ about 0.1 apart; 1 if the
+    /// case gives the points.
     wedges: Option<OneOrMany>,
+    /// The same around a screw pinch. Default: m; 1 if the case gives the points.
     poloidal_wedges: Option<usize>,
+    /// In the reference surface's v_t. Default: 5 of the largest thermal speed in a screw pinch, 4.3 in a torus.
     max_velocity: Option<f64>,
+    /// The points of a gyro-ring. Default: at least 8.
     ring_points: Option<usize>,
+    /// The Maxwellian that the run starts from. Default: `canonical` in a collisionless nonlinear torus, else `local`.
     equilibrium: Option<Maxwellian>,
+    /// If `false`, the surface mean of φ is removed. Default: `true`.
     zonal_flows: Option<bool>,
+    /// The drag at the walls. Default: v_t/R₀ in a nonlinear torus or with sources.
     buffer_rate: Option<f64>,
+    /// Its part of the radial range at each wall. Default: 0.1.
     buffer_width: Option<f64>,
+    /// On a linear mode's errors. Default: 0.002 in a screw pinch, else 0.01.
     tolerance: Option<f64>,
+    /// The time between diagnostics. Default: from the plasma.
     sample_interval: Option<f64>,
+    /// The first δf/f, in ρ*. Default: δf/f = 10⁻³ or ρ*.
     initial_amplitude: Option<f64>,
     sources: Option<SourcesTable>,
     fast_particles: Option<FastParticles>,
@@ -201,7 +229,7 @@ impl Setup {
                 Precision::F64
             }),
             seed: tables.seed,
-            level: Level::new(),
+            level: numerics::simd::level(),
             plasma: plasma.clone(),
         };
         if !nonlinear {

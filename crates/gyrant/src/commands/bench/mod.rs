@@ -110,7 +110,7 @@ pub fn command(invocation: &Invocation, name: Option<&str>) -> Result<(), Error>
     if results.is_empty() {
         return Err(unknown("benchmark", name.unwrap_or_default(), BENCHMARKS.iter().map(|b| b.0).chain(["all"])));
     }
-    let instructions = numerics::simd::supported_levels().last().map_or("scalar", |(name, _)| name);
+    let instructions = numerics::simd::chosen_level().map_err(Error::Refused)?.0;
     if invocation.json {
         let results: Vec<_> =
             results.iter().map(|(name, figures)| json!({ "name": name, "figures": figures })).collect();

@@ -39,6 +39,11 @@ impl Stored {
 pub fn command(invocation: &Invocation, options: &ExportOptions) -> Result<(), Error> {
     let (stored, case) = (Stored::read(&options.run)?, Case::load(&options.run.join(CASE_FILE), &[])?);
     let (tube, mut files, mut reasons) = (case.flux_tube("export")?, Vec::new(), Vec::new());
+    if tube.line().samples().is_some() {
+        return Err(Error::Refused(
+            "both formats need the surface's shape, which the geometry's arrays do not give".into(),
+        ));
+    }
     for (format, name, write) in [
         (ExportFormat::Imas, "IMAS", imas::files as fn(&Case, &flux_tube::Setup, &Stored) -> Files),
         (ExportFormat::Vtk, "VTK", vtk::files),

@@ -51,13 +51,20 @@ impl Axis {
                 }
             },
         };
+        if values.is_empty() || values.iter().any(|value| value.as_str() == Some("")) {
+            return Err(usage());
+        }
+        Self::new(key, values)
+    }
+
+    pub fn new(key: &str, values: Vec<Value>) -> Result<Self, String> {
         let mut seen = std::collections::HashSet::new();
         match values
             .iter()
             .find(|value| !seen.insert(as_number(value).map_or_else(|| shown(value), |number| number.to_string())))
         {
             Some(twice) => Err(format!("{twice} is listed twice")),
-            None if values.is_empty() || values.iter().any(|value| value.as_str() == Some("")) => Err(usage()),
+            None if values.is_empty() => Err(format!("`{key}` has no values")),
             None => Ok(Self { key: key.split('.').map(str::trim).collect::<Vec<_>>().join("."), values }),
         }
     }

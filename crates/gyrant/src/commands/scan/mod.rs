@@ -6,6 +6,7 @@ mod discharge;
 mod page;
 
 pub use axis::Axis;
+pub use dataset::records;
 
 use crate::cli::StudyOptions;
 use crate::error::Error;
@@ -17,7 +18,8 @@ use serde_json::{Map, Value, json};
 
 type Point = Result<Summary, Error>;
 
-pub fn command(invocation: &Invocation, options: &StudyOptions, axes: &[Axis]) -> Result<(), Error> {
+/// The number of points.
+pub fn count(axes: &[Axis]) -> Result<usize, Error> {
     let count = axes.iter().fold(1, |count: usize, axis| count.saturating_mul(axis.values.len()));
     if count > MAX_POINTS {
         return Err(Error::Refused(format!(
@@ -32,8 +34,16 @@ pub fn command(invocation: &Invocation, options: &StudyOptions, axes: &[Axis]) -
             axis.key
         )));
     }
-    let keys =
-        |index: usize| point(axes, index).iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>();
+    Ok(count)
+}
+
+/// One point's overrides.
+pub fn keys(axes: &[Axis], index: usize) -> Vec<String> {
+    point(axes, index).iter().map(|(key, value)| format!("{key}={value}")).collect()
+}
+
+pub fn command(invocation: &Invocation, options: &StudyOptions, axes: &[Axis]) -> Result<(), Error> {
+    let (count, keys) = (count(axes)?, |index: usize| keys(axes, index));
     // The case may be whole only with the varied keys, and only at some of their values.
     let load = |index: usize| invocation.load_with(&options.case, &keys(index));
     let case = (0..count).step_by(count.div_ceil(50)).find_map(|index| load(index).ok()).map_or_else(|| load(0), Ok)?;
@@ -54,14 +64,7 @@ pub fn command(invocation: &Invocation, options: &StudyOptions, axes: &[Axis]) -
     let described = points.iter().enumerate().map(|(index, outcome)| {
         let values: Map<String, Value> =
             point(axes, index).into_iter().map(|(key, value)| (key.into(), json!(value))).collect();
-        let mut described = json!({ "values": values, "folder": study::run_folder(&keys(index)) });
-        let own = match outcome {
-            Ok(summary) => json!(summary),
-            Err(Error::Interrupted(_)) => json!({ "status": "interrupted" }),
-            Err(error) => json!({ "status": "failed", "failure": error.to_string() }),
-        };
-        own.as_object().into_iter().flatten().for_each(|(key, value)| described[key] = value.clone());
-        described
+        study::described(json!({ "values": values, "folder": study::run_folder(&keys(index)) }), outcome)
     });
     let summary = json!({
         "format": study::FORMAT,

@@ -5,7 +5,7 @@ use super::scheme::measure;
 use super::{Benchmark, Check, Runner};
 use crate::case_file::Case;
 use crate::error::Error;
-use numerics::simd::{Level, supported_levels};
+use numerics::simd::supported_levels;
 use semi_lagrangian::{Setup, checks};
 
 const SOLVER: &str = "solver=semi-lagrangian";
@@ -62,7 +62,7 @@ pub const SCHEME: Benchmark = Benchmark {
                         ));
                     }
                 }
-                let after = |steps: usize| checks::potential_after(pinch, Level::new(), 24.0, steps);
+                let after = |steps: usize| checks::potential_after(pinch, numerics::simd::level(), 24.0, steps);
                 let (coarse, middle, fine) = (after(4)?, after(8)?, after(16)?);
                 let order = (distance(&coarse, &middle) / distance(&middle, &fine)).log2();
                 list.push(Check::between(format!("{name}: order in time"), Some(order), Some(2.0), [1.7, 2.3]));

@@ -1,0 +1,128 @@
+//! Flux-tube eigenmodes for an optimiser: runs on one frozen grid, each from the last one's eigenvectors, with derivatives.
+
+use crate::case_file::{Case, Source};
+use crate::error::Error;
+use crate::host::Host;
+use case::Problem;
+use flux_tube::{Anchors, Sensitivity};
+use numerics::Complex;
+use plasma::Metric;
+use run::records::Records;
+use run::{Failure, Outcome};
+
+/// The key that stands for every value of the geometry's arrays.
+const ARRAYS: &str = "geometry.arrays";
+/// A key's relative change, and the least size that it is relative to. The error of the difference is as small.
+const NUDGE: [f64; 2] = [1e-5, 0.01];
+
+pub struct Tracker {
+    source: Source,
+    overrides: Vec<String>,
+    anchors: Option<Anchors>,
+    /// The run that chose the grids, with their errors.
+    pub refined: Option<Outcome>,
+}
+
+/// The case with one number a little larger, and by how much.
+fn nudged(case: &Case, key: &str) -> Result<(Case, f64), Error> {
+    let read = |case: &Case| {
+        let (json, pointer) = (case.to_json(), format!("/{}", key.replace('.', "/")));
+        let own = json.pointer(&pointer)?;
+        own.as_array().filter(|list| list.len() == 1).map_or(own, |list| &list[0]).as_f64()
+    };
+    let refuse = |why: &str| {
+        let remedy = format!("name a number of the plasma, as `gyrant check` prints it, or `{ARRAYS}`");
+        case.refusal(Problem::new(key, format!("there is no derivative by `{key}`: {why}"), remedy))
+    };
+    let physical = ["geometry.", "species.", "physics.", "modes.k"].iter().any(|table| key.starts_with(table));
+    let value = read(case).ok_or_else(|| refuse("it is not one number of the resolved case"))?;
+    if !physical || key == "geometry.poloidal_turns" {
+        return Err(refuse("the discretisation is frozen"));
+    }
+    let step = NUDGE[0] * value.abs().max(NUDGE[1]);
+    let other = case.with(&[format!("{key}={:?}", value + step)])?;
+    if read(&other) != Some(value + step) {
+        return Err(refuse("another key changes it"));
+    }
+    Ok((other, step))
+}
+
+/// Those of the growth rates and of the frequencies, against ky. A stable mode's are NaN.
+fn derivatives(
+    case: &Case,
+    anchors: &Anchors,
+    others: &[(&String, Case, f64)],
+    arrays: bool,
+) -> Result<[Records; 2], Error> {
+    let (tube, failed) = (case.eigenproblem()?, |Failure(cause)| Error::Failed(cause));
+    let (ky, unknown) = (Vec::from_iter(tube.wavenumbers().iter().map(|k| k.1)), Complex::new(f64::NAN, f64::NAN));
+    let samples = tube.line().samples().filter(|_| arrays).map_or(0, plasma::Sampled::count);
+    let (mut by_key, mut by_array) = (vec![Vec::new(); others.len()], vec![Vec::new(); Metric::NAMES.len()]);
+    for index in 0..ky.len() {
+        let mode = Sensitivity::new(tube, anchors, index).map_err(failed)?;
+        for ((_, other, step), slopes) in others.iter().zip(&mut by_key) {
+            let change = mode.as_ref().map(|mode| mode.change(other.eigenproblem()?).map_err(failed));
+            slopes.push(change.transpose()?.unwrap_or(unknown) / step);
+        }
+        let along = mode.filter(|_| arrays).map(|mode| mode.by_arrays()).transpose().map_err(failed)?;
+        let along = along.unwrap_or_else(|| Metric::NAMES.map(|_| vec![unknown; samples]));
+        by_array.iter_mut().zip(along).for_each(|(slopes, own)| slopes.extend(own));
+    }
+    Ok([("growth rate", Complex::ONE), ("frequency", Complex::I)].map(|(what, turn)| {
+        let mut records = Records::default();
+        let modes = records.coordinate("ky", "1/rho_ref", "binormal wavenumber", ky.clone());
+        let keys = others.iter().map(|other| (other.0.as_str(), vec![modes])).zip(&by_key);
+        let arrays = Metric::NAMES.iter().map(|&name| (name, vec![modes, ("theta", samples)])).zip(&by_array);
+        for ((name, axes), slopes) in keys.chain(arrays) {
+            let long_name = format!("derivative of the {what} by {name}");
+            records.add(
+                name,
+                &axes,
+                "v_ref/L_ref over the key's",
+                &long_name,
+                slopes.iter().map(|rate| (turn * rate).re),
+            );
+        }
+        records
+    }))
+}
+
+impl Tracker {
+    pub fn new(source: Source, overrides: Vec<String>) -> Self {
+        let overrides = std::iter::once("flux_tube.method=eigenvalue".into()).chain(overrides).collect();
+        Self { source, overrides, anchors: None, refined: None }
+    }
+
+    /// The first call also chooses the grids.
+    pub fn run(
+        &mut self,
+        host: &Host,
+        overrides: &[String],
+        keys: &[String],
+    ) -> Result<(Outcome, [Records; 2]), Error> {
+        let mut case = self.source.resolve(&[&self.overrides, overrides].concat())?;
+        let tube = case.eigenproblem()?.clone();
+        let arrays = keys.iter().any(|key| key == ARRAYS);
+        if arrays && tube.line().samples().is_none() {
+            return Err(case.refusal(Problem::new("geometry", "the geometry is not given as arrays", "give them")));
+        }
+        let others =
+            keys.iter().filter(|&key| key != ARRAYS).map(|key| nudged(&case, key).map(|own| (key, own.0, own.1)));
+        let others = others.collect::<Result<Vec<_>, _>>()?;
+        let anchors = match &self.anchors {
+            Some(anchors) => anchors,
+            None => {
+                let modes = &self.refined.insert(host.run(&case, None)?).summary.modes;
+                self.anchors.insert(tube.anchors(modes).map_err(|problem| case.refusal(problem))?)
+            }
+        };
+        let anchored = tube.anchored(anchors).map_err(|problem| case.refusal(problem))?;
+        case.setup = crate::solver::Setup::FluxTube(anchored.into());
+        let outcome = host.run(&case, None)?;
+        if keys.is_empty() {
+            return Ok((outcome, Default::default()));
+        }
+        let slopes = parallel::with_threads(host.threads(), || derivatives(&case, anchors, &others, arrays));
+        Ok((outcome, slopes.map_err(|error| Error::Failed(format!("cannot start threads: {error}")))??))
+    }
+}

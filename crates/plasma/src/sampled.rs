@@ -1,0 +1,155 @@
+//! A field line that another program gives as arrays.
+
+use crate::{FieldLine, Frame, Metric};
+use case::{Problem, within};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use std::f64::consts::TAU;
+
+const KEY: &str = "geometry.arrays";
+/// Those of a cubic.
+const STENCIL: usize = 4;
+
+/// The geometry at each θ of one field line, in Clebsch coordinates with B = B_ref ∇y × ∇x.
+#[derive(Clone, Debug, Deserialize, JsonSchema, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct ArraysTable {
+    /// From 9 to 4097 rising angles, 2π to a poloidal turn. Results count θ from their middle.
+    theta: Vec<f64>,
+    /// |B|/B_ref.
+    field_strength: Vec<f64>,
+    /// b·∇θ, which must be positive.
+    parallel_gradient: Vec<f64>,
+    /// |∇x|².
+    metric_xx: Vec<f64>,
+    /// ∇x·∇y.
+    metric_xy: Vec<f64>,
+    /// |∇y|².
+    metric_yy: Vec<f64>,
+    /// (b × ∇B)·∇x/B².
+    gradient_drift_x: Vec<f64>,
+    /// (b × ∇B)·∇y/B², which is positive where the curvature is bad.
+    gradient_drift_y: Vec<f64>,
+    /// (b × κ)·∇x/B.
+    curvature_drift_x: Vec<f64>,
+    /// (b × κ)·∇y/B.
+    curvature_drift_y: Vec<f64>,
+}
+
+pub struct Sampled {
+    /// From the middle.
+    theta: Vec<f64>,
+    values: Vec<[f64; Metric::NAMES.len()]>,
+    major_radius: f64,
+}
+
+impl ArraysTable {
+    pub(crate) fn line(&self, major_radius: f64) -> Result<Sampled, Problem> {
+        let problem = |name: &str, fault: String, remedy: &str| {
+            Err(Problem::new(format!("{KEY}.{name}"), format!("`{KEY}.{name}` {fault}"), remedy))
+        };
+        let (theta, count) = (&self.theta, self.theta.len());
+        if !(9..=4097).contains(&count) {
+            return problem("theta", format!("has {count} values"), "give from 9 to 4097");
+        }
+        if !theta.is_sorted_by(|a, b| b - a > 1e-9) {
+            return problem("theta", "does not rise".into(), "sort all the arrays by θ, with no angle twice");
+        }
+        within(&format!("{KEY}.theta"), theta[count - 1] - theta[0], 0.4..=6400.0)
+            .map_err(|problem| Problem { cause: "the arrays span an unusable range of θ".into(), ..problem })?;
+        let columns = [
+            &self.field_strength,
+            &self.parallel_gradient,
+            &self.metric_xx,
+            &self.metric_xy,
+            &self.metric_yy,
+            &self.gradient_drift_x,
+            &self.gradient_drift_y,
+            &self.curvature_drift_x,
+            &self.curvature_drift_y,
+        ];
+        for (index, (name, column)) in Metric::NAMES.into_iter().zip(columns).enumerate() {
+            if column.len() != count {
+                return problem(
+                    name,
+                    format!("has {} values, and `theta` {count}", column.len()),
+                    "give one for each θ",
+                );
+            }
+            let range = match index {
+                0 => 0.02..=50.0,
+                1 | 2 | 4 => 1e-9..=1e12,
+                _ => -1e12..=1e12,
+            };
+            column.iter().try_for_each(|&value| within(&format!("{KEY}.{name}"), value, range.clone()).map(drop))?;
+        }
+        let values: Vec<_> = (0..count).map(|point| columns.map(|column| column[point])).collect();
+        // |∇x × ∇y| = B, which catches arrays in another code's normalisation.
+        let area = |[_, _, xx, xy, yy, ..]: [f64; 9]| (xx * yy - xy * xy).max(0.0).sqrt();
+        let (middle, ratio) = (0.5 * (theta[0] + theta[count - 1]), area(values[count / 2]) / values[count / 2][0]);
+        if !(0.6..=1.6).contains(&ratio) {
+            let fault = format!("gives |∇x × ∇y| = {ratio:.3} B in the middle, where Clebsch coordinates have B");
+            return problem("metric_yy", fault, "scale x and y so that B = B_ref ∇y × ∇x");
+        }
+        Ok(Sampled { theta: theta.iter().map(|theta| theta - middle).collect(), values, major_radius })
+    }
+}
+
+impl Sampled {
+    pub fn count(&self) -> usize {
+        self.theta.len()
+    }
+
+    pub fn turns(&self) -> f64 {
+        (self.theta[self.count() - 1] - self.theta[0]) / TAU
+    }
+
+    /// The samples that make the metric at θ, with their weights in Lagrange's cubic. Past the ends it is constant.
+    pub fn weights(&self, theta: f64) -> [(usize, f64); STENCIL] {
+        let theta = theta.clamp(self.theta[0], self.theta[self.count() - 1]);
+        let first = self.theta.partition_point(|&own| own < theta).saturating_sub(2).min(self.count() - STENCIL);
+        std::array::from_fn(|n| {
+            let (own, others) = (self.theta[first + n], (0..STENCIL).filter(|&other| other != n));
+            (first + n, others.map(|other| self.theta[first + other]).map(|at| (theta - at) / (own - at)).product())
+        })
+    }
+}
+
+impl FieldLine for Sampled {
+    fn metric(&self, theta: f64) -> Metric {
+        let weights = self.weights(theta);
+        Metric::of(std::array::from_fn(|part| weights.iter().map(|&(n, weight)| weight * self.values[n][part]).sum()))
+    }
+
+    /// The arrays say nothing of its place, so it is straight.
+    fn frame(&self, theta: f64) -> Frame {
+        let length = theta / self.metric(0.0).parallel_gradient;
+        Frame { position: [0.0, 0.0, length], normal: [1.0, 0.0, 0.0], binormal: [0.0, 1.0, 0.0] }
+    }
+
+    fn twist(&self) -> f64 {
+        self.end_shift(self.turns()) / self.turns()
+    }
+
+    fn safety_factor(&self) -> f64 {
+        1.0 / (self.major_radius * self.metric(0.0).parallel_gradient)
+    }
+
+    fn flux_gradient(&self) -> f64 {
+        0.0
+    }
+
+    fn major_radius(&self) -> f64 {
+        self.major_radius
+    }
+
+    /// Each has one well of |B|.
+    fn field_periods(&self) -> Option<f64> {
+        let wells = self.values.windows(3).filter(|near| near[1][0] < near[0][0] && near[1][0] <= near[2][0]);
+        Some((wells.count() as f64 / self.turns()).max(1.0))
+    }
+
+    fn samples(&self) -> Option<&Sampled> {
+        Some(self)
+    }
+}

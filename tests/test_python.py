@@ -1,0 +1,89 @@
+"""The Python package."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+
+import gyrant
+import jsonschema
+import numpy as np
+import pytest
+import tomllib
+import xarray
+from conftest import BINARY, ROOT
+
+ONE_MODE = {"modes.ky": 0.3}
+
+
+def test_a_run_gives_what_its_folder_holds_and_writes_nothing_without_one(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tables = gyrant.resolve("cyclone", {"modes.ky": np.array([0.3])})
+    results = gyrant.run(tables)
+    assert not os.listdir()
+    assert results.dataset.growth_rate.sel(ky=0.3).item() == pytest.approx(0.2510, rel=0.01)
+    gyrant.run("cyclone", ONE_MODE, out=tmp_path / "run")
+    xarray.testing.assert_equal(results.dataset, xarray.load_dataset("run/results.nc"))
+    xarray.testing.assert_equal(results.dataset, gyrant.run("run/case.toml", out="run", resume=True).dataset)
+    with pytest.raises(gyrant.CaseError, match="overwrite"):
+        gyrant.run("cyclone", ONE_MODE, out="run")
+
+
+@pytest.mark.parametrize(
+    ("overrides", "options", "cause"),
+    [
+        ({"geometry.radious": 1}, {}, "did you mean `radius`"),
+        ({"geometry.radius": float("nan")}, {}, "geometry.radius"),
+        ({"geometry.radius": None}, {}, "cannot hold"),
+        ({"title": object()}, {}, "title"),
+        ({}, {"threads": 0}, "threads"),
+        ({}, {"device": "gpu"}, "cuda"),
+        ({}, {"resume": True}, "out"),
+    ],
+)
+def test_bad_input_raises_with_its_cause(overrides, options, cause):
+    with pytest.raises(gyrant.CaseError, match=cause):
+        gyrant.run("cyclone", overrides, **options)
+
+
+def test_a_failure_raises_and_a_doubt_warns():
+    with pytest.raises(gyrant.RunError, match="step"):
+        gyrant.run("cyclone", ONE_MODE | {"time.step": 5})
+    with pytest.warns(gyrant.ResultWarning, match="unconverged"):
+        gyrant.run("cyclone", ONE_MODE | {"time.end": 2})
+
+
+def test_a_scan_keeps_the_points_that_ran(tmp_path):
+    vary = {"species.ion.temperature_gradient": np.array([6.92, 9]), "geometry.radius": [0.18, -1]}
+    with pytest.warns(gyrant.ResultWarning, match="geometry.radius"):
+        scan = gyrant.scan("cyclone", vary, ONE_MODE, out=tmp_path)
+    (usual, _), (steep, invalid) = scan.dataset.growth_rate.sel(ky=0.3).values
+    assert usual == pytest.approx(0.2510, rel=0.01) and steep > usual and np.isnan(invalid)
+    assert [point["status"] for point in scan.points] == ["finished", "failed"] * 2
+
+
+def test_other_threads_run_meanwhile_and_ctrl_c_leaves_a_checkpoint(tmp_path):
+    # The timer needs the interpreter's lock to send the signal, and the run would take days.
+    threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        gyrant.run("cyclone-turbulence", {"time.steps": 10**8}, out=tmp_path)
+    assert json.loads((tmp_path / "summary.json").read_text("utf-8"))["status"] == "interrupted"
+
+
+def test_the_package_brings_the_command():
+    reply = subprocess.run([sys.executable, "-m", "gyrant", "check", "nothing"], capture_output=True, check=False)
+    assert reply.returncode == 2 and b"gyrant examples" in reply.stderr
+
+
+def test_the_schema_takes_every_case_and_refuses_mistakes(shared):
+    validator = jsonschema.Draft7Validator(json.loads(subprocess.check_output([BINARY, "schema"])))
+    validator.check_schema(validator.schema)
+    for path in [*ROOT.glob("crates/gyrant/cases/*.toml"), *shared.glob("cases/*.toml")]:
+        validator.validate(tomllib.loads(path.read_text("utf-8")))
+    for name in ("cyclone", "stellarator", "flux-driven", "dc-glow"):
+        case = gyrant.resolve(name)
+        validator.validate(case)
+        assert not validator.is_valid(case | {"time": {"ends": 1}})
+        assert not validator.is_valid(case | {"precision": "half"})
