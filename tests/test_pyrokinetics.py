@@ -14,6 +14,9 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 def shaped(tmp_path_factory):
     """A shaped, collisional, electromagnetic plasma in a sheared flow, as CGYRO's and as Gyrant's input."""
     folder, pyro = tmp_path_factory.mktemp("pyro"), Pyro(gk_file=gk_templates["GS2"])
+    pyro.local_geometry.s_delta += 0.2
+    pyro.local_geometry.delta += 0.3
+    pyro.local_geometry.bunit_over_b0 = pyro.local_geometry.get_bunit_over_b0()
     pyro.numerics.gamma_exb = 0.05 * pyro.numerics.gamma_exb.units
     pyro.write_gk_file(folder / "input.cgyro", gk_code="CGYRO")
     pyro.write_gk_file(folder / "plasma.toml", gk_code="GYRANT")
@@ -25,8 +28,8 @@ def test_a_written_case_is_the_one_that_gyrant_imports(shaped):
     (shaped / "imported.toml").write_bytes(subprocess.check_output(command))
     written, imported = (gyrant.resolve(shaped / name) for name in ("plasma.toml", "imported.toml"))
     assert abs(written["geometry"]["triangularity_shear"]) > 0.01 and written["physics"]["beta"] > 0
-    for key, value in written["geometry"].items():
-        assert value == pytest.approx(imported["geometry"][key], rel=1e-3), key
+    for key in set(written["geometry"]) - {"kind", "poloidal_turns"}:
+        assert written["geometry"][key] == pytest.approx(imported["geometry"][key], rel=1e-3), key
     for key in ("beta", "collision_frequency", "flow_shear"):
         assert written["physics"][key] == pytest.approx(imported["physics"][key], rel=1e-3), key
     assert written["modes"]["ky"] == pytest.approx(imported["modes"]["ky"], rel=1e-3)

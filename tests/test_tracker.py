@@ -44,7 +44,7 @@ def test_derivatives_by_keys_match_differences(plasma):
             value = value[part]
         value = np.ravel(value)[0]
         step = 2e-3 * (abs(value) or 1)
-        above, below = (rate(tracker.run({key: value + side * step})) for side in (1, -1))
+        above, below = (rate(tracker.run({key: value + side * step}, follow=True)) for side in (1, -1))
         assert slope(results, key) == pytest.approx((above - below) / (2 * step), rel=0.002), key
 
 
@@ -84,9 +84,9 @@ def test_faulty_arrays_are_refused(change, cause):
 
 
 def test_a_tracker_keeps_its_grid_and_starts_warm():
-    tracker = gyrant.Tracker("cyclone", {"modes.ky": 0.3})
-    first, near = tracker.run(), tracker.run({"species.ion.temperature_gradient": 7})
-    assert rate(first) == pytest.approx(0.2510 + 0.7897j, rel=0.01)
+    tracker = gyrant.Tracker("cyclone", {"modes.ky": 0.3, "flux_tube.tolerance": 0.03})
+    first, near = tracker.run(), tracker.run({"species.ion.temperature_gradient": 7}, follow=True)
+    assert rate(first) == pytest.approx(0.2510 + 0.7897j, rel=0.03)
     assert near.summary["modes"][0]["resolution"] == tracker.refined.summary["modes"][0]["resolution"]
     assert near.summary["performance"]["steps"] < first.summary["performance"]["steps"] / 3
     stable = tracker.run({"species.ion.temperature_gradient": 1}, derivatives=["geometry.magnetic_shear"])

@@ -207,7 +207,7 @@ class Output(FileReader, file_type="GYRANT", reads=GKOutput):
 
     def read_from_file(self, filename: str | Path, norm: Any, output_convention: str = "pyrokinetics", **_: Any) -> Any:
         self.verify_file_type(filename)
-        data, units = xarray.load_dataset(Path(filename) / "results.nc"), norm.pyrokinetics
+        data, units = xarray.load_dataset(Path(filename) / "results.nc", engine="netcdf4"), norm.pyrokinetics
         common = {"norm": norm, "output_convention": output_convention, "gk_code": "GYRANT"}
         common["input_file"] = (Path(filename) / "case.toml").read_text("utf-8")
         species = [str(name) for name in data.species.values]
@@ -218,8 +218,8 @@ class Output(FileReader, file_type="GYRANT", reads=GKOutput):
             return GKOutput(coords=coords.with_units(units), fluxes=fluxes, linear=False, **common)
 
         _require("ky" in data.dims, "pyrokinetics takes one mode at each ky")
-        rates = [data[name].values.reshape(1, -1, 1) for name in ("growth_rate", "frequency")]
-        eigenvalues, theta, fields = Eigenvalues(*rates).with_units(units), None, None
+        rates = [data[name].values.reshape(1, -1) for name in ("growth_rate", "frequency")]
+        eigenvalues, theta, fields = Eigenvalues(*rates, dims=("kx", "ky")).with_units(units), None, None
         if "eigenfunction_real" in data:
             # Each mode has its own grid.
             rows = list(

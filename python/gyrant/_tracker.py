@@ -35,10 +35,10 @@ class Tracked(Results):
 
 
 class Tracker:
-    """Follows a flux tube's eigenmodes as its plasma changes, and writes no files.
+    """Finds a flux tube's eigenmodes as its plasma changes, and writes no files.
 
     The first run chooses each wavenumber's grid. All runs then use it, so that growth rates are smooth functions of
-    the keys, and each starts from the last one's eigenvectors.
+    the keys.
     """
 
     def __init__(self, case: Case, overrides: Keys | None = None, *, threads: int | None = None) -> None:
@@ -48,15 +48,21 @@ class Tracker:
         """The run that chose the grids. It alone has discretisation errors."""
 
     def run(
-        self, overrides: Keys | None = None, *, geometry: Geometry | None = None, derivatives: Iterable[str] = ()
+        self,
+        overrides: Keys | None = None,
+        *,
+        geometry: Geometry | None = None,
+        derivatives: Iterable[str] = (),
+        follow: bool = False,
     ) -> Tracked:
         """Solves the tracker's case with these further overrides, which last for this run alone.
 
         `derivatives` names numbers of the plasma by their dotted keys. "geometry.arrays" stands for every value of
-        the geometry's arrays.
+        the geometry's arrays. With `follow`, it only refines the last run's modes. That is quicker, but misses any
+        other that has overtaken them.
         """
         keys = [derivatives] if isinstance(derivatives, str) else list(derivatives)
-        outcome, slopes, refined = self._native.run(self._options, overridden(overrides, geometry), keys)
+        outcome, slopes, refined = self._native.run(self._options, overridden(overrides, geometry), keys, follow)
         results = Tracked(outcome, slopes)
         if refined is not None:
             self.refined = Results(refined)

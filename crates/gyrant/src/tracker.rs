@@ -93,12 +93,13 @@ impl Tracker {
         Self { source, overrides, anchors: None, refined: None }
     }
 
-    /// The first call also chooses the grids.
+    /// The first call also chooses the grids. To `follow` is to take the last modes without looking for faster ones.
     pub fn run(
         &mut self,
         host: &Host,
         overrides: &[String],
         keys: &[String],
+        follow: bool,
     ) -> Result<(Outcome, [Records; 2]), Error> {
         let mut case = self.source.resolve(&[&self.overrides, overrides].concat())?;
         let tube = case.eigenproblem()?.clone();
@@ -116,7 +117,7 @@ impl Tracker {
                 self.anchors.insert(tube.anchors(modes).map_err(|problem| case.refusal(problem))?)
             }
         };
-        let anchored = tube.anchored(anchors).map_err(|problem| case.refusal(problem))?;
+        let anchored = tube.anchored(anchors, follow).map_err(|problem| case.refusal(problem))?;
         case.setup = crate::solver::Setup::FluxTube(anchored.into());
         let outcome = host.run(&case, None)?;
         if keys.is_empty() {

@@ -148,11 +148,12 @@ impl Tracker {
         options: Options,
         overrides: &str,
         keys: Vec<String>,
+        follow: bool,
     ) -> PyResult<((String, Arrays), [Arrays; 2], Option<(String, Arrays)>)> {
         let overrides = assignments(overrides)?;
         let ((outcome, slopes), refined) = interruptible(py, options, |host| {
             let mut tracker = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-            Ok((tracker.run(host, &overrides, &keys)?, tracker.refined.take()))
+            Ok((tracker.run(host, &overrides, &keys, follow)?, tracker.refined.take()))
         })?;
         Ok((results(py, &outcome), slopes.map(|own| arrays(py, &own)), refined.map(|own| results(py, &own))))
     }

@@ -22,8 +22,6 @@ pub struct Anchor {
     /// γ − iω of the last run's modes and of their rivals, and the fastest one's vector.
     pub rates: Vec<Complex>,
     pub vector: Vec<Complex>,
-    /// The fastest rate when all frequencies were last surveyed, and the runs since.
-    pub survey: (Complex, usize),
 }
 
 /// One for each wavenumber. Its clones share them.
@@ -76,22 +74,22 @@ impl Setup {
                 moment: model.grid.moment,
                 rates: Vec::new(),
                 vector: Vec::new(),
-                survey: Default::default(),
             })
         };
         let fastest = modes.iter().filter(|mode| mode.rank == 1);
         Ok(Anchors(self.eigenproblem()?.targets.iter().zip(fastest).map(anchor).collect()))
     }
 
-    /// The same problem on those grids. Its runs start from the anchors' modes, and leave theirs.
-    pub fn anchored(&self, anchors: &Anchors) -> Result<Self, Problem> {
+    /// The same problem on those grids. Its runs start from the anchors' modes, and leave theirs. One that is to `follow`
+    /// them does not look for faster ones.
+    pub fn anchored(&self, anchors: &Anchors, follow: bool) -> Result<Self, Problem> {
         let settings = self.eigenproblem()?;
         if settings.targets.len() != anchors.0.len() {
             let cause =
                 format!("there are {} wavenumbers, and the first run had {}", settings.targets.len(), anchors.0.len());
             return Err(Problem::new("modes", cause, "keep their number"));
         }
-        let settings = Settings { refine: Vec::new(), anchors: Some(anchors.clone()), ..settings.clone() };
+        let settings = Settings { refine: Vec::new(), anchors: Some(anchors.clone()), follow, ..settings.clone() };
         Ok(Self { kind: Kind::Linear(settings), ..self.clone() })
     }
 }

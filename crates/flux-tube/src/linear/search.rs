@@ -34,8 +34,6 @@ const NEUTRAL: f64 = 1e-3;
 const MOST_POLES: usize = 60;
 /// The residual of an anchored mode, whose differences from run to run must stand above its error.
 const ANCHORED_RESIDUAL: f64 = 1e-7;
-/// An anchored mode is followed with no survey for this many runs, or until it has moved by this part of |λ|.
-const UNSURVEYED: (usize, f64) = (20, 0.1);
 
 struct Eigenmode {
     rate: Complex,
@@ -49,9 +47,9 @@ pub struct Search {
     pencil: Pencil,
     resolution: Resolution,
     start: Vec<Complex>,
-    /// Of an anchor: the vector to start the first hint from, and the fastest rate at the last survey.
-    warm: Option<Vec<Complex>>,
-    surveyed: Option<Complex>,
+    anchored: bool,
+    /// The anchor's fastest rate and its vector, from which a hint near that starts.
+    warm: Option<(Complex, Vec<Complex>)>,
     wanted: usize,
     tolerance: f64,
     /// That which ends a survey.
@@ -91,8 +89,9 @@ impl Search {
         let (drive, transit) = (target.drive_rate(common), target.transit_rate(common));
         let start = pencil.sampled(&perturbation);
         let anchor = context.settings.anchors.as_ref().map(|anchors| anchors.of(target));
-        let recent = anchor.as_ref().filter(|own| own.survey.1 < UNSURVEYED.0 && own.vector.len() == start.len());
-        let hints = earlier.map(|trial| &trial.rates).or(recent.map(|own| &own.rates)).cloned().unwrap_or_default();
+        let last = anchor.as_ref().filter(|own| own.vector.len() == start.len());
+        let followed = last.filter(|_| context.settings.follow).map(|own| &own.rates);
+        let hints = earlier.map(|trial| &trial.rates).or(followed).cloned().unwrap_or_default();
         let survey_tolerance = RESIDUAL_SHARE * context.settings.tolerance;
         // The longer tubes of the coarsest grid may hold new modes, and cost little without collisions.
         let coarsest = earlier.is_some_and(|trial| {
@@ -107,8 +106,8 @@ impl Search {
             hints.len() < context.settings.eigenmodes || coarsest && doubled && common.physics.collisions.is_none();
         Ok(Self {
             start,
-            warm: recent.filter(|_| !survey).map(|own| own.vector.clone()),
-            surveyed: anchor.as_ref().map(|own| own.survey.0),
+            anchored: anchor.is_some(),
+            warm: last.map(|own| (own.rates[0], own.vector.clone())),
             hints: if survey { Vec::new() } else { hints },
             survey: [survey, false],
             wanted: context.settings.eigenmodes,
@@ -167,8 +166,9 @@ impl Search {
         let hint = (!self.survey[0]).then(|| self.hints.remove(0));
         self.survey = [false, self.survey[1] || hint.is_none()];
         self.poles += 1;
-        let (warm, collisional) = (self.warm.take(), self.collisional());
-        let start = warm.as_ref().unwrap_or(&self.start);
+        let near = |rate: Complex| hint.is_some_and(|hint| (hint - rate).norm() < LOST * rate.norm());
+        let (warm, collisional) = (self.warm.take_if(|warm| near(warm.0)), self.collisional());
+        let start = warm.as_ref().map_or(&self.start, |warm| &warm.1);
         if let Some(hint) = hint.filter(|_| collisional && !std::mem::take(&mut self.astray)) {
             self.newton = Some((Newton::new(&mut self.pencil, hint, start), hint));
             return;
@@ -276,9 +276,7 @@ impl Search {
     /// Keeps what a hint has led to, or calls for a survey if a wanted mode has changed too much.
     fn settle(&mut self, hint: Complex, rate: Complex, residual: f64, vector: &[Complex]) {
         let held = (rate - hint).norm() < LOST * hint.norm() && rate.re > RIVAL * hint.re;
-        let strayed =
-            |surveyed: Complex| self.found.is_empty() && (rate - surveyed).norm() > UNSURVEYED.1 * rate.norm();
-        if (!held || self.surveyed.is_some_and(strayed)) && self.found.len() < self.wanted && !self.survey[1] {
+        if !held && self.found.len() < self.wanted && !self.survey[1] {
             (self.survey[0], self.hints, self.found) = (true, Vec::new(), Vec::new());
         } else if rate.re > residual.max(NEUTRAL * self.pole) {
             self.keep(rate, vector);
@@ -305,7 +303,7 @@ impl Search {
             edge: details.edge,
             ..Verdict::default()
         };
-        let vector = self.surveyed.map(|_| g.to_vec()).unwrap_or_default();
+        let vector = if self.anchored { g.to_vec() } else { Vec::new() };
         self.found.push(Eigenmode { rate, verdict, details, vector });
     }
 
@@ -316,10 +314,6 @@ impl Search {
         let rates: Vec<Complex> = self.found.iter().map(|mode| mode.rate).filter(|rate| rate.re >= least).collect();
         if let Some(mut anchor) = context.settings.anchors.as_ref().map(|anchors| anchors.of(target)) {
             anchor.vector = self.found.first_mut().map(|mode| std::mem::take(&mut mode.vector)).unwrap_or_default();
-            anchor.survey = match rates.first() {
-                Some(&fastest) if self.survey[1] => (fastest, 0),
-                _ => (anchor.survey.0, anchor.survey.1 + 1),
-            };
             anchor.rates.clone_from(&rates);
         }
         let stable = (Verdict { status: ModeStatus::Stable, ..Verdict::default() }, Details::default());

@@ -136,6 +136,8 @@ pub struct Settings {
     pub own_limits: bool,
     pub(super) sample_interval: Option<f64>,
     pub anchors: Option<Anchors>,
+    /// Whether the anchors' modes are taken with no survey.
+    pub follow: bool,
 }
 
 /// Refines the axes whose sizes the case leaves out, unless it fixes the time step or their number.
@@ -254,6 +256,7 @@ impl Settings {
             own_limits: end == default_end,
             sample_interval: table.sample_interval,
             anchors: None,
+            follow: false,
             targets,
             refine,
             end,

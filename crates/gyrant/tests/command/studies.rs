@@ -94,7 +94,8 @@ fn a_comparison_runs_each_method_that_can_and_gives_their_differences() {
 #[test]
 fn a_comparison_keeps_one_wavenumber_at_every_size() {
     for modes in ["{ky=0.3}", "{toroidal=19}"] {
-        let keys = format!("--set modes={modes} --set time.steps=1 --methods flux-tube,field-aligned --rho-star 0.006,0.004");
+        let keys =
+            format!("--set modes={modes} --set time.steps=1 --methods flux-tube,field-aligned --rho-star 0.006,0.004");
         let summary = study(&Sandbox::new(), "compare", &["global-cyclone"], &keys).json();
         let [small, its_tube, large, tube] = [0, 1, 2, 3].map(|run| number(&summary["runs"][run]["modes"][0]["ky"]));
         assert!((small / its_tube - 1.0).abs() < 0.01 && (large / tube - 1.0).abs() < 0.01, "{summary}");

@@ -197,6 +197,9 @@ impl<T: Real> Engine<T> {
     pub fn new(model: &Model, layout: &Layout) -> io::Result<Self> {
         let (grid, kernels, split) = (&model.grid, Kernels::new(model), model.scheme == Scheme::Split);
         let (each, field) = (layout.rings.len() * grid.block(), grid.rings * grid.sheet());
+        if let Some(device) = &layout.device {
+            Offload::<T>::check_room(device, layout.moments.len(), each)?;
+        }
         let unsplit = || io::Result::Ok((Coefficients::new(grid)?, PerThread::new(|| Buffer::zeroed(grid.block()))?));
         let mut own = Self {
             shared: Shared {

@@ -15,6 +15,11 @@ pub struct Offload<T> {
 }
 
 impl<T: Real> Offload<T> {
+    /// Takes and frees its largest arrays, since the host's tables of a grid that cannot fit would take minutes.
+    pub(super) fn check_room(device: &Device, moments: usize, each: usize) -> io::Result<()> {
+        (0..moments + 2).map(|_| device.array::<T>(each)).collect::<io::Result<Vec<_>>>().map(drop)
+    }
+
     pub(super) fn new(device: &Device, shared: &Shared<T>, collisions: Option<&Collisions>) -> io::Result<Self> {
         let Shared { model, layout, kernels, motion, tables, .. } = shared;
         Ok(Self {
