@@ -12,25 +12,30 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 
 @pytest.fixture(scope="module")
 def shaped(tmp_path_factory):
-    """A shaped, collisional, electromagnetic plasma in a sheared flow, as CGYRO's and as Gyrant's input."""
+    """A shaped, collisional, electromagnetic plasma in a sheared flow, as GS2's and as Gyrant's input."""
     folder, pyro = tmp_path_factory.mktemp("pyro"), Pyro(gk_file=gk_templates["GS2"])
     pyro.local_geometry.s_delta += 0.2
     pyro.local_geometry.delta += 0.3
-    pyro.local_geometry.bunit_over_b0 = pyro.local_geometry.get_bunit_over_b0()
+    # Reading it again works out what follows from the shape.
+    pyro.write_gk_file(folder / "input.gs2")
+    pyro = Pyro(gk_file=folder / "input.gs2")
     pyro.numerics.gamma_exb = 0.05 * pyro.numerics.gamma_exb.units
-    pyro.write_gk_file(folder / "input.cgyro", gk_code="CGYRO")
+    pyro.write_gk_file(folder / "input.gs2")
     pyro.write_gk_file(folder / "plasma.toml", gk_code="GYRANT")
     return folder
 
 
 def test_a_written_case_is_the_one_that_gyrant_imports(shaped):
-    command = [BINARY, "import", shaped / "input.cgyro", "--allow-partial"]
+    command = [BINARY, "import", shaped / "input.gs2", "--allow-partial"]
     (shaped / "imported.toml").write_bytes(subprocess.check_output(command))
     written, imported = (gyrant.resolve(shaped / name) for name in ("plasma.toml", "imported.toml"))
     assert abs(written["geometry"]["triangularity_shear"]) > 0.01 and written["physics"]["beta"] > 0
     for key in set(written["geometry"]) - {"kind", "poloidal_turns"}:
         assert written["geometry"][key] == pytest.approx(imported["geometry"][key], rel=1e-3), key
-    for key in ("beta", "collision_frequency", "flow_shear"):
+    for name, species in zip(("ion", "electron"), written["species"].values(), strict=True):
+        assert species.pop("response") == imported["species"][name].pop("response")
+        assert species == pytest.approx(imported["species"][name], rel=1e-3)
+    for key in ("beta", "flow_shear"):
         assert written["physics"][key] == pytest.approx(imported["physics"][key], rel=1e-3), key
     assert written["modes"]["ky"] == pytest.approx(imported["modes"]["ky"], rel=1e-3)
 
