@@ -1,9 +1,14 @@
 """Runs on MPI ranks, and compares their results."""
 
+import contextlib
+import os
 import subprocess
 
 import xarray
 from conftest import ROOT
+
+# Open MPI would load PoCL to list its devices. That is slow, and takes over the launcher's signals.
+os.environ["HWLOC_COMPONENTS"] = "-opencl"
 
 MPI_BUILD = ROOT / "target" / "debug"
 MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--mca", "mpi_yield_when_idle", "1"]
@@ -33,6 +38,16 @@ def launch(*arguments, status=0):
     reply = subprocess.run(command(*arguments), capture_output=True, encoding="utf-8", timeout=600, check=False)
     assert reply.returncode == status, reply.stderr
     return reply
+
+
+@contextlib.contextmanager
+def started(*arguments):
+    """A job that is ended on leaving, so that a failed test does not wait for it."""
+    with subprocess.Popen(command(*arguments), stdout=subprocess.PIPE) as job:
+        try:
+            yield job
+        finally:
+            job.terminate()
 
 
 def assert_same(first, second, tolerance=1e-10):

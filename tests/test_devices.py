@@ -1,8 +1,11 @@
 """The device path, run by PoCL on the CPU."""
 
 import json
+import signal
+import subprocess
 
 import pytest
+from conftest import BINARY
 from launching import assert_same, launch, overrides
 from small_cases import EVERYTHING, FULL_F, MARKERS, SPLINES
 
@@ -116,6 +119,18 @@ def test_a_split_that_devices_lack_is_refused(tmp_path, name):
     case, keys, _ = CASES[name]
     split = {"flux-tube": "flux_tube.decomposition.ky=2", "semi-lagrangian": "semi_lagrangian.decomposition.radial=2"}
     assert "devices can split only" in launch(2, case, tmp_path, [*keys, split[name]], *OPENCL, status=2).stderr
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGUSR1])
+def test_a_signal_stops_a_run_with_a_checkpoint(tmp_path, number):
+    keys = overrides([*FULL_F, "time.steps=3000"])
+    with subprocess.Popen(
+        [BINARY, "run", "flux-driven", *keys, *OPENCL, "--out", tmp_path], stderr=subprocess.PIPE
+    ) as job:
+        next(line for line in job.stderr if b"% t = " in line)
+        job.send_signal(number)
+        job.communicate()
+    assert job.returncode == 3
 
 
 def test_a_missing_driver_is_refused(gyrant, tmp_path, monkeypatch):

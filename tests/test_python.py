@@ -65,10 +65,12 @@ def test_a_scan_keeps_the_points_that_ran(tmp_path):
 
 
 def test_other_threads_run_meanwhile_and_ctrl_c_leaves_a_checkpoint(tmp_path):
-    # The timer needs the interpreter's lock to send the signal, and the run would take days.
+    # A background job inherits an ignored SIGINT.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    # The timer needs the interpreter's lock to send the signal, and the run would take minutes.
     threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
-        gyrant.run("cyclone-turbulence", {"time.steps": 10**8}, out=tmp_path)
+        gyrant.run("cyclone-turbulence", {"time.steps": 3000}, out=tmp_path)
     assert json.loads((tmp_path / "summary.json").read_text("utf-8"))["status"] == "interrupted"
 
 

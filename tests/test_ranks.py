@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from conftest import BINARY
-from launching import MPI_BUILD, MPIRUN, assert_same, command, launch
+from launching import MPI_BUILD, MPIRUN, assert_same, command, launch, started
 from small_cases import ADIABATIC, EVERYTHING, FULL_F, MARKERS, SPLINES
 
 AXES = ["ky", "parallel", "velocity", "magnetic_moment", "species"]
@@ -95,7 +95,7 @@ def test_an_error_of_one_rank_alone_ends_all(tmp_path):
 
 def test_a_signal_to_the_launcher_stops_all_ranks_with_a_checkpoint(tmp_path):
     keys = [*EVERYTHING, "time.steps=1000000"]
-    with subprocess.Popen(command(2, "two-scale", tmp_path, keys), stdout=subprocess.PIPE) as job:
+    with started(2, "two-scale", tmp_path, keys) as job:
         while not (tmp_path / "case.toml").exists() and job.poll() is None:
             time.sleep(0.02)
         os.kill(job.pid, signal.SIGUSR1)
@@ -114,7 +114,7 @@ def test_a_signal_to_the_launcher_stops_all_ranks_with_a_checkpoint(tmp_path):
 )
 def test_a_killed_rank_ends_the_job_and_the_run_resumes(tmp_path, case, keys):
     keys = [*keys, "time={steps=100000000}", "output.checkpoint_interval=0"]
-    with subprocess.Popen(command(2, case, tmp_path, keys), stdout=subprocess.PIPE) as job:
+    with started(2, case, tmp_path, keys) as job:
         while not (tmp_path / "results.nc").exists() and job.poll() is None:
             time.sleep(0.02)
         ranks = Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text("utf-8").split()

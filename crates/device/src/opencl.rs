@@ -21,6 +21,22 @@ fn text(error: ClError) -> String {
     error.to_string()
 }
 
+/// PoCL's compiler installs handlers that end the process, where a run must stop with a checkpoint.
+fn keeping_signals<R>(work: impl FnOnce() -> R) -> R {
+    #[cfg(unix)]
+    // SAFETY: zeros are a valid action to write over, and each signal gets back the very action that it had.
+    unsafe {
+        use nix::libc::{SIGINT, SIGTERM, SIGUSR1, sigaction};
+        let mut saved = [SIGINT, SIGTERM, SIGUSR1].map(|signal| (signal, std::mem::zeroed()));
+        saved.iter_mut().for_each(|(signal, action)| _ = sigaction(*signal, null(), action));
+        let result = work();
+        saved.iter().for_each(|(signal, action)| _ = sigaction(*signal, action, null_mut()));
+        result
+    }
+    #[cfg(not(unix))]
+    work()
+}
+
 fn handles() -> Result<Vec<Device>> {
     let platforms = opencl3::platform::get_platforms().unwrap_or_default();
     if platforms.is_empty() {
@@ -46,7 +62,7 @@ pub fn devices() -> Result<Vec<Description>> {
             units: device.max_compute_units()? as usize,
         })
     };
-    handles()?.iter().enumerate().map(|device| describe(device).map_err(text)).collect()
+    keeping_signals(handles)?.iter().enumerate().map(|device| describe(device).map_err(text)).collect()
 }
 
 struct Opened {
@@ -55,7 +71,7 @@ struct Opened {
 }
 
 pub fn open(index: usize) -> Result<Box<dyn Driver>> {
-    let context = Context::from_device(handles()?.get(index).ok_or("it is gone")?).map_err(text)?;
+    let context = keeping_signals(|| Context::from_device(handles()?.get(index).ok_or("it is gone")?).map_err(text))?;
     let queue = Arc::new(CommandQueue::create_default(&context, 0).map_err(text)?);
     Ok(Box::new(Opened { context, queue }))
 }
@@ -71,7 +87,8 @@ impl Driver for Opened {
     }
 
     fn compile(&self, text: &str) -> Result<Box<dyn Module>> {
-        Ok(Box::new(Queued(Program::create_and_build_from_source(&self.context, text, "-w")?, self.queue.clone())))
+        let program = keeping_signals(|| Program::create_and_build_from_source(&self.context, text, "-w"))?;
+        Ok(Box::new(Queued(program, self.queue.clone())))
     }
 
     fn finish(&self) -> Result<()> {

@@ -159,7 +159,7 @@ pub fn page(
     });
     plot(
         5,
-        "The same around the poloidal plane, from the outboard side.",
+        "The same around the poloidal plane, from the outboard side. A global mode's phase adds some ripple.",
         ["θ/π", "|φ| / largest"],
         poloidal.collect(),
     )?;
