@@ -31,8 +31,14 @@ fn address_space_limit() -> Option<u64> {
 
 /// The largest resident size so far, in bytes.
 pub fn peak_memory() -> Option<u64> {
-    // getrusage(2) counts in bytes on macOS and in KiB elsewhere.
-    #[cfg(unix)]
+    // Linux's getrusage(2) would include that of the program that started this one.
+    #[cfg(target_os = "linux")]
+    return std::fs::read_to_string("/proc/self/status")
+        .ok()?
+        .lines()
+        .find_map(|line| Some(1024 * line.strip_prefix("VmHWM:")?.strip_suffix("kB")?.trim().parse::<u64>().ok()?));
+    // It counts in bytes on macOS and in KiB elsewhere.
+    #[cfg(all(unix, not(target_os = "linux")))]
     return nix::sys::resource::getrusage(nix::sys::resource::UsageWho::RUSAGE_SELF)
         .ok()
         .map(|usage| usage.max_rss() as u64 * if cfg!(target_os = "macos") { 1 } else { 1024 });
