@@ -76,6 +76,7 @@ const CASES: &[(&str, &str, &[&[&str]])] = &[
         &[
             STELLARATOR,
             &["global_pic.deposition=tiles", "global_pic.orbit_coordinates=cylindrical", "global_pic.cpu_share=0.3"],
+            &["global_pic.preconditioner=family"],
         ],
     ),
     ("splines with A∥", "toroidal-alfven-mode", &[ALFVEN]),

@@ -1,6 +1,7 @@
 //! Cholesky's factors of a Hermitian positive matrix whose rows each start near the diagonal.
 
 use crate::Complex;
+use std::ops::Range;
 
 /// The rows of L in A = LLᴴ, from their first entry that is not zero. The diagonal holds its reciprocals.
 #[derive(Default)]
@@ -46,6 +47,24 @@ impl Cholesky {
         self.values.extend(entries.iter().copied().chain([square.sqrt().recip().into()]));
         self.ends.push(self.values.len());
         square > 0.0
+    }
+
+    /// Some rows of L as a dense matrix, column by column from their first that is not zero. Their square on the
+    /// diagonal is inverted, so that they can be solved all at once.
+    pub fn panel(&self, rows: Range<usize>) -> Vec<Complex> {
+        let first = rows.clone().map(|row| row - self.row(row).0.len()).min().unwrap_or(rows.start);
+        let mut columns = vec![vec![Complex::ZERO; rows.len()]; rows.end - first];
+        let (before, square) = columns.split_at_mut(rows.start - first);
+        for (index, row) in rows.enumerate() {
+            let (entries, reciprocal) = self.row(row);
+            let outside = &entries[..entries.len().saturating_sub(index)];
+            before.iter_mut().rev().zip(outside.iter().rev()).for_each(|(column, entry)| column[index] = *entry);
+            for (place, column) in square[..=index].iter_mut().enumerate() {
+                let known = dot::<false>(pairs(entries, &column[place..index]));
+                column[index] = (f64::from(place == index) - known) * reciprocal;
+            }
+        }
+        columns.concat()
     }
 
     /// Replaces b by A⁻¹b.

@@ -14,17 +14,21 @@
 //!
 //! Ohm's law has the weight S so that what it leaves of E∥ drives no current that the splines can hold.
 
-use super::equation::{Equation, Sharing};
+use super::algebra::{Algebra, COPY, Matrix, Vector};
+use super::equation::Equation;
 use super::forms::{Form, Integrals, Row};
+use super::resident::Resident;
 use super::{Mesh, Modes};
 use crate::model::{Model, Preconditioner};
+use crate::plan::Ranks;
 use crate::scheme::Solution;
 use crate::stage::Stage;
+use device::Array;
 use global::{Field, Kinetic, Plasma};
 use numerics::Complex;
-use parallel::Communicator;
 use plasma::shape::Shape;
 use plasma::{Polarisation, Species};
+use std::io;
 
 /// The species that have a ψ of their own.
 pub fn pade_species(plasma: &Plasma) -> impl Iterator<Item = &Kinetic> {
@@ -38,24 +42,32 @@ fn has_pade(plasma: &Plasma, species: &Species) -> bool {
 struct Magnetic {
     ampere: Equation,
     ohm: Equation,
-    bending: Vec<Row>,
-    parallel: Vec<Row>,
-    hamiltonian: Vec<Complex>,
-    symplectic: Vec<Complex>,
+    bending: Matrix,
+    parallel: Matrix,
+    hamiltonian: Vector,
+    symplectic: Vector,
+    /// The sum of those two.
+    whole: Vector,
     /// A_s at the start of the step, and the sum so far over its stages.
-    step: [Vec<Complex>; 2],
+    step: [Vector; 2],
+    source: Vector,
+    rates: Vector,
 }
 
 pub struct Fields {
-    sharing: Sharing,
+    algebra: Algebra,
     quasineutrality: Equation,
     magnetic: Option<Magnetic>,
     /// The charge, and then the current, of each mode.
-    pub sources: Vec<Complex>,
+    pub sources: Vector,
     /// φ, each ψ, and the m = n = 0 part of φ − φ̄.
-    unknowns: Vec<Complex>,
+    unknowns: Vector,
+    /// The charge, with zeros for the other unknowns.
+    charge: Vector,
     /// Where the iterations for those, and then for A_h, start.
-    guess: Vec<Complex>,
+    guess: Vector,
+    /// What makes the zonal potential on the knots, and that.
+    zonal: (Matrix, Vector),
 }
 
 /// Adds the form of a field that is, at each mode, this sum of unknowns.
@@ -75,13 +87,13 @@ fn add(rows: &mut [Row], matrix: &[Row], unknowns: impl Fn(usize) -> [Option<(us
 }
 
 impl Fields {
-    pub fn new(model: &Model, mesh: &Mesh, modes: &Modes, shape: &Shape, all: &Communicator) -> Result<Self, String> {
+    pub fn new(model: &Model, mesh: &Mesh, modes: &Modes, shape: &Shape, ranks: &Ranks) -> io::Result<Self> {
         let (plasma, count, reference) = (&model.plasma, modes.all.len(), model.plasma.torus.annulus.radius);
         let preconditioner = model.splines.as_ref().map_or(Preconditioner::Toroidal, |splines| splines.preconditioner);
-        let (sharing, volume) = (Sharing::new(modes, preconditioner, all), plasma.torus.volume());
+        let (algebra, volume) = (Algebra::new(modes, preconditioner, ranks)?, plasma.torus.volume());
         let integrals = |form: Form| Integrals::new(form, mesh, shape, 10.0 * model.poisson_tolerance);
         let matrix = |integrals: &Integrals, weight: &(dyn Fn(f64) -> f64 + Sync)| {
-            integrals.matrix(modes, |radius| weight(radius) / volume, |toroidal| sharing.owns(toroidal))
+            integrals.matrix(modes, |radius| weight(radius) / volume, |toroidal| algebra.owns(toroidal))
         };
         let (mass, polarisation, square) =
             (integrals(Form::Mass), integrals(Form::Polarisation), plasma.rho_star.powi(2));
@@ -115,8 +127,8 @@ impl Fields {
             };
             add(&mut rows, &matrix(&mass, &|radius| plasma.screening(radius)[1]), |mode| [unknown(mode), None]);
         }
-        let equation = |name, owners: &[usize], rows| Equation::new(name, model, (modes, &sharing), owners, rows);
-        let (quasineutrality, zeros) = (equation("quasineutrality", &owners, rows)?, vec![Complex::ZERO; count]);
+        let equation = |name, owners: &[usize], rows| Equation::new(name, model, (modes, &algebra), owners, rows);
+        let (quasineutrality, zeros) = (equation("quasineutrality", &owners, rows)?, || algebra.vector(count));
 
         let mut magnetic = None;
         if plasma.beta > 0.0 {
@@ -127,89 +139,113 @@ impl Fields {
             magnetic = Some(Magnetic {
                 ampere: equation("Ampère's law", &owners[..count], both)?,
                 ohm: equation("Ohm's law", &owners[..count], skin)?,
-                parallel: matrix(&integrals(Form::Parallel), &|radius| -weight(radius)),
-                bending,
-                hamiltonian: zeros.clone(),
-                symplectic: zeros.clone(),
-                step: [zeros.clone(), zeros],
+                parallel: algebra.matrix(matrix(&integrals(Form::Parallel), &|radius| -weight(radius)))?,
+                bending: algebra.matrix(bending)?,
+                hamiltonian: zeros()?,
+                symplectic: zeros()?,
+                whole: zeros()?,
+                step: [zeros()?, zeros()?],
+                source: zeros()?,
+                rates: zeros()?,
             });
         }
         Ok(Self {
-            sources: vec![Complex::ZERO; count * model.moments()],
-            unknowns: vec![Complex::ZERO; owners.len()],
-            guess: vec![Complex::ZERO; owners.len() + count * (model.moments() - 1)],
-            sharing,
+            sources: algebra.vector(count * model.moments())?,
+            unknowns: algebra.vector(owners.len())?,
+            charge: algebra.vector(owners.len())?,
+            guess: algebra.vector(owners.len() + count * (model.moments() - 1))?,
+            zonal: (algebra.matrix(modes.zonal(mesh))?, algebra.vector(mesh.cells + 1)?),
+            algebra,
             quasineutrality,
             magnetic,
         })
     }
 
-    /// Its first values are φ's.
-    pub fn potential(&self) -> &[Complex] {
-        &self.unknowns
+    /// φ, which other values follow; and then the whole of A∥, and A_h.
+    pub fn potentials(&self) -> Vec<&Vector> {
+        [&self.unknowns]
+            .into_iter()
+            .chain(self.magnetic.iter().flat_map(|own| [&own.whole, &own.hamiltonian]))
+            .collect()
     }
 
-    /// The whole of A∥, and A_h.
-    pub fn vector_potentials(&self) -> Option<[Vec<Complex>; 2]> {
-        let Magnetic { hamiltonian, symplectic, .. } = self.magnetic.as_ref()?;
-        Some([symplectic.iter().zip(hamiltonian).map(|(a, b)| a + b).collect(), hamiltonian.clone()])
+    /// Takes the sources from the modes of a device's deposit.
+    pub fn receive(&mut self, modes: &Array<Complex>) {
+        if let Some(resident) = &self.algebra.resident {
+            resident.combine((self.sources.array(), 0), COPY, (modes, 0..self.sources.len()));
+        }
+    }
+
+    /// Puts there these many modes of each potential.
+    pub fn send(&self, modes: &Array<Complex>, count: usize) {
+        for (which, potential) in self.potentials().into_iter().enumerate() {
+            let copy = |own: &&Resident| own.combine((modes, which * count), COPY, (potential.array(), 0..count));
+            self.algebra.resident.as_ref().inspect(copy);
+        }
     }
 
     /// The next solve starts from this one. A solve that is repeated gives the same bits.
     pub fn remember(&mut self) {
-        let values = self.unknowns.iter().chain(self.magnetic.iter().flat_map(|own| &own.hamiltonian));
-        self.guess.iter_mut().zip(values).for_each(|(guess, value)| *guess = *value);
+        self.take_back();
+        let Self { algebra, guess, unknowns, magnetic, .. } = self;
+        algebra.combine(guess, COPY, unknowns);
+        if let Some(Magnetic { hamiltonian, .. }) = magnetic {
+            algebra.combine_part((guess, unknowns.len()), COPY, (hamiltonian, 0..hamiltonian.len()));
+        }
     }
 
-    pub fn stored(&mut self) -> Vec<(&'static str, &mut [Complex])> {
-        let symplectic = self.magnetic.as_mut().map(|own| ("vector-potential", &mut own.symplectic[..]));
-        [("charge", &mut self.sources[..]), ("guess", &mut self.guess[..])].into_iter().chain(symplectic).collect()
+    pub fn stored(&mut self) -> impl Iterator<Item = (&'static str, &mut Vector)> {
+        let symplectic = self.magnetic.as_mut().map(|own| ("vector-potential", &mut own.symplectic));
+        [("charge", &mut self.sources), ("guess", &mut self.guess)].into_iter().chain(symplectic)
+    }
+
+    fn take_back(&mut self) {
+        self.stored().for_each(|stored| stored.1.take_back());
     }
 
     /// The first stage begins with the pullback.
     pub fn advance(&mut self, stage: Stage) -> Result<(), String> {
-        let Some(Magnetic { ohm, parallel, hamiltonian, symplectic, step, .. }) = &mut self.magnetic else {
-            return Ok(());
-        };
+        self.take_back();
+        let Self { algebra, unknowns, magnetic: Some(magnetic), .. } = self else { return Ok(()) };
+        let Magnetic { ohm, parallel, hamiltonian, symplectic, whole, step: [start, sum], source, rates, .. } =
+            magnetic;
         if stage.first {
-            step[0]
-                .iter_mut()
-                .zip(symplectic.iter().zip(hamiltonian))
-                .for_each(|(start, (a, b))| *start = a + std::mem::take(b));
-            step[1] = step[0].clone();
+            algebra.combine(start, COPY, whole);
+            algebra.combine(sum, COPY, whole);
+            algebra.combine(hamiltonian, [0.0; 2], whole);
         }
-        let (source, mut rates) =
-            (self.sharing.multiply(parallel, &self.unknowns), vec![Complex::ZERO; symplectic.len()]);
-        ohm.solve(&mut self.sharing, &source, &mut rates)?;
-        for (mode, rate) in rates.into_iter().enumerate() {
-            step[1][mode] += rate * stage.times[1];
-            symplectic[mode] = if stage.last { step[1][mode] } else { step[0][mode] + rate * stage.times[0] };
+        algebra.multiply(parallel, unknowns, source);
+        algebra.combine(rates, [0.0; 2], source);
+        ohm.solve(algebra, source, rates)?;
+        algebra.combine(sum, [1.0, stage.times[1]], rates);
+        algebra.combine(symplectic, COPY, if stage.last { sum } else { start });
+        if !stage.last {
+            algebra.combine(symplectic, [1.0, stage.times[0]], rates);
         }
         Ok(())
     }
 
-    pub fn solve(&mut self, mesh: &Mesh, modes: &Modes) -> Result<Solution, String> {
-        let ((charge, current), (guess, other)) =
-            (self.sources.split_at(modes.all.len()), self.guess.split_at(self.unknowns.len()));
-        let mut source = charge.to_vec();
-        source.resize(guess.len(), Complex::ZERO);
-        self.unknowns.copy_from_slice(guess);
-        let iterations = self.quasineutrality.solve(&mut self.sharing, &source, &mut self.unknowns)?;
-        if let Some(Magnetic { ampere, bending, hamiltonian, symplectic, .. }) = &mut self.magnetic {
-            let mut source = self.sharing.multiply(bending, symplectic);
-            source.iter_mut().zip(current).for_each(|(source, current)| *source = current - *source);
-            hamiltonian.copy_from_slice(other);
-            ampere.solve(&mut self.sharing, &source, hamiltonian)?;
+    pub fn solve(&mut self, modes: &Modes) -> Result<Solution, String> {
+        self.take_back();
+        let Self { algebra, quasineutrality, magnetic, sources, unknowns, charge, guess, zonal } = self;
+        let (count, known, mut magnetic_energy) = (modes.all.len(), unknowns.len(), 0.0);
+        algebra.combine_part((charge, 0), COPY, (sources, 0..count));
+        algebra.combine_part((unknowns, 0), COPY, (guess, 0..known));
+        let iterations = quasineutrality.solve(algebra, charge, unknowns)?;
+        if let Some(Magnetic { ampere, bending, hamiltonian, symplectic, whole, source, .. }) = magnetic {
+            algebra.multiply(bending, symplectic, source);
+            algebra.combine_part((source, 0), [-1.0, 1.0], (sources, count..2 * count));
+            algebra.combine_part((hamiltonian, 0), COPY, (guess, known..known + count));
+            ampere.solve(algebra, source, hamiltonian)?;
+            algebra.combine(whole, COPY, symplectic);
+            algebra.combine(whole, [1.0; 2], hamiltonian);
+            algebra.multiply(bending, whole, source);
+            magnetic_energy = algebra.energies(modes, whole, source)[0];
         }
-        let magnetic_energy = self.vector_potentials().zip(self.magnetic.as_ref()).map_or(0.0, |([whole, _], own)| {
-            0.5 * modes.product(&whole, &self.sharing.multiply(&own.bending, &whole), |_| true)
-        });
-        let field = Field {
-            energy: 0.5 * modes.product(charge, &self.unknowns, |_| true) + magnetic_energy,
-            zonal_energy: 0.5 * modes.product(charge, &self.unknowns, |mode| mode.is_zonal()),
-            zonal: modes.zonal(mesh, &self.unknowns),
-        };
-        let iterations = (!self.quasineutrality.is_direct()).then_some(iterations);
-        Ok(Solution { field, magnetic_energy, iterations, waited: std::mem::take(&mut self.sharing.waited) })
+        let [energy, zonal_energy] = algebra.energies(modes, charge, unknowns);
+        zonal.0.apply(unknowns, &mut zonal.1);
+        let zonal = zonal.1.values().iter().map(|value| value.re).collect();
+        let field = Field { energy: energy + magnetic_energy, zonal_energy, zonal };
+        Ok(Solution { field, magnetic_energy, iterations, waited: std::mem::take(&mut algebra.waited) })
     }
 }

@@ -3,6 +3,7 @@
 //! The model is EUTERPE's (Kleiber et al., Comput. Phys. Commun. 295, 109013 (2024)). Markers meet the splines in
 //! `rings.rs`. `transform.rs` takes their charge to the harmonics of `modes.rs`, where `fields.rs` solves.
 
+mod algebra;
 mod charts;
 pub mod checks;
 mod equation;
@@ -12,6 +13,7 @@ mod lattice;
 mod modes;
 mod orbit;
 mod push;
+mod resident;
 mod rings;
 mod scheme;
 mod transform;

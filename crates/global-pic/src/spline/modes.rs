@@ -4,6 +4,7 @@
 //! n ± N, which makes families. Of two families that are each other's conjugates only one is kept.
 
 use super::Mesh;
+use super::forms::Row;
 use crate::model::Model;
 use global::{Section, Spectrum, Start};
 use numerics::Complex;
@@ -167,11 +168,11 @@ impl Modes {
         (0..=mesh.cells).map(|knot| mesh.range[0] + knot as f64 * mesh.spacing())
     }
 
-    /// The part with m = n = 0, on the knots.
-    pub fn zonal(&self, mesh: &Mesh, field: &[Complex]) -> Vec<f64> {
+    /// The matrix that gives the part with m = n = 0 on the knots.
+    pub fn zonal(&self, mesh: &Mesh) -> Vec<Row> {
         let at = |radius: f64| {
             let (first, [values, _]) = mesh.radial(radius);
-            (0..=mesh.degree).filter_map(|n| Some(values[n] * field[self.place(first + n, 0, 0)?].re)).sum()
+            (0..=mesh.degree).filter_map(|n| Some((self.place(first + n, 0, 0)? as u32, values[n].into()))).collect()
         };
         Self::knots(mesh).map(at).collect()
     }

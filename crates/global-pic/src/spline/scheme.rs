@@ -34,12 +34,13 @@ pub struct Splines<T> {
     modes: Modes,
     transform: Transform,
     fields: Fields,
+    alone: bool,
 }
 
 impl<T: Real> Splines<T> {
     /// Σ Z w ⟨φ⟩ per volume, of the present charge in the potential that was last found.
     pub fn overlap(&self) -> f64 {
-        self.modes.product(&self.fields.sources, self.fields.potential(), |_| true)
+        self.modes.product(&self.fields.sources.values(), &self.fields.potentials()[0].values(), |_| true)
     }
 
     /// ⟨φ⟩ at each of these markers of the main ion.
@@ -53,13 +54,14 @@ impl<T: Real> Splines<T> {
 }
 
 impl<T: Real> Scheme<T> for Splines<T> {
-    fn new(model: &Model, domain: Domain, Ranks { all, .. }: &Ranks) -> io::Result<Self> {
+    fn new(model: &Model, domain: Domain, ranks: &Ranks) -> io::Result<Self> {
         let (mesh, shape) = (Mesh::new(model), model.plasma.torus.shape());
         let (modes, layout) = (Modes::new(model, &mesh), mesh.layout(domain.own.len()));
         Ok(Self {
             nodes: (0..model.potentials()).map(|_| Buffer::zeroed(layout.nodes())).collect::<io::Result<_>>()?,
             transform: Transform::new(&mesh, &modes, &domain),
-            fields: Fields::new(model, &mesh, &modes, &shape, all).map_err(io::Error::other)?,
+            fields: Fields::new(model, &mesh, &modes, &shape, ranks)?,
+            alone: ranks.all.ranks() == 1,
             kernels: Kernels::new(model, &mesh, &shape, domain),
             model: model.clone(),
             shape,
@@ -132,39 +134,40 @@ impl<T: Real> Scheme<T> for Splines<T> {
 
     fn analyse(&mut self, moments: &[Charge<'_, T>], offloaded: Option<&Array<Complex>>) -> &mut [Complex] {
         self.fields.remember();
-        self.fields.sources.fill(Complex::ZERO);
-        for (moment, values) in moments.iter().zip(self.fields.sources.chunks_mut(self.modes.all.len())) {
+        if let Some(modes) = offloaded.filter(|_| moments.is_empty() && self.alone) {
+            self.fields.receive(modes);
+            return &mut [];
+        }
+        let sources = self.fields.sources.lend();
+        sources.fill(Complex::ZERO);
+        for (moment, values) in moments.iter().zip(sources.chunks_mut(self.modes.all.len())) {
             self.transform.analyse(&self.modes, moment, self.model.charge_of_marker(0), values);
         }
-        let more = offloaded.map(|modes| modes.head(self.fields.sources.len())).unwrap_or_default();
-        self.fields.sources.iter_mut().zip(more).for_each(|(sum, part)| *sum += part);
-        &mut self.fields.sources
+        let more = offloaded.map(|modes| modes.head(sources.len())).unwrap_or_default();
+        sources.iter_mut().zip(more).for_each(|(sum, part)| *sum += part);
+        sources
     }
 
     fn solve(&mut self) -> Result<Solution, String> {
-        self.fields.solve(&self.mesh, &self.modes)
+        self.fields.solve(&self.modes)
     }
 
     fn synthesise(&mut self, needed: bool, offloaded: Option<&Array<Complex>>) {
-        let (count, magnetic) = (self.modes.all.len(), self.fields.vector_potentials());
-        let all = [&self.fields.potential()[..count]].into_iter().chain(magnetic.iter().flatten().map(Vec::as_slice));
-        for (which, (values, nodes)) in all.zip(&mut self.nodes).enumerate() {
-            offloaded.inspect(|modes| modes.write(which * count, values));
-            if needed {
-                self.transform.synthesise(&self.modes, values, nodes);
-            }
+        offloaded.inspect(|modes| self.fields.send(modes, self.modes.all.len()));
+        for (potential, nodes) in self.fields.potentials().into_iter().zip(&mut self.nodes).filter(|_| needed) {
+            self.transform.synthesise(&self.modes, &potential.values(), nodes);
         }
     }
 
     fn stored(&mut self) -> Vec<(&'static str, &mut [Complex])> {
-        self.fields.stored()
+        self.fields.stored().map(|(name, vector)| (name, vector.lend())).collect()
     }
 
     fn section(&self) -> Section {
-        self.modes.section(&self.mesh, self.fields.potential())
+        self.modes.section(&self.mesh, &self.fields.potentials()[0].values())
     }
 
     fn spectrum(&self) -> Spectrum {
-        self.modes.spectrum(&self.mesh, self.fields.potential(), self.model.plasma.torus.annulus.radius)
+        self.modes.spectrum(&self.mesh, &self.fields.potentials()[0].values(), self.model.plasma.torus.annulus.radius)
     }
 }
