@@ -11,10 +11,9 @@ EVERYTHING = [
         "flux_tube={ky_min=0.15, kx_min=0.2, kx_modes=11, ky_modes=5, parallel_points=10, velocity_points=13, "
         "magnetic_moment_points=5, initial_amplitude=3, sample_interval=0.05}"
     ),
-    "parallel.overlap=true",
     "time={steps=20}",
 ]
-ADIABATIC = ["precision=f64", *EVERYTHING[-3:]]
+ADIABATIC = ["precision=f64", *EVERYTHING[-2:]]
 MARKERS = [
     "precision=f64",
     "physics.rho_star=0.008",

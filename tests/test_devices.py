@@ -46,6 +46,7 @@ def test_a_checkpoint_resumes_on_the_other_side(on_cpu, tmp_path, name, first, s
     assert_same(on_cpu(name), tmp_path, 1e-9)
 
 
+@pytest.mark.ranks
 @pytest.mark.parametrize(
     ("name", "ranks", "physics", "split"),
     [

@@ -99,6 +99,7 @@ def test_argon_with_oxygen_balances_its_negative_ions(run, shared):
     assert abs(ions["imbalance"]) < 0.03
 
 
+@pytest.mark.ranks
 def test_the_balancer_evens_out_four_ranks_and_loses_no_particle(tmp_path):
     # With no walls and no gas, nothing else can change the number of particles or the field.
     keys = ["time.steps=300", "discharge.balance.initial_imbalance=1.5"]
@@ -114,6 +115,7 @@ def test_the_balancer_evens_out_four_ranks_and_loses_no_particle(tmp_path):
     assert even["field_energy"] == pytest.approx(uneven["field_energy"], rel=1e-3)
 
 
+@pytest.mark.ranks
 def test_a_discharge_resumes_on_other_ranks_and_a_swarm_does_not_depend_on_them(tmp_path, run):
     keys = ["discharge.particles_per_cell=128", "discharge.averaged_cycles=10"]
     alone = run("capacitive-helium", *keys, "time.steps=8000")["discharge"]

@@ -12,6 +12,8 @@ from conftest import BINARY
 from launching import MPI_BUILD, MPIRUN, assert_same, command, launch, started
 from small_cases import ADIABATIC, EVERYTHING, FULL_F, MARKERS, SPLINES
 
+pytestmark = pytest.mark.ranks
+
 AXES = ["ky", "parallel", "velocity", "magnetic_moment", "species"]
 
 
@@ -25,9 +27,9 @@ def alone(tmp_path_factory):
 @pytest.mark.parametrize("ranks", [2, 3, 4])
 @pytest.mark.parametrize("axis", AXES)
 def test_splitting_an_axis_changes_nothing(alone, tmp_path, axis, ranks):
-    summary = json.loads(
-        launch(ranks, "two-scale", tmp_path, [*EVERYTHING, f"flux_tube.decomposition.{axis}={ranks}"]).stdout
-    )
+    # Four ranks' communication threads would crowd a small machine.
+    keys = [f"flux_tube.decomposition.{axis}={ranks}", f"parallel.overlap={json.dumps(ranks < 4)}"]
+    summary = json.loads(launch(ranks, "two-scale", tmp_path, EVERYTHING + keys).stdout)
     assert summary["performance"]["decomposition"][axis] == ranks == summary["performance"]["ranks"]
     assert_same(alone, tmp_path)
 
@@ -35,9 +37,9 @@ def test_splitting_an_axis_changes_nothing(alone, tmp_path, axis, ranks):
 @pytest.mark.parametrize(
     ("axes", "overlap"),
     [
-        ("ky parallel", "true"),
+        ("ky parallel", "false"),
         ("ky velocity", "false"),
-        ("parallel species", "false"),
+        ("parallel species", "true"),
         ("velocity magnetic_moment", "true"),
     ],
 )
@@ -94,7 +96,7 @@ def test_an_error_of_one_rank_alone_ends_all(tmp_path):
 
 
 def test_a_signal_to_the_launcher_stops_all_ranks_with_a_checkpoint(tmp_path):
-    keys = [*EVERYTHING, "time.steps=1000000"]
+    keys = [*EVERYTHING, "time.steps=1000000", "parallel.overlap=true"]
     with started(2, "two-scale", tmp_path, keys) as job:
         while not (tmp_path / "case.toml").exists() and job.poll() is None:
             time.sleep(0.02)
@@ -106,7 +108,7 @@ def test_a_signal_to_the_launcher_stops_all_ranks_with_a_checkpoint(tmp_path):
 @pytest.mark.parametrize(
     ("case", "keys"),
     [
-        ("two-scale", EVERYTHING),
+        ("two-scale", [*EVERYTHING, "parallel.overlap=true"]),
         ("global-turbulence", MARKERS),
         ("flux-driven", FULL_F),
         ("capacitive-helium", ["discharge={cells=64, particles_per_cell=150, steps_per_cycle=200}"]),
@@ -132,7 +134,8 @@ def test_a_build_without_mpi_refuses_to_run_copies(tmp_path):
 
 
 def test_the_trace_holds_every_rank_and_thread(tmp_path):
-    launch(2, "two-scale", tmp_path, [*EVERYTHING, "flux_tube.decomposition.ky=2"], "--trace", tmp_path / "trace.json")
+    keys = [*EVERYTHING, "flux_tube.decomposition.ky=2", "parallel.overlap=true"]
+    launch(2, "two-scale", tmp_path, keys, "--trace", tmp_path / "trace.json")
     events = json.loads((tmp_path / "trace.json").read_text("utf-8"))["traceEvents"]
     for process in (1, 2):
         own = [event for event in events if event["pid"] == process]

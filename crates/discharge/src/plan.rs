@@ -6,11 +6,13 @@ use crate::model::{ELECTRON, Model};
 use crate::settings::{Problems, Setup};
 use parallel::ProcessGrid;
 use parallel::placement::{Pattern, Traffic};
-use run::{Plan, Resources};
+use run::{Load, Plan, Resources};
 
 /// Seconds on one core for a particle in a step, and for a swarm.
-const PUSH: f64 = 1.5e-9;
+const PUSH: f64 = 2e-9;
 const SWARM: f64 = 10.0;
+/// The same for a byte of the profiles, which every rank sums and solves for alone.
+const GRID: f64 = 0.5e-9;
 /// Ions take about this long to settle in a gap of centimetres.
 const USUAL_DURATION: f64 = 3e-4;
 
@@ -32,7 +34,7 @@ impl Setup {
         let (ranks, cores) = (resources.ranks as f64, (resources.ranks * resources.threads) as f64);
         let (unknowns, bytes, sent, steps, seconds) = match &self.problem {
             Problems::Swarm(model) => {
-                (model.particles as f64, 400.0 * model.particles as f64, 0.0, 100.0, SWARM / cores)
+                (model.particles as f64, 3e6 + 400.0 * model.particles as f64, 0.0, 100.0, SWARM / cores)
             }
             Problems::Discharge(model) => {
                 let (species, numerics, steps) = (&model.chemistry.species, &model.numerics, likely_steps(model));
@@ -43,23 +45,20 @@ impl Setup {
                 // Each phase's four profiles are held in the window, the results and their file.
                 let bytes = particles / ranks * (8.0 + 3.0 * numerics.precision.bytes() as f64)
                     + 16.0 * PHASES as f64 * profile;
-                (particles, bytes, profile, steps, steps * particles * growth * PUSH / cores)
+                (particles, bytes, profile, steps, steps * (particles * growth * PUSH / cores + profile * GRID))
             }
         };
+        let load = Load { seconds: seconds / steps.max(1.0), bytes, traffic: Vec::new() };
+        let load = load.sending(Traffic { axis: 0, pattern: Pattern::Reduction, bytes: sent }, resources.ranks, 1.0);
         Plan {
             resources,
             axes: &["particles"],
             decomposition: ProcessGrid([resources.ranks, 1, 1, 1, 1]),
             layout: "each has a share of the particles, and the whole grid".into(),
             unknowns,
-            memory_bytes: Plan::BASE_BYTES + bytes,
-            traffic: Vec::from_iter((ranks > 1.0 && sent > 0.0).then_some(Traffic {
-                axis: 0,
-                pattern: Pattern::Reduction,
-                bytes: sent,
-            })),
-            seconds_per_step: Some(seconds / steps.max(1.0)),
-            seconds,
+            seconds: load.seconds * steps.max(1.0),
+            adaptive: !matches!(&self.problem, Problems::Discharge(model) if model.time.steps.is_some()),
+            load,
         }
     }
 }

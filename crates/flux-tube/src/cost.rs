@@ -9,24 +9,21 @@ use crate::tube::{BATCHES, STABILITY_RADIUS, field_count};
 use numerics::fft;
 use numerics::simd::lanes;
 use parallel::placement::{Pattern, Traffic};
-use run::Precision;
-use run::Resources;
+use run::plan::{BANDWIDTH, LATENCY};
+use run::{Load, Precision, Resources};
 use std::f64::consts::{PI, TAU};
 
-// docs/parallel.md gives the measurements behind these. Times are for one core of a recent x86.
+// docs/parallel.md gives the measurements behind these. Times are for one core.
 /// Seconds for a step of one vector of v∥: the linear terms, and the bracket per doubling of its area.
-const STENCIL: f64 = 80e-9;
-const BRACKET: f64 = 15e-9;
+const STENCIL: f64 = 200e-9;
+const BRACKET: f64 = 30e-9;
 /// The same for the copies of a transpose, and for one stage of collisions.
-const TRANSPOSE: f64 = 100e-9;
-const COLLISIONS: f64 = 100e-9;
+const TRANSPOSE: f64 = 220e-9;
+const COLLISIONS: f64 = 220e-9;
 /// The part of a pipeline's messages that overlap hides, if there is the work to hide it behind.
 const HIDDEN: f64 = 0.8;
-/// A cluster's network: bytes a second for each rank, and seconds for each message.
-const BANDWIDTH: f64 = 5e9;
-const LATENCY: f64 = 2e-6;
 /// Operations a second in dense products.
-const DENSE_RATE: f64 = 4e10;
+const DENSE_RATE: f64 = 2e10;
 
 /// The lengths of one tube's axes.
 pub struct Size<'a> {
@@ -41,14 +38,6 @@ pub struct Size<'a> {
     lanes: f64,
     /// b·∇θ, or k∥ of a plane wave.
     parallel_gradient: f64,
-}
-
-/// What the largest part of a tube needs.
-pub struct Part {
-    pub bytes: f64,
-    /// What it sends in a step.
-    pub traffic: Vec<Traffic>,
-    pub seconds_per_step: f64,
 }
 
 impl<'a> Size<'a> {
@@ -91,7 +80,8 @@ impl<'a> Size<'a> {
         [ky.min(self.points[0] as usize / 2).max(1), z / REACH, velocity / REACH, moments, species]
     }
 
-    pub fn part(&self, decomposition: Decomposition, resources: Resources) -> Part {
+    /// What the largest part of the tube needs.
+    pub fn part(&self, decomposition: Decomposition, resources: Resources) -> Load {
         let (physics, real, threads) =
             (&self.common.physics, self.common.precision.bytes() as f64, resources.threads as f64);
         let ranks = decomposition.0.map(|ranks| ranks as f64);
@@ -145,14 +135,14 @@ impl<'a> Size<'a> {
         let work = planes * modes / self.lanes * ((STENCIL + collides * COLLISIONS) * stride + bracket);
         let hidden = if resources.overlap { HIDDEN * (1.0 - 1.0 / batches) * pipelined.min(work) } else { 0.0 };
         let traffic = traffic.into_iter().filter(|(_, _, bytes)| *bytes > 0.0);
-        Part {
+        Load {
             bytes: bytes.iter().sum(),
             traffic: traffic.map(|(axis, pattern, bytes)| Traffic { axis, pattern, bytes }).collect(),
-            seconds_per_step: work + pipelined - hidden + exposed,
+            seconds: work + pipelined - hidden + exposed,
         }
     }
 
-    fn whole(&self) -> Part {
+    fn whole(&self) -> Load {
         self.part(Decomposition::SINGLE, Resources { ranks: 1, threads: 1, overlap: false, offloaded: false })
     }
 
@@ -203,7 +193,7 @@ impl<'a> Size<'a> {
         // A product with the factors runs at the speed of memory, as would ten columns at once.
         let products = if self.common.physics.collisions.is_some() { 100.0 } else { 40.0 };
         match method {
-            Method::InitialValue => self.whole().seconds_per_step * self.steps(duration),
+            Method::InitialValue => self.whole().seconds * self.steps(duration),
             Method::Eigenvalue => {
                 12.0 * self.unknowns() * self.factors() * (self.field_unknowns() + 20.0 * products) / DENSE_RATE
             }

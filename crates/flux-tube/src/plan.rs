@@ -4,8 +4,8 @@ use crate::cost::Size;
 use crate::domain::{AXES, Decomposition, KY, MOMENT, SPECIES, VELOCITY};
 use crate::settings::{Kind, Setup};
 use crate::{linear, nonlinear};
-use case::{Problem, within};
-use run::{Plan, Resources};
+use case::Problem;
+use run::{Load, Plan, Resources};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -60,31 +60,9 @@ impl Setup {
             }
             limits[axis] = 1;
         }
-        for ((axis, given), limit) in AXES.iter().zip(given).zip(limits) {
-            within(&format!("{KEY}.{axis}"), given.unwrap_or(1), 1..=limit)?;
-        }
-        let allowed = |ranks: usize| {
-            let fits =
-                move |grid: &Decomposition| given.iter().zip(grid.0).all(|(given, own)| given.is_none_or(|n| n == own));
-            Decomposition::all(ranks, limits).into_iter().filter(fits)
-        };
-        let parts = allowed(resources.ranks).map(|grid| (grid, size.part(grid, resources)));
-        let Some((decomposition, part)) = parts.min_by(|a, b| a.1.seconds_per_step.total_cmp(&b.1.seconds_per_step))
-        else {
-            let most = AXES
-                .iter()
-                .zip(limits)
-                .map(|(axis, limit)| format!("{limit} for {axis}"))
-                .collect::<Vec<_>>()
-                .join(", ");
-            let fixed = if given.iter().any(Option::is_some) { format!(" as `{KEY}` asks") } else { String::new() };
-            let cause = format!("the grid cannot be split over {} rank(s){fixed}", resources.ranks);
-            return Err(Problem::new(
-                KEY,
-                cause,
-                format!("the ranks must be a product of one number for each axis, at most {most}"),
-            ));
-        };
+        let decomposition =
+            resources.fastest_grid((KEY, AXES), given, limits, |grid| size.part(grid, resources).seconds)?;
+        let load = size.part(decomposition, resources);
         let sizes = AXES.iter().zip(decomposition.0).map(|(axis, ranks)| format!("{ranks} {axis}"));
         Ok(Plan {
             resources,
@@ -92,10 +70,9 @@ impl Setup {
             decomposition,
             layout: sizes.collect::<Vec<_>>().join(" × "),
             unknowns: size.unknowns(),
-            memory_bytes: Plan::BASE_BYTES + part.bytes,
-            seconds_per_step: Some(part.seconds_per_step),
-            seconds: part.seconds_per_step * size.steps(settings.likely_duration(&self.common)),
-            traffic: part.traffic,
+            seconds: load.seconds * size.steps(settings.likely_duration(&self.common)),
+            adaptive: self.common.time.steps.is_none(),
+            load,
         })
     }
 
@@ -107,7 +84,8 @@ impl Setup {
             bytes.push(size.mode_bytes(settings.method));
             unknowns = size.unknowns().max(unknowns);
             // The other grids on the way add about half.
-            seconds += 1.5 * size.mode_seconds(settings.method, settings.likely_duration(common, target));
+            let grids = if settings.refine.is_empty() { 1.0 } else { 1.5 };
+            seconds += grids * size.mode_seconds(settings.method, settings.likely_duration(common, target));
         }
         bytes.sort_by(|a, b| b.total_cmp(a));
         let each = count.div_ceil(resources.ranks);
@@ -117,9 +95,12 @@ impl Setup {
             decomposition: Decomposition::SINGLE,
             layout: format!("up to {each} of {count} wavenumber(s) on each rank"),
             unknowns,
-            memory_bytes: Plan::BASE_BYTES + bytes.iter().take(resources.threads.min(each)).sum::<f64>(),
-            traffic: Vec::new(),
-            seconds_per_step: None,
+            load: Load {
+                seconds: 0.0,
+                bytes: bytes.iter().take(resources.threads.min(each)).sum(),
+                traffic: Vec::new(),
+            },
+            adaptive: common.time.steps.is_none(),
             seconds: seconds * each as f64 / (count * resources.threads) as f64,
         }
     }

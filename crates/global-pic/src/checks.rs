@@ -55,7 +55,7 @@ pub fn energy_after(setup: &Setup, level: Level, steps: usize) -> io::Result<f64
     let (model, mut ledger) = (Model { level, ..setup.models[0].clone() }, Ledger::default());
     let mut population = engine::new(&model, &alone(&model))?;
     population.load()?;
-    (0..steps).try_for_each(|_| population.step(setup.step, &mut ledger))?;
+    (0..steps).try_for_each(|_| population.step(setup.timing.step, &mut ledger))?;
     Ok(population.field().energy)
 }
 
@@ -73,7 +73,7 @@ fn work_ratio_of<M: Scheme<f64>>(setup: &Setup, moment: f64, overlap: fn(&M) -> 
     let mut engine = Engine::<f64, M>::new(model, &alone(model))?;
     engine.load()?;
     // The first perturbation is in phase with its potential, and does no work.
-    (0..STEPS_TO_GROW).try_for_each(|_| engine.step(setup.step, &mut Ledger::default()))?;
+    (0..STEPS_TO_GROW).try_for_each(|_| engine.step(setup.timing.step, &mut Ledger::default()))?;
     let (first, weights) = (overlap(&engine.scheme), markers(&engine).map(|marker| marker[WEIGHT]).collect::<Vec<_>>());
     let stage = Stage { first: true, last: true, summed: false, times: [moment; 2] };
     let work: f64 = engine.push(0, stage).iter().map(|tally| moment * (tally.power[0] + tally.power[1])).sum();

@@ -47,7 +47,8 @@ impl Course {
         device: Option<&Device>,
     ) -> io::Result<Self> {
         let model = setup.models[index].clone();
-        let (ranks, schedule) = (Ranks::new(&model, all, domains, device), setup.schedule(&model));
+        let (ranks, schedule) =
+            (Ranks::new(&model, all, domains, device), setup.timing.schedule(&model.plasma, &model.start));
         let [decay, relaxation] = setup.sources.map(|rate| -(-rate * schedule.interval()).exp_m1());
         let zonal = matches!(model.start, Start::Zonal(_));
         let (refund, neutralise) = (f64::from(zonal) * schedule.interval(), zonal || model.plasma.nonlinear);
@@ -107,7 +108,7 @@ impl Trial for Course {
     }
 
     fn step(&mut self) -> Result<bool, Failure> {
-        self.advance(self.setup.step)
+        self.advance(self.setup.timing.step)
     }
 
     fn view(&self) -> View<'_> {

@@ -210,17 +210,17 @@ pub fn check(mut setup: Setup, waves: &Waves, [frequency, sampled]: [f64; 2]) ->
     setup.warnings.dedup();
     let (model, usual) = (&setup.models[0], longest_step(setup.models[0].integrator, frequency));
     let remedy = format!("lower `time.step` to {}, or remove it", rounded(usual));
-    if setup.step * frequency > if model.integrator == Integrator::Rk2 { 1.0 } else { 2.8 } {
+    if setup.timing.step * frequency > if model.integrator == Integrator::Rk2 { 1.0 } else { 2.8 } {
         return Err(Problem::new(
             "time.step",
-            format!("a step of {} is unstable for waves of frequency {frequency:.2}", setup.step),
+            format!("a step of {} is unstable for waves of frequency {frequency:.2}", setup.timing.step),
             remedy,
         ));
     }
     setup.warnings.extend(
-        (setup.step > 2.0 * usual).then(|| format!("the step is long enough to change growth rates: {remedy}")),
+        (setup.timing.step > 2.0 * usual).then(|| format!("the step is long enough to change growth rates: {remedy}")),
     );
-    if !setup.nonlinear() && setup.schedule(model).interval() * sampled > 3.0 {
+    if !setup.nonlinear() && setup.timing.schedule(&model.plasma, &model.start).interval() * sampled > 3.0 {
         let cause = format!("the samples are too far apart for waves of frequency {sampled:.2}");
         return Err(Problem::new(
             "global_pic.sample_interval",

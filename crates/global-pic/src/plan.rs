@@ -8,7 +8,7 @@ use case::Problem;
 use device::Device;
 use parallel::placement::{Pattern, Traffic};
 use parallel::{Communicator, ProcessGrid, share};
-use run::{Plan, Resources};
+use run::{Load, Plan, Resources};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::f64::consts::TAU;
@@ -20,15 +20,22 @@ const KEY: &str = "global_pic.decomposition";
 
 /// Seconds on one core for one stage, roughly: of a marker with four ring points in f32, of
 /// one that changes domain, of a node, and of a mode.
-const MARKER: f64 = 36e-9;
-const MIGRANT: f64 = 150e-9;
-const NODE: f64 = 20e-9;
-const MODE: f64 = 400e-9;
+const MARKER: f64 = 55e-9;
+const MIGRANT: f64 = 200e-9;
+const NODE: f64 = 30e-9;
+const MODE: f64 = 600e-9;
 /// On the splines: of an orbit in a tokamak and in a stellarator, of a ring's point for each moment, and of an entry
 /// of a factor.
-const ORBIT: [f64; 2] = [40e-9, 100e-9];
-const POINT: f64 = 22e-9;
-const ENTRY: f64 = 3e-9;
+const ORBIT: [f64; 2] = [60e-9, 170e-9];
+const POINT: f64 = 35e-9;
+const ENTRY: f64 = 4e-9;
+/// Once in a run: to load a marker and to save it, and for a sample of an equilibrium.
+const LOADING: f64 = 1.2e-6;
+const SAMPLE: f64 = 40e-6;
+/// The bytes that making such a sample takes, those of the report's pictures, and those that huge pages add to a tile.
+const SAMPLE_BYTES: f64 = 450.0;
+const REPORT_BYTES: f64 = 14e6;
+const TILE_BYTES: f64 = 3e6;
 /// For a mode's tables and vectors, and for its part of the field equation.
 const MODE_BYTES: [f64; 2] = [150.0, 400.0];
 
@@ -117,14 +124,8 @@ fn marker_seconds(model: &Model) -> f64 {
 }
 
 /// What the busiest rank does for one model.
-struct Part {
-    seconds_per_step: f64,
-    bytes: f64,
-    traffic: [Traffic; 3],
-}
-
-fn part(model: &Model, step: f64, domains: usize, resources: Resources) -> Part {
-    let (size, clones, real) = (Size::of(model), resources.ranks / domains, model.precision.bytes() as f64);
+fn load(model: &Model, step: f64, ProcessGrid([domains, clones]): ProcessGrid<2>, resources: Resources) -> Load {
+    let (size, real, threads) = (Size::of(model), model.precision.bytes() as f64, resources.threads as f64);
     let (slabs, stages) = (model.slabs().div_ceil(domains) as f64, model.integrator.stages().len() as f64);
     let (fraction, modes) = (slabs / model.slabs() as f64, size.modes * model.moments() as f64);
     let (markers, values) =
@@ -135,55 +136,38 @@ fn part(model: &Model, step: f64, domains: usize, resources: Resources) -> Part 
         step / stages * speed / model.plasma.torus.annulus.major_radius * f64::from(model.wedges) / (TAU * fraction);
     let migrants = if domains > 1 { markers * travel.min(1.0 - fraction) } else { 0.0 };
     let single = model.toroidal_modes.as_ref().is_some_and(|modes| modes.len() == 1);
-    let solved = if single { 1.0 } else { (resources.ranks as f64).recip() };
+    let solved = if single || resources.offloaded { 1.0 } else { (resources.ranks as f64).recip() };
     let potentials = model.potentials() as f64;
     let shared = markers * marker_seconds(model) * real / 4.0
         + size.cells * fraction * potentials * NODE
         + solved * (modes * MODE + size.entries[1] * ENTRY);
     let meshes = potentials
         + model.moments() as f64 * copies(model, deposition(model, resources.threads, clones), resources.threads);
-    let sums = |axis: usize, ranks: usize| Traffic {
-        axis,
-        pattern: Pattern::Reduction,
-        bytes: stages * 32.0 * modes * f64::from(ranks > 1),
-    };
-    Part {
-        seconds_per_step: stages * (shared / resources.threads as f64 + migrants * MIGRANT),
-        bytes: (markers + 4.0 * migrants) * (values * real + 4.0)
-            + size.values * fraction * meshes * real
-            + modes * MODE_BYTES[0]
-            + solved * (modes * MODE_BYTES[1] + 24.0 * size.entries[0] + 16.0 * size.entries[1]),
-        traffic: [
-            Traffic { axis: 0, pattern: Pattern::Ring, bytes: stages * migrants * values * real },
-            sums(0, domains),
-            sums(1, clones),
-        ],
-    }
+    // Those that change tiles at a sort pass through the same four buffers as those that change domains.
+    let strays = markers * (0.5 * ghost_width(model) * (threads - 1.0) / model.plasma.torus.annulus.width()).min(0.5);
+    let bytes = markers * (values * real + 4.0)
+        + 4.0 * real * (migrants * values).max(strays * PARTS as f64)
+        + size.values * fraction * meshes * real
+        + modes * MODE_BYTES[0]
+        + solved * (modes * MODE_BYTES[1] + 24.0 * size.entries[0] + 16.0 * size.entries[1])
+        + size.samples * SAMPLE_BYTES
+        + threads * model.species().len() as f64 * TILE_BYTES
+        + REPORT_BYTES;
+    let sums = |axis: usize| Traffic { axis, pattern: Pattern::Reduction, bytes: stages * 32.0 * modes };
+    Load { seconds: stages * (shared / threads + migrants * MIGRANT), bytes, traffic: Vec::new() }
+        .sending(Traffic { axis: 0, pattern: Pattern::Ring, bytes: stages * migrants * values * real }, domains, stages)
+        .sending(sums(0), domains, 3.0 * stages)
+        .sending(sums(1), clones, 3.0 * stages)
 }
 
 impl Setup {
     /// Picks the decomposition that the model says is fastest.
     pub fn plan(&self, resources: Resources) -> Result<Plan, Problem> {
-        let (ranks, DecompositionTable { toroidal, clones }) = (resources.ranks, self.decomposition);
-        let fewest = self.models.iter().map(Model::slabs).min().unwrap_or(1);
-        let allowed = |&domains: &usize| {
-            ranks.is_multiple_of(domains)
-                && toroidal.is_none_or(|n| n == domains)
-                && clones.is_none_or(|n| n == ranks / domains)
-        };
-        let parts = |domains: usize| self.models.iter().map(move |model| part(model, self.step, domains, resources));
-        let seconds = |domains: usize| parts(domains).map(|part| part.seconds_per_step).sum::<f64>();
-        let Some(domains) = (1..=fewest.min(ranks)).filter(allowed).min_by(|&a, &b| seconds(a).total_cmp(&seconds(b)))
-        else {
-            let remedy = format!(
-                "make `toroidal` × `clones` the number of ranks, with `toroidal` at most {fewest}, the cells across a wedge"
-            );
-            return Err(Problem::new(
-                KEY,
-                format!("the run cannot be split over {ranks} rank(s) as `{KEY}` asks"),
-                remedy,
-            ));
-        };
+        let (first, DecompositionTable { toroidal, clones }) = (&self.models[0], self.decomposition);
+        let limits = [self.models.iter().map(Model::slabs).min().unwrap_or(1), first.markers as usize];
+        let loads = |grid| Load::of_all(self.models.iter().map(|model| load(model, self.timing.step, grid, resources)));
+        let grid = resources.fastest_grid((KEY, AXES), [toroidal, clones], limits, |grid| loads(grid).0)?;
+        let (ProcessGrid([domains, clones]), (each_step, load)) = (grid, loads(grid));
         if self.models.iter().any(|model| {
             let slabs = model.slabs().div_ceil(domains);
             Size::of(model).values / (2 * model.slabs()) as f64 * slabs as f64 >= 2_f64.powi(31)
@@ -195,19 +179,19 @@ impl Setup {
                 "use more toroidal domains, or fewer cells",
             ));
         }
-        let largest = parts(domains).max_by(|a, b| a.bytes.total_cmp(&b.bytes)).expect("a run has a model");
-        let method = format!("{:?}", deposition(&self.models[0], resources.threads, ranks / domains)).to_lowercase();
+        let method = format!("{:?}", deposition(first, resources.threads, clones)).to_lowercase();
+        let start =
+            |model: &Model| model.markers as f64 * LOADING / resources.ranks as f64 + Size::of(model).samples * SAMPLE;
         Ok(Plan {
             resources,
             axes: &AXES,
-            decomposition: ProcessGrid([domains, ranks / domains, 1, 1, 1]),
-            layout: format!("{domains} toroidal domain(s) × {} clone(s), depositing by {method}", ranks / domains),
+            decomposition: ProcessGrid([domains, clones, 1, 1, 1]),
+            layout: format!("{domains} toroidal domain(s) × {clones} clone(s), depositing by {method}"),
             unknowns: self.models.iter().map(|model| model.markers).max().unwrap_or(0) as f64,
-            memory_bytes: Plan::BASE_BYTES + largest.bytes,
-            traffic: largest.traffic.into_iter().filter(|traffic| traffic.bytes > 0.0).collect(),
-            seconds_per_step: Some(largest.seconds_per_step),
-            seconds: seconds(domains)
-                * self.time.steps.map_or(self.likely_duration() / self.step, |steps| steps as f64),
+            seconds: each_step * self.timing.likely_steps(&first.plasma, &first.start)
+                + self.models.iter().map(start).sum::<f64>() / resources.threads as f64,
+            adaptive: self.timing.given.steps.is_none(),
+            load,
         })
     }
 }

@@ -3,6 +3,9 @@
 use crate::model::{Model, Preconditioner};
 use crate::{aligned, spline};
 
+/// About the most harmonics of an equilibrium that count in a row of a matrix.
+const HARMONICS: f64 = 20.0;
+
 pub struct Size {
     /// That the filter keeps.
     pub modes: f64,
@@ -11,6 +14,8 @@ pub struct Size {
     pub values: f64,
     /// Those in the splines' matrices and in their Cholesky factors.
     pub entries: [f64; 2],
+    /// Of the equilibrium, if it is a table.
+    pub samples: f64,
 }
 
 impl Size {
@@ -18,7 +23,7 @@ impl Size {
         let Some(splines) = &model.splines else {
             let mesh = aligned::Mesh::whole(model);
             let (modes, cells) = (aligned::Modes::estimate(model, &mesh), (mesh.plane_points() * model.slabs()) as f64);
-            return Self { modes, cells, values: 2.0 * mesh.nodes() as f64, entries: [0.0; 2] };
+            return Self { modes, cells, values: 2.0 * mesh.nodes() as f64, entries: [0.0; 2], samples: 0.0 };
         };
         let (mesh, torus) = (spline::Mesh::new(model), &model.plasma.torus);
         let [modes, bands] = spline::Modes::estimate(model, &mesh);
@@ -39,8 +44,13 @@ impl Size {
             modes,
             cells: (mesh.cells * mesh.points * mesh.slabs) as f64,
             values: 4.0 * mesh.layout(mesh.slabs).nodes() as f64,
+            samples: torus
+                .annulus
+                .shape
+                .as_ref()
+                .map_or(0.0, |shape| shape.table.counts.iter().product::<usize>() as f64),
             entries: [
-                2.4 * reach * family.min(100.0) * (3.0 * fields + 2.0 * magnetic),
+                2.4 * reach * family.min(HARMONICS) * (3.0 * fields + 2.0 * magnetic),
                 1.2 * reach * block * (fields * fields + magnetic),
             ],
         }

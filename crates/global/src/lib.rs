@@ -8,6 +8,7 @@ mod polarisation;
 mod section;
 mod spectrum;
 mod start;
+mod timing;
 pub mod torus;
 pub mod transport;
 
@@ -18,6 +19,7 @@ pub use polarisation::Ring;
 pub use section::Section;
 pub use spectrum::Spectrum;
 pub use start::Start;
+pub use timing::{Timing, default_end};
 
 /// A mode's potential is scaled to a peak of 1.
 fn normalised(mut values: Vec<f64>) -> Vec<f64> {

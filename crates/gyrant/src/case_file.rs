@@ -242,10 +242,10 @@ impl Case {
 
     /// Refuses a case that cannot fit in `limit` bytes on each rank.
     pub fn check_memory(&self, plan: &Plan, limit: u64) -> Result<(), Error> {
-        if plan.memory_bytes <= limit as f64 {
+        if plan.memory_bytes() <= limit as f64 {
             return Ok(());
         }
-        let (needed, each) = (size(plan.memory_bytes), if plan.resources.ranks > 1 { " on each rank" } else { "" });
+        let (needed, each) = (size(plan.memory_bytes()), if plan.resources.ranks > 1 { " on each rank" } else { "" });
         let cause =
             format!("this case needs {needed} of memory{each}, and this process may use {}", size(limit as f64));
         let table = self.setup.table();

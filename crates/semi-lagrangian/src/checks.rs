@@ -104,7 +104,7 @@ pub fn maxwellian_changes(setup: &Setup, steps: usize) -> io::Result<[f64; 2]> {
         let (mut engine, difference) =
             (Engine::<f64>::new(model, &alone(model))?, |place: Place| canonical.at(place) - local.at(place));
         engine.fill(&|place| part * difference(place), &|_, _, _| 1.0);
-        (0..steps).for_each(|_| engine.coast(setup.step));
+        (0..steps).for_each(|_| engine.coast(setup.timing.step));
         let middle = values(&model.grid, &engine.state).filter(|point| (rings / 4..3 * rings / 4).contains(&point.0));
         let sums = middle.fold([0.0; 2], |sums, (_, place, weight, value)| {
             [
@@ -281,7 +281,7 @@ fn random_results_in<T: Real>(model: &Model, step: f64, device: Option<&Device>)
 /// What each pass makes of an f − f_eq that is f_eq times random numbers.
 pub fn random_results(setup: &Setup, device: Option<&Device>) -> io::Result<Results> {
     match setup.models[0].precision {
-        Precision::F32 => random_results_in::<f32>(&setup.models[0], setup.step, device),
-        Precision::F64 => random_results_in::<f64>(&setup.models[0], setup.step, device),
+        Precision::F32 => random_results_in::<f32>(&setup.models[0], setup.timing.step, device),
+        Precision::F64 => random_results_in::<f64>(&setup.models[0], setup.timing.step, device),
     }
 }

@@ -44,7 +44,8 @@ impl Course {
         device: Option<&Device>,
     ) -> io::Result<Self> {
         let model = setup.models[index].clone();
-        let (layout, schedule) = (Layout::new(&model.grid, all, parts, device), setup.schedule(&model));
+        let (layout, schedule) =
+            (Layout::new(&model.grid, all, parts, device), setup.timing.schedule(&model.plasma, &model.start));
         Ok(Self {
             distribution: engine::new(&model, &layout)?,
             setup,
@@ -92,7 +93,7 @@ impl Trial for Course {
     }
 
     fn step(&mut self) -> Result<bool, Failure> {
-        self.advance(self.setup.step)
+        self.advance(self.setup.timing.step)
     }
 
     fn view(&self) -> View<'_> {

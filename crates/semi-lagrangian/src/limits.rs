@@ -138,11 +138,12 @@ pub fn check(mut setup: Setup, usual: f64) -> Result<Setup, Problem> {
         check_physics(model)?;
         check_grid(model, &mut setup.warnings)?;
         let duration = setup
-            .time
+            .timing
+            .given
             .steps
-            .map(|steps| steps as f64 * setup.step)
-            .or(setup.time.end)
-            .or(setup.nonlinear().then(|| setup.end(model)));
+            .map(|steps| steps as f64 * setup.timing.step)
+            .or(setup.timing.given.end)
+            .or(setup.nonlinear().then(|| setup.timing.end(&model.plasma, &model.start)));
         let echo = model
             .recurrence_time()
             .zip(duration)
@@ -153,7 +154,7 @@ pub fn check(mut setup: Setup, usual: f64) -> Result<Setup, Problem> {
         }));
     }
     setup.warnings.dedup();
-    let long = setup.step > 3.0 * usual;
+    let long = setup.timing.step > 3.0 * usual;
     setup.warnings.extend(long.then(|| {
         format!("the step is long enough to change growth rates: lower `time.step` to {}, or remove it", rounded(usual))
     }));

@@ -137,7 +137,7 @@ impl Simulation for Nonlinear {
     fn advance(&mut self, _: &mut Vec<Note>) -> Result<(), Failure> {
         let strain = self.course.distribution.solver().strain();
         (self.state.closing, self.state.strain) = (None, self.state.strain.max(strain));
-        let regular = self.course.advance(self.course.setup.step.min(TURN / strain))?;
+        let regular = self.course.advance(self.course.setup.timing.step.min(TURN / strain))?;
         if self.course.model.plasma.overwhelmed_by(&self.course.distribution.solver().field) {
             return Err(self.course.failure("grew as large as the temperature"));
         }
@@ -179,12 +179,14 @@ impl Simulation for Nonlinear {
             performance: course.performance(course.position.clock.steps),
             ..transport::summary(plasma, std::slice::from_ref(&states), start)
         };
-        summary.warnings.extend(course.setup.time.step.filter(|step| step * self.state.strain > 1.0).map(|_| {
-            format!(
-                "the feet of the E×B flow crossed; lower `time.step` to {:.2e}, or remove it",
-                TURN / self.state.strain
-            )
-        }));
+        summary.warnings.extend(course.setup.timing.given.step.filter(|step| step * self.state.strain > 1.0).map(
+            |_| {
+                format!(
+                    "the feet of the E×B flow crossed; lower `time.step` to {:.2e}, or remove it",
+                    TURN / self.state.strain
+                )
+            },
+        ));
         // Until the field has grown, its energy is too small to measure an error by.
         let grown = states.iter().any(|state| state.turbulent_energy() > 10.0 * states[0].turbulent_energy())
             && course.model.grid.planes > 1;

@@ -26,7 +26,10 @@ pub fn estimate(context: &Context, modes: &[Mode]) -> Option<Quasilinear> {
     let terms: Vec<(&Mode, f64)> = growing.map(|mode| Some((mode, intensity(mode)?))).collect::<Option<_>>()?;
     let fluxes = context.common.plasma.kinetic.iter().map(|species| {
         let flux = |channel: usize| {
-            terms.iter().map(|(mode, size)| size * mode.weights[&species.name].total.get(channel)).sum()
+            terms
+                .iter()
+                .map(|(mode, size)| size * mode.weights[&species.name].total.get(channel))
+                .fold(0.0, |a, b| a + b)
         };
         (species.name.clone(), Channels::from_fn(flux))
     });

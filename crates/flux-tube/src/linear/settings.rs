@@ -306,7 +306,12 @@ impl Settings {
 
     /// The grid on which a typical mode converges.
     pub fn likely_resolution(&self, common: &Common, target: &Target) -> Resolution {
-        ladder::refined(self.first_resolution(common, target), &self.refine, 1)
+        let (mut first, sharp) = (self.first_resolution(common, target), target.sharp_edge(common));
+        // Passing electrons carry such a mode much further along the field.
+        if sharp && self.refine.contains(&Axis::PoloidalTurns) {
+            first.poloidal_turns = 2 * first.poloidal_turns + 3;
+        }
+        ladder::refined(first, &self.refine, 1 + i32::from(sharp))
     }
 
     pub fn likely_duration(&self, common: &Common, target: &Target) -> f64 {

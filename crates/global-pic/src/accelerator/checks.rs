@@ -70,7 +70,7 @@ fn results_of<T: Real, M: Scheme<T>>(model: &Model, step: f64, device: Option<&D
 
 /// What each pass makes of markers that are wholly random.
 pub fn random_results(setup: &Setup, device: Option<&Device>) -> io::Result<Results> {
-    let (model, step) = (&setup.models[0], setup.step);
+    let (model, step) = (&setup.models[0], setup.timing.step);
     match (model.precision, model.splines.is_some()) {
         (Precision::F32, false) => results_of::<f32, FieldAligned<f32>>(model, step, device),
         (Precision::F64, false) => results_of::<f64, FieldAligned<f64>>(model, step, device),

@@ -51,7 +51,7 @@ impl Nonlinear {
 impl Simulation for Nonlinear {
     fn advance(&mut self, _: &mut Vec<Note>) -> Result<(), Failure> {
         self.state.closing = None;
-        let regular = self.course.advance(self.course.setup.step.min(self.flow_step(self.last())))?;
+        let regular = self.course.advance(self.course.setup.timing.step.min(self.flow_step(self.last())))?;
         if self.course.model.plasma.overwhelmed_by(self.course.population.field()) {
             return Err(self.course.failure("grew as large as the temperature"));
         }

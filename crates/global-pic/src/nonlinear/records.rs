@@ -63,7 +63,7 @@ pub fn outcome(run: &Nonlinear) -> Outcome {
                 signal / noise
             )
         }),
-        course.setup.time.step.filter(|&step| step > 2.0 * shortest).map(|_| {
+        course.setup.timing.given.step.filter(|&step| step > 2.0 * shortest).map(|_| {
             format!("the step was too long for the E×B flow; lower `time.step` to {shortest:.2e}, or remove it")
         }),
     ];

@@ -9,12 +9,12 @@ use crate::nonlinear::Nonlinear;
 use crate::plan::{DecompositionTable, Ranks};
 use case::{OneOrMany, Problem, forbid, rounded, within};
 use device::Device;
-use global::linear::{self, Linear, Rules};
-use global::{Keys, Start, Tables, whole_numbers};
+use global::linear::{Linear, Rules};
+use global::{Keys, Start, Tables, Timing, whole_numbers};
 use parallel::Communicator;
 use plasma::radial::Surfaces;
 pub(crate) use resolution::Waves;
-use run::{Plan, Precision, Schedule, Simulation, TimeTable};
+use run::{Plan, Precision, Simulation};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -110,10 +110,7 @@ pub struct GlobalPicTable {
 pub struct Setup {
     /// One for each mode of a linear run: the fastest would drown the others in its noise.
     pub(crate) models: Vec<Model>,
-    pub(crate) time: TimeTable,
-    /// The longest step.
-    pub(crate) step: f64,
-    pub(crate) sample_interval: f64,
+    pub(crate) timing: Timing,
     /// On a linear growth rate.
     pub(crate) tolerance: f64,
     /// The rates of the noise control and of the heat source.
@@ -253,10 +250,9 @@ impl Setup {
 
         let sampled = limits::sampled_frequency(&models, shortest);
         let interval = if nonlinear { unit } else { (0.5 * unit).min(1.5 / sampled) };
+        let sample_interval = KEYS.number("sample_interval", &mut table.sample_interval, interval, 1e-9..=1e9)?;
         let setup = Self {
-            sample_interval: KEYS.number("sample_interval", &mut table.sample_interval, interval, 1e-9..=1e9)?,
-            step,
-            time: tables.time.clone(),
+            timing: Timing { given: tables.time.clone(), step, sample_interval, turbulence_end: 300.0 * unit },
             decomposition: table.decomposition.unwrap_or_default(),
             models,
             tolerance,
@@ -272,25 +268,6 @@ impl Setup {
 
     pub fn kinetic_species(&self) -> impl Iterator<Item = &plasma::Species> {
         self.models[0].plasma.kinetic.iter().map(|own| &own.species)
-    }
-
-    /// When a model's run ends at the latest.
-    pub(crate) fn end(&self, model: &Model) -> f64 {
-        let usual = if self.nonlinear() {
-            300.0 * model.plasma.time_unit()
-        } else {
-            linear::longest_time(&model.plasma, &model.start)
-        };
-        self.time.end.unwrap_or(rounded(usual))
-    }
-
-    pub(crate) fn likely_duration(&self) -> f64 {
-        let model = &self.models[0];
-        self.end(model).min(if self.nonlinear() { f64::MAX } else { linear::likely_time(&model.plasma) })
-    }
-
-    pub(crate) fn schedule(&self, model: &Model) -> Schedule {
-        Schedule::new(&self.time, self.end(model), self.sample_interval)
     }
 
     /// One line that says what was picked.
@@ -312,7 +289,7 @@ impl Setup {
             model.radial_cells,
             model.poloidal_cells,
             model.toroidal_cells,
-            rounded(self.step)
+            rounded(self.timing.step)
         )
     }
 

@@ -3,7 +3,7 @@
 mod records;
 mod verdict;
 
-pub use verdict::{likely_time, longest_time};
+pub(crate) use verdict::{likely_time, longest_time};
 
 use crate::{Field, Plasma, Section, Spectrum, Start};
 use numerics::Complex;

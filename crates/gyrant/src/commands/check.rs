@@ -20,7 +20,7 @@ fn placements(plan: &Plan, options: &CheckOptions) -> Result<(Network, [Placemen
             "{ranks} ranks need {nodes} nodes, and the torus has fewer\n  help: {help}"
         )));
     }
-    let segmented = Placement::segmented(plan.decomposition, &plan.traffic, per_node, network);
+    let segmented = Placement::segmented(plan.decomposition, &plan.load.traffic, per_node, network);
     Ok((network, [Placement::consecutive(ranks, per_node, network), segmented]))
 }
 
@@ -40,7 +40,7 @@ pub fn command(invocation: &Invocation, options: &CheckOptions) -> Result<(), Er
     let references = setting.dimensions.as_ref().map(run::Dimensions::references);
     let (network, placements) = placements(&plan, options)?;
     if let Some(path) = &options.rank_file {
-        if plan.seconds_per_step.is_none() {
+        if plan.load.seconds == 0.0 {
             return Err(Error::Refused(
                 "a linear run has no placement: its ranks work apart\n  help: remove --rank-file".into(),
             ));
@@ -48,15 +48,15 @@ pub fn command(invocation: &Invocation, options: &CheckOptions) -> Result<(), Er
         let written = std::fs::write(path, placements[1].rank_file(threads));
         written.map_err(|error| Error::Refused(format!("cannot write {}: {error}", path.display())))?;
     }
-    let [default, segmented] = placements.map(|placement| placement.mean_hops(plan.decomposition, &plan.traffic));
-    let bytes = plan.traffic.iter().fold(0.0, |sum, traffic| sum + traffic.bytes);
+    let [default, segmented] = placements.map(|placement| placement.mean_hops(plan.decomposition, &plan.load.traffic));
+    let bytes = plan.load.traffic.iter().fold(0.0, |sum, traffic| sum + traffic.bytes);
     if invocation.json {
         let axes: Map<String, Value> =
             plan.axes.iter().zip(plan.decomposition.0).map(|(&axis, ranks)| (axis.into(), ranks.into())).collect();
         let mut decomposition = json!({ "ranks": ranks, "threads": threads, "layout": plan.layout });
-        if let Some(seconds) = plan.seconds_per_step {
+        if plan.load.seconds > 0.0 {
             decomposition["axes"] = axes.into();
-            decomposition["seconds_per_step"] = seconds.into();
+            decomposition["seconds_per_step"] = plan.load.seconds.into();
             decomposition["bytes_per_step"] = (bytes as u64).into();
             decomposition["network"] = network.to_string().into();
             decomposition["mean_hops"] = json!({ "default": default, "segmented": segmented });
@@ -64,8 +64,9 @@ pub fn command(invocation: &Invocation, options: &CheckOptions) -> Result<(), Er
         let mut result = json!({
             "case": case.to_json(),
             "unknowns": plan.unknowns as u64,
-            "memory_bytes": plan.memory_bytes as u64,
+            "memory_bytes": plan.memory_bytes() as u64,
             "estimated_seconds": plan.seconds,
+            "adaptive": plan.adaptive,
             "decomposition": decomposition,
             "warnings": warnings,
         });
@@ -88,7 +89,7 @@ pub fn command(invocation: &Invocation, options: &CheckOptions) -> Result<(), Er
     lines.extend([
         format!("unknowns: {:.0}", plan.unknowns),
         format!("decomposition: {ranks} rank(s) of {threads} thread(s); {}", plan.layout),
-        format!("memory per rank: {}", size(plan.memory_bytes)),
+        format!("memory per rank: {}", size(plan.memory_bytes())),
     ]);
     if bytes > 0.0 {
         lines.push(format!("sent by a rank in each step: {}", size(bytes)));
@@ -98,6 +99,9 @@ pub fn command(invocation: &Invocation, options: &CheckOptions) -> Result<(), Er
         "time estimate: {}",
         humantime::format_duration(Duration::from_secs(plan.seconds.ceil().min(1e15) as u64))
     ));
+    if plan.adaptive {
+        lines.push("this run finds its own grid, step or end, so it may need several times more or less".into());
+    }
     // The estimates are comments, so that the whole output is a case file.
     invocation.print(&format!("{}\n{}", case.to_toml(), comments(lines)))
 }

@@ -71,7 +71,7 @@ fn a_mode_keeps_its_energy_balance_and_scales_with_the_ion() {
 
 #[test]
 fn a_plasma_below_the_threshold_is_stable() {
-    let summary = Sandbox::new().run(&SMALL_MODE, "--set species.ion.temperature_gradient=1").json();
+    let summary = Sandbox::new().run(&SMALL_MODE, "--set species.ion.temperature_gradient=1 --set time.end=100").json();
     assert_eq!(summary["modes"][0]["status"], "stable");
 }
 

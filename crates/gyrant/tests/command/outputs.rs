@@ -11,7 +11,9 @@ fn every_example_runs() {
         }
         let fewer = match name {
             "gtc-a" => "--set global_pic.markers_per_cell=0.2",
-            "global-turbulence" => "--set global_pic.markers=200000",
+            "global-turbulence" | "stellarator-turbulence" | "toroidal-alfven-mode" => {
+                "--set global_pic.markers=200000"
+            }
             "flux-driven" => "--set semi_lagrangian.radial_points=12",
             _ => "",
         };

@@ -21,7 +21,6 @@ benchmarks! {
     kinetic_electron_modes_match_gkv: "kinetic-electrons",
     ballooning_modes_match_cgyro_with_and_without_compression: "compression",
     electron_scale_modes_mirror_the_ions: "electron-scale",
-    alfven_waves_match_the_dispersion_relation: "alfven-wave",
     orbits_keep_their_invariants: "orbits",
     markers_deposit_and_feel_one_field: "marker-scheme",
     advection_has_its_designed_order_and_invariants: "advection-scheme",
@@ -35,6 +34,18 @@ fn assert_same_mode(found: &Value, expected: &Value, rate_ratio: f64, tolerance:
     for key in ["growth_rate", "frequency"] {
         let ratio = number(&found[key]) / number(&expected[key]) / rate_ratio;
         assert!((ratio - 1.0).abs() < tolerance, "{key}: {found} against {expected}");
+    }
+}
+
+#[test]
+fn alfven_waves_match_the_dispersion_relation() {
+    // Roots at (v_te/v_A)² = 1 and 10, in k∥v_A. `gyrant verify alfven-wave` has more.
+    for (ratio, ky, frequency, damping) in [(1.0_f64, 0.1, 1.00208, 0.00577935), (10.0, 0.3, 1.04121, 0.0176072)] {
+        let wave = mode(&["alfven-wave"], &format!("--set modes.ky={ky} --set physics.beta={:e}", 2e-6 * ratio));
+        let scaled = |key: &str| number(&wave[key]) * ratio.sqrt();
+        assert!((scaled("frequency") / frequency - 1.0).abs() < 0.005, "{wave}");
+        // The refinement stops when two grids agree to 1%.
+        assert!((scaled("growth_rate") / damping + 1.0).abs() < 0.02, "{wave}");
     }
 }
 
@@ -59,10 +70,9 @@ fn modes_scale_with_the_thermal_speed_and_gyroradius() {
 #[test]
 fn a_ballooning_angle_of_one_turn_changes_nothing_for_either_sign_of_shear() {
     for shear in [0.8, -0.8] {
-        let sheared = format!("--set geometry.magnetic_shear={shear}");
+        let sheared = format!("{SMALL_GRID} --set geometry.poloidal_turns=11 --set geometry.magnetic_shear={shear}");
         let shifted = format!("{sheared} --set modes.kx={}", std::f64::consts::TAU * shear * 0.3);
-        // The tubes differ in length, so the two agree only to the refinement's tolerance.
-        assert_same_mode(&mode(&ONE_MODE, &shifted), &mode(&ONE_MODE, &sheared), 1.0, 0.01);
+        assert_same_mode(&mode(&ONE_MODE, &shifted), &mode(&ONE_MODE, &sheared), 1.0, SAME_GRID);
     }
 }
 

@@ -13,11 +13,11 @@ use crate::nonlinear::Nonlinear;
 use crate::plan::DecompositionTable;
 use case::{OneOrMany, Problem, forbid, rounded, within};
 use device::Device;
-use global::linear::{self, Linear, Rules};
-use global::{Keys, Plasma, Start, Tables};
+use global::linear::{Linear, Rules};
+use global::{Keys, Plasma, Start, Tables, Timing, default_end};
 use parallel::Communicator;
 use resolution::Waves;
-use run::{Plan, Precision, Schedule, Simulation, TimeTable};
+use run::{Plan, Precision, Simulation};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::io;
@@ -95,22 +95,11 @@ pub struct SemiLagrangianTable {
 pub struct Setup {
     /// One for each mode of a linear run.
     pub(crate) models: Vec<Model>,
-    pub(crate) time: TimeTable,
-    /// The longest step.
-    pub(crate) step: f64,
-    sample_interval: f64,
+    pub(crate) timing: Timing,
     tolerance: f64,
     pub(crate) decomposition: DecompositionTable,
     /// Settings that are allowed but are unlikely to do what was meant.
     pub warnings: Vec<String>,
-}
-
-fn default_end(plasma: &Plasma, start: &Start) -> f64 {
-    rounded(if plasma.nonlinear {
-        plasma.time_unit() * if plasma.torus.is_pinch() { 20.0 } else { 150.0 }
-    } else {
-        linear::longest_time(plasma, start)
-    })
 }
 
 impl SemiLagrangianTable {
@@ -166,10 +155,11 @@ impl Setup {
         }
         let (scheme, axisymmetric) = (*table.scheme.get_or_insert(Scheme::Split), table.toroidal_points == Some(1));
         let (waves, sources) = (Waves::new(&plasma, &starts, axisymmetric), table.resolve_sources(&plasma)?);
+        let turbulence_end = unit * if pinch { 20.0 } else { 150.0 };
         let end = starts
             .iter()
             .filter(|start| nonlinear || start.radial_wavenumber().is_some())
-            .map(|start| default_end(&plasma, start))
+            .map(|start| default_end(&plasma, start, turbulence_end))
             .fold(0.0, f64::max);
         let grids = table.grids(&plasma, &starts, &waves, tables.time.end.unwrap_or(end))?;
         if nonlinear && !pinch && tables.modes.is_none() && !axisymmetric {
@@ -247,16 +237,11 @@ impl Setup {
         } / frequency;
         let interval =
             if nonlinear { unit * if pinch { 0.25 } else { 1.0 } } else { (0.5 * unit).min(2.5 / frequency) };
+        let (step, longest) = (tables.time.step.unwrap_or(usual), if nonlinear { 1e9 } else { 3.0 / frequency });
+        let sample_interval = KEYS.number("sample_interval", &mut table.sample_interval, interval, 1e-9..=longest)?;
         let setup = Self {
             models: starts.into_iter().zip(grids).map(|(start, grid)| Model { start, grid, ..model.clone() }).collect(),
-            time: tables.time.clone(),
-            step: tables.time.step.unwrap_or(usual),
-            sample_interval: KEYS.number(
-                "sample_interval",
-                &mut table.sample_interval,
-                interval,
-                1e-9..=if nonlinear { 1e9 } else { 3.0 / frequency },
-            )?,
+            timing: Timing { given: tables.time.clone(), step, sample_interval, turbulence_end },
             tolerance: if nonlinear {
                 0.0
             } else {
@@ -272,20 +257,6 @@ impl Setup {
         self.models[0].plasma.nonlinear
     }
 
-    /// When a model's run ends at the latest.
-    pub(crate) fn end(&self, model: &Model) -> f64 {
-        self.time.end.unwrap_or(default_end(&model.plasma, &model.start))
-    }
-
-    pub(crate) fn likely_duration(&self) -> f64 {
-        let model = &self.models[0];
-        self.end(model).min(if self.nonlinear() { f64::MAX } else { linear::likely_time(&model.plasma) })
-    }
-
-    pub(crate) fn schedule(&self, model: &Model) -> Schedule {
-        Schedule::new(&self.time, self.end(model), self.sample_interval)
-    }
-
     /// One line that says what was picked.
     pub fn describe(&self) -> String {
         let Grid { rings, angles, planes, velocities, moments, wedges, .. } = &self.models[0].grid;
@@ -298,7 +269,7 @@ impl Setup {
         format!(
             "{kind}: {rings} r × {angles} θ × {planes} φ × {velocities} v∥ × {} μ in {precision}, with steps of up to {}",
             moments.len(),
-            rounded(self.step)
+            rounded(self.timing.step)
         )
     }
 
