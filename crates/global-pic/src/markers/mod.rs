@@ -9,9 +9,10 @@ mod shift;
 pub use load::{Draw, Placed, load};
 pub use shift::{Shifter, blocks_of, receive, withdraw};
 
+use crate::stage::Stage;
 use fearless_simd::prelude::*;
 use numerics::buffer::Buffer;
-use numerics::simd::{Real, Vector};
+use numerics::simd::{Real, Vector, prefetch};
 use std::io;
 use std::ops::Range;
 
@@ -114,6 +115,16 @@ impl<T: Real> Tile<T> {
 
     pub fn blocks(&self) -> usize {
         self.count.div_ceil(BLOCK)
+    }
+
+    /// Asks for what a stage will read of the block after this one.
+    #[inline(always)]
+    pub fn prefetch_after(&self, block: usize, stage: Stage) {
+        prefetch(&self.state[block..=block], 1);
+        prefetch(&self.stage[block][..MOVING], PARTS);
+        if stage.summed {
+            prefetch(&self.total[block..=block], 1);
+        }
     }
 
     /// Makes room for this many markers, and keeps the first `width` values of each that is there.

@@ -156,6 +156,7 @@ impl<T: Real> Kernels<T> {
         let (range, bounds, axis) =
             (self.mesh.range.map(T::from_f64), self.bounds().map(T::from_f64), T::from_f64(self.axis()));
         for block in 0..tile.blocks() {
+            tile.prefetch_after(block, stage);
             let places = if stage.first { &tile.state[block] } else { &tile.stage[block] };
             self.survey(simd, species, places, &tile.state[block][MOMENT], potentials, &mut scratch);
             if stage.first && orbits.magnetic {

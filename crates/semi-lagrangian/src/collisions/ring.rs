@@ -3,9 +3,12 @@
 use super::landau::{COUNT, DEGREES, HERMITE, LAGUERRE, Matrix};
 use crate::grid::Grid;
 use crate::model::Model;
-use numerics::simd::Real;
+use numerics::simd::{Real, prefetch};
 use std::f64::consts::PI;
 use std::ops::Range;
+
+/// The points whose sums over v∥ stay in registers.
+const TOGETHER: usize = 16;
 
 /// A Maxwellian along one axis of the grid, and the polynomials that are orthonormal under it there.
 struct Basis {
@@ -134,15 +137,30 @@ impl Ring {
         &self.across.polynomials[(moment * LAGUERRE + degree) * count..][..count]
     }
 
+    /// Sets `WIDTH` points of each row, from `start` on, to the sum over v∥ with its polynomial.
+    #[inline(always)]
+    fn project_parallel<const WIDTH: usize>(&self, start: usize, values: &[f64], rows: &mut [f64]) {
+        let (count, mut sums) = (rows.len() / HERMITE, [[0.0; WIDTH]; HERMITE]);
+        for (values, polynomials) in values.chunks(count).zip(self.parallel.polynomials.chunks(rows.len())) {
+            for (degree, sums) in sums.iter_mut().enumerate() {
+                add_products(sums, 1.0, &values[start..][..WIDTH], &polynomials[degree * count + start..][..WIDTH]);
+            }
+        }
+        for (row, sums) in rows.chunks_mut(count).zip(sums) {
+            row[start..][..WIDTH].copy_from_slice(&sums);
+        }
+    }
+
     /// Adds one μ's part to each polynomial's sum.
     #[inline(always)]
     fn project(&self, (moment, weight): (usize, f64), values: &[f64], rows: &mut [f64], sums: &mut [f64]) {
         let count = rows.len() / HERMITE;
-        rows.fill(0.0);
-        for (values, polynomials) in values.chunks(count).zip(self.parallel.polynomials.chunks(rows.len())) {
-            for (row, polynomial) in rows.chunks_mut(count).zip(polynomials.chunks(count)) {
-                add_products(row, 1.0, values, polynomial);
-            }
+        let whole = count / TOGETHER * TOGETHER;
+        for start in (0..whole).step_by(TOGETHER) {
+            self.project_parallel::<TOGETHER>(start, values, rows);
+        }
+        for start in whole..count {
+            self.project_parallel::<1>(start, values, rows);
         }
         for (sums, [a, b]) in sums.chunks_mut(count).zip(DEGREES) {
             add_products(sums, weight, &rows[a * count..], self.laguerre(moment, b, count));
@@ -160,10 +178,11 @@ impl Ring {
         for row in rows.chunks_mut(count) {
             row.iter_mut().zip(&self.across.maxwellian[moment * count..]).for_each(|(value, part)| *value *= part);
         }
-        values.fill(0.0);
-        for (values, polynomials) in values.chunks_mut(count).zip(self.parallel.polynomials.chunks(rows.len())) {
-            for (row, polynomial) in rows.chunks(count).zip(polynomials.chunks(count)) {
-                add_products(values, 1.0, row, polynomial);
+        let rows: [&[f64]; HERMITE] = std::array::from_fn(|degree| &rows[degree * count..][..count]);
+        for (values, all) in values.chunks_exact_mut(count).zip(self.parallel.polynomials.chunks(HERMITE * count)) {
+            let polynomials: [&[f64]; HERMITE] = std::array::from_fn(|degree| &all[degree * count..][..count]);
+            for (point, value) in values.iter_mut().enumerate() {
+                *value = (0..HERMITE).fold(0.0, |sum, degree| sum + rows[degree][point] * polynomials[degree][point]);
             }
         }
     }
@@ -177,6 +196,7 @@ impl Ring {
                 for (values, row) in
                     values.chunks_mut(grid.angles).zip(block[plane * grid.pitch()..].chunks(grid.sheet()))
                 {
+                    prefetch(&row[..grid.pitch()], grid.pitch());
                     values.iter_mut().zip(row).for_each(|(value, own)| *value = own.to_f64());
                 }
                 self.project(moment, values, rows, sums);
@@ -197,9 +217,14 @@ impl Ring {
         let (count, len, half) = (grid.angles, maxwellian.len(), 0.5 * time);
         for ((block, &moment), links) in blocks.iter_mut().zip(&self.moments).zip(self.conductance.chunks(len)) {
             // With L the diffusion, (M − (t/2) L) change = t L values.
-            for index in 0..len {
-                let (below, pivot) = index.checked_sub(count).map_or((0.0, 0.0), |n| (half * links[n], pivots[n]));
-                pivots[index] = (maxwellian[index] + below * (1.0 - below * pivot) + half * links[index]).recip();
+            (0..count).for_each(|point| pivots[point] = (maxwellian[point] + half * links[point]).recip());
+            for start in (0..len - count).step_by(count) {
+                let ((before, here), (below, above)) =
+                    (pivots[start..][..2 * count].split_at_mut(count), links[start..][..2 * count].split_at(count));
+                for (point, own) in maxwellian[start + count..][..count].iter().enumerate() {
+                    let below = half * below[point];
+                    here[point] = (own + below * (1.0 - below * before[point]) + half * above[point]).recip();
+                }
             }
             for (plane, (sums, made)) in sums.chunks(COUNT * count).zip(made.chunks_mut(COUNT * count)).enumerate() {
                 let own = &mut block[plane * grid.pitch()..];
@@ -207,6 +232,7 @@ impl Ring {
                 for ((values, row), maxwellian) in
                     values.chunks_mut(count).zip(own.chunks(grid.sheet())).zip(maxwellian.chunks(count))
                 {
+                    prefetch(&row[..grid.pitch()], grid.pitch());
                     values
                         .iter_mut()
                         .zip(row)
@@ -246,6 +272,7 @@ impl Ring {
     fn add<T: Real>(&self, grid: &Grid, change: &mut [f64], block: &mut [T]) {
         change.iter_mut().zip(&self.parallel.maxwellian).for_each(|(change, maxwellian)| *change *= maxwellian);
         for (row, change) in block.chunks_mut(grid.sheet()).zip(change.chunks(grid.angles)) {
+            prefetch(&row[..grid.pitch()], grid.pitch());
             row.iter_mut().zip(change).for_each(|(value, change)| *value = T::from_f64(value.to_f64() + change));
         }
     }
