@@ -10,6 +10,9 @@ from conftest import ROOT
 # Open MPI would load PoCL to list its devices. That is slow, and takes over the launcher's signals.
 os.environ["HWLOC_COMPONENTS"] = "-opencl"
 
+# Naming the transports spares each launch a search for others.
+os.environ.update(OMPI_MCA_pml="ob1", OMPI_MCA_btl="self,vader")
+
 MPI_BUILD = ROOT / "target" / "debug"
 MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--mca", "mpi_yield_when_idle", "1"]
 

@@ -53,3 +53,20 @@ def test_the_ballooning_case_matches_the_orbit_solver_and_gxs_frequency(run, sha
     exact = orbits.eigenvalue(guess, orbits.miller_circle(2.77778, 0.5, 1.4, 0.8), species, 0.015, 0.3, 3, 6)
     assert_mode(mode, exact.imag, exact.real, 0.02)
     assert mode["frequency"] == pytest.approx(guess.real, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("example", "keys"),
+    [
+        ("cyclone-turbulence", []),
+        ("global-turbulence", ["global_pic.markers=2000000"]),
+        ("stellarator-turbulence", ["global_pic.markers=1000000"]),
+        ("screw-pinch", ["semi_lagrangian={radial_points=64, poloidal_points=128, toroidal_points=32}"]),
+        ("capacitive-argon", ["discharge.particles_per_cell=10000"]),
+    ],
+)
+def test_check_predicts_the_memory_of_a_run(run, gyrant, example, keys):
+    keys = ["time={steps=2}", *keys]
+    plan = gyrant("check", example, *(word for key in keys for word in ("--set", key)))
+    peak = run(example, *keys)["performance"]["peak_memory_bytes"]
+    assert plan["memory_bytes"] == pytest.approx(peak, rel=0.2)

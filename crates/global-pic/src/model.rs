@@ -156,6 +156,11 @@ impl Model {
         if self.plasma.gyrates(own) { adapted.unwrap_or(self.ring_points as f64).min(64.0) } else { 1.0 }
     }
 
+    /// The size, over their mean, below which the splines' matrices leave out a harmonic of the equilibrium.
+    pub fn negligible_harmonic(&self) -> f64 {
+        10.0 * self.poisson_tolerance
+    }
+
     /// The cells along a field line across one wedge.
     pub fn slabs(&self) -> usize {
         self.toroidal_cells.div_ceil(self.wedges as usize)

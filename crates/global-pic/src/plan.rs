@@ -6,6 +6,7 @@ use crate::settings::Setup;
 use crate::size::Size;
 use case::Problem;
 use device::Device;
+use global::REPORT_BYTES;
 use parallel::placement::{Pattern, Traffic};
 use parallel::{Communicator, ProcessGrid, share};
 use run::{Load, Plan, Resources};
@@ -32,9 +33,8 @@ const ENTRY: f64 = 4e-9;
 /// Once in a run: to load a marker and to save it, and for a sample of an equilibrium.
 const LOADING: f64 = 1.2e-6;
 const SAMPLE: f64 = 40e-6;
-/// The bytes that making such a sample takes, those of the report's pictures, and those that huge pages add to a tile.
-const SAMPLE_BYTES: f64 = 450.0;
-const REPORT_BYTES: f64 = 14e6;
+/// The bytes that such a sample keeps, and those that huge pages add to a tile.
+const SAMPLE_BYTES: f64 = 250.0;
 const TILE_BYTES: f64 = 3e6;
 /// For a mode's tables and vectors, and for its part of the field equation.
 const MODE_BYTES: [f64; 2] = [150.0, 400.0];

@@ -3,9 +3,6 @@
 use crate::model::{Model, Preconditioner};
 use crate::{aligned, spline};
 
-/// About the most harmonics of an equilibrium that count in a row of a matrix.
-const HARMONICS: f64 = 20.0;
-
 pub struct Size {
     /// That the filter keeps.
     pub modes: f64,
@@ -27,7 +24,7 @@ impl Size {
         };
         let (mesh, torus) = (spline::Mesh::new(model), &model.plasma.torus);
         let [modes, bands] = spline::Modes::estimate(model, &mesh);
-        // The modes of one ring that the equilibrium couples, and those that share a factor.
+        // The modes of one ring that have one n, and those that share a factor.
         let band = if torus.is_pinch() { 1.0 } else { modes / bands.max(1.0) };
         let families =
             torus.periods().map(|periods| if model.plasma.nonlinear { periods / model.wedges / 2 + 1 } else { 1 });
@@ -39,6 +36,7 @@ impl Size {
         };
         let (fields, magnetic) =
             (1.0 + spline::pade_species(&model.plasma).count() as f64, 2.0 * (model.moments() - 1) as f64);
+        let couplings = spline::Modes::couplings(model, &mesh, &torus.shape());
         let reach = modes * mesh.degree as f64;
         Self {
             modes,
@@ -50,7 +48,7 @@ impl Size {
                 .as_ref()
                 .map_or(0.0, |shape| shape.table.counts.iter().product::<usize>() as f64),
             entries: [
-                2.4 * reach * family.min(HARMONICS) * (3.0 * fields + 2.0 * magnetic),
+                1.5 * reach * couplings * (3.0 * fields + 2.0 * magnetic),
                 1.2 * reach * block * (fields * fields + magnetic),
             ],
         }

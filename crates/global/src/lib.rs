@@ -27,3 +27,6 @@ fn normalised(mut values: Vec<f64>) -> Vec<f64> {
     values.iter_mut().for_each(|value| *value /= peak);
     values
 }
+
+/// About the memory that a run's pictures and report take.
+pub const REPORT_BYTES: f64 = 14e6;

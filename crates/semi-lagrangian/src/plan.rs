@@ -4,6 +4,7 @@ use crate::model::{Model, Scheme};
 use crate::settings::Setup;
 use crate::tables::ROWS;
 use case::Problem;
+use global::REPORT_BYTES;
 use parallel::ProcessGrid;
 use parallel::placement::{Pattern, Traffic};
 use plasma::Gyration;
@@ -21,6 +22,8 @@ const STREAMING: f64 = 12e-9;
 const UNSPLIT: f64 = 130e-9;
 const TRANSPOSES: f64 = 8e-9;
 const COLLISIONS: f64 = 12e-9;
+/// The same for the foot of a point's drifts, whose work the planes share.
+const FOOT: f64 = 60e-9;
 /// Once in a run, to load a point and to save it.
 const LOADING: f64 = 150e-9;
 /// The same for a point of a field and one μ, and for each point of its gyro-ring.
@@ -52,7 +55,7 @@ fn load(model: &Model, ProcessGrid([parts, groups]): ProcessGrid<2>, resources: 
         * grid.wide() as f64;
     let (cost, copies, sent) = match model.scheme {
         Scheme::Split => (
-            if model.drifts() { SPLIT } else { STREAMING } + shared * TRANSPOSES,
+            if model.drifts() { SPLIT + FOOT / planes } else { STREAMING } + shared * TRANSPOSES,
             each * (1.0 + shared),
             4.0 * each * shared,
         ),
@@ -63,7 +66,7 @@ fn load(model: &Model, ProcessGrid([parts, groups]): ProcessGrid<2>, resources: 
     let fields = field * (48.0 + 6.0 * real + 16.0 * (moments * ring_points + 5.0 * resources.threads as f64) / planes);
     let work = moments * (each * (cost + collides * COLLISIONS) + field * (FIELD + ring_points * RING_POINT));
     let (seconds, bytes) = ((work + field * SOLVE) / resources.threads as f64, (moments * each + copies) * real);
-    Load { seconds, bytes: bytes + tables + fields, traffic: Vec::new() }
+    Load { seconds, bytes: bytes + tables + fields + REPORT_BYTES, traffic: Vec::new() }
         .sending(Traffic { axis: 0, pattern: Pattern::AllToAll, bytes: moments * sent * real }, parts, 4.0 * moments)
         .sending(Traffic { axis: 1, pattern: Pattern::Reduction, bytes: 32.0 * field }, resources.ranks, 2.0)
 }

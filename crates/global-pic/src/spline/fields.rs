@@ -91,7 +91,7 @@ impl Fields {
         let (plasma, count, reference) = (&model.plasma, modes.all.len(), model.plasma.torus.annulus.radius);
         let preconditioner = model.splines.as_ref().map_or(Preconditioner::Toroidal, |splines| splines.preconditioner);
         let (algebra, volume) = (Algebra::new(modes, preconditioner, ranks)?, plasma.torus.volume());
-        let integrals = |form: Form| Integrals::new(form, mesh, shape, 10.0 * model.poisson_tolerance);
+        let integrals = |form: Form| Integrals::new(form, mesh, shape, model.negligible_harmonic());
         let matrix = |integrals: &Integrals, weight: &(dyn Fn(f64) -> f64 + Sync)| {
             integrals.matrix(modes, |radius| weight(radius) / volume, |toroidal| algebra.owns(toroidal))
         };

@@ -99,6 +99,30 @@ fn spectra(form: Form, shape: &Shape, fourier: &[Fourier], radius: f64) -> Vec<[
     spectra
 }
 
+/// Where [`spectra`] has the harmonic with this m and these turns in a period.
+fn place(shape: &Shape, [m, turns]: [i32; 2]) -> usize {
+    let [_, around, along] = shape.table.counts.map(|count| count as i32);
+    (m.rem_euclid(around) * along + turns.rem_euclid(along)) as usize
+}
+
+/// The m and turns of the harmonics that are above `negligible` times the mean on any of these surfaces.
+pub fn significant(form: Form, shape: &Shape, radii: &[f64], negligible: f64) -> Vec<[i32; 2]> {
+    let fourier = Fourier::of_lengths(&shape.table.counts[1..]);
+    let sizes = |&radius: &f64| {
+        let size = |terms: &[Complex; 4]| terms.iter().map(|term| term.norm()).fold(0.0, f64::max);
+        let spectra = spectra(form, shape, &fourier, radius);
+        spectra.iter().map(|terms| size(terms) / size(&spectra[0])).collect()
+    };
+    let sizes: Vec<Vec<f64>> = radii.iter().map(sizes).collect();
+    let [_, around, along] = shape.table.counts.map(|count| count as i32);
+    let all =
+        (-(along - 1) / 2..=(along - 1) / 2).flat_map(|turns| (1 - around / 2..around / 2).map(move |m| [m, turns]));
+    let counts = |&[m, turns]: &[i32; 2]| {
+        sizes.iter().any(|sizes| sizes[place(shape, [m, turns])].max(sizes[place(shape, [-m, -turns])]) > negligible)
+    };
+    all.filter(counts).collect()
+}
+
 /// The amplitudes of the waves in the splines' wave of this number, and of those in its derivative over i.
 fn waves(number: i32, cells: Option<usize>, degree: usize) -> [[f64; 2 * ALIASES as usize + 1]; 2] {
     let wavenumber = |index: usize| f64::from(number) + f64::from(index as i32 - ALIASES) * cells.unwrap_or(0) as f64;
@@ -113,25 +137,12 @@ fn waves(number: i32, cells: Option<usize>, degree: usize) -> [[f64; 2 * ALIASES
 impl<'a> Integrals<'a> {
     /// Harmonics that are everywhere below `negligible` times the mean are left out.
     pub fn new(form: Form, mesh: &'a Mesh, shape: &Shape, negligible: f64) -> Self {
-        let [_, points, planes] = shape.table.counts;
-        let (fourier, [around, along]) = (Fourier::of_lengths(&[points, planes]), [points as i32, planes as i32]);
-        let place = |[m, turns]: [i32; 2]| (m.rem_euclid(around) * along + turns.rem_euclid(along)) as usize;
-        let sizes = |index: usize| {
-            let radius = mesh.range[0] + (mesh.range[1] - mesh.range[0]) * (index + 1) as f64 / SURVEYED as f64;
-            let size = |terms: &[Complex; 4]| terms.iter().map(|term| term.norm()).fold(0.0, f64::max);
-            let spectra = spectra(form, shape, &fourier, radius);
-            spectra.iter().map(|terms| size(terms) / size(&spectra[0])).collect()
-        };
-        let sizes: Vec<Vec<f64>> = (0..SURVEYED).into_par_iter().map(sizes).collect();
-        let all = (-(along - 1) / 2..=(along - 1) / 2)
-            .flat_map(|turns| (1 - around / 2..around / 2).map(move |m| [m, turns]));
-        let counts = |&[m, turns]: &[i32; 2]| {
-            sizes.iter().any(|sizes| sizes[place([m, turns])].max(sizes[place([-m, -turns])]) > negligible)
-        };
-        let kept: Vec<[i32; 2]> = all.filter(counts).collect();
+        let surveyed = |index: usize| mesh.range[0] + (mesh.range[1] - mesh.range[0]) * index as f64 / SURVEYED as f64;
+        let kept = significant(form, shape, &(1..=SURVEYED).map(surveyed).collect::<Vec<_>>(), negligible);
+        let fourier = Fourier::of_lengths(&shape.table.counts[1..]);
         let station = |(radius, weight): (f64, f64)| {
             let spectra = spectra(form, shape, &fourier, radius);
-            let coefficients = kept.iter().map(|&harmonic| spectra[place(harmonic)]).collect();
+            let coefficients = kept.iter().map(|&harmonic| spectra[place(shape, harmonic)]).collect();
             Station { radius, weight, functions: mesh.radial(radius).1, coefficients }
         };
         let edge = |cell: usize| mesh.range[0] + cell as f64 * mesh.spacing();

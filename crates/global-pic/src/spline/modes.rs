@@ -5,9 +5,11 @@
 
 use super::Mesh;
 use super::forms::Row;
+use super::forms::{Form, significant};
 use crate::model::Model;
 use global::{Section, Spectrum, Start};
 use numerics::Complex;
+use plasma::shape::Shape;
 use std::collections::BTreeMap;
 use std::ops::{Range, RangeInclusive};
 
@@ -131,6 +133,21 @@ impl Modes {
         let each = (mesh.rings() - 2) as f64 / rings.len() as f64;
         let bands = rings.flat_map(|ring| kept(model, mesh, ring)).map(|(_, m)| f64::from(m.end() + 1 - m.start()));
         bands.fold([0.0; 2], |[modes, bands], count| [modes + each * count, bands + each])
+    }
+
+    /// About how many modes of its own ring the equilibrium couples to a mode, from the middle ring.
+    pub fn couplings(model: &Model, mesh: &Mesh, shape: &Shape) -> f64 {
+        let bands: BTreeMap<i32, RangeInclusive<i32>> = kept(model, mesh, mesh.rings() / 2).collect();
+        let reached = |[by_m, turns]: [i32; 2]| {
+            let overlap = |(n, own): (&i32, &RangeInclusive<i32>)| {
+                let other = bands.get(&(n + turns * shape.table.periods as i32))?;
+                Some((*other.start().max(&(own.start() - by_m))..=*other.end().min(&(own.end() - by_m))).count())
+            };
+            bands.iter().filter_map(overlap).sum::<usize>()
+        };
+        let harmonics = significant(Form::Polarisation, shape, &mesh.range[1..], model.negligible_harmonic());
+        let modes: usize = bands.values().map(|band| band.clone().count()).sum();
+        harmonics.into_iter().map(reached).sum::<usize>() as f64 / modes.max(1) as f64
     }
 
     pub fn place(&self, ring: usize, poloidal: i32, toroidal: i32) -> Option<usize> {

@@ -56,3 +56,13 @@ fn a_run_too_short_to_saturate_says_so() {
     let summary = Sandbox::new().run(&TINY, "--set time.end=3").expect(0, &["not saturated"]).json();
     assert_eq!(summary["averaging"]["saturated"], false);
 }
+
+#[test]
+fn a_program_fills_a_folder_as_the_command_does_and_will_not_overwrite_it() {
+    let (sandbox, case) = (Sandbox::new(), gyrant::Case::load(ONE_MODE[0], &ONE_MODE[2..]).unwrap());
+    let results = case.run_in(sandbox.path("program")).unwrap();
+    assert_eq!(results.summary().trim(), sandbox.text("program/summary.json").trim());
+    assert!(case.run_in(sandbox.path("program")).is_err());
+    sandbox.run(&ONE_MODE, "--out command").expect(0, &[]);
+    sandbox.assert_same_results("program", "command");
+}
