@@ -91,6 +91,7 @@ impl<T: Real> Kernels<T> {
             (constant::<S, T>(simd, 0.0), constant::<S, T>(simd, 1.0), self.range.map(T::from_f64));
         let bounds = self.bounds().map(T::from_f64);
         for block in 0..tile.blocks() {
+            tile.prefetch_after(block, stage);
             let (state, total) = (&tile.state[block], &mut tile.total[block]);
             let places = if stage.first { state } else { &tile.stage[block] };
             self.gather(simd, places, &state[MOMENT], potential, &mut scratch);
