@@ -9,7 +9,7 @@ use parallel::placement::{Pattern, Traffic};
 use run::{Load, Plan, Resources};
 
 /// Seconds on one core for a particle in a step, and for a swarm.
-const PUSH: f64 = 2e-9;
+const PUSH: f64 = 1.5e-9;
 const SWARM: f64 = 10.0;
 /// The same for a byte of the profiles, which every rank sums and solves for alone.
 const GRID: f64 = 0.5e-9;

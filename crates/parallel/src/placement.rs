@@ -224,7 +224,8 @@ impl Placement {
             }
             bytes * total as f64 / f64::from(messages).max(1.0)
         };
-        traffic.iter().map(hops).fold(0.0, |sum, hops| sum + hops) / traffic.iter().map(|t| t.bytes).sum::<f64>().max(1.0)
+        traffic.iter().map(hops).fold(0.0, |sum, hops| sum + hops)
+            / traffic.iter().map(|t| t.bytes).sum::<f64>().max(1.0)
     }
 
     /// An Open MPI rank file, with hosts named by their place in the job's list and `threads` cores
