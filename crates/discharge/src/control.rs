@@ -124,7 +124,9 @@ pub fn stability(engine: &Engine, conditions: &Conditions) -> (IndexMap<String, 
     let (oscillation, limit) =
         (plasma_frequency(conditions.peak_densities[ELECTRON], ELECTRON_MASS), 1.2 * collision_limit(engine));
     let most = engine.counts().into_iter().fold(0.0, f64::max);
-    let screening = conditions.peak_densities[ELECTRON] / (conditions.inverse_debye_length * state.weight).max(1e-300);
+    // Electrons at rest have no Debye length.
+    let one_per_length = conditions.inverse_debye_length * state.weight;
+    let screening = if one_per_length > 0.0 { conditions.peak_densities[ELECTRON] / one_per_length } else { 0.0 };
     // Noise thermalises electrons once they also collide. Published benchmarks have about a thousand.
     let quiet = if engine.ceilings[ELECTRON] > 0.0 && screening > 0.0 { 600.0 } else { 0.0 };
     let figures = [

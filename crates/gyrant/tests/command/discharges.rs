@@ -198,3 +198,12 @@ fn cases_that_cannot_work_say_what_to_choose() {
     let listed = sandbox.gyrant(&["inspect", "two.txt", "--json"]).json()["processes"][4].clone();
     assert!(listed["kind"] == "ionisation" && listed["target"] == "O2" && listed["threshold"] == 12.0);
 }
+
+#[test]
+fn electrons_at_rest_give_a_summary_that_can_be_read_back() {
+    let sandbox = Sandbox::new();
+    let keys = "--set species.electron.beam_velocity=0 --set time.steps=1 --out cold";
+    let summary = sandbox.run(&["two-stream"], keys).expect(0, &[]).json();
+    assert_eq!(summary.get("warnings"), None);
+    sandbox.gyrant(&["report", "cold"]).expect(0, &[]);
+}
