@@ -78,13 +78,9 @@ pub fn collision_errors(setup: &Setup, time: f64) -> io::Result<[f64; 2]> {
     let (model, ring) = (&setup.models[0], setup.models[0].grid.rings / 2);
     let (mut engine, equilibrium) =
         (Engine::<f64>::new(model, &alone(model))?, Equilibrium::new(model, Maxwellian::Local));
-    engine.fill(
-        &|place| {
-            equilibrium.at(place)
-                * (uniform(place.velocity.to_bits() ^ place.moment.to_bits(), [0; 4])[0] + place.velocity)
-        },
-        &|_, _, _| 1.0,
-    );
+    // Rounded, so that the noise is the same where the nodes' last bits differ, as between processors.
+    let noise = |place: Place| uniform(0, [place.velocity, place.moment, 0.0, 0.0].map(|x| (x as f32).to_bits()))[0];
+    engine.fill(&|place| equilibrium.at(place) * (noise(place) + place.velocity), &|_, _, _| 1.0);
     let before = moments(model, &engine.state, ring);
     engine.collide(time);
     let after = moments(model, &engine.state, ring);
