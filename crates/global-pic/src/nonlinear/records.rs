@@ -13,6 +13,7 @@ use run::summary::{Markers, Summary};
 const SHORTEST_SATURATION: f64 = 50.0;
 /// Below this, noise has a part in the transport (Bottino et al., Phys. Plasmas 14, 010701 (2007)).
 const LEAST_SIGNAL_TO_NOISE: f64 = 10.0;
+const LARGEST_ENERGY_IMBALANCE: f64 = 0.05;
 
 fn add_series(samples: &[&Sample], records: &mut Records) {
     type Series = (&'static str, &'static str, &'static str, fn(&Sample) -> f64);
@@ -40,8 +41,8 @@ pub fn outcome(run: &Nonlinear) -> Outcome {
     let (course, plasma) = (&run.course, &run.course.model.plasma);
     let samples: Vec<&Sample> = run.state.samples.iter().chain(&run.state.closing).collect();
     let intensity: Vec<f64> = run.state.samples.iter().map(|sample| sample.transport.turbulent_energy()).collect();
-    let start =
-        statistics::saturated_from(&intensity, SHORTEST_SATURATION * plasma.time_unit() / course.schedule.interval());
+    let fewest = SHORTEST_SATURATION * plasma.time_unit() / course.schedule.interval();
+    let start = statistics::saturated_from(&intensity, fewest);
     let window = &samples[start.unwrap_or(0)..];
     let (first, last) = (window[0], window[window.len() - 1]);
     let measured = window.iter().filter_map(|sample| Some([sample.transport.turbulent_energy(), sample.noise_energy?]));
@@ -56,11 +57,19 @@ pub fn outcome(run: &Nonlinear) -> Outcome {
         ..course.markers().unwrap_or_default()
     };
     let shortest = samples.iter().map(|sample| run.flow_step(sample)).fold(f64::MAX, f64::min);
+    // Noise can keep a run from saturating, so any run that is long enough to have done so is judged.
+    let (long, imbalance) = (intensity.len() as f64 > fewest, markers.energy_imbalance.abs());
     let warnings = [
-        (start.is_some() && signal < LEAST_SIGNAL_TO_NOISE * noise).then(|| {
+        (long && signal < LEAST_SIGNAL_TO_NOISE * noise).then(|| {
             format!(
                 "the signal is only {:.1} times the noise; raise `global_pic.markers` or `noise_control`",
                 signal / noise
+            )
+        }),
+        (long && imbalance > LARGEST_ENERGY_IMBALANCE).then(|| {
+            format!(
+                "the energy errs by {:.0}% of what was exchanged; raise `global_pic.markers`, and see that the fluxes hold",
+                100.0 * imbalance
             )
         }),
         course.setup.timing.given.step.filter(|&step| step > 2.0 * shortest).map(|_| {

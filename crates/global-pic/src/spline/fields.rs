@@ -103,6 +103,9 @@ impl Fields {
             (0..count).filter(|&mode| plasma.adiabatic && model.zonal_flows && modes.all[mode].is_zonal()).collect();
         let owners: Vec<usize> = (0..fields).flat_map(|_| 0..count).chain(zonal.iter().copied()).collect();
         let of = |field: usize, mode: usize, sign: f64| {
+            // Gyro-rings that cross an inner wall leave a sheet of charge on it, which Padé's correction would turn into a
+            // spike of potential that runs away. So the correction vanishes there.
+            let field = if modes.all[mode].ring == 0 && mesh.range[0] > 0.0 { 0 } else { field };
             (model.zonal_flows || !modes.all[mode].is_zonal()).then_some((field * count + mode, sign))
         };
         let mut rows = vec![Row::new(); owners.len()];

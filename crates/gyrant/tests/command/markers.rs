@@ -55,6 +55,12 @@ fn a_resumed_run_is_the_uninterrupted_one_bit_for_bit() {
 }
 
 #[test]
+fn turbulence_that_noise_rules_is_flagged() {
+    let keys = "--set global_pic.markers=10000 --set time.end=55";
+    Sandbox::new().run(&SMALL, keys).expect(0, &["times the noise", "the energy errs by"]);
+}
+
+#[test]
 fn a_mode_keeps_its_energy_balance_and_scales_with_the_ion() {
     let run = |keys: &str| Sandbox::new().run(&SMALL_MODE, &format!("--set global_pic.tolerance=0.0001 {keys}")).json();
     let plain = run("--set time.end=40");
