@@ -34,7 +34,7 @@ pub enum Gyration {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
-#[serde(untagged, expecting = "expected \"ring\", \"pade\" or false")]
+#[serde(untagged, expecting = "invalid value, expected \"ring\", \"pade\" or false")]
 pub enum Gyroaverage {
     Switch(bool),
     By(Gyration),

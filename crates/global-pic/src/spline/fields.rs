@@ -30,6 +30,9 @@ use plasma::shape::Shape;
 use plasma::{Polarisation, Species};
 use std::io;
 
+/// In thermal gyroradii. Few rings are wider.
+const WALL_MARGIN: f64 = 2.5;
+
 /// The species that have a ψ of their own.
 pub fn pade_species(plasma: &Plasma) -> impl Iterator<Item = &Kinetic> {
     plasma.kinetic.iter().filter(|own| has_pade(plasma, &own.species))
@@ -37,6 +40,14 @@ pub fn pade_species(plasma: &Plasma) -> impl Iterator<Item = &Kinetic> {
 
 fn has_pade(plasma: &Plasma, species: &Species) -> bool {
     plasma.polarisation == Polarisation::Pade && species.charge > 0.0
+}
+
+/// The first ring on which φ has more than its zonal part. Turbulence is kept out of reach of the gyro-rings at an inner
+/// wall: its E×B drift would bunch the markers there, and their drifts in a stellarator would then make charge without end.
+fn first_with_waves(plasma: &Plasma, mesh: &Mesh) -> usize {
+    let cells = (WALL_MARGIN * plasma.gyroradius() / mesh.spacing()).round() as usize;
+    let reached = plasma.nonlinear && plasma.gyrates(&plasma.ion) && mesh.range[0] > 0.0;
+    usize::from(reached) * (cells + mesh.degree).min(mesh.rings() / 4)
 }
 
 struct Magnetic {
@@ -102,11 +113,13 @@ impl Fields {
         let zonal: Vec<usize> =
             (0..count).filter(|&mode| plasma.adiabatic && model.zonal_flows && modes.all[mode].is_zonal()).collect();
         let owners: Vec<usize> = (0..fields).flat_map(|_| 0..count).chain(zonal.iter().copied()).collect();
+        let first = first_with_waves(plasma, mesh);
         let of = |field: usize, mode: usize, sign: f64| {
             // Gyro-rings that cross an inner wall leave a sheet of charge on it, which Padé's correction would turn into a
             // spike of potential that runs away. So the correction vanishes there.
             let field = if modes.all[mode].ring == 0 && mesh.range[0] > 0.0 { 0 } else { field };
-            (model.zonal_flows || !modes.all[mode].is_zonal()).then_some((field * count + mode, sign))
+            let kept = if modes.all[mode].is_zonal() { model.zonal_flows } else { modes.all[mode].ring >= first };
+            kept.then_some((field * count + mode, sign))
         };
         let mut rows = vec![Row::new(); owners.len()];
         if plasma.kinetic.len() >= fields {

@@ -136,6 +136,7 @@ const BENCHMARKS: &[Benchmark] = &[
     splines::SCHEME,
     splines::SCREW_PINCH,
     splines::TOKAMAK,
+    splines::WALL,
     alfven::SHEAR_WAVES,
     alfven::TOROIDAL_MODE,
     alfven::BALLOONING_MODE,

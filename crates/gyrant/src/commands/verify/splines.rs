@@ -171,6 +171,24 @@ pub const TOKAMAK: Benchmark = Benchmark {
     },
 };
 
+pub const WALL: Benchmark = Benchmark {
+    name: "stellarator-wall",
+    source: "the conservation of particles, with an inner wall in the steep gradient",
+    long: true,
+    checks: |runner| {
+        let keys = [
+            "physics.rho_star=0.025",
+            "geometry.radial_range=[0.25, 0.9]",
+            "global_pic.markers=200000",
+            "time.end=1000",
+        ];
+        let markers = runner.run("stellarator-wall", "stellarator-turbulence", &keys)?.markers;
+        // With no inner wall these few markers make 3%.
+        let made = markers.map(|own| own.particle_imbalance.abs());
+        Ok(vec![Check::below("net weight made, over the sum of the weights' sizes", made, 0.05)])
+    },
+};
+
 /// The keys that put the stellarator example in an equilibrium file, on its surface of this normalised flux.
 fn in_file(runner: &Runner, name: &str, flux: f64) -> Result<String, Error> {
     let missing = || Error::Refused(format!("this benchmark needs `{name}`\n  help: give its folder as --equilibria"));
