@@ -191,7 +191,7 @@ impl Simulation for Nonlinear {
         let grown = states.iter().any(|state| state.turbulent_energy() > 10.0 * states[0].turbulent_energy())
             && course.model.grid.planes > 1;
         summary.warnings.extend(summary.budget.filter(|budget| grown && budget.energy > 0.05).map(|budget| {
-            format!("energy is kept only to {:.0}% of what was exchanged, so the zonal flows may be spurious; lower `time.step`, and raise the points in r and θ", 100.0 * budget.energy)
+            format!("energy is kept only to {:.0}% of what was exchanged, so the zonal flows may be spurious; lower `time.step`, raise the points in r and θ, and in a torus keep the gradients from the walls", 100.0 * budget.energy)
         }));
         if course.layout.all.is_root() {
             records = transport::records(plasma, &[states], start, &course.section());
