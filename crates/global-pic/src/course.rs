@@ -28,6 +28,8 @@ pub struct Position {
 }
 
 pub struct Course {
+    /// The case's own, and that which is being run: the same, or its control.
+    given: Arc<Setup>,
     pub setup: Arc<Setup>,
     pub model: Model,
     pub population: Box<dyn Population>,
@@ -40,12 +42,13 @@ pub struct Course {
 impl Course {
     /// Its population is empty until it is loaded or restored.
     pub fn new(
-        setup: Arc<Setup>,
-        index: usize,
+        given: Arc<Setup>,
+        (index, control): (usize, bool),
         all: &Communicator,
         domains: usize,
         device: Option<&Device>,
     ) -> io::Result<Self> {
+        let setup = given.control.as_ref().filter(|_| control).unwrap_or(&given).clone();
         let model = setup.models[index].clone();
         let (ranks, schedule) =
             (Ranks::new(&model, all, domains, device), setup.timing.schedule(&model.plasma, &model.start));
@@ -54,6 +57,7 @@ impl Course {
         let (refund, neutralise) = (f64::from(zonal) * schedule.interval(), zonal || model.plasma.nonlinear);
         Ok(Self {
             population: engine::new(&model, &ranks)?,
+            given,
             setup,
             model,
             schedule,
@@ -94,11 +98,16 @@ impl Course {
 impl Trial for Course {
     type Position = Position;
 
-    fn begin(&mut self, index: usize) -> io::Result<()> {
+    fn begin(&mut self, index: usize, control: bool) -> io::Result<()> {
         let seconds = self.position.seconds;
         self.population.release();
-        *self =
-            Self::new(self.setup.clone(), index, &self.ranks.all, self.ranks.ring.ranks(), self.ranks.device.as_ref())?;
+        *self = Self::new(
+            self.given.clone(),
+            (index, control),
+            &self.ranks.all,
+            self.ranks.ring.ranks(),
+            self.ranks.device.as_ref(),
+        )?;
         self.position.seconds = seconds;
         Ok(())
     }

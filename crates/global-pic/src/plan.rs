@@ -179,6 +179,8 @@ impl Setup {
                 "use more toroidal domains, or fewer cells",
             ));
         }
+        let control = self.control.as_ref().map(|control| control.plan(resources)).transpose()?;
+        let bytes = control.as_ref().map_or(0.0, |control| control.load.bytes).max(load.bytes);
         let method = format!("{:?}", deposition(first, resources.threads, clones)).to_lowercase();
         let start =
             |model: &Model| model.markers as f64 * LOADING / resources.ranks as f64 + Size::of(model).samples * SAMPLE;
@@ -189,9 +191,10 @@ impl Setup {
             layout: format!("{domains} toroidal domain(s) × {clones} clone(s), depositing by {method}"),
             unknowns: self.models.iter().map(|model| model.markers).max().unwrap_or(0) as f64,
             seconds: each_step * self.timing.likely_steps(&first.plasma, &first.start)
-                + self.models.iter().map(start).sum::<f64>() / resources.threads as f64,
+                + self.models.iter().map(start).sum::<f64>() / resources.threads as f64
+                + control.map_or(0.0, |control| control.seconds),
             adaptive: self.timing.given.steps.is_none(),
-            load,
+            load: Load { bytes, ..load },
         })
     }
 }

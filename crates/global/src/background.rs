@@ -135,6 +135,21 @@ impl Plasma {
 }
 
 impl Tables<'_> {
+    /// The same with another `[time]`.
+    pub fn with_time<'a>(&'a mut self, time: &'a mut TimeTable) -> Tables<'a> {
+        Tables {
+            machine: self.machine,
+            geometry: self.geometry,
+            profiles: self.profiles.as_deref_mut(),
+            species: self.species,
+            physics: self.physics,
+            modes: self.modes.as_deref_mut(),
+            time,
+            precision: self.precision,
+            seed: self.seed,
+        }
+    }
+
     pub fn plasma(&mut self) -> Result<Plasma, Problem> {
         let (physics, composition) = self.physics.resolve(self.species)?;
         let annulus = self.geometry.resolve_annulus(self.machine)?;

@@ -20,12 +20,18 @@ use std::sync::Arc;
 #[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
 pub struct Position {
     pub clock: Clock,
-    /// Per volume so far: given by the sources, and taken by the buffers.
+    /// Per volume so far: given by the sources, and taken by the buffers and walls.
     pub energies: [f64; 2],
+    /// Within the inner wall. It is absent from the checkpoints of runs that assumed there was none.
+    core_charge: Option<f64>,
+    /// The time until which a torus was run with that assumption.
+    pub uncharged_until: Option<f64>,
     seconds: [f64; PHASES.len()],
 }
 
 pub struct Course {
+    /// The case's own, and that which is being run: the same, or its control.
+    given: Arc<Setup>,
     pub setup: Arc<Setup>,
     pub model: Model,
     pub distribution: Box<dyn Distribution>,
@@ -37,17 +43,19 @@ pub struct Course {
 impl Course {
     /// Its distribution is unperturbed until it is loaded or restored. `parts` ranks share each μ.
     pub fn new(
-        setup: Arc<Setup>,
-        index: usize,
+        given: Arc<Setup>,
+        (index, control): (usize, bool),
         all: &Communicator,
         parts: usize,
         device: Option<&Device>,
     ) -> io::Result<Self> {
+        let setup = given.control.as_ref().filter(|_| control).unwrap_or(&given).clone();
         let model = setup.models[index].clone();
         let (layout, schedule) =
             (Layout::new(&model.grid, all, parts, device), setup.timing.schedule(&model.plasma, &model.start));
         Ok(Self {
             distribution: engine::new(&model, &layout)?,
+            given,
             setup,
             model,
             schedule,
@@ -58,7 +66,7 @@ impl Course {
 
     /// Takes a step no longer than `longest`, unless it is fixed, and returns whether a sample is due.
     pub fn advance(&mut self, longest: f64) -> Result<bool, Failure> {
-        let Position { clock, energies, seconds } = &mut self.position;
+        let Position { clock, energies, seconds, .. } = &mut self.position;
         let tick = self.schedule.tick(clock, longest);
         energies.iter_mut().zip(self.distribution.step(tick.step)).for_each(|(sum, more)| *sum += more);
         seconds.iter_mut().zip(self.distribution.take_phases()).for_each(|(sum, more)| *sum += more);
@@ -73,12 +81,12 @@ impl Course {
 impl Trial for Course {
     type Position = Position;
 
-    fn begin(&mut self, index: usize) -> io::Result<()> {
+    fn begin(&mut self, index: usize, control: bool) -> io::Result<()> {
         let seconds = self.position.seconds;
         self.distribution.release();
         *self = Self::new(
-            self.setup.clone(),
-            index,
+            self.given.clone(),
+            (index, control),
             &self.layout.all,
             self.layout.radial.ranks(),
             self.layout.device.as_ref(),
@@ -142,16 +150,21 @@ impl Trial for Course {
                 .zip([radial.ranks(), magnetic.ranks()])
                 .map(|(axis, count)| (axis.to_string(), count))
                 .collect(),
-            ..Performance::of_ranks(steps, self.model.grid.points() as u64, &phases.collect::<Vec<_>>(), all)
+            ..Performance::of_ranks(steps, self.given.models[0].grid.points() as u64, &phases.collect::<Vec<_>>(), all)
         }
     }
 
     fn snapshot(&mut self) -> (Position, Vec<Array<'_>>) {
+        self.position.core_charge = Some(*self.distribution.core_charge());
         (self.position, vec![self.distribution.array()])
     }
 
     fn restore(&mut self, position: Position, checkpoint: &mut Checkpoint) -> io::Result<()> {
         self.position = position;
+        *self.distribution.core_charge() = position.core_charge.unwrap_or(0.0);
+        if position.core_charge.is_none() && self.model.has_open_walls() && position.clock.steps > 0 {
+            self.position.uncharged_until = Some(position.clock.time);
+        }
         self.layout.all.agree(checkpoint.read(vec![self.distribution.array()]), io::Error::other)?;
         self.distribution.refresh();
         Ok(())

@@ -20,6 +20,7 @@ mod plan;
 mod settings;
 mod sources;
 mod tables;
+mod walls;
 
 pub mod checks;
 

@@ -86,6 +86,16 @@ impl Model {
         self.plasma.nonlinear || !self.plasma.torus.is_pinch()
     }
 
+    /// Whether the drifts carry the plasma itself, and not only a small wave, through the walls.
+    pub fn has_open_walls(&self) -> bool {
+        self.plasma.nonlinear && !self.plasma.torus.is_pinch()
+    }
+
+    /// Whether collisions alone carry its heat.
+    pub fn is_neoclassical(&self) -> bool {
+        self.has_open_walls() && self.grid.planes == 1 && self.plasma.ion.collision_frequency > 0.0
+    }
+
     /// When the echo of the first perturbation comes back from the grid in v∥, if it has one k∥.
     pub fn recurrence_time(&self) -> Option<f64> {
         Some(std::f64::consts::TAU / (parallel_wavenumber(&self.plasma, &self.start)? * self.grid.velocity_spacing))

@@ -2,9 +2,10 @@
 
 use crate::budget::Means;
 use crate::course::{Course, Position};
-use global::Shells;
+use crate::model::Model;
 use global::linear::Trial;
 use global::transport::{self, ENERGY, Shell, Transport};
+use global::{Plasma, Shells};
 use numerics::statistics;
 use run::checkpoint::{Checkpoint, Snapshot};
 use run::records::Records;
@@ -30,6 +31,9 @@ struct Sample {
     energies: [f64; 3],
     /// δn/n by shell.
     density: Vec<f64>,
+    /// In gyro-Bohm units, by shell.
+    #[serde(default)]
+    particle_flux: Vec<f64>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -77,6 +81,7 @@ impl Sample {
             entropy: total(|mean| mean.entropy_change) / particles,
             energies: [total(|mean| mean.change[1]), given, taken].map(|energy| energy / plasma.rho_star.powi(2)),
             density,
+            particle_flux: others[0].iter().map(|flux| flux / plasma.rho_star.powi(2)).collect(),
         }
     }
 
@@ -86,14 +91,30 @@ impl Sample {
     }
 }
 
-fn budget(samples: &[&Sample]) -> Budget {
+/// The heat that has crossed the reference surface, for a unit of the annulus's volume.
+fn heat_carried(plasma: &Plasma, samples: &[&Sample]) -> f64 {
+    let between = |pair: &[&Sample]| {
+        let (before, after) = (&pair[0].transport, &pair[1].transport);
+        0.5 * (before.fluxes[0] + after.fluxes[0]) * (after.time - before.time)
+    };
+    let torus = &plasma.torus;
+    samples.windows(2).map(between).sum::<f64>().abs() * torus.volume_slope(torus.annulus.radius) / torus.volume()
+}
+
+fn budget(model: &Model, samples: &[&Sample]) -> Budget {
     let (first, last) = (samples[0], samples[samples.len() - 1]);
     let most = |value: &dyn Fn(&Sample) -> f64| {
         samples.iter().map(|sample| (value(sample) - value(first)).abs()).fold(0.0, f64::max)
     };
     let exchanged = most(&|sample| sample.transport.field_energy)
         .max(most(&|sample| sample.energies[1]))
-        .max(most(&|sample| sample.energies[2]));
+        .max(most(&|sample| sample.energies[2]))
+        // With no source and no turbulence, the exchange that matters is between the inner and the outer part.
+        .max(if model.is_neoclassical() && model.sources.is_none() {
+            heat_carried(&model.plasma, samples)
+        } else {
+            0.0
+        });
     Budget {
         mass: most(&|sample| sample.mass),
         energy: most(&Sample::total_energy) / exchanged.max(f64::MIN_POSITIVE),
@@ -112,7 +133,7 @@ fn add_budgets(samples: &[&Sample], records: &mut Records) {
     series("entropy_change", "1", "change of the integral of -f ln f, for each ion", &|sample| sample.entropy);
     series("kinetic_energy", ENERGY, "kinetic energy less the equilibrium's", &|sample| sample.energies[0]);
     series("source_energy", ENERGY, "energy that the sources have given", &|sample| sample.energies[1]);
-    series("buffer_energy", ENERGY, "energy that the buffers have taken", &|sample| sample.energies[2]);
+    series("buffer_energy", ENERGY, "energy that the buffers and walls have taken", &|sample| sample.energies[2]);
     series("energy_error", ENERGY, "change of the total energy, less sources and buffers", &|sample| {
         sample.total_energy() - samples[0].total_energy()
     });
@@ -123,6 +144,14 @@ fn add_budgets(samples: &[&Sample], records: &mut Records) {
         "1",
         "delta n/n of guiding centres",
         samples.iter().flat_map(|sample| sample.density.iter().copied()),
+    );
+    let flux = |sample: &Sample, shell: usize| sample.particle_flux.get(shell).copied().unwrap_or(f64::NAN);
+    records.add(
+        "particle_flux_profile",
+        &[time, radius],
+        "n_ref v_ref (rho_ref/L_ref)^2",
+        "particle flux",
+        samples.iter().flat_map(|sample| (0..radius.1).map(move |shell| flux(sample, shell))),
     );
 }
 
@@ -173,9 +202,12 @@ impl Simulation for Nonlinear {
             &states[..self.state.samples.len()].iter().map(level).collect::<Vec<_>>(),
             shortest,
         );
+        // The geodesic acoustic mode that the start sets off rings on after the heat flux has levelled.
+        let rung = if course.model.is_neoclassical() { self.state.samples.len() / 2 } else { 0 };
+        let start = start.map(|start| start.max(rung));
         let mut summary = Summary {
             solver: crate::NAME.into(),
-            budget: Some(budget(&samples)),
+            budget: Some(budget(&course.model, &samples)),
             performance: course.performance(course.position.clock.steps),
             ..transport::summary(plasma, std::slice::from_ref(&states), start)
         };
@@ -190,8 +222,19 @@ impl Simulation for Nonlinear {
         // Until the field has grown, its energy is too small to measure an error by.
         let grown = states.iter().any(|state| state.turbulent_energy() > 10.0 * states[0].turbulent_energy())
             && course.model.grid.planes > 1;
-        summary.warnings.extend(summary.budget.filter(|budget| grown && budget.energy > 0.05).map(|budget| {
-            format!("energy is kept only to {:.0}% of what was exchanged, so the zonal flows may be spurious; lower `time.step`, raise the points in r and θ, and in a torus keep the gradients from the walls", 100.0 * budget.energy)
+        let measurable = grown || course.model.sources.is_some() || course.model.is_neoclassical();
+        summary.warnings.extend(summary.budget.filter(|budget| measurable && budget.energy > 0.05).map(|budget| {
+            format!(
+                "energy is kept only to {:.0}% of what was exchanged, so the fluxes and zonal flows may be spurious; lower \
+                 `time.step`, and raise `semi_lagrangian.radial_points` and `poloidal_points`",
+                100.0 * budget.energy
+            )
+        }));
+        summary.warnings.extend(course.position.uncharged_until.map(|time| {
+            format!(
+                "until t = {time:.4} this run was made by a version whose walls passed a false ion current, and did not count \
+                 the heat that crossed them; its fluxes and budgets before then are wrong, so start it again with --overwrite"
+            )
         }));
         if course.layout.all.is_root() {
             records = transport::records(plasma, &[states], start, &course.section());

@@ -84,6 +84,8 @@ impl Setup {
         let loads = |grid| Load::of_all(self.models.iter().map(|model| load(model, grid, resources)));
         let grid = resources.fastest_grid((KEY, AXES), [radial, magnetic_moment], limits, |grid| loads(grid).0)?;
         let (ProcessGrid([parts, groups]), (each_step, load)) = (grid, loads(grid));
+        let control = self.control.as_ref().map(|control| control.plan(resources)).transpose()?;
+        let bytes = control.as_ref().map_or(0.0, |control| control.load.bytes).max(load.bytes);
         let points = || self.models.iter().map(|model| model.grid.points());
         Ok(Plan {
             resources,
@@ -92,9 +94,10 @@ impl Setup {
             layout: format!("{parts} in r or v∥ × {groups} in μ"),
             unknowns: points().fold(0.0, f64::max),
             seconds: each_step * self.timing.likely_steps(&first.plasma, &first.start)
-                + points().sum::<f64>() * LOADING / (resources.ranks * resources.threads) as f64,
+                + points().sum::<f64>() * LOADING / (resources.ranks * resources.threads) as f64
+                + control.map_or(0.0, |control| control.seconds),
             adaptive: self.timing.given.steps.is_none(),
-            load,
+            load: Load { bytes, ..load },
         })
     }
 }

@@ -5,7 +5,7 @@
 //! ```
 //!
 //! Ż is the [motion](crate::motion) in r, χ and w. A linear run keeps only the potential's part of it. The buffers' drag ν
-//! gives each surface back its particles, so that it makes no charge.
+//! gives each surface back its particles, so that it makes no charge. They also hold f_eq still against the magnetic drifts.
 
 use crate::equilibrium::{Equilibrium, Place};
 use crate::model::Model;
@@ -41,6 +41,7 @@ impl<T: Real> Tables<T> {
                 (grid.moments[moments.start + index / rings.len()].0, rings.start + index % rings.len());
             let (radius, turning) = (grid.radius(ring), &model.plasma.torus);
             let turning = turning.transform(radius) / (turning.line_length(radius) * grid.angle_spacing());
+            let drive = f64::from(model.plasma.nonlinear) * unbuffered(model, ring);
             for point in 0..grid.angles {
                 let terms = terms(model, radius, grid.angle(point));
                 for (index, rows) in rows.chunks_mut(ROWS * pitch).enumerate() {
@@ -51,8 +52,7 @@ impl<T: Real> Tables<T> {
                     });
                     let carried =
                         unperturbed(0) * by_r + (unperturbed(1) + turning * velocity) * by_chi + unperturbed(2) * by_w;
-                    let steady = injections[ring - rings.start].at(point, velocity, moment)
-                        - carried * f64::from(model.plasma.nonlinear);
+                    let steady = injections[ring - rings.start].at(point, velocity, moment) - carried * drive;
                     let values = [
                         -by_r - velocity * terms[6] * by_w,
                         -by_chi - velocity * terms[7] * by_w,
@@ -83,4 +83,12 @@ pub fn drag(model: &Model, ring: usize) -> f64 {
     let ([rate, width], last) = (model.buffer, model.grid.rings - 1);
     let depth = ring.min(last - ring) as f64 / (width * last as f64);
     if depth < 1.0 { rate * (FRAC_PI_2 * depth).cos().powi(2) } else { 0.0 }
+}
+
+/// The part of the magnetic drifts' change of f_eq that acts on a ring, which falls smoothly to none at a buffer's wall.
+///
+/// That change is odd in χ, so leaving it out adds no particles or energy. Kept whole, it would drive flows against the drag,
+/// whose friction would then pump heat through the wall.
+fn unbuffered(model: &Model, ring: usize) -> f64 {
+    if model.buffer[0] > 0.0 { (1.0 - drag(model, ring) / model.buffer[0]).powi(2) } else { 1.0 }
 }

@@ -1,5 +1,6 @@
 //! The `[global_pic]` table, and the defaults that follow from the plasma.
 
+mod control;
 mod resolution;
 
 use crate::course::Course;
@@ -10,7 +11,7 @@ use crate::plan::{DecompositionTable, Ranks};
 use case::{OneOrMany, Problem, forbid, rounded, within};
 use device::Device;
 use global::linear::{Linear, Rules};
-use global::{Keys, Start, Tables, Timing, whole_numbers};
+use global::{Keys, Plasma, Start, Tables, Timing, whole_numbers};
 use parallel::Communicator;
 use plasma::radial::Surfaces;
 pub(crate) use resolution::Waves;
@@ -19,6 +20,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
+use std::sync::Arc;
 
 pub const KEYS: Keys = Keys("global_pic");
 
@@ -116,19 +118,31 @@ pub struct Setup {
     /// The rates of the noise control and of the heat source.
     pub(crate) sources: [f64; 2],
     pub(crate) decomposition: DecompositionTable,
+    /// A linear run's keys that are coarser than their defaults, and the same problem with those.
+    coarse_keys: Vec<String>,
+    pub(crate) control: Option<Arc<Self>>,
     /// Settings that are allowed but are unlikely to do what was meant.
     pub warnings: Vec<String>,
 }
 
 impl Setup {
     pub fn resolve(mut tables: Tables<'_>, table: &mut GlobalPicTable) -> Result<Self, Problem> {
-        let (plasma, mut warnings) = (tables.plasma()?, tables.time.validate()?);
+        let plasma = tables.plasma()?;
+        let mut setup = Self::as_given(&plasma, &mut tables, table)?;
+        if !plasma.nonlinear {
+            setup.add_control(&plasma, &mut tables, table);
+        }
+        Ok(setup)
+    }
+
+    fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut GlobalPicTable) -> Result<Self, Problem> {
+        let mut warnings = tables.time.validate()?;
         let (nonlinear, unit, pinch) = (plasma.nonlinear, plasma.time_unit(), plasma.torus.is_pinch());
         let general = plasma.needs_splines().is_some() || pinch;
         let modelled = matches!(plasma.torus.annulus.surfaces, Surfaces::InverseField | Surfaces::LinearField);
         table.mesh.get_or_insert(if general && !modelled { MeshKind::Spline } else { MeshKind::FieldAligned });
-        limits::check_plasma(&plasma, table.has_splines())?;
-        let starts = if nonlinear && !pinch { Vec::new() } else { tables.starts(&plasma)? };
+        limits::check_plasma(plasma, table.has_splines())?;
+        let starts = if nonlinear && !pinch { Vec::new() } else { tables.starts(plasma)? };
         let zonal_flows = *table.zonal_flows.get_or_insert(true);
         forbid(
             "global_pic.zonal_flows",
@@ -156,7 +170,7 @@ impl Setup {
             // Four ring points are good to about there. A pinch keeps its first wave's second harmonic.
             let usual = starts
                 .iter()
-                .map(|start| 2.2 * start.wavenumber(&plasma))
+                .map(|start| 2.2 * start.wavenumber(plasma))
                 .fold(plasma.ion.gyroradius().recip(), f64::max);
             max_wavenumber = Some(KEYS.number("max_wavenumber", &mut table.max_wavenumber, usual, 1e-6..=1e6)?);
             sources = [
@@ -177,20 +191,20 @@ impl Setup {
             tolerance = KEYS.number("tolerance", &mut table.tolerance, usual, 1e-4..=0.5)?;
         }
 
-        let waves = Waves::new(&plasma, &starts, max_wavenumber, filter_width);
+        let waves = Waves::new(plasma, &starts, max_wavenumber, filter_width);
         let whole_torus = table.toroidal_cells.is_some() || table.markers_per_cell.is_some();
-        let [radial_cells, poloidal_cells, toroidal_cells] = table.resolve_cells(&plasma, &waves, filter_width)?;
+        let [radial_cells, poloidal_cells, toroidal_cells] = table.resolve_cells(plasma, &waves, filter_width)?;
         let listed = table
             .toroidal_modes
             .as_ref()
             .map(|list| whole_numbers("global_pic.toroidal_modes", list, 0.0))
             .transpose()?;
-        let usual = if whole_torus || listed.is_some() { vec![1.0] } else { table.usual_wedges(&plasma, &starts) };
+        let usual = if whole_torus || listed.is_some() { vec![1.0] } else { table.usual_wedges(plasma, &starts) };
         let wedges = KEYS.wedges(&mut table.wedges, usual, starts.len().max(1))?;
         let (splines, ring_points) =
-            (table.resolve_splines(&plasma, &waves)?, table.resolve_ring_points(&plasma, &waves)?);
+            (table.resolve_splines(plasma, &waves)?, table.resolve_ring_points(plasma, &waves)?);
         let integrator = *table.integrator.get_or_insert(Integrator::Rk4);
-        let streaming = splines.as_ref().map_or(0.0, |_| limits::streaming_frequency(&plasma, &starts, filter_width));
+        let streaming = splines.as_ref().map_or(0.0, |_| limits::streaming_frequency(plasma, &starts, filter_width));
         let (shortest, frequency) = (waves.shortest, plasma.fastest_frequency(waves.shortest).max(streaming));
         let usual_step = limits::longest_step(integrator, frequency);
         let step = tables.time.step.unwrap_or(usual_step);
@@ -235,12 +249,12 @@ impl Setup {
         };
         let of_start = |(start, &wedges): (Start, &u32)| Model {
             wedges,
-            toroidal_modes: Some(resolution::family(&plasma, &start)),
+            toroidal_modes: Some(resolution::family(plasma, &start)),
             start,
             ..model.clone()
         };
         let mut models = if nonlinear {
-            let turbulence = || Start::turbulence(&plasma, model.wedges, model.toroidal_modes.as_deref());
+            let turbulence = || Start::turbulence(plasma, model.wedges, model.toroidal_modes.as_deref());
             vec![Model { start: starts.into_iter().next().unwrap_or_else(turbulence), ..model }]
         } else {
             starts.into_iter().zip(&wedges).map(of_start).collect()
@@ -257,6 +271,8 @@ impl Setup {
             models,
             tolerance,
             sources,
+            coarse_keys: Vec::new(),
+            control: None,
             warnings,
         };
         limits::check(setup, &waves, [frequency, sampled])
@@ -302,7 +318,7 @@ impl Setup {
     /// Allocates the simulation in the current thread pool, on all ranks together.
     pub fn build(&self, all: &Communicator, plan: &Plan, device: Option<&Device>) -> io::Result<Box<dyn Simulation>> {
         device.filter(|_| self.models.len() > 1).map(|device| self.prepare(all, plan, device)).transpose()?;
-        let course = Course::new(self.clone().into(), 0, all, plan.decomposition.0[0], device)?;
+        let course = Course::new(self.clone().into(), (0, false), all, plan.decomposition.0[0], device)?;
         if self.nonlinear() {
             return Ok(Box::new(Nonlinear::new(course)?));
         }
@@ -312,6 +328,8 @@ impl Setup {
             tolerance: self.tolerance,
             noisy: true,
             remedy: "`global_pic.markers`",
+            coarse_keys: self.coarse_keys.clone(),
+            controlled: self.control.is_some(),
         };
         Ok(Box::new(Linear::new(course, rules)?))
     }

@@ -1,8 +1,10 @@
 //! Linear runs: each mode in turn, until its growth rate has settled.
 
+mod control;
 mod records;
 mod verdict;
 
+pub use control::Refinement;
 pub(crate) use verdict::{likely_time, longest_time};
 
 use crate::{Field, Plasma, Section, Spectrum, Start};
@@ -43,8 +45,8 @@ pub trait Trial: Send {
     /// What a checkpoint keeps of it, beside the arrays.
     type Position: Serialize + DeserializeOwned;
 
-    /// Turns to another mode, which is empty until it is loaded or restored.
-    fn begin(&mut self, index: usize) -> io::Result<()>;
+    /// Turns to another mode or to its `control` run, which is empty until it is loaded or restored.
+    fn begin(&mut self, index: usize, control: bool) -> io::Result<()>;
     fn load(&mut self) -> io::Result<()>;
     /// Returns whether a sample is due.
     fn step(&mut self) -> Result<bool, Failure>;
@@ -77,6 +79,9 @@ pub struct Rules {
     pub noisy: bool,
     /// The key to raise when a mode does not settle, beside the end.
     pub remedy: &'static str,
+    /// Those that are coarser than their defaults, and whether there is a control run to test them.
+    pub coarse_keys: Vec<String>,
+    pub controlled: bool,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -103,6 +108,8 @@ struct Answer {
     spectrum: Spectrum,
     field_energy: f64,
     steps: u64,
+    #[serde(default)]
+    time: Option<f64>,
     /// Whether it stopped before its end.
     settled: bool,
 }
@@ -114,6 +121,9 @@ struct State {
     samples: Vec<Sample>,
     /// The present mode's, once it has stopped.
     last: Option<Answer>,
+    /// Its answer with the case's own keys, once the samples are its control run's.
+    #[serde(default)]
+    untested: Option<Answer>,
 }
 
 pub struct Linear<T> {
@@ -165,6 +175,17 @@ impl<T: Trial> Linear<T> {
         scale + f64::from(RESCALING) * LN_2
     }
 
+    /// Starts the present mode from its first perturbation.
+    fn restart(&mut self) -> Result<(), Failure> {
+        self.state.samples.clear();
+        let begun = self.trial.begin(self.state.answers.len(), self.state.untested.is_some());
+        begun
+            .and_then(|()| self.trial.load())
+            .map_err(|error| Failure(format!("cannot set up the next mode: {error}")))?;
+        self.sample(0.0);
+        Ok(())
+    }
+
     /// The present mode as it stands, without what needs a pass over the markers.
     fn answer(&self) -> Answer {
         let (view, samples) = (self.trial.view(), &self.state.samples);
@@ -181,6 +202,7 @@ impl<T: Trial> Linear<T> {
             spectrum: self.trial.spectrum(),
             field_energy: view.field.energy / view.plasma.rho_star.powi(2),
             steps: view.clock.steps,
+            time: Some(view.clock.time),
             settled: !self.over(),
         }
     }
@@ -190,10 +212,8 @@ impl<T: Trial> Simulation for Linear<T> {
     fn advance(&mut self, notes: &mut Vec<Note>) -> Result<(), Failure> {
         if let Some(answer) = self.state.last.take() {
             self.state.answers.push(answer);
-            self.state.samples.clear();
-            let begun = self.trial.begin(self.state.answers.len()).and_then(|()| self.trial.load());
-            begun.map_err(|error| Failure(format!("cannot set up the next mode: {error}")))?;
-            self.sample(0.0);
+            self.state.untested = None;
+            self.restart()?;
         }
         let mut settled = false;
         if self.trial.step()? {
@@ -209,6 +229,20 @@ impl<T: Trial> Simulation for Linear<T> {
         if settled || self.over() {
             let mut answer = self.answer();
             answer.markers.iter_mut().for_each(|markers| self.trial.examine(markers));
+            let Rules { coarse_keys, controlled, tolerance, .. } = &self.rules;
+            let answer = match self.state.untested.clone() {
+                Some(own) => control::tested(own, &answer, coarse_keys, *tolerance),
+                None if *controlled && answer.mode.status != ModeStatus::Unconverged => {
+                    notes.push(Note::Information(format!(
+                        "n = {}: running it again, to test {}",
+                        answer.mode.toroidal.unwrap_or(0),
+                        coarse_keys.join(", ")
+                    )));
+                    self.state.untested = Some(answer);
+                    return self.restart();
+                }
+                None => control::untested(answer, coarse_keys),
+            };
             let (mode, time) = (&answer.mode, self.trial.view().clock.time);
             notes.push(Note::Information(format!(
                 "n = {}: {} at t = {time:.1}",
@@ -236,7 +270,9 @@ impl<T: Trial> Simulation for Linear<T> {
     }
 
     fn outcome(&self) -> Outcome {
-        let present = self.state.last.clone().unwrap_or_else(|| self.answer());
+        let present = self.state.last.clone().unwrap_or_else(|| {
+            control::untested(self.state.untested.clone().unwrap_or_else(|| self.answer()), &self.rules.coarse_keys)
+        });
         let answers: Vec<&Answer> = self.state.answers.iter().chain([&present]).collect();
         let mut outcome = records::outcome(&self.trial.view(), &answers);
         outcome.summary.solver = self.rules.solver.into();
@@ -256,7 +292,7 @@ impl<T: Trial> Simulation for Linear<T> {
         if self.state.answers.len() >= self.rules.modes || self.state.samples.is_empty() {
             return Err(io::Error::other("it has other modes"));
         }
-        self.trial.begin(self.state.answers.len())?;
+        self.trial.begin(self.state.answers.len(), self.state.untested.is_some())?;
         self.trial.restore(T::Position::deserialize(&state["position"])?, checkpoint)?;
         // A later end extends the mode whose state was kept.
         let over = self.over();

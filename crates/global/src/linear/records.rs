@@ -117,7 +117,7 @@ pub fn outcome(view: &View, answers: &[&Answer]) -> Outcome {
         })
     };
     let summary = Summary {
-        time: Some(view.clock.time),
+        time: answers.last().and_then(|answer| answer.time).or(Some(view.clock.time)),
         field_energy: answers.last().map(|answer| answer.field_energy),
         modes: answers.iter().map(|answer| answer.mode.clone()).collect(),
         markers,

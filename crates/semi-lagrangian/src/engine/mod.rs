@@ -10,11 +10,13 @@ use crate::budget::{self, Means};
 use crate::collisions::Collisions;
 use crate::equilibrium::{Equilibrium, Place};
 use crate::field::Solver;
+use crate::grid::Measure;
 use crate::layout::{Layout, by_column};
 use crate::model::{Model, Scheme};
 use crate::motion::Motion;
 use crate::sources;
 use crate::tables::{Tables, drag};
+use crate::walls::{self, Flow};
 use fearless_simd::dispatch;
 use numerics::buffer::Buffer;
 use numerics::simd::Real;
@@ -52,10 +54,12 @@ pub trait Distribution: Send {
     fn fill(&mut self, value: &(dyn Fn(Place) -> f64 + Sync), shape: &(dyn Fn(f64, f64, f64) -> f64 + Sync));
     /// Finds the field, once [`Self::array`] has been changed.
     fn refresh(&mut self);
-    /// Returns the energy per volume that the sources gave, and that the buffers took.
+    /// Returns the energy per volume that the sources gave, and that the buffers and walls took.
     fn step(&mut self, time: f64) -> [f64; 2];
     fn rescale(&mut self, factor: f64);
     fn solver(&self) -> &Solver;
+    /// The charge within the inner wall, for a unit of the annulus's volume.
+    fn core_charge(&mut self) -> &mut f64;
     /// By ring.
     fn means(&mut self) -> Vec<Means>;
     /// Wall seconds in each of [`PHASES`] since the last call.
@@ -111,8 +115,11 @@ pub struct Engine<T> {
     solver: Solver,
     /// The sum over w of w² (f − f_eq), beside the solver's `values`.
     squares: Vec<f64>,
-    /// The charge density, and then each ring's changes, as they are summed over μ.
+    /// The charge density, each ring's changes, and the `flows`, as they are summed over μ.
     sums: Vec<f64>,
+    /// Through the inner and the outer wall, in the last stage.
+    flows: [Flow; 2],
+    core_charge: f64,
     seconds: [f64; PHASES.len()],
 }
 
@@ -121,6 +128,17 @@ enum Stage {
     Moments,
     Predictor,
     Corrector,
+}
+
+impl Stage {
+    /// Adds some blocks' flows through the walls. The predictor takes those before the drifts, and the corrector the mean of
+    /// those before and after them.
+    fn book(self, total: &mut [Flow; 2], blocks: Vec<[Flow; 2]>) {
+        let part = if self == Self::Corrector { 0.5 } else { 1.0 };
+        for own in blocks {
+            total.as_flattened_mut().iter_mut().zip(own.as_flattened()).for_each(|(sum, more)| *sum += part * more);
+        }
+    }
 }
 
 /// Runs `$work`, and books its time.
@@ -174,6 +192,20 @@ impl<T: Real> Shared<T> {
         }
     }
 
+    /// A block's part of the flows through the walls.
+    fn flows(&self, measure: &Measure, [moment, ring]: [usize; 2], block: &[T]) -> [Flow; 2] {
+        let (node, tables) =
+            (self.layout.moments.start + moment, self.tables.of(moment, ring - self.layout.rings.start));
+        walls::flows((&self.model, measure, &self.motion), [node, ring], block, tables)
+    }
+
+    /// The same for each of this rank's blocks of one μ.
+    fn flows_by_ring(&self, measure: &Measure, moment: usize, blocks: &[T]) -> Vec<[Flow; 2]> {
+        let rings = self.layout.rings.start..if self.model.has_open_walls() { self.layout.rings.end } else { 0 };
+        let blocks = blocks.par_chunks(self.model.grid.block()).zip(rings);
+        blocks.map(|(block, ring)| self.flows(measure, [moment, ring], block)).collect()
+    }
+
     /// `values` has all rings, and this rank's w in the second layout.
     fn drift(&self, values: &mut [T], time: f64) {
         let (grid, velocities) = (&self.model.grid, &self.layout.velocities);
@@ -220,7 +252,9 @@ impl<T: Real> Engine<T> {
             collisions: (model.plasma.ion.collision_frequency > 0.0).then(|| Collisions::new(model, layout)),
             solver: Solver::new(model, layout.moments.clone())?,
             squares: vec![0.0; field],
-            sums: vec![0.0; field + 2 * grid.rings],
+            sums: vec![0.0; field + 2 * grid.rings + 4],
+            flows: Default::default(),
+            core_charge: 0.0,
             seconds: [0.0; PHASES.len()],
         };
         own.shared.background = (0..grid.rings).map(|ring| own.background(ring)).collect();
@@ -285,6 +319,13 @@ impl<T: Real> Engine<T> {
             timed!(self, Parallel, blocks.par_chunks_mut(grid.block()).zip(rings.clone()).for_each(opening));
         }
         let mut unsplit = None;
+        if stage != Stage::Moments {
+            timed!(
+                self,
+                Parallel,
+                stage.book(&mut self.flows, shared.flows_by_ring(&self.solver.measure, moment, blocks))
+            );
+        }
         if let Some((coefficients, spare)) = self.coefficients.as_mut().filter(|_| stage != Stage::Moments) {
             timed!(self, Coefficients, coefficients.fit_blocks(kernels, *level, rings.clone(), blocks, scratch));
             timed!(self, Communication, layout.share_rings(grid, coefficients.blocks()));
@@ -305,6 +346,7 @@ impl<T: Real> Engine<T> {
             }
         }
         self.solver.values.fill(0.0);
+        let measure = &self.solver.measure;
         let moments = self
             .solver
             .values
@@ -319,12 +361,14 @@ impl<T: Real> Engine<T> {
             if let Some((coefficients, _)) = unsplit {
                 dispatch!(*level, simd => kernels.advect(simd, coefficients, motion, (ring, span), block, &mut scratch.mine()));
             }
+            let flows = (stage == Stage::Corrector).then(|| shared.flows(measure, [moment, ring], block));
             shared.half_step([moment, ring], block, half, Some([density, squares]));
+            flows.unwrap_or_default()
         });
         if unsplit.is_some() {
-            timed!(self, Interpolation, closing.count())
+            timed!(self, Interpolation, stage.book(&mut self.flows, closing.collect()))
         } else {
-            timed!(self, Parallel, closing.count())
+            timed!(self, Parallel, stage.book(&mut self.flows, closing.collect()))
         }
     }
 
@@ -358,14 +402,23 @@ impl<T: Real> Engine<T> {
     /// Takes every μ through a stage, and finds the field that results.
     fn sweep(&mut self, stage: Stage, time: f64) {
         self.sums.fill(0.0);
+        self.flows = Default::default();
         for moment in 0..self.shared.layout.moments.len() {
             self.advance(moment, stage, time);
             timed!(self, Field, self.collect(moment));
         }
+        let last = self.sums.len() - 4;
+        self.sums[last..].copy_from_slice(self.flows.as_flattened());
         timed!(self, Communication, self.shared.layout.all.sum(&mut self.sums));
-        let (charge, changes) = self.sums.split_at(self.squares.len());
+        let (charge, changes) = self.sums[..last].split_at(self.squares.len());
         self.shared.changes.copy_from_slice(changes.as_chunks().0);
-        timed!(self, Field, self.solver.solve(charge));
+        self.flows.copy_from_slice(self.sums[last..].as_chunks().0);
+        let span = if stage == Stage::Predictor { 0.5 * time } else { time };
+        let core_charge = self.core_charge - span * self.shared.model.plasma.ion.charge * self.flows[0][0];
+        if stage == Stage::Corrector {
+            self.core_charge = core_charge;
+        }
+        timed!(self, Field, self.solver.solve(charge, core_charge));
     }
 
     pub(crate) fn collide(&mut self, time: f64) {
@@ -431,7 +484,10 @@ impl<T: Real> Distribution for Engine<T> {
                 energies[1] + time * part * drag(model, ring) * excess,
             ];
         }
+        let (before, potential) = (self.core_charge, self.solver.core_potential);
         self.sweep(Stage::Corrector, time);
+        // The core's charge is part of the field, so the potential energy of ions that come from there is no gain.
+        energies[1] += time * (self.flows[1][1] - self.flows[0][1]) - potential * (self.core_charge - before);
         energies
     }
 
@@ -448,6 +504,10 @@ impl<T: Real> Distribution for Engine<T> {
 
     fn solver(&self) -> &Solver {
         &self.solver
+    }
+
+    fn core_charge(&mut self) -> &mut f64 {
+        &mut self.core_charge
     }
 
     fn means(&mut self) -> Vec<Means> {

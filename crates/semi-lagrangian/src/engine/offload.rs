@@ -4,6 +4,7 @@ use super::{Engine, PHASES, Phase, Shared, Stage};
 use crate::advection::offload::{Advections, Values};
 use crate::collisions::{Collider, Collisions};
 use crate::model::Scheme;
+use crate::walls;
 use device::Device;
 use numerics::simd::Real;
 use std::io;
@@ -32,7 +33,8 @@ impl<T: Real> Offload<T> {
 impl<T: Real> Engine<T> {
     /// As `advance`, once the forces are set.
     pub(super) fn advance_offloaded(&mut self, moment: usize, stage: Stage, time: f64) {
-        let Self { offload: Some(Offload { advections, .. }), shared, solver, squares, seconds, .. } = self else {
+        let Self { offload: Some(Offload { advections, .. }), shared, solver, squares, seconds, flows, .. } = self
+        else {
             return;
         };
         let mut timed = |phase: Phase, work: &mut dyn FnMut(&mut Advections<T>)| {
@@ -43,6 +45,15 @@ impl<T: Real> Engine<T> {
         };
         let (model, moving, half) = (&shared.model, stage != Stage::Moments, 0.5 * time);
         let (split, span) = (model.scheme == Scheme::Split, if stage == Stage::Predictor { half } else { time });
+        let mut block = vec![T::default(); model.grid.block() * usize::from(model.has_open_walls())];
+        let mut book = |own: &Advections<T>, values: Values| {
+            let beside = (0..model.grid.rings).filter(|&ring| walls::beside(model, ring));
+            let of_ring = |ring: usize| {
+                own.of(values).read(ring * block.len(), &mut block);
+                shared.flows(&solver.measure, [moment, ring], &block)
+            };
+            stage.book(flows, beside.map(of_ring).collect());
+        };
         let advected = if moving && split && model.drifts() { half } else { 0.0 };
         timed(Phase::Parallel, &mut |own| {
             if moving && moment == 0 {
@@ -53,6 +64,7 @@ impl<T: Real> Engine<T> {
                 own.columns((Values::State(moment), moment), [true, false, false], advected);
                 split.then(|| own.stream(Values::State(moment)));
             }
+            moving.then(|| book(own, Values::State(moment)));
         });
         let copied = moving && (!split || model.drifts() || stage == Stage::Predictor);
         if copied && !split {
@@ -68,6 +80,7 @@ impl<T: Real> Engine<T> {
         }
         timed(Phase::Parallel, &mut |own| {
             let values = if copied { Values::Work } else { Values::State(moment) };
+            (stage == Stage::Corrector).then(|| book(own, values));
             (moving && split).then(|| own.stream(values));
             own.columns((values, moment), [false, moving, true], advected);
             (copied && stage == Stage::Corrector).then(|| own.keep(moment));

@@ -27,6 +27,26 @@ fn rings(plasma: &Plasma, grid: &Grid) -> Vec<Ring> {
     (0..grid.rings).map(|ring| Ring::new(plasma, grid.radius(ring), grid.radial_spacing, &measure)).collect()
 }
 
+/// Sets φ̄ by Gauss's law, from each ring's mean charge density and the charge within the inner wall, and returns the potential
+/// there. The outer wall has none.
+fn zonal_potential(
+    (grid, rings, measure): (&Grid, &[Ring], &Measure),
+    means: &[f64],
+    core_charge: f64,
+    zonal: &mut [f64],
+) -> f64 {
+    let slab = |ring: usize| rings[ring].volume_slope * grid.ring_weight(ring) * grid.radial_spacing;
+    let (mut enclosed, mut level) = (core_charge * slab(0) / measure.volume[0], 0.0);
+    for (index, ((ring, mean), zonal)) in rings.iter().zip(means).zip(&mut *zonal).enumerate() {
+        *zonal = level + mean * ring.pade;
+        enclosed += mean * slab(index);
+        level -= enclosed * ring.elastance;
+    }
+    let edge = zonal[grid.rings - 1];
+    zonal.iter_mut().for_each(|value| *value -= edge);
+    -edge
+}
+
 type Memory = [Vec<Complex>; 3];
 
 /// Each thread's arrays of `[r][m]`.
@@ -67,6 +87,8 @@ pub struct Solver {
     pub potential: Vec<f64>,
     pub field: Field,
     pub section: Section,
+    /// That of the plasma within the inner wall.
+    pub core_potential: f64,
 }
 
 impl Solver {
@@ -92,14 +114,15 @@ impl Solver {
             potential: vec![0.0; grid.rings * grid.sheet()],
             field: Field::default(),
             section: Section::default(),
+            core_potential: 0.0,
             rings,
             spectral,
             kernels,
         })
     }
 
-    /// Finds the potential of a charge density.
-    pub fn solve(&mut self, charge: &[f64]) {
+    /// Finds the potential of a charge density, and of the charge within the inner wall for a unit of the annulus's volume.
+    pub fn solve(&mut self, charge: &[f64], core_charge: f64) {
         let Self { model, measure, rings, spectral, elliptic, work, modes, potential, .. } = self;
         let (grid, count, torus) = (&model.grid, model.grid.angles, &model.plasma.torus);
         let means: Vec<f64> = charge
@@ -158,11 +181,11 @@ impl Solver {
         self.section = Section(modes.par_chunks(spectral.ring_len()).map(harmonics).collect());
 
         let flows = model.zonal_flows && (model.plasma.nonlinear || model.start.radial_wavenumber().is_some());
-        let enclosed = means
-            .iter()
-            .enumerate()
-            .map(|(ring, mean)| mean * rings[ring].volume_slope * grid.ring_weight(ring) * f64::from(flows));
-        let zonal = Ring::zonal_potential(rings, grid.radial_spacing, enclosed);
+        let mut zonal = vec![0.0; grid.rings];
+        if flows {
+            self.core_potential = zonal_potential((grid, rings, measure), &means, core_charge, &mut zonal);
+        }
+        let core_energy = 0.5 * core_charge * self.core_potential;
         modes.chunks_mut(spectral.ring_len()).zip(&zonal).for_each(|(modes, level)| modes[count / 2] += level);
         spectral.restore(modes, potential);
         self.values
@@ -176,7 +199,7 @@ impl Solver {
             .map(|(ring, sheet)| measure.mean(ring, sheet, grid.pitch()))
             .collect();
         let energy = |part: &dyn Fn(usize) -> f64| {
-            0.5 * (0..grid.rings).map(|ring| measure.volume[ring] * part(ring)).sum::<f64>()
+            core_energy + 0.5 * (0..grid.rings).map(|ring| measure.volume[ring] * part(ring)).sum::<f64>()
         };
         self.field = Field {
             energy: energy(&|ring| products[ring]),

@@ -1,5 +1,6 @@
 //! The `[semi_lagrangian]` table, and the defaults that follow from the plasma.
 
+mod control;
 mod resolution;
 
 pub use resolution::hottest;
@@ -21,6 +22,7 @@ use run::{Plan, Precision, Simulation};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::io;
+use std::sync::Arc;
 
 pub const KEYS: Keys = Keys("semi_lagrangian");
 
@@ -52,7 +54,7 @@ pub struct SemiLagrangianTable {
     field_aligned: Option<bool>,
     /// Whether planes' integrals are restored. Default: where they can be.
     conservative: Option<bool>,
-    /// Both walls are among them. Default: from the modes and profiles.
+    /// Both walls are among them. Default: from the modes and profiles; at least 64, or 32 if linear in a torus.
     radial_points: Option<usize>,
     /// Across one wedge; at least 16. Default: from the modes.
     poloidal_points: Option<usize>,
@@ -67,7 +69,8 @@ pub struct SemiLagrangianTable {
     wedges: Option<OneOrMany>,
     /// The same around a screw pinch. Default: m; 1 if the case gives the points.
     poloidal_wedges: Option<usize>,
-    /// In the reference surface's v_t. Default: 5 of the largest thermal speed in a screw pinch, 4.3 in a torus.
+    /// In the reference surface's v_t. Default: 5 of the largest thermal speed; in a torus 4.3 if linear, and 6 if
+    /// axisymmetric.
     max_velocity: Option<f64>,
     /// The points of a gyro-ring. Default: at least 8.
     ring_points: Option<usize>,
@@ -98,6 +101,9 @@ pub struct Setup {
     pub(crate) timing: Timing,
     tolerance: f64,
     pub(crate) decomposition: DecompositionTable,
+    /// A linear run's keys that are coarser than their defaults, and the same problem with those.
+    coarse_keys: Vec<String>,
+    pub(crate) control: Option<Arc<Self>>,
     /// Settings that are allowed but are unlikely to do what was meant.
     pub warnings: Vec<String>,
 }
@@ -129,7 +135,16 @@ impl SemiLagrangianTable {
 
 impl Setup {
     pub fn resolve(mut tables: Tables<'_>, table: &mut SemiLagrangianTable) -> Result<Self, Problem> {
-        let (plasma, mut warnings) = (tables.plasma()?, tables.time.validate()?);
+        let plasma = tables.plasma()?;
+        let mut setup = Self::as_given(&plasma, &mut tables, table)?;
+        if !plasma.nonlinear {
+            setup.add_control(&plasma, &mut tables, table);
+        }
+        Ok(setup)
+    }
+
+    fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut SemiLagrangianTable) -> Result<Self, Problem> {
+        let mut warnings = tables.time.validate()?;
         if let Some((key, what)) = plasma.needs_splines() {
             let remedy = format!("change `{key}`, or set `solver` to \"global-pic\"");
             return Err(Problem::new(key, format!("a semi-Lagrangian run cannot have {what}"), remedy));
@@ -138,7 +153,7 @@ impl Setup {
         let mut starts = if nonlinear && !pinch && tables.modes.is_none() {
             vec![Start::Modes(Vec::new())]
         } else {
-            tables.starts(&plasma)?
+            tables.starts(plasma)?
         };
         if nonlinear && starts.len() > 1 {
             warnings.push("a nonlinear run starts from the first of `[modes]` alone".into());
@@ -154,16 +169,16 @@ impl Setup {
             }
         }
         let (scheme, axisymmetric) = (*table.scheme.get_or_insert(Scheme::Split), table.toroidal_points == Some(1));
-        let (waves, sources) = (Waves::new(&plasma, &starts, axisymmetric), table.resolve_sources(&plasma)?);
+        let (waves, sources) = (Waves::new(plasma, &starts, axisymmetric), table.resolve_sources(plasma)?);
         let turbulence_end = unit * if pinch { 20.0 } else { 150.0 };
         let end = starts
             .iter()
             .filter(|start| nonlinear || start.radial_wavenumber().is_some())
-            .map(|start| default_end(&plasma, start, turbulence_end))
+            .map(|start| default_end(plasma, start, turbulence_end))
             .fold(0.0, f64::max);
-        let grids = table.grids(&plasma, &starts, &waves, tables.time.end.unwrap_or(end))?;
+        let grids = table.grids(plasma, &starts, &waves, tables.time.end.unwrap_or(end))?;
         if nonlinear && !pinch && tables.modes.is_none() && !axisymmetric {
-            starts[0] = Start::turbulence(&plasma, grids[0].wedges[1], None);
+            starts[0] = Start::turbulence(plasma, grids[0].wedges[1], None);
         }
         let zonal = starts.iter().any(|start| start.radial_wavenumber().is_some());
         let zonal_flows = *table.zonal_flows.get_or_insert(true);
@@ -248,6 +263,8 @@ impl Setup {
                 KEYS.number("tolerance", &mut table.tolerance, if pinch { 0.002 } else { 0.01 }, 1e-6..=0.5)?
             },
             decomposition: table.decomposition.unwrap_or_default(),
+            coarse_keys: Vec::new(),
+            control: None,
             warnings,
         };
         limits::check(setup, usual)
@@ -282,7 +299,7 @@ impl Setup {
     /// Allocates the simulation in the current thread pool, on all ranks together.
     pub fn build(&self, all: &Communicator, plan: &Plan, device: Option<&Device>) -> io::Result<Box<dyn Simulation>> {
         device.filter(|_| self.models.len() > 1).map(|device| self.prepare(all, device)).transpose()?;
-        let course = Course::new(self.clone().into(), 0, all, plan.decomposition.0[0], device)?;
+        let course = Course::new(self.clone().into(), (0, false), all, plan.decomposition.0[0], device)?;
         if self.nonlinear() {
             return Ok(Box::new(Nonlinear::new(course)?));
         }
@@ -292,6 +309,8 @@ impl Setup {
             tolerance: self.tolerance,
             noisy: false,
             remedy: "`semi_lagrangian.velocity_points`",
+            coarse_keys: self.coarse_keys.clone(),
+            controlled: self.control.is_some(),
         };
         Ok(Box::new(Linear::new(course, rules)?))
     }

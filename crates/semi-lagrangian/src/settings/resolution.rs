@@ -112,7 +112,8 @@ impl SemiLagrangianTable {
         let rings = KEYS.count(
             "radial_points",
             &mut self.radial_points,
-            [(annulus.width() * per_length).max(if pinch { 64.0 } else { 32.0 }), 4.0],
+            // A torus's buffers need six cells each.
+            [(annulus.width() * per_length).max(if pinch || plasma.nonlinear { 64.0 } else { 32.0 }), 4.0],
             8..=8192,
         )?;
 
@@ -120,11 +121,18 @@ impl SemiLagrangianTable {
             (fast.velocity + 4.0 * fast.temperature.sqrt()) * plasma.torus.field_strength(annulus.radius, PI)
         });
         let tail = if pinch { 5.0 } else { 4.3 };
+        // The mirror force carries the tail off the grid, and with it a nonlinear run's energy. That matters most beside
+        // the small flux of an axisymmetric one.
+        let along = match planes {
+            1 if plasma.nonlinear && !pinch => 6.0,
+            _ if plasma.nonlinear => 5.0,
+            _ => tail,
+        };
         let largest = speed
             * KEYS.number(
                 "max_velocity",
                 &mut self.max_velocity,
-                (tail * hottest(plasma, 1) / speed).max(beams),
+                (along * hottest(plasma, 1) / speed).max(beams),
                 1.0..=100.0,
             )?;
         // A flow's residual, and a nonlinear run's end, must come before the first echo.

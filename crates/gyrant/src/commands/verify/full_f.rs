@@ -20,6 +20,9 @@ fn setup(example: &str, keys: &[&[&str]]) -> Result<Setup, Error> {
 }
 
 fn distance(first: &[f64], second: &[f64]) -> f64 {
+    if first.len() != second.len() {
+        return f64::NAN;
+    }
     let squares = first.iter().zip(second).map(|(a, b)| (a - b).powi(2));
     (squares.sum::<f64>() / second.iter().map(|value| value * value).sum::<f64>()).sqrt()
 }
@@ -236,15 +239,19 @@ pub const NEOCLASSICAL: Benchmark = Benchmark {
                 "neoclassical",
                 &[format!("species.ion.collision_frequency={rate}")],
             )?;
-            let found = summary.averaging.filter(|window| window.saturated).and(summary.fluxes["ion"].heat_diffusivity);
-            Ok(Check::near(
-                format!("heat diffusivity at ν* = {collisionality}"),
-                found.map(|found| found.mean),
-                expected,
-                Some(0.35),
-            ))
+            let ion = summary.averaging.filter(|window| window.saturated).map(|_| &summary.fluxes["ion"]);
+            let name = |quantity: &str| format!("ν* = {collisionality}: {quantity}");
+            let found = ion.and_then(|ion| ion.heat_diffusivity).map(|found| found.mean);
+            let current = ion.map(|ion| (ion.total.particle.mean / ion.total.heat.mean).abs());
+            Ok([
+                Check::near(name("heat diffusivity"), found, expected, Some(0.35)),
+                // Collisions between like particles move no net charge.
+                Check::below(name("ion flux over heat flux"), current, 0.005),
+                Check::below(name("error of the energy"), summary.budget.map(|budget| budget.energy), 0.03),
+            ])
         };
-        [(1.0, 1.4992), (10.0, 5.9297)].into_iter().map(check).collect()
+        let lists: Result<Vec<_>, Error> = [(1.0, 1.4992), (10.0, 5.9297)].into_iter().map(check).collect();
+        Ok(lists?.into_iter().flatten().collect())
     },
 };
 

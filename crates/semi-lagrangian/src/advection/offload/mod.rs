@@ -169,7 +169,7 @@ impl<T: Real> Advections<T> {
         })
     }
 
-    fn of(&self, values: Values) -> &Array<T> {
+    pub fn of(&self, values: Values) -> &Array<T> {
         match values {
             Values::State(moment) => &self.state[moment],
             Values::Work => &self.work,
