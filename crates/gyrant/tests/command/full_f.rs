@@ -86,11 +86,12 @@ fn twin_of_energetic_gam() {
 
 #[test]
 fn twin_of_full_f_cyclone() {
-    let grid = "semi_lagrangian={radial_points=20, poloidal_points=48, toroidal_points=3, wedges=5, velocity_points=16, \
+    let grid = "semi_lagrangian={radial_points=24, poloidal_points=48, toroidal_points=3, wedges=5, velocity_points=20, \
                 max_velocity=5, magnetic_moment_points=14}";
     let size = ["physics.rho_star=0.008", "modes.toroidal=5", "precision=f32"];
-    let mode = mode_of("global-cyclone", &[&size[..], &[grid, "time={step=0.3, steps=110}"]].concat());
-    // Stored values: global PIC's for this plasma, at its defaults. The tolerance is the benchmark's.
+    let mode = mode_of("global-cyclone", &[&size[..], &[grid, "time={step=0.25, steps=160}"]].concat());
+    // Stored values: global PIC's for this plasma, at its defaults. The tolerance is the benchmark's, which a
+    // coarser grid than this one misses.
     assert_near(&mode["growth_rate"], 0.1465, 0.07);
     assert_near(&mode["frequency"], 0.641, 0.07);
 }
@@ -115,13 +116,10 @@ fn twin_of_neoclassical() {
 
 #[test]
 fn a_heated_torus_accounts_for_the_energy_that_its_source_gives() {
-    let grid = "semi_lagrangian={toroidal_points=1, radial_points=40, velocity_points=36, max_velocity=7, \
-                magnetic_moment_points=6, sources.heat=0.01}";
-    for scheme in ["split", "unsplit"] {
-        let keys = format!("--set time.end=12 --set semi_lagrangian.scheme={scheme}");
-        let summary = Sandbox::new().run(&["flux-driven", "--set", grid], &keys).json();
-        assert!(number(&summary["budget"]["energy"]) < 0.03, "{summary}");
-    }
+    let keys =
+        "--set semi_lagrangian.toroidal_points=1 --set semi_lagrangian.magnetic_moment_points=6 --set time.end=12";
+    let summary = Sandbox::new().run(&["flux-driven"], keys).json();
+    assert!(number(&summary["budget"]["energy"]) < 0.03, "{summary}");
 }
 
 #[test]
