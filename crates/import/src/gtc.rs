@@ -29,10 +29,8 @@ pub fn convert_fortran(input: &mut Input, draft: &mut Draft) -> Result<()> {
     input.expect("nhybrid", "0", "the electrons of a field-aligned mesh are adiabatic");
     input.expect("flow0 flow1 flow2", "0", "a global run has no background flow");
     input.expect("iload", "0", "GTC's non-uniform background is not among the profiles");
-    input.ignore(
-        "msnap ndiag mecell ncycle npartdom aelectron qelectron kappate edensity0 stdout umax track_particles nptrack \
-         rng_control nmode mmode",
-    );
+    input.numerical("msnap ndiag npartdom stdout umax track_particles nptrack rng_control nmode mmode");
+    input.inactive("mecell ncycle aelectron qelectron kappate edensity0");
     Ok(())
 }
 
@@ -49,7 +47,7 @@ pub fn convert_princeton(input: &mut Input, draft: &mut Draft) -> Result<()> {
         "GTC-P's command line has the markers in a cell, and may have more planes: \
          set `global_pic.markers_per_cell` and `toroidal_cells`",
     );
-    input.ignore("npe_radiald");
+    input.numerical("npe_radiald");
     Ok(())
 }
 
@@ -76,7 +74,7 @@ fn convert(input: &mut Input, draft: &mut Draft, variant: &Variant) -> Result<()
     let ions = [Particle::new([charge, 1.0, 1.0, 1.0, density_gradient, drive])];
     draft.species(&ions, "");
     // Its field equation has the electrons' response as `tite` times the ions'.
-    draft.adiabatic(&ions, input.or("tite", 1.0)? * charge * charge);
+    draft.adiabatic(&ions, input.or("tite", 1.0)? * charge * charge, 1.0);
     let momentum = (input.or("aion", 1.0)? * input.or("temperature", 2500.0)?).sqrt();
     draft.set("physics.rho_star", PROTON_GYRORADIUS * momentum / (input.or("b0", 19100.0)? * input.or("r0", 93.4)?));
 
@@ -103,7 +101,7 @@ fn convert(input: &mut Input, draft: &mut Draft, variant: &Variant) -> Result<()
     draft.put("global_pic.integrator", "rk2");
     draft.set("time.step", input.or("tstep", variant.step)? / drive);
     draft.put("time.steps", input.count("mstep", Some(1500), MOST)?);
-    input.ignore("irun");
+    input.numerical("irun");
     Ok(())
 }
 

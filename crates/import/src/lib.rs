@@ -1,10 +1,12 @@
 //! Other codes' inputs as Gyrant's cases.
 //!
-//! Every key is either converted, known to be numerical, or reported as [`Conversion::lost`]. The tube's
-//! length and a nonlinear box are kept. Grids are left to the solver, since no two codes' mean the same, but for GTC's.
+//! Each key of an input meets one of four ends. It is translated; or it is numerical, and dropped; or it has no effect
+//! in this input; or it is physics that Gyrant lacks, and is reported as [`Conversion::lost`]. A key that the code's
+//! module does not know is lost too. A key that is left out takes that code's own default.
 
 mod cgyro;
 mod draft;
+mod eik;
 mod gene;
 mod gkv;
 mod gs2;
@@ -29,6 +31,10 @@ pub struct Conversion {
     pub lost: Vec<FormatError>,
     /// What was assumed, or converted in a way that is not obvious.
     pub notes: Vec<String>,
+    /// The keys that set the other code's grids, schemes, start and output.
+    pub numerical: Vec<String>,
+    /// The keys that the other code does not act on in this input.
+    pub inactive: Vec<String>,
 }
 
 type Convert = fn(&mut Input, &mut Draft) -> Result<()>;
@@ -40,33 +46,41 @@ const NAMELISTS: [(&str, &str, Convert); 5] = [
     ("GENE", "box general", gene::convert),
     (
         "stella",
-        "geo_knobs geometry_options geometry_miller geometry_vmec millergeo_parameters vmec_parameters zgrid_parameters z_grid",
+        "geo_knobs geometry_options geometry_miller geometry_vmec millergeo_parameters vmec_parameters zgrid_parameters \
+         z_grid gyrokinetic_terms kxky_grid_* species_options physics_flags parameters_physics parameters_numerical \
+         vpamu_grids_parameters velocity_grids stella_diagnostics_knobs",
         stella::convert,
     ),
-    ("GS2", "theta_grid_parameters", gs2::convert),
+    ("GS2", "theta_grid_* le_grids_knobs gs2_diagnostics_knobs", gs2::convert),
 ];
 
 /// `folder` holds the input, and any equilibrium that it names.
 pub fn convert(text: &str, folder: &Path) -> Result<Conversion> {
     namelist::check_size(text)?;
-    let starts = |start: &str| text.lines().any(|line| line.trim_start().to_lowercase().starts_with(start));
-    let (code, entries, convert): (_, _, Convert) = if starts("&") {
-        let entries = namelist::parse(text)?;
-        let has = |groups: &str| entries.iter().any(|entry| groups.split(' ').any(|group| group == entry.group));
-        let (code, _, convert) = NAMELISTS.into_iter().find(|(_, groups, _)| has(groups)).ok_or_else(unknown)?;
-        (code, entries, convert)
+    let lines: Vec<String> = text.lines().map(|line| line.trim_start().to_lowercase()).collect();
+    let starts = |starts: &str| starts.split(' ').any(|start| lines.iter().any(|line| line.starts_with(start)));
+    let (code, mut input, convert): (_, _, Convert) = if starts("&spcgeneral &gridsize") {
+        return Err(FormatError::whole("it is an input of GKW, which has no importer"));
+    } else if starts("& $") {
+        let input = Input::new(namelist::parse(text)?, text);
+        let known = NAMELISTS.into_iter().find(|(_, groups, _)| input.has_group(groups));
+        let (code, _, convert) = known.ok_or_else(unknown)?;
+        (code, input, convert)
     } else if starts("[") {
-        ("GX", gx::entries(text)?, gx::convert)
-    } else if starts("n_species") || starts("z_1") || starts("dens_1") {
-        ("CGYRO", namelist::parse_assignments(text)?, cgyro::convert)
-    } else if starts("mpsi") || starts("mstep") {
-        ("GTC-P", gtc::entries(text)?, gtc::convert_princeton)
+        ("GX", Input::new(gx::entries(text)?, text), gx::convert)
+    } else if starts("rlts_1 zs_1 sat_rule rmin_loc") {
+        return Err(FormatError::whole("it is an input of TGLF, which has no importer"));
+    } else if starts("n_species z_1 dens_1 profile_model") {
+        ("CGYRO", Input::new(namelist::parse_assignments(text)?, text), cgyro::convert)
+    } else if starts("mpsi mstep") {
+        ("GTC-P", Input::new(gtc::entries(text)?, text), gtc::convert_princeton)
     } else {
         return Err(unknown());
     };
-    let (mut input, mut draft) = (Input::new(entries), Draft::new(code, folder));
-    convert(&mut input, &mut draft)?;
-    Ok(Conversion { code, case: draft.case, lost: input.finish(), notes: draft.notes })
+    let mut draft = Draft::new(code, folder);
+    convert(&mut input, &mut draft).map_err(|fault| input.explain(fault))?;
+    let (numerical, inactive) = (input.numerical_keys(), input.inactive_keys());
+    Ok(Conversion { code, case: draft.case, lost: input.finish(), notes: draft.notes, numerical, inactive })
 }
 
 fn unknown() -> FormatError {

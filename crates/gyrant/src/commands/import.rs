@@ -10,6 +10,7 @@ use std::path::Path;
 
 /// The most losses that a refusal lists.
 const SHOWN: usize = 40;
+const KEYS_IN_LINE: usize = 8;
 
 pub fn command(invocation: &Invocation, path: &Path, allow_partial: bool) -> Result<(), Error> {
     let refuse = |error: FormatError| {
@@ -28,16 +29,39 @@ pub fn command(invocation: &Invocation, path: &Path, allow_partial: bool) -> Res
     }
     let (text, file) =
         (conversion.case.to_string(), conversion.case["geometry"].get("file").and_then(toml::Value::as_str));
+    let mut notes = conversion.notes;
     // A case whose equilibrium is elsewhere cannot be checked yet.
     if file.is_none_or(|file| Path::new(file).is_file()) {
-        Case::parse(&format!("the case from {}", path.display()), &text)?;
+        let case = Case::parse(&format!("the case from {}", path.display()), &text)?;
+        notes.extend(case.notes().filter_map(|note| match note {
+            Note::Warning(doubt) => Some(format!("warning: {doubt}")),
+            Note::Information(_) => None,
+        }));
     }
     lost.iter().for_each(|loss| invocation.note(Note::Warning(format!("left out: {loss}"))));
     if invocation.json {
-        return invocation.print_json(
-            &json!({ "code": conversion.code, "case": conversion.case, "lost": lost, "notes": conversion.notes }),
-        );
+        return invocation.print_json(&json!({
+            "code": conversion.code,
+            "case": conversion.case,
+            "lost": lost,
+            "notes": notes,
+            "numerical": conversion.numerical,
+            "inactive": conversion.inactive,
+        }));
     }
-    let remarks = lost.iter().map(|loss| format!("left out: {loss}")).chain(conversion.notes);
+    let remarks = lost.iter().map(|loss| format!("left out: {loss}")).chain(notes);
+    let remarks = remarks
+        .chain(listed("numerical keys, dropped:", &conversion.numerical))
+        .chain(listed("keys with no effect in this input:", &conversion.inactive));
     invocation.print(&(crate::table::comments(remarks) + &text))
+}
+
+/// The lines of a list of keys, or none if it is empty.
+fn listed(heading: &str, keys: &[String]) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (index, row) in keys.chunks(KEYS_IN_LINE).enumerate() {
+        lines.extend((index == 0).then(|| heading.to_string()));
+        lines.push(format!("  {}", row.join(" ")));
+    }
+    lines
 }
