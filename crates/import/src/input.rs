@@ -76,9 +76,12 @@ impl<'a> Input<'a> {
     /// Sets aside the groups that the code would not read: those that it does not know, which may be misspelt, and all
     /// but the first of any name other than the `repeated` one.
     pub fn select_groups(&mut self, known: &str, repeated: &str) {
+        let in_place = self.entries.iter().filter(|(entry, _)| fits_any(known, &entry.group));
+        let in_place: HashSet<String> = in_place.map(|(entry, _)| entry.key.clone()).collect();
         for (entry, fate) in self.entries.iter_mut().filter(|(_, fate)| *fate == Fate::Unread) {
             if !fits_any(known, &entry.group) {
-                *fate = Fate::Stray;
+                // A key that a known group gives too is left over from another version.
+                *fate = if in_place.contains(&entry.key) { Fate::Inactive } else { Fate::Stray };
             } else if entry.occurrence > 0 && entry.group != repeated {
                 *fate = Fate::Inactive;
             }
@@ -317,7 +320,7 @@ impl<'a> Input<'a> {
     /// All that is lost, which includes each key that nothing accounted for.
     pub fn finish(mut self) -> Vec<FormatError> {
         for (entry, fate) in &self.entries {
-            let (key, group) = (excerpt(&entry.key), excerpt(&entry.group));
+            let (key, group) = (excerpt(&entry.key), &entry.group);
             let cause = match fate {
                 Fate::Unread => format!("`{key}` is not known, and may be physics"),
                 Fate::Stray | Fate::Misplaced => {

@@ -13,7 +13,7 @@ const MAX_SPECIES: u32 = 11;
 /// The density of a species that has none in CGYRO, and so moves in the fields of the others.
 const TRACE_DENSITY: f64 = 1e-10;
 
-const NUMERICAL: &str = "n_energy n_xi n_theta e_max e_fix alpha_poly delta_t delta_t_method error_tol max_time print_step \
+const NUMERICAL: &str = "n_energy n_xi n_theta e_max e_fix e_method alpha_poly delta_t delta_t_method error_tol max_time print_step \
     restart_step restart_preservation_mode restart_mode mpiio_stripe_factor mpiio_small_stripe_factor mpiio_num_files \
     freq_tol up_radial up_theta up_alpha nup_radial nup_theta nup_alpha n_wave constant_stream_flag explicit_trap_flag \
     silent_flag collision_field_model collision_precision_mode collision_field_max_l collision_test_max_l h_print_flag \
@@ -172,7 +172,7 @@ fn wavenumbers(input: &mut Input, draft: &mut Draft) -> Result<()> {
         input.expect("zf_test_mode", "1", "a zonal response starts from a density");
         let least = kx_min.unwrap_or(ky);
         draft.modes(&[0.0], &spaced(least, f64::from(radial) * least, radial));
-    } else if input.or("nonlinear_flag", 0.0)? == 1.0 {
+    } else if toroidal > 1 && input.or("nonlinear_flag", 0.0)? == 1.0 {
         let end = input.or("max_time", 100.0)?;
         draft.turbulence(&Grid { ky_min: ky, kx_min, modes: Some([radial, toroidal]) }, Some(end));
         draft.set_nonzero("physics.flow_shear", tube.unit_field * input.or("gamma_e", 0.0)?);
@@ -190,6 +190,9 @@ fn wavenumbers(input: &mut Input, draft: &mut Draft) -> Result<()> {
         let kx = tube.radial_wavenumber(angle, ky).filter(|_| count == 1);
         draft.modes(&spaced(ky, f64::from(count) * ky, count), kx.as_slice());
     }
-    input.inactive("nonlinear_flag");
+    if !draft.is_nonlinear() && input.or("nonlinear_flag", 0.0)? == 1.0 {
+        draft
+            .note("the run is linear in spite of `NONLINEAR_FLAG`, since one toroidal mode has nothing to couple with");
+    }
     Ok(())
 }

@@ -64,6 +64,10 @@ impl Draft {
         self.surface("slab", [connection_length, 0.0, 1.0, shear]);
     }
 
+    pub fn is_slab(&self) -> bool {
+        self.get("geometry.kind").and_then(toml::Value::as_str) == Some("slab")
+    }
+
     /// κ, (r/κ) dκ/dr, δ, r dδ/dr and dR₀/dr.
     pub fn shape(&mut self, values: [f64; 5]) {
         for (key, value) in

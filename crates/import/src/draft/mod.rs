@@ -50,7 +50,7 @@ impl Draft {
         self.case.get(table)?.get(key)
     }
 
-    fn number(&self, key: &str) -> Option<f64> {
+    pub fn number(&self, key: &str) -> Option<f64> {
         self.get(key)?.as_float()
     }
 

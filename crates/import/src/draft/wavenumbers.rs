@@ -53,8 +53,7 @@ impl Draft {
         if kx.iter().any(|&kx| kx != 0.0) {
             self.set_list("modes.kx", kx);
         }
-        let slab = self.get("geometry.kind").and_then(toml::Value::as_str) == Some("slab");
-        if slab && self.number("geometry.magnetic_shear") == Some(0.0) {
+        if self.is_slab() && self.number("geometry.magnetic_shear") == Some(0.0) {
             let [length, turns] = ["geometry.major_radius", "geometry.poloidal_turns"].map(|key| self.number(key));
             let least = 1.0 / (length.unwrap_or(1.0) * turns.unwrap_or(1.0));
             self.set_list("modes.parallel", (1..=SLAB_HARMONICS).map(|n| f64::from(n) * least));

@@ -8,20 +8,19 @@ use crate::input::Input;
 /// Every key of the geometry, of which each kind uses some.
 const KEYS: &str = "q0 shat trpeps major_r minor_r major_z rho amhd parscale kappa s_kappa delta s_delta drr drz zeta \
     s_zeta rhostar limit_shat sign_ip_cw sign_bt_cw geomdir geomfile x_def flux_pos psi_o_twopi q_scalefac force_x \
-    force_z bprof_coeffs ialpha cn_m sn_m cndr_m sndr_m";
+    force_z bprof_coeffs ialpha cn_m sn_m cndr_m sndr_m pressure_off";
 
 pub struct Geometry {
     /// Gyrant's ky over GENE's.
     pub ky_scale: f64,
     /// −dβ/dr of the equilibrium.
     beta_drop: f64,
-    slab: bool,
 }
 
 /// `consistent` is the species' own −dβ/dr.
 pub fn convert(input: &mut Input, draft: &mut Draft, consistent: f64) -> Result<Geometry> {
     let (kind, shear) = (input.word("magn_geometry", ""), input.or("shat", 0.0)?);
-    let mut geometry = Geometry { ky_scale: 1.0, beta_drop: 0.0, slab: kind == "slab" };
+    let mut geometry = Geometry { ky_scale: 1.0, beta_drop: 0.0 };
     let shaped = kind.starts_with("miller");
     match kind.as_str() {
         "slab" | "s_alpha" | "circular" | "miller" => {}
@@ -31,7 +30,7 @@ pub fn convert(input: &mut Input, draft: &mut Draft, consistent: f64) -> Result<
             "only slab, s_alpha, circular and miller are converted; use `geqdsk` or `vmec` with the file",
         ),
     }
-    if geometry.slab {
+    if kind == "slab" {
         draft.slab(input.or("parscale", 1.0)?, shear);
     } else {
         let (major, safety_factor) = (input.or("major_r", 1.0)?, input.number("q0")?);
@@ -63,7 +62,7 @@ pub fn convert(input: &mut Input, draft: &mut Draft, consistent: f64) -> Result<
         draft.shape([elongation, by_elongation, triangularity, by_triangularity, shift]);
         input.expect("zeta s_zeta drz", "0", "Miller's shape has no squareness or tilt");
     } else if shaped {
-        input.abandon("cn_m sn_m cndr_m sndr_m");
+        input.abandon("cn_m sn_m cndr_m sndr_m kappa s_kappa delta s_delta zeta s_zeta drr drz");
     }
     Ok(geometry)
 }
@@ -96,7 +95,7 @@ pub fn drifts(
         drop => drop,
     };
     let what = "GENE's drifts do not differ by the equilibrium's own pressure gradient in this input";
-    let carried = (geometry.slab && drop == 0.0)
+    let carried = (draft.is_slab() && drop == 0.0)
         || draft.with_other_drifts(what, |metric| {
             metric.curvature_drift[1] = metric.gradient_drift[1] + 0.5 * drop / metric.field_strength.powi(2);
             if gradient {
@@ -106,7 +105,6 @@ pub fn drifts(
     if !carried {
         input.lose("dpdx_term dpdx_pm", "such drifts need `arrays`, which this tube cannot be");
     }
-    input.inactive("pressure_off");
     input.inactive(KEYS);
     Ok(())
 }

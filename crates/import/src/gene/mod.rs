@@ -136,7 +136,7 @@ fn collisions(input: &mut Input, draft: &mut Draft, species: &mut [Particle]) ->
     match model.as_str() {
         _ if rate == 0.0 => {}
         "pitch-angle" => draft.note("the Lorentz operator restores no momentum, whatever `coll_cons_model` is"),
-        "landau" | "sugama" => {
+        "landau" | "on" | "sugama" => {
             draft.note("the Sugama operator stands for GENE's, with gyroradius effects");
             if input.word("coll_cons_model", "") == "none" {
                 input.lose("coll_cons_model", "the Sugama operator always restores momentum and energy");
@@ -154,7 +154,8 @@ fn flow_shear(input: &mut Input, draft: &mut Draft, ky_scale: f64) -> Result<()>
     } else {
         draft.set_nonzero("physics.flow_shear", rate / ky_scale);
     }
-    if if parallel == FROM_PROFILES { rate } else { parallel } != 0.0 {
+    let parallel = if parallel == FROM_PROFILES { rate } else { parallel };
+    if parallel != 0.0 {
         input.lose("pfsrate", "there is no drive from the parallel flow's shear");
     }
     Ok(())

@@ -16,7 +16,7 @@ use std::f64::consts::SQRT_2;
 /// The groups that hold only grids, schemes, dissipation, the start and output.
 const NUMERICAL_GROUPS: &str = "layouts_knobs dist_fn_species_knobs* init_g_knobs init_knobs gs2_diagnostics_knobs \
     reinit_knobs hyper_knobs optimisation_config normalisations* theta_grid_gridgen_knobs split_nonlinear_terms_knobs \
-    ingen_knobs ballstab_knobs";
+    ingen_knobs ballstab_knobs diagnostics_config diagnostic_config";
 const OTHER_GROUPS: &str = "parameters knobs theta_grid_* kt_grids_* species_knobs species_parameters* dist_fn_knobs \
     source_knobs collisions_knobs nonlinear_terms_knobs fields_knobs le_grids_knobs eigval_knobs parameter_scan_knobs \
     driver stir* general_f0_parameters";
@@ -45,6 +45,9 @@ pub fn convert(input: &mut Input, draft: &mut Draft) -> Result<()> {
     input.select_groups(OTHER_GROUPS, "");
     refuse_other_models(input)?;
     let field = geometry::convert(input, draft)?;
+    if draft.number("geometry.radius") != Some(0.0) {
+        input.expect("trapped_particles", "true", "trapped particles cannot be left out");
+    }
     let nonlinear = input.choice("nonlinear_mode", &[("default|none|off", false), ("on", true)])?;
     wavenumbers::convert(input, draft, nonlinear, field)?;
 
@@ -125,9 +128,7 @@ fn refuse_other_models(input: &mut Input) -> Result<()> {
     if input.or("driver.amplitude", 0.0)? != 0.0 && !input.flag("ant_off", false)? {
         input.lose("driver.amplitude", "there is no antenna");
     }
-    if input.or("eps", 0.3)? != 0.0 {
-        input.expect("trapped_particles", "true", "trapped particles cannot be left out");
-    }
+
     Ok(())
 }
 
@@ -238,8 +239,7 @@ pub fn flow_shear(input: &mut Input, draft: &mut Draft, stretch: f64) -> Result<
     let rate = input.or("g_exb", 0.0)?;
     if rate != 0.0 {
         // A slab's flow has a part along the field only by `btor_slab`.
-        let slab = draft.case["geometry"]["kind"].as_str() == Some("slab");
-        if input.or("omprimfac", 1.0)? != 0.0 && (!slab || input.or("btor_slab", 0.0)? != 0.0) {
+        if input.or("omprimfac", 1.0)? != 0.0 && (!draft.is_slab() || input.or("btor_slab", 0.0)? != 0.0) {
             input.lose("g_exb", "there is no drive from the parallel flow's shear; `omprimfac = 0` leaves it out");
         }
         let factor = SQRT_2 * stretch * draft.tube()?.unit_field * input.or("g_exbfac", 1.0)?;

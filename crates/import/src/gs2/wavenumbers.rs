@@ -45,7 +45,8 @@ pub fn convert(input: &mut Input, draft: &mut Draft, nonlinear: bool, field: f64
         Layout::Box => {
             let grid = grid(input, draft, pitch)?;
             if nonlinear {
-                let [steps, step, latest] = input.each([("nstep", 100.0), ("delt", 0.1), ("max_sim_time", 1e6)])?;
+                let [steps, step, latest] =
+                    input.each([("nstep", 100.0), ("delt", 0.1), ("max_sim_time", f64::INFINITY)])?;
                 draft.turbulence(&grid, Some((steps * step).min(latest) / SQRT_2));
             } else {
                 draft.linear_box(&grid, ends == Ends::Linked)?;
@@ -56,7 +57,7 @@ pub fn convert(input: &mut Input, draft: &mut Draft, nonlinear: bool, field: f64
         input.lose("nonlinear_mode", "turbulence needs a box of modes");
     }
     check_ends(input, draft, ends, "boundary_option")?;
-    input.numerical("nkpolar kt_grids_specified_parameters.nx kt_grids_specified_parameters.ny");
+    input.numerical("kt_grids_specified_parameters.nx kt_grids_specified_parameters.ny");
     let groups = "kt_grids_single_parameters kt_grids_range_parameters kt_grids_specified_* kt_grids_box_parameters";
     let keys = "n0* nn0 aky* akx* theta0* rhostar* naky ntheta0 kyspacing_option nx ny x0 y0 ly jtwist rtwist";
     input.inactive(&within(groups, keys));

@@ -54,8 +54,8 @@ pub fn convert(input: &mut Input, draft: &mut Draft, species: &[Particle], beta:
     let turns = 2.0 * f64::from(input.count("nperiod", Some(1), 512)?) - 1.0;
     match option {
         "vmec" | "pyvmec" | "vmec_c" => vmec(input, draft, option == "vmec_c", boundary)?,
-        "eik" => eik::convert(input, draft, "geo_file geofile", "eik.out")?,
-        "miller" => {
+        "eik" if !stands_for_file(input, draft) => eik::convert(input, draft, "geo_file geofile", "eik.out")?,
+        "miller" | "eik" => {
             geometry.field = miller(input, draft)?;
             draft.set("geometry.poloidal_turns", turns);
         }
@@ -85,6 +85,18 @@ pub fn convert(input: &mut Input, draft: &mut Draft, species: &[Particle], beta:
     input.numerical("isaxisym usenc out_path file_tag verbose");
     input.inactive(KEYS);
     Ok(geometry)
+}
+
+/// Whether the `eik` file is missing, but the input has the keys from which GX's Miller module makes it.
+fn stands_for_file(input: &mut Input, draft: &mut Draft) -> bool {
+    let path =
+        draft.path(&Some(input.text("geo_file geofile")).filter(|file| !file.is_empty()).unwrap_or("eik.out".into()));
+    let stands =
+        !path.is_file() && ["rhoc", "rmaj", "r_geo", "qinp", "shat", "akappa", "tri"].iter().all(|key| input.has(key));
+    if stands {
+        draft.note(format!("{} is not there, so the surface is the Miller one from which GX makes it", path.display()));
+    }
+    stands
 }
 
 /// GX takes a weak shear for none, and then joins the ends of the tube.

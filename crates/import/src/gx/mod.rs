@@ -62,6 +62,8 @@ pub fn convert(input: &mut Input, draft: &mut Draft) -> Result<()> {
             let what = "adiabatic electrons never respond to the surface's mean potential, and ions always do";
             input.lose("boltzmann_type iphi00", what);
         }
+    } else if draft.adiabatic(&species, 1.0, 1.0) {
+        input.lose("add_boltzmann_species", "species of one sign need a Boltzmann species of the other");
     }
     if beta > 0.0 {
         // With Boltzmann ions GX leaves out δB∥.

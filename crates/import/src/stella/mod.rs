@@ -13,7 +13,7 @@ use std::f64::consts::SQRT_2;
 /// The groups of any version that hold only grids, schemes, dissipation, the start and output.
 const NUMERICAL_GROUPS: &str = "diagnostics* stella_diagnostics_knobs init_g_knobs initialise_distribution* \
     restart_options numerical_algorithms numerical_upwinding_for_derivatives parallelisation layouts_knobs velocity_grids \
-    vpamu_grids_parameters hyper hyper_dissipation debug_flags";
+    vpamu_grids_parameters hyper hyper_dissipation debug_flags initialize_distribution*";
 /// The groups of models that only a key in another group turns on.
 const DEPENDENT_GROUPS: &str = "sfincs_input euterpe_parameters multibox_parameters flux_annulus geometry_zpinch \
     zpinchgeo_parameters";

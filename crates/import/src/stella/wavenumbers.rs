@@ -8,7 +8,7 @@ use crate::input::{Input, within};
 use std::f64::consts::{SQRT_2, TAU};
 
 const RANGE: &str = "kxky_grid_range kt_grids_range_parameters";
-const ENDS: &str = "twist_shift_option boundary_option";
+
 /// The shear of a tube that has none but whose ends are open, since Gyrant joins them where there is none at all.
 const TRACE_SHEAR: f64 = 1e-6;
 
@@ -30,13 +30,16 @@ pub fn convert(input: &mut Input, draft: &mut Draft, version: Version) -> Result
         // stella goes on until both of its limits are passed.
         let [steps, step, end] = input.each([("nstep", 0.0), ("delt", 0.03), ("tend", 0.0)])?;
         draft.turbulence(&grid, Some(end.max(steps.max(0.0) * step) / SQRT_2));
+        if !draft.is_analytic() && input.word("twist_shift_option boundary_option", "") != "stellarator" {
+            draft.note("the ends are linked by the shear at the ends, where this input links them by the mean shear");
+        }
         input.expect("include_parallel_nonlinearity", "false", "a flux tube has no such term");
         input.expect("suppress_zonal_interaction", "false", "zonal flows cannot be removed");
     } else {
         let grid = grid(input, draft, ends, stretch)?;
         draft.linear_box(&grid, ends == Ends::Linked)?;
     }
-    check_ends(input, draft, ends, ENDS)?;
+    check_ends(input, draft, ends, "boundary_option")?;
     // With shear, a phase at the ends only moves the box along x.
     if boxed && ends == Ends::Periodic {
         let what = "the ends of the tube join with no phase";
@@ -106,7 +109,7 @@ fn grid(input: &mut Input, draft: &Draft, ends: Ends, stretch: f64) -> Result<Gr
     let modes = dealiased([input.count("nx", Some(1), MAX_MODES)?, input.count("ny", Some(1), MAX_MODES)?]);
     let kx_min = if ends == Ends::Linked {
         // The shift of kx/ky along the tube, and the one from which stella picks `jtwist`, in its own x.
-        let local = input.word(ENDS, "") == "stellarator";
+        let local = input.word("twist_shift_option boundary_option", "") == "stellarator";
         let shift =
             if local { tube.end_shift() } else { tube.shear.map(|s| (TAU * s * tube.turns * tube.unit_field).abs()) };
         let each = tube.unit_field * stretch.abs() * if draft.is_analytic() { tube.turns } else { 1.0 };
