@@ -37,7 +37,7 @@ MEANINGS = {
     "stella_nonlinear_default.in": {"physics.nonlinear": True, "flux_tube.ky_modes": 16},
     "stella_rgeo_default.in": {"physics.beta": 0.01, "physics.parallel_magnetic_field": True},
     "stella_jtwistfac.in": {"flux_tube.kx_min": 0.0241},
-    "stella_numerical_keys.in": {"modes.ky": [0.4 / 2**0.5], "physics.nonlinear": False},
+    "stella_numerical_keys.in": {"modes.ky": [0.4 / 2**0.5], "physics.nonlinear": 0},
     "gs2_kp_unset.in": {"geometry.safety_factor": 1.4},
     "gs2_r_geo_default.in": {"physics.beta": 0.004},
     "gs2_stale_beta.in": {"physics.beta": 0.002},
@@ -53,7 +53,7 @@ MEANINGS = {
     "gx_exbshear_off.in": {"physics.flow_shear": 0, "physics.nonlinear": True},
     "gx_beta_boltzmann.in": {"physics.beta": 0},
     "gx_flux_key.in": {"geometry.flux": 0.64},
-    "one_species.input.cgyro": {"species.electron.response": "adiabatic"},
+    "one_species.input.cgyro": {"species.electron.response": "adiabatic", "species.electron.temperature": 1},
     "gkv_debye_one_species": {"physics.debye_length": 0},
 }
 
@@ -62,7 +62,9 @@ MEANINGS = {
 def test_an_input_means_what_its_code_takes_it_to(gyrant, shared, name):
     case = gyrant("import", shared / "data/faults" / name)["case"]
     for key, expected in MEANINGS[name].items():
-        assert value_at(case, key) == pytest.approx(expected, rel=2e-3, abs=0), key
+        assert value_at(case, key) == (expected if isinstance(expected, str) else pytest.approx(expected, rel=2e-3)), (
+            key
+        )
 
 
 @pytest.mark.parametrize(
@@ -165,7 +167,8 @@ COMPARED = {
     "input.stella": {"beta": 0},
     "input.stella_nl": {"beta": 0},
     "input.stella_pre_v1": {},
-    "input.stella_pre_v1_nl": {},
+    # pyrokinetics misses `include_apar` in `&physics_flags`, where stella 0.7 reads it in physics_flags.f90.
+    "input.stella_pre_v1_nl": {"beta": 0.01},
     "gs2/linear.in": {},
     "gene/parameters_0001": {},
     "cgyro/nonlinear.input.cgyro": {},

@@ -12,7 +12,7 @@ use crate::input::Input;
 use formats::namelist::number;
 use plasma::Metric;
 
-/// The least numbers in a row of each block: gbdrift, gradpar; cvdrift, gds2, bmag, θ; gds21, gds22; cvdrift0, gbdrift0.
+/// The columns that count in each block: gbdrift, gradpar; cvdrift, gds2, bmag, θ; gds21, gds22; cvdrift0, gbdrift0.
 const WIDTHS: [usize; 4] = [2, 4, 2, 2];
 
 /// Takes the geometry from the file that the key `names` gives.

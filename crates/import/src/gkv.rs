@@ -9,7 +9,8 @@ use plasma::profiles::KILOELECTRONVOLT;
 const PROTON_MASS: f64 = 1.672_621_9e-27;
 /// The largest harmonic in y that GKV is shipped with. It is compiled in, as its whole grid is.
 const SHIPPED_HARMONICS: u32 = 12;
-const GROUPS: &str = "cmemo calct triad equib run_n files runlm times deltt physp rotat nperi confp ring vmecp bozxf vmecf igsp igsf nu_ref";
+const GROUPS: &str = "cmemo calct triad equib run_n files runlm times deltt physp rotat nperi confp ring \
+    vmecp bozxf vmecf zahyoin newbz igsp igsf nu_ref";
 
 pub fn convert(input: &mut Input, draft: &mut Draft) -> Result<()> {
     input.select_groups(GROUPS, "");
@@ -41,8 +42,9 @@ pub fn convert(input: &mut Input, draft: &mut Draft) -> Result<()> {
     );
     // GKV reads `mach` and `uprime` and never uses them. `ibprime` acts only in a geometry from a file.
     input.inactive(
-        "ring.* vmecp.* bozxf.* igsp.* igsf.* vmecf.* eps_r eps_rnew q_0 s_hat lprd mprd eps_hor eps_mor eps_por rdeps00 \
-         rdeps1_0 rdeps1_10 rdeps2_10 rdeps3_10 malpha mach uprime ibprime del_c m_j beta lambda_i tau_ad nu iflr",
+        "ring.* vmecp.* bozxf.* igsp.* igsf.* vmecf.* zahyoin.* newbz.* eps_r eps_rnew q_0 s_hat lprd mprd eps_hor \
+         eps_mor eps_por rdeps00 rdeps1_0 rdeps1_10 rdeps2_10 rdeps3_10 malpha mach uprime ibprime del_c m_j beta \
+         lambda_i tau_ad nu iflr",
     );
     Ok(())
 }

@@ -46,9 +46,9 @@ const NAMELISTS: [(&str, &str, Convert); 5] = [
     ("GENE", "box general", gene::convert),
     (
         "stella",
-        "geo_knobs geometry_options geometry_miller geometry_vmec millergeo_parameters vmec_parameters zgrid_parameters \
-         z_grid gyrokinetic_terms kxky_grid_* species_options physics_flags parameters_physics parameters_numerical \
-         vpamu_grids_parameters velocity_grids stella_diagnostics_knobs",
+        "geo_knobs geometry_options geometry_miller geometry_vmec millergeo_parameters vmec_parameters \
+         zgrid_parameters z_grid gyrokinetic_terms kxky_grid_* species_options physics_flags parameters_physics \
+         parameters_numerical vpamu_grids_parameters velocity_grids stella_diagnostics_knobs",
         stella::convert,
     ),
     ("GS2", "theta_grid_* le_grids_knobs gs2_diagnostics_knobs", gs2::convert),

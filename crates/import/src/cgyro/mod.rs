@@ -13,14 +13,14 @@ const MAX_SPECIES: u32 = 11;
 /// The density of a species that has none in CGYRO, and so moves in the fields of the others.
 const TRACE_DENSITY: f64 = 1e-10;
 
-const NUMERICAL: &str = "n_energy n_xi n_theta e_max e_fix e_method alpha_poly delta_t delta_t_method error_tol max_time print_step \
-    restart_step restart_preservation_mode restart_mode mpiio_stripe_factor mpiio_small_stripe_factor mpiio_num_files \
-    freq_tol up_radial up_theta up_alpha nup_radial nup_theta nup_alpha n_wave constant_stream_flag explicit_trap_flag \
-    silent_flag collision_field_model collision_precision_mode collision_field_max_l collision_test_max_l h_print_flag \
-    moment_print_flag gflux_print_flag field_print_flag amp amp0 toroidals_per_proc mpi_rank_order velocity_order \
-    hiprec_flag shear_method n_global nu_global theta_plot gpu_bigmem_flag upwind_single_flag nl_single_flag exch_flag \
-    res_weight_power";
-/// Keys that act only in some inputs. The factors that end in `_scale` need an input.gacode, but for those that are read.
+const NUMERICAL: &str = "n_energy n_xi n_theta e_max e_fix e_method alpha_poly delta_t delta_t_method error_tol \
+    max_time print_step restart_step restart_preservation_mode restart_mode mpiio_stripe_factor \
+    mpiio_small_stripe_factor mpiio_num_files freq_tol up_radial up_theta up_alpha nup_radial nup_theta nup_alpha \
+    n_wave constant_stream_flag explicit_trap_flag silent_flag collision_field_model collision_precision_mode \
+    collision_field_max_l collision_test_max_l h_print_flag moment_print_flag gflux_print_flag field_print_flag amp \
+    amp0 toroidals_per_proc mpi_rank_order velocity_order hiprec_flag shear_method n_global nu_global theta_plot \
+    gpu_bigmem_flag upwind_single_flag nl_single_flag exch_flag res_weight_power";
+/// Keys that act only in some inputs. Most of the factors that end in `_scale` need an input.gacode.
 const CONDITIONAL: &str = "btccw udsymmetry_flag zmag dzmag kappa s_kappa delta s_delta shift zeta s_zeta shape_* \
     z_* mass_* dens_* temp_* dlnndr_* dlntdr_* sdlnndr_* sdlntdr_* sbeta sbeta_const_flag sbeta_h quasineutral_flag \
     collision_mom_restore collision_ene_restore collision_ene_diffusion collision_kperp collision_ion_model \

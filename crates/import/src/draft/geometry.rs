@@ -77,7 +77,7 @@ impl Draft {
         }
     }
 
-    /// The flux of the surface of VMEC's half mesh (1) or full mesh (2) that is nearest to `flux`, if the file is there.
+    /// The flux of the surface of VMEC's half mesh (1) or full mesh (2) nearest to `flux`, if the file is there.
     pub fn nearest_vmec_surface(&self, file: &str, flux: f64, mesh: u32) -> Option<f64> {
         let steps = (formats::vmec::parse(&formats::read(&self.path(file)).ok()?).ok()?.surfaces - 1) as f64;
         let offset = if mesh == 1 { 0.5 } else { 0.0 };

@@ -19,12 +19,13 @@ const NUMERICAL: &str = "nz0 nv0 nw0 lv lw mu_grid_type name edge_opt \
     ev_* n_ev which_ev vec_out_limit pc_* sub_pc_type ksp_* precomp_nc nc_prec nc_max_it \
     ntimesteps timelim simtimelim overflow_limit underflow_limit omega_prec init_* exb_stime \
     hyp_* hypz_opt hypz_compensation gyroles fracx fracy coll_on_h coll_f_fm_on \
-    diag_* trap_pass tky tkx tkperp t_log_* tk3_* n_shells_* lambda1 lambda2 with_nvp avgflux_* avgprof_stime gav_stime";
+    diag_* trap_pass tky tkx tkperp t_log_* tk3_* n_shells_* lambda1 lambda2 with_nvp avgflux_* \
+    avgprof_stime gav_stime";
 /// Keys that act only in global runs, or with a model that is refused, or that only record what GENE worked out.
-const CONDITIONAL: &str = "units.* nonlocal_x.* x0 lx_a ly kappa_t kappa_n lt_center lt_width ln_center ln_width delta_x_t \
-    delta_x_n prof_file src_amp src_width src_x0 src_prof_type mag_prof q_coeffs delzonal delzonal_factor delzonal_fields \
-    add_zonal_phi parallel_nl apar0_antenna omega0_antenna lv_antenna_* kxind_* phase_* r0_tor dr0_tor_dx with_coriolis \
-    with_centrifugal with_comoving_other with_bxphi0 lilo_w_full_omegator_profile erad_acc \
+const CONDITIONAL: &str = "units.* nonlocal_x.* x0 lx_a ly kappa_t kappa_n lt_center lt_width ln_center ln_width \
+    delta_x_t delta_x_n prof_file src_amp src_width src_x0 src_prof_type mag_prof q_coeffs delzonal delzonal_factor \
+    delzonal_fields add_zonal_phi parallel_nl apar0_antenna omega0_antenna lv_antenna_* kxind_* phase_* r0_tor \
+    dr0_tor_dx with_coriolis with_centrifugal with_comoving_other with_bxphi0 lilo_w_full_omegator_profile erad_acc \
     coll coll_cons_model coll_flr spacediff spacediff_off zeff adiabatic_mass tau no_electron_response bpar bpar_off";
 
 /// What GENE takes for "work it out from the profiles".

@@ -5,11 +5,11 @@ use crate::input::Input;
 use crate::{Result, eik};
 
 /// Every key of the geometry, of which each kind uses some. Those of `geotype` above 0 come last.
-pub const KEYS: &str = "nperiod rhoc rmaj r_geo qinp shat eps epsl pk kp shift alpmhd alpmhdfac alpha1 model_option akappa \
-    akappri tri tripri asym asympri geotype shiftvert thetak thetad itor iflux irho bishop local_eq ppl_eq gen_eq efit_eq \
-    dfit_eq idfit_eq gs2d_eq transp_eq chs_eq eqfile eqnormfile use_large_aspect s_hat_input beta_prime_input alpha_input \
-    invlp_input dp_mult gridout_file asurf raxis zaxis mmode nmode deltam deltan deltampri deltanpri thetam thetan delta2 \
-    delta3 theta2 theta3 n_mxh c0_mxh c_mxh s_mxh dc_mxh_dr ds_mxh_dr";
+pub const KEYS: &str = "nperiod rhoc rmaj r_geo qinp shat eps epsl pk kp shift alpmhd alpmhdfac alpha1 model_option \
+    akappa akappri tri tripri asym asympri geotype shiftvert thetak thetad itor iflux irho bishop local_eq ppl_eq \
+    gen_eq efit_eq dfit_eq idfit_eq gs2d_eq transp_eq chs_eq eqfile eqnormfile use_large_aspect s_hat_input \
+    beta_prime_input alpha_input invlp_input dp_mult gridout_file asurf raxis zaxis mmode nmode deltam deltan \
+    deltampri deltanpri thetam thetan delta2 delta3 theta2 theta3 n_mxh c0_mxh c_mxh s_mxh dc_mxh_dr ds_mxh_dr";
 
 /// GS2 takes a shear up to this for none, and joins the ends of the tube.
 const LEAST_SHEAR: f64 = 1e-5;

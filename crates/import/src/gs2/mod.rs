@@ -36,8 +36,8 @@ const NUMERICAL: &str = "le_grids_knobs.* fields_knobs.* eigval_knobs.* \
     use_order_based_error";
 /// Keys that GS2 reads and never uses, or uses only in special builds or with a model that is refused.
 const UNUSED: &str = "kfilter nu nustar flow_mode c_par c_perp p_x p_y p_z rhostar neo_test lf_default lf_decompose \
-    densfac* uparfac* tparfac* tprpfac* qparfac* qprpfac* phifac_lin me zi_fac vcrit vcprim even secondary tertiary harris \
-    source_knobs.* parameter_scan_knobs.* driver.* stir*.* general_f0_parameters.*";
+    densfac* uparfac* tparfac* tprpfac* qparfac* qprpfac* phifac_lin me zi_fac vcrit vcprim even secondary tertiary \
+    harris source_knobs.* parameter_scan_knobs.* driver.* stir*.* general_f0_parameters.*";
 
 pub fn convert(input: &mut Input, draft: &mut Draft) -> Result<()> {
     input.refuse_inclusions()?;

@@ -6,12 +6,12 @@ use crate::{Result, eik};
 use std::f64::consts::PI;
 
 /// Every key of the geometry, of which each kind uses some. Those of `gs2_geo` come last.
-const KEYS: &str = "nperiod zp z0 rmaj r_geo rhoc qinp shat eps shift akappa akappri tri tripri betaprim beta_prime_input \
-    slab const_curv zero_shat zero_shat_threshold drhodpsi kxfac rbzeta geo_file geofile vmec_file vmec_path torflux \
-    desired_normalized_toroidal_flux alpha zeta_center npol npol_min which_crossing jtwist_max shift_grad_alpha \
-    vmec_surface_option include_shear_variation include_pressure_variation geotype iflux delrho bishop irho isym eqfile \
-    s_hat_input p_prime_input invlp_input alpha_input efit_eq dfit_eq gen_eq ppl_eq local_eq idfit_eq chs_eq transp_eq \
-    gs2d_eq";
+const KEYS: &str = "nperiod zp z0 rmaj r_geo rhoc qinp shat eps shift akappa akappri tri tripri betaprim \
+    beta_prime_input slab const_curv zero_shat zero_shat_threshold drhodpsi kxfac rbzeta geo_file geofile vmec_file \
+    vmec_path torflux desired_normalized_toroidal_flux alpha zeta_center npol npol_min which_crossing jtwist_max \
+    shift_grad_alpha vmec_surface_option include_shear_variation include_pressure_variation geotype iflux delrho \
+    bishop irho isym eqfile s_hat_input p_prime_input invlp_input alpha_input efit_eq dfit_eq gen_eq ppl_eq local_eq \
+    idfit_eq chs_eq transp_eq gs2d_eq";
 /// The most links, unless `jtwist_max` says otherwise, that GX tries when it cuts a tube to fit its box.
 const MOST_LINKS: f64 = 30.0;
 /// The samples in each turn between which a cut is sought.

@@ -1,4 +1,6 @@
-//! GX's input, by the keys and defaults of its `parameters.cu` and its geometry modules. Its units and signs are Gyrant's.
+//! GX's input, by the keys and defaults of its `parameters.cu` and its geometry modules.
+//!
+//! Its units and signs are Gyrant's.
 
 mod entries;
 mod geometry;
@@ -14,8 +16,8 @@ const NUMERICAL_TABLES: &str =
     "initialization restart dissipation diagnostics resize wspectra pspectra aspectra qspectra gamspectra phi2spectra";
 /// The tables of other models, each of which one key turns on.
 const MODELS: &str = "collisional_slab_etg vlasov_poisson ks krehm forcing reservoir";
-const NUMERICAL: &str = "time.* controls.* debug ntheta nhermite nlaguerre nontwist exbshear_phase i_share dealias_kz nreal \
-    use_nccl use_fft_callbacks damp_ends_widthfrac damp_ends_amp";
+const NUMERICAL: &str = "time.* controls.* debug ntheta nhermite nlaguerre nontwist exbshear_phase i_share dealias_kz \
+    nreal use_nccl use_fft_callbacks damp_ends_widthfrac damp_ends_amp";
 
 /// The rate of collisions, over the ions' v_t/L_T, up to which it matters little which operator has it.
 const WEAK_COLLISIONS: f64 = 0.01;
@@ -82,8 +84,8 @@ pub fn convert(input: &mut Input, draft: &mut Draft) -> Result<()> {
         }
     }
     input.inactive(
-        "add_boltzmann_species boltzmann_type tau_fac tite z_ion fapar fbpar g_exb ei_colls coll_conservation phi_ext x0 \
-         jtwist ikx_single iky_single init_single ikx_fixed iky_fixed t0 tf tprim0 tprimf",
+        "add_boltzmann_species boltzmann_type tau_fac tite z_ion fapar fbpar g_exb ei_colls coll_conservation phi_ext \
+         x0 jtwist ikx_single iky_single init_single ikx_fixed iky_fixed t0 tf tprim0 tprimf",
     );
     input.numerical(NUMERICAL);
     Ok(())

@@ -7,8 +7,8 @@ use crate::{Result, gs2};
 
 /// Every key of the geometry, of which each kind uses some.
 const KEYS: &str = "rhoc rmaj rgeo qinp shat shift kappa kapprim tri triprim betaprim betadbprim d2qdr2 d2psidr2 \
-    vmec_filename torflux alpha0 zeta_center nfield_periods surface_option rectangular_cross_section gradpar_zeta_prefac \
-    geo_file geometry_file";
+    vmec_filename torflux alpha0 zeta_center nfield_periods surface_option rectangular_cross_section \
+    gradpar_zeta_prefac geo_file geometry_file";
 
 /// Returns Gyrant's B_ref over stella's.
 pub fn convert(input: &mut Input, draft: &mut Draft, version: Version) -> Result<f64> {

@@ -12,32 +12,32 @@ use std::f64::consts::SQRT_2;
 
 /// The groups of any version that hold only grids, schemes, dissipation, the start and output.
 const NUMERICAL_GROUPS: &str = "diagnostics* stella_diagnostics_knobs init_g_knobs initialise_distribution* \
-    restart_options numerical_algorithms numerical_upwinding_for_derivatives parallelisation layouts_knobs velocity_grids \
-    vpamu_grids_parameters hyper hyper_dissipation debug_flags initialize_distribution*";
+    restart_options numerical_algorithms numerical_upwinding_for_derivatives parallelisation layouts_knobs \
+    velocity_grids vpamu_grids_parameters hyper hyper_dissipation debug_flags initialize_distribution*";
 /// The groups of models that only a key in another group turns on.
 const DEPENDENT_GROUPS: &str = "sfincs_input euterpe_parameters multibox_parameters flux_annulus geometry_zpinch \
     zpinchgeo_parameters";
-const NEW_GROUPS: &str = "gyrokinetic_terms scale_gyrokinetic_terms electromagnetic physics_inputs flow_shear geometry_* \
-    species_options adiabatic_electron_response adiabatic_ion_response kxky_grid_* z_grid z_boundary_condition time_step \
-    time_trace_options dissipation_and_collisions_options collisions_fokker_planck";
+const NEW_GROUPS: &str = "gyrokinetic_terms scale_gyrokinetic_terms electromagnetic physics_inputs flow_shear \
+    geometry_* species_options adiabatic_electron_response adiabatic_ion_response kxky_grid_* z_grid \
+    z_boundary_condition time_step time_trace_options dissipation_and_collisions_options collisions_fokker_planck";
 const GROUPS_OF_0_8: &str = "parameters_physics parameters_numerical parameters_kxky_grids_box";
-const OLD_GROUPS: &str = "parameters physics_flags knobs time_advance_knobs dist_fn_knobs geo_knobs millergeo_parameters \
-    vmec_parameters species_knobs kt_grids_* zgrid_parameters dissipation collisions_fp";
+const OLD_GROUPS: &str = "parameters physics_flags knobs time_advance_knobs dist_fn_knobs geo_knobs \
+    millergeo_parameters vmec_parameters species_knobs kt_grids_* zgrid_parameters dissipation collisions_fp";
 const COMMON_GROUPS: &str = "species_parameters* collisions_dougherty neoclassical_input sources";
 
 /// The numerical keys of groups that also hold physics.
 const NUMERICAL: &str = "nzed nzed_local zed_equal_arc z_grid_refinement_factor zgrid_refinement_factor zgrid_scalefac \
     verbose n_tolerated_test_arrays_inconsistencies radial_coordinate write_profile_variation \
     nstep tend delt delt_* cfl_cushion* autostop avail_cpu_time explicit_option flip_flop lu_option mat_gen mat_read \
-    fields_kxkyz stream_implicit stream_iterative_implicit stream_matrix_inversion mirror_implicit mirror_semi_lagrange \
-    mirror_linear_interp drifts_implicit driftkinetic_implicit fully_implicit fully_explicit split_parallel_dynamics \
-    maxwellian_inside_zed_derivative maxwellian_normalization use_deltaphi_for_response_matrix zed_upwind vpa_upwind \
-    time_upwind rng_seed print_extra_info_to_terminal hammett_flow_shear \
+    fields_kxkyz stream_implicit stream_iterative_implicit stream_matrix_inversion mirror_implicit \
+    mirror_semi_lagrange mirror_linear_interp drifts_implicit driftkinetic_implicit fully_implicit fully_explicit \
+    split_parallel_dynamics maxwellian_inside_zed_derivative maxwellian_normalization use_deltaphi_for_response_matrix \
+    zed_upwind vpa_upwind time_upwind rng_seed print_extra_info_to_terminal hammett_flow_shear \
     hyper_dissipation d_hyper use_physical_ksqr collisions_implicit nvel_local advfield_coll";
 /// Keys that stella never uses, or uses only with a model that is refused.
-const UNUSED: &str = "include_flow_shear prp_shear_enabled rhostar irhostar nitt const_alpha_geo nalpha ky_solve_radial \
-    ky_solve_real include_pressure_variation include_geometric_variation centered_in_rho periodic_variation d2ndr2 d2tdr2 \
-    neoclassical_input.* sources.* nu_krook delay_krook ikxmax_source krook_odd";
+const UNUSED: &str = "include_flow_shear prp_shear_enabled rhostar irhostar nitt const_alpha_geo nalpha \
+    ky_solve_radial ky_solve_real include_pressure_variation include_geometric_variation centered_in_rho \
+    periodic_variation d2ndr2 d2tdr2 neoclassical_input.* sources.* nu_krook delay_krook ikxmax_source krook_odd";
 const COLLISION_KEYS: &str = "vnew_ref zeff ecoll_zeff collision_model momentum_conservation energy_conservation \
     vpa_operator mu_operator testpart fieldpart interspec intraspec iiknob ieknob eeknob eiknob eiediffknob eideflknob \
     deflknob eimassr_approx spitzer_problem cfac cfac2 nuxfac i1fac i2fac no_j1l1 no_j1l2 no_j0l2";

@@ -49,8 +49,8 @@ pub fn convert(input: &mut Input, draft: &mut Draft, version: Version) -> Result
     }
     input.inactive(
         "naky nakx aky_min aky_max akx_min akx_max theta0_min theta0_max kyspacing_option nx ny x0 y0 jtwist jtwistfac \
-         phase_shift_angle randomize_phase_shift shat_zero grad_x_grad_y_zero dkx_over_dky include_parallel_nonlinearity \
-         suppress_zonal_interaction",
+         phase_shift_angle randomize_phase_shift shat_zero grad_x_grad_y_zero dkx_over_dky \
+         include_parallel_nonlinearity suppress_zonal_interaction",
     );
     draft.note("v_ref is √(T/m): ky is the input's over √2, and rates are √2 times its own");
     Ok(stretch)
