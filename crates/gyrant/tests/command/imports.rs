@@ -305,8 +305,8 @@ fn a_tabulated_field_line_is_the_one_that_its_formulas_give() {
         block(&|theta, _| format!("{} {}", -shear * shear * theta, shear * shear)),
         block(&|theta, _| format!("{0} {0}", -2.0 * shear * theta.sin() / major)),
     ];
-    sandbox.write("grid.out", &tables.concat());
-    sandbox.write("input", &edited(GS2, "&knobs => &theta_grid_knobs equilibrium_option='file' / &knobs"));
+    sandbox.write("grid.out", tables.concat());
+    sandbox.write("input", edited(GS2, "&knobs => &theta_grid_knobs equilibrium_option='file' / &knobs"));
     let converted = sandbox.gyrant(&["import", "input", "--json"]).json();
     let expected = [
         ("geometry/arrays/metric_xx/24", 1.0),
@@ -315,7 +315,7 @@ fn a_tabulated_field_line_is_the_one_that_its_formulas_give() {
         ("geometry/arrays/curvature_drift_y/24", shear * PI / 2.0 / major),
     ];
     assert_keys(&converted, &expected);
-    sandbox.write("grid.out", &tables[..4].concat());
+    sandbox.write("grid.out", tables[..4].concat());
     sandbox.gyrant(&["import", "input"]).expect(2, &["grid.out", "cut short"]);
 }
 
@@ -354,7 +354,7 @@ fn cgyro_takes_its_plasma_from_an_input_gacode() {
         column("ti", |x| (1.5 - 3.0 * x).exp()),
     ];
     let sandbox = Sandbox::new();
-    sandbox.write("input.gacode", &file.concat());
+    sandbox.write("input.gacode", file.concat());
     sandbox.write(
         "input",
         "PROFILE_MODEL=2\nEQUILIBRIUM_MODEL=1\nBETA_STAR_SCALE=0\nN_SPECIES=2\nN_FIELD=2\nDLNTDR_SCALE_1=2",
