@@ -8,6 +8,7 @@ GRID = {"flux_tube.velocity_points": 16, "flux_tube.magnetic_moment_points": 8, 
 TUBE = GRID | {"flux_tube.parallel_points": 12, "geometry.poloidal_turns": 3}
 ELECTRONS = {
     "species.electron": {
+        "response": "kinetic",
         "charge": -1,
         "mass": 0.01,
         "density": 1,

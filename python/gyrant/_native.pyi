@@ -4,7 +4,7 @@ _Given: TypeAlias = tuple[str | None, str, str]
 _Options: TypeAlias = tuple[int | None, str, bool]
 _Arrays: TypeAlias = tuple[
     list[tuple[str, list[tuple[str, int]], str, str, bytearray]],
-    list[tuple[str, str, str, list[str]]],
+    list[tuple[str, list[tuple[str, int]], str, list[str]]],
     list[tuple[str, str]],
 ]
 _Outcome: TypeAlias = tuple[str, _Arrays]

@@ -39,7 +39,10 @@ def dataset(arrays: _Arrays) -> xarray.Dataset:
         )
         for name, axes, units, long_name, values in variables
     }
-    contents |= {name: (axis, words, {"long_name": long_name}) for name, axis, long_name, words in labels}
+    contents |= {
+        name: ([axis for axis, _ in axes], np.reshape(words, [length for _, length in axes]), {"long_name": long_name})
+        for name, axes, long_name, words in labels
+    }
     return xarray.Dataset(contents, attrs=dict(attributes))
 
 

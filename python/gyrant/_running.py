@@ -1,4 +1,4 @@
-"""Runs and scans. Each releases the interpreter's lock, and stops at its next step on Ctrl-C."""
+"""Runs and scans. Each releases the interpreter's lock, and stops within seconds of Ctrl-C."""
 
 import json
 import os
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._cases import Case, Device, Geometry, Keys, Path, encoded, given
+from ._cases import Case, Device, Geometry, Keys, Path, dotted, encoded, given, options
 from ._results import Results, Scan, warn
 
 
@@ -27,13 +27,14 @@ def run(
 ) -> Results:
     """Runs a case: a file, an example's name, or a file's tables as a dict.
 
-    `overrides` are dotted keys, and `geometry` is a flux tube's arrays, as `field_line` gives them. No file is written
-    unless `out` names a folder. Bad input raises `CaseError`, and a failure `RunError`.
+    `overrides` are dotted keys or nested mappings, and change only the keys that they name. `geometry` is a flux tube's
+    arrays, as `field_line` gives them. No file is written unless `out` names a folder. Bad input raises `CaseError`,
+    and a failure `RunError`.
     """
     if resume and overwrite or out is None and (resume or overwrite):
         raise _native.CaseError("`resume` and `overwrite` each need `out`, and exclude each other")
     folder = None if out is None else (os.fspath(out), resume, overwrite)
-    results = Results(_native.run_case(given(case, overrides, geometry), (threads, device, progress), folder))
+    results = Results(_native.run_case(given(case, overrides, geometry), options(threads, device, progress), folder))
     warn(results.summary.get("warnings", []))
     return results
 
@@ -52,14 +53,15 @@ def scan(
 
     A point that fails gives a warning and NaN. With `out`, each has a folder, and a repeated call skips what is done.
     """
+    vary = dotted(vary)
     for key, values in vary.items():
         if isinstance(values, str) or not isinstance(values, Iterable):
             raise _native.CaseError(f"`{key}` needs a list of values")
     lists = encoded({key: list(values) for key, values in vary.items()})
     folder = None if out is None else os.fspath(out)
-    results = Scan(_native.scan(given(case, overrides), (threads, device, progress), lists, folder))
+    results = Scan(_native.scan(given(case, overrides), options(threads, device, progress), lists, folder))
     for index, point in enumerate(results.points):
-        reasons = [point["failure"]] if "failure" in point else point.get("warnings", [])
+        reasons = ([point["failure"]] if "failure" in point else []) + point.get("warnings", [])
         warn(f"at point {index}, {reason}" for reason in reasons)
     return results
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from . import _native
-from ._cases import Case, Device, Geometry, Keys, given, overridden
+from ._cases import Case, Geometry, Keys, given, options, overridden
 from ._results import Results, dataset, warn
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ class Tracker:
 
     def __init__(self, case: Case, overrides: Keys | None = None, *, threads: int | None = None) -> None:
         self._native = _native.Tracker(given(case, overrides))
-        self._options: tuple[int | None, Device, bool] = (threads, "cpu", False)
+        self._options = options(threads, "cpu", False)
         self.refined: Results | None = None
         """The run that chose the grids. It alone has discretisation errors."""
 

@@ -1,7 +1,9 @@
 //! A case's text and overrides, merged into one table that remembers where each key came from.
 
 use crate::problem::{InputError, Place, Problem};
+use crate::typed;
 use serde::de::DeserializeOwned;
+use serde_path_to_error::Segment;
 use std::collections::HashMap;
 use std::io::Read;
 use std::path::Path;
@@ -26,6 +28,8 @@ pub struct Document {
     text: String,
     table: Table,
     origins: HashMap<String, Origin>,
+    /// Each override's value as it was typed, by its key.
+    typed: HashMap<String, String>,
 }
 
 fn unplaced(name: &str, cause: impl Into<String>, remedy: impl Into<String>) -> InputError {
@@ -62,7 +66,13 @@ impl Document {
     /// Parses `text`; messages call it `name`.
     pub fn parse(name: &str, text: &str) -> Result<Self, InputError> {
         Self::check_size(name, text.len())?;
-        let mut document = Self { name: name.into(), text: text.into(), table: Table::new(), origins: HashMap::new() };
+        let mut document = Self {
+            name: name.into(),
+            text: text.into(),
+            table: Table::new(),
+            origins: HashMap::new(),
+            typed: HashMap::new(),
+        };
         let malformed = |error: toml::de::Error| {
             let place = document.place(error.span().map(|span| Origin::File(span.start)).as_ref());
             // Text pasted from a paper or a web page brings characters that only look like the right ones.
@@ -93,7 +103,7 @@ impl Document {
         }
     }
 
-    /// Applies `KEY=VALUE`: a dotted key and a TOML value, where a bare word is a string.
+    /// Applies `KEY=VALUE`: a dotted key and [a value as people type it](typed::value).
     pub fn set(&mut self, assignment: &str) -> Result<(), InputError> {
         const MAX_DEPTH: usize = 16;
         // A table of arrays would bury the message.
@@ -105,7 +115,7 @@ impl Document {
         if parts.len() > MAX_DEPTH || parts.contains(&"") {
             return Err(malformed("the override's key is empty or nested too deeply"));
         }
-        let value = text.trim().parse().unwrap_or_else(|_| Value::String(text.trim().into()));
+        let value = typed::value(text);
         let (mut table, mut path) = (&mut self.table, String::new());
         for part in &parts[..parts.len() - 1] {
             path = join(&path, part);
@@ -116,6 +126,8 @@ impl Document {
         table.insert(parts[parts.len() - 1].into(), value);
         let path = parts.join(".");
         self.origins.retain(|known, _| !known.starts_with(&format!("{path}.")));
+        self.typed.retain(|known, _| !known.starts_with(&format!("{path}.")));
+        self.typed.insert(path.clone(), text.trim().into());
         self.origins.insert(path, Origin::Override(name));
         Ok(())
     }
@@ -125,18 +137,51 @@ impl Document {
         self.table.get(key)
     }
 
-    /// Reads the whole case into its typed tables.
+    /// Whether the file or an override gives this dotted key.
+    pub fn sets(&self, key: &str) -> bool {
+        let mut parts = key.split('.');
+        parts.next().and_then(|first| parts.try_fold(self.table.get(first)?, |table, part| table.get(part))).is_some()
+    }
+
+    /// The file as it was read.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The keys and values, for what only the caller knows how to spell.
+    pub fn table_mut(&mut self) -> &mut Table {
+        &mut self.table
+    }
+
+    /// Reads the whole case into its typed tables. Only they know that `1e6` is meant for a count or `Miller` for a
+    /// choice, so a value that they refuse is mended if its meaning is plain, and the case is read again.
     pub fn deserialize<T: DeserializeOwned>(&self) -> Result<T, InputError> {
-        let root = Value::Table(self.table.clone());
-        if let Some(key) = first_non_finite("", &root) {
-            let cause = format!("`{key}` is NaN or infinite");
-            return Err(self.explain(Problem::new(key, cause, "give a finite number")));
+        const MOST_MENDED: usize = 200;
+        let (mut root, mut count) = (Value::Table(self.table.clone()), 0);
+        loop {
+            if let Some(key) = first_non_finite("", &root) {
+                let cause = format!("`{key}` is NaN or infinite");
+                return Err(self.explain(Problem::new(key, cause, "give a finite number")));
+            }
+            let error = match serde_path_to_error::deserialize(root.clone()) {
+                Ok(case) => return Ok(case),
+                Err(error) => error,
+            };
+            let (path, complaint) = (error.path().to_string(), error.inner().message());
+            let given = error.path().iter().try_fold(&mut root, |value, segment| match segment {
+                Segment::Map { key } => value.get_mut(key),
+                Segment::Seq { index } => value.get_mut(index),
+                _ => None,
+            });
+            let typed = self.typed.get(&path).map(String::as_str);
+            match given.and_then(|given| Some((typed::mended(given, complaint, typed)?, given))) {
+                Some((mended, given)) if count < MOST_MENDED => (*given, count) = (mended, count + 1),
+                _ => {
+                    let key = path.split('[').next().unwrap_or_default().trim_matches('.');
+                    return Err(self.explain(reword(key, complaint)));
+                }
+            }
         }
-        serde_path_to_error::deserialize(root).map_err(|error| {
-            let path = error.path().to_string();
-            let key = path.split('[').next().unwrap_or_default().trim_matches('.');
-            self.explain(reword(key, error.inner().message()))
-        })
     }
 
     /// Points a problem at its key or, if the key was not given, at the nearest table that was.
@@ -191,7 +236,7 @@ fn reword(key: &str, message: &str) -> Problem {
     let (cause, expected) = message.rsplit_once(", expected ").unwrap_or((message, "a valid value"));
     let expected = match expected {
         "f64" => "a number, without quotes",
-        "usize" | "u64" | "u32" => "a whole number that is not negative, without quotes or a decimal point",
+        "usize" | "u64" | "u32" => "a whole number that is not negative, without quotes",
         "a boolean" => "true or false, without quotes",
         "a sequence" => "a list in square brackets",
         "string only" | "string or table" => "a word in quotes",

@@ -2,6 +2,7 @@
 
 mod document;
 mod problem;
+pub mod typed;
 mod values;
 
 pub use document::{Document, MAX_BYTES};

@@ -5,6 +5,8 @@ use crate::commands::compare::Method;
 use crate::commands::scan::Axis;
 use crate::error::Error;
 use crate::invocation::Invocation;
+use crate::tasks::{self, Work};
+use crate::{flags, stopping};
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use device::{Fault, Runtime};
 use parallel::placement::Network;
@@ -16,7 +18,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-const MOST_RANKS: i64 = 20_000_000;
+const MOST_RANKS: usize = 20_000_000;
 
 /// Kinetic plasma simulation. Start with `gyrant run cyclone`.
 #[derive(Parser)]
@@ -32,10 +34,10 @@ struct Cli {
     #[arg(long, global = true)]
     json: bool,
     /// Threads in each rank [default: its share of the cores that it may use]
-    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
-    threads: Option<u16>,
+    #[arg(long, global = true, value_name = "N", value_parser = flags::count::<4096>)]
+    threads: Option<usize>,
     /// Where to compute
-    #[arg(long, global = true, value_enum, default_value_t = Device::Cpu)]
+    #[arg(long, global = true, value_enum, ignore_case = true, default_value_t = Device::Cpu)]
     device: Device,
 }
 
@@ -76,6 +78,7 @@ enum Command {
     Inspect(InspectOptions),
     /// Print the case that is equivalent to an input of GKV, GS2, stella, GX, CGYRO, GENE, GTC or GTC-P
     Import {
+        #[arg(value_parser = flags::path())]
         file: PathBuf,
         /// Leave out the settings that cannot be carried over
         #[arg(long)]
@@ -84,16 +87,19 @@ enum Command {
     /// Write a run as IMAS gyrokinetics_local, and its fields as VTK
     Export(ExportOptions),
     /// Redraw the report and plots of a run's folder
-    Report { run: PathBuf },
+    Report {
+        #[arg(value_parser = flags::path())]
+        run: PathBuf,
+    },
     /// Run physics benchmarks against their references
     Verify {
         /// One benchmark, or `all` [default: all but the long ones]
         name: Option<String>,
         /// Keep the long runs in this folder, and resume them from it
-        #[arg(long, value_name = "DIR")]
+        #[arg(long, value_name = "DIR", value_parser = flags::path())]
         out: Option<PathBuf>,
         /// The folder of the VMEC files that some benchmarks read
-        #[arg(long, value_name = "DIR")]
+        #[arg(long, value_name = "DIR", value_parser = flags::path())]
         equilibria: Option<PathBuf>,
     },
     /// Measure speed against this machine's ceilings
@@ -101,7 +107,7 @@ enum Command {
     /// List the GPUs that --device can use
     Devices {
         /// Compile every kernel for an NVIDIA architecture such as sm_90, which needs no GPU, and give its registers
-        #[arg(long, value_name = "sm_N", value_parser = architecture)]
+        #[arg(long, value_name = "sm_N", value_parser = flags::architecture)]
         compile: Option<u32>,
     },
     /// Print the JSON Schema of a case file, for an editor
@@ -117,6 +123,7 @@ enum Command {
 #[derive(Args)]
 pub struct CaseOptions {
     /// A case file, or the name of an example
+    #[arg(value_parser = flags::path())]
     pub case: PathBuf,
     /// Override a key, such as species.ion.temperature_gradient=9
     #[arg(long, value_name = "KEY=VALUE")]
@@ -128,22 +135,22 @@ pub struct CheckOptions {
     #[command(flatten)]
     pub case: CaseOptions,
     /// Processes to plan for
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=MOST_RANKS))]
-    pub ranks: u32,
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=4096))]
-    pub ranks_per_node: u32,
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = flags::count::<MOST_RANKS>)]
+    pub ranks: usize,
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = flags::count::<4096>)]
+    pub ranks_per_node: usize,
     /// torus:8x8x16, or switch:32 for that many nodes on each switch [default: the most compact torus]
     #[arg(long)]
     pub network: Option<Network>,
     /// Write the segmented placement, for `mpirun --rankfile`
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = flags::path())]
     pub rank_file: Option<PathBuf>,
 }
 
 #[derive(Args)]
 pub struct FolderOptions {
     /// The folder for the results [default: under runs/, by the case's name]
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_parser = flags::path())]
     pub out: Option<PathBuf>,
     /// Continue the run in the folder, or start it if there is none
     #[arg(long, conflicts_with = "overwrite")]
@@ -151,9 +158,11 @@ pub struct FolderOptions {
     /// Replace the run in the folder; files that Gyrant did not write are kept
     #[arg(long)]
     pub overwrite: bool,
-    /// Write a checkpoint and stop after this long: seconds, 90m, 2h or 01:30:00
-    #[arg(long, value_name = "TIME", value_parser = wall_time)]
+    /// Write a checkpoint and stop after this long: seconds, 90m, 2h, 01:30:00 or 1-12:00:00
+    #[arg(long, value_name = "TIME", value_parser = flags::wall_time)]
     pub max_wall_time: Option<Duration>,
+    #[arg(skip = Instant::now())]
+    started: Instant,
 }
 
 impl FolderOptions {
@@ -165,9 +174,9 @@ impl FolderOptions {
         Existing::of(self.resume, self.overwrite)
     }
 
-    /// Counted from now.
+    /// Counted from the start of the command.
     pub fn deadline(&self) -> Option<Instant> {
-        self.max_wall_time.and_then(|limit| Instant::now().checked_add(limit))
+        self.max_wall_time.and_then(|limit| self.started.checked_add(limit))
     }
 }
 
@@ -184,7 +193,7 @@ pub struct CompareOptions {
     #[command(flatten)]
     pub study: StudyOptions,
     /// The first two are global PIC's meshes [default: all that can run the case]
-    #[arg(long, value_enum, value_delimiter = ',')]
+    #[arg(long, value_enum, ignore_case = true, value_delimiter = ',')]
     pub methods: Vec<Method>,
     /// Repeat it at these values of physics.rho_star, with the same ky
     #[arg(long, value_name = "A,B,C", value_delimiter = ',')]
@@ -193,27 +202,17 @@ pub struct CompareOptions {
 
 #[derive(Args)]
 pub struct InspectOptions {
+    #[arg(value_parser = flags::path())]
     pub file: PathBuf,
     /// The surface's normalised flux: toroidal for VMEC, and otherwise poloidal
     #[arg(long, default_value_t = 0.5, allow_negative_numbers = true)]
     pub flux: f64,
     /// Also give R, Z and |B| at this straight-field-line angle and toroidal angle, in radians
-    #[arg(long, value_name = "THETA,PHI", value_parser = angles, allow_hyphen_values = true)]
+    #[arg(long, value_name = "THETA,PHI", value_parser = flags::angles, allow_hyphen_values = true)]
     pub at: Vec<[f64; 2]>,
     /// The folder for the plots [default: runs/<file name>]
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_parser = flags::path())]
     pub out: Option<PathBuf>,
-}
-
-fn architecture(text: &str) -> Result<u32, String> {
-    text.trim_start_matches("sm_").parse().map_err(|_| "write an architecture like sm_90".into())
-}
-
-fn angles(text: &str) -> Result<[f64; 2], String> {
-    let angle = |text: &str| text.trim().parse().ok().filter(|angle: &f64| angle.abs() < 1e6);
-    text.split_once(',')
-        .and_then(|(theta, phi)| Some([angle(theta)?, angle(phi)?]))
-        .ok_or("write two angles, like 1,0.3".into())
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -225,12 +224,13 @@ pub enum ExportFormat {
 #[derive(Args)]
 pub struct ExportOptions {
     /// A run's folder
+    #[arg(value_parser = flags::path())]
     pub run: PathBuf,
     /// [default: each that applies]
     #[arg(long, value_enum, ignore_case = true)]
     pub format: Option<ExportFormat>,
     /// [default: export/ in the run's folder]
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_parser = flags::path())]
     pub out: Option<PathBuf>,
 }
 
@@ -241,37 +241,48 @@ pub struct RunOptions {
     #[command(flatten)]
     pub folder: FolderOptions,
     /// Write a timeline of all ranks and threads, which ui.perfetto.dev opens
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = flags::path())]
     pub trace: Option<PathBuf>,
 }
 
-fn wall_time(text: &str) -> Result<Duration, String> {
-    let parts: Option<Vec<f64>> =
-        text.split(':').map(|part| part.trim().parse().ok().filter(|&part| part >= 0.0)).collect();
-    let duration = match parts.as_deref() {
-        Some(&[seconds]) => Duration::try_from_secs_f64(seconds).ok(),
-        Some(&[hours, minutes, seconds]) => Duration::try_from_secs_f64(3600.0 * hours + 60.0 * minutes + seconds).ok(),
-        // Batch systems disagree on whether 1:30 is hours or minutes.
-        Some(_) => None,
-        None => humantime::parse_duration(text).ok(),
-    };
-    duration.ok_or_else(|| "write a time as seconds, like 90m or 2h, or as HH:MM:SS".into())
+impl Command {
+    fn folder(&self) -> Option<&FolderOptions> {
+        match self {
+            Self::Run(options) => Some(&options.folder),
+            Self::Scan { options, .. } | Self::Converge { options, .. } => Some(&options.folder),
+            Self::Compare(options) => Some(&options.study.folder),
+            _ => None,
+        }
+    }
+
+    fn work(&self) -> Work<'_> {
+        match (self, self.folder().map(|folder| folder.out.as_deref())) {
+            (_, Some(None)) => Work::SharedInDefaultFolder,
+            (_, Some(out)) => Work::Shared(out),
+            (Self::Verify { out, .. }, _) => Work::Shared(out.as_deref()),
+            (Self::Bench { .. }, _) => Work::Shared(None),
+            _ => Work::Single,
+        }
+    }
 }
 
-fn dispatch(cli: Cli, world: &World) -> Result<(), Error> {
+fn dispatch(cli: &Cli, world: &World) -> Result<(), Error> {
     numerics::simd::chosen_level().map_err(Error::Refused)?;
+    // A rank cannot tell being held up from waiting for another's checkpoint.
+    let stoppable = cli.command.folder().is_some() || matches!(cli.command, Command::Verify { .. });
+    if stoppable && world.communicator.ranks() == 1 {
+        stopping::start_backstop(cli.command.folder().and_then(FolderOptions::deadline))?;
+    }
     let runtime = match cli.device {
         Device::Cpu => None,
         Device::Cuda => Some(Runtime::Cuda),
         Device::Opencl => Some(Runtime::Opencl),
     };
     let device = runtime.map(|runtime| crate::accelerator::open(runtime, world)).transpose()?;
-    let (together, alone) = (
-        Invocation { world, threads: cli.threads.map(usize::from), device: device.as_ref(), json: cli.json },
-        world.alone(),
-    );
+    let (together, alone) =
+        (Invocation { world, threads: cli.threads, device: device.as_ref(), json: cli.json }, world.alone());
     if let Some(own) = device.as_ref().map(device::Device::description).filter(|own| own.is_cpu) {
-        together.note(Note::Warning(format!(
+        together.note(Note::Information(format!(
             "OpenCL has no GPU here, so its kernels run on {}. --device cpu is faster",
             own.name
         )));
@@ -322,9 +333,9 @@ fn report_faults(all: Communicator) {
     }));
 }
 
-fn exit_status(world: &World, arguments: Vec<OsString>) -> u8 {
+fn exit_status(world: &World, parsed: &Result<Cli, clap::Error>) -> u8 {
     let speaks = world.communicator.is_root();
-    match Cli::try_parse_from(arguments).map(|cli| dispatch(cli, world)) {
+    match parsed.as_ref().map(|cli| dispatch(cli, world)) {
         Ok(Ok(())) => 0,
         Ok(Err(error)) => {
             let kind = if matches!(error, Error::Interrupted(_)) { "stopped" } else { "error" };
@@ -339,13 +350,21 @@ fn exit_status(world: &World, arguments: Vec<OsString>) -> u8 {
 }
 
 pub fn main() -> ExitCode {
-    command(std::env::args_os().collect()).into()
+    match command(std::env::args_os().collect()) {
+        3 => {
+            let _ = std::io::stdout().flush();
+            stopping::leave(None)
+        }
+        status => status.into(),
+    }
 }
 
 /// Returns the exit status.
 pub fn command(arguments: Vec<OsString>) -> u8 {
+    let parsed = Cli::try_parse_from(arguments);
+    let work = parsed.as_ref().map_or(Work::Single, |cli| cli.command.work());
     // A launcher kills all tasks when one fails, so none may leave before the first has spoken.
-    let world = match cluster::join() {
+    let world = match tasks::join(work) {
         Ok(world) => world,
         Err(error) => {
             if error.first {
@@ -357,7 +376,7 @@ pub fn command(arguments: Vec<OsString>) -> u8 {
         }
     };
     report_faults(world.communicator.clone());
-    let status = exit_status(&world, arguments);
+    let status = exit_status(&tasks::by_folder(&world, work), &parsed);
     world.communicator.any([false]);
     drop(std::panic::take_hook());
     status

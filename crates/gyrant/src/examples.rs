@@ -50,7 +50,7 @@ pub const EXAMPLES: &[Example] = examples!(
 
 impl Example {
     pub fn named(name: &str) -> Option<&'static Self> {
-        EXAMPLES.iter().find(|example| example.name == name)
+        EXAMPLES.iter().find(|example| example.name.eq_ignore_ascii_case(name))
     }
 
     /// The comment on its first line.

@@ -4,11 +4,13 @@ use crate::case_file::{Case, Source};
 use crate::commands::run::{Job, finished};
 use crate::commands::scan::{self, Axis};
 use crate::error::Error;
+use crate::spelling::from_home;
+use crate::study::{Attempt, Points};
 use device::{Device, Runtime};
 use parallel::{Communicator, World};
 use run::records::Records;
-use run::summary::Summary;
 use run::{Existing, Outcome};
+use serde_json::{Value, json};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -38,6 +40,7 @@ impl Host {
         if !(1..=4096).contains(&host.world.threads) {
             return Err(Error::Refused("`threads` is out of range\n  help: give from 1 to 4096".into()));
         }
+        let device = &*device.to_lowercase();
         if device != "cpu" {
             let runtime = Runtime::ALL.into_iter().find(|runtime| runtime.name() == device).ok_or_else(|| {
                 crate::commands::unknown("device", device, Runtime::ALL.map(Runtime::name).into_iter().chain(["cpu"]))
@@ -51,39 +54,52 @@ impl Host {
         self.world.threads
     }
 
-    /// The results of a run that has finished. Its warnings include those of its settings.
-    pub fn run(&self, case: &Case, folder: Option<(&Path, Existing)>) -> Result<Outcome, Error> {
+    fn job(&self) -> Job<'_> {
         let (device, stop, quiet) = (self.device.as_ref(), self.stop.clone(), !self.progress);
-        let job = Job { device, folder, stop, quiet, ..Job::in_memory(&self.world, self.world.threads) };
-        let Outcome { summary, records } = job.outcome(case)?;
-        let mut summary = finished(summary)?;
-        summary.warnings.splice(..0, case.setup.warnings().iter().cloned());
-        Ok(Outcome { summary, records })
+        Job { device, stop, quiet, ..Job::in_memory(&self.world, self.world.threads) }
     }
 
-    /// Runs every combination of these keys' values in turn. Within a folder, the points that are done are kept.
+    /// The results of a run that has finished.
+    pub fn run(&self, case: &Case, folder: Option<(&Path, Existing)>) -> Result<Outcome, Error> {
+        let folder = folder.map(|(path, existing)| (from_home(path), existing));
+        let job = Job { folder: folder.as_ref().map(|(path, existing)| (&**path, *existing)), ..self.job() };
+        let Outcome { summary, records } = job.outcome(case)?;
+        Ok(Outcome { summary: finished(summary)?, records })
+    }
+
+    /// Runs every combination of these keys' values in turn, and returns each one's summary or why it has none. A value
+    /// that is a table changes only its own keys. Within a folder, the points that are done are kept.
     pub fn scan(
         &self,
         (source, overrides): (&Source, &[String]),
         vary: Vec<(String, Vec<toml::Value>)>,
         folder: Option<&Path>,
-    ) -> Result<(Vec<Result<Summary, Error>>, Records), Error> {
-        let axes = vary.into_iter().map(|(key, values)| Axis::new(&key, values).map_err(Error::Refused));
-        let (axes, mut points) = (axes.collect::<Result<Vec<_>, _>>()?, Vec::new());
-        for keys in (0..scan::count(&axes)?).map(|index| scan::keys(&axes, index)) {
-            let path = folder.map(|folder| folder.join(crate::study::run_folder(&keys)));
-            let case = source.resolve(&[overrides, &keys].concat());
-            match case.and_then(|case| self.run(&case, path.as_deref().map(|path| (path, Existing::Keep)))) {
-                Err(stopped @ Error::Interrupted(_)) => return Err(stopped),
-                _ if self.stop.load(std::sync::atomic::Ordering::Relaxed) => {
-                    return Err(Error::Interrupted("the scan was interrupted".into()));
-                }
-                result => points.push(result.map(|outcome| outcome.summary)),
+    ) -> Result<(Vec<Value>, Records), Error> {
+        let axes =
+            vary.into_iter().map(|(key, values)| Axis::new(&key, values).map(Axis::merging).map_err(Error::Refused));
+        let (axes, job) = (axes.collect::<Result<Vec<_>, _>>()?, self.job());
+        let (count, resolve) = (scan::count(&axes)?, |keys: &[String]| source.resolve(&[overrides, keys].concat()));
+        let opened = folder.map(|path| Points::open(&from_home(path), "scan", Existing::Keep, &[])).transpose()?;
+        let points = opened.as_ref().map(|(_, points)| points);
+        let kept =
+            points.map(|points| scan::folders(points, &axes, &resolve).map(|names| (points, names))).transpose()?;
+        let mut attempts = Vec::new();
+        for (index, keys) in (0..count).map(|index| (index, scan::keys(&axes, index))) {
+            attempts.push(match &kept {
+                Some((points, names)) => points.run(&job, &names[index], &keys, || resolve(&keys)),
+                None => resolve(&keys).map_or_else(
+                    |error| Attempt::of(Err(error), None),
+                    |case| Attempt::of(job.run(&case), Some(&case)),
+                ),
+            });
+            if job.asked_to_stop() {
+                return Err(Error::Interrupted("the scan was interrupted".into()));
             }
         }
-        crate::study::all_refused(&points)?;
-        let title = points.iter().flatten().next().map_or("", |summary| &summary.title);
-        let records = scan::records(title, &axes, &points);
-        Ok((points, records))
+        let described = attempts.iter().map(|attempt| attempt.described(json!({}))).collect();
+        let (results, warnings) = Attempt::unzip(attempts);
+        crate::study::all_refused(&results)?;
+        let title = results.iter().flatten().next().map_or("", |summary| &summary.title);
+        Ok((described, scan::records(title, &axes, &results, &warnings)))
     }
 }

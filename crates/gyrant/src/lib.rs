@@ -31,12 +31,18 @@ mod device_cases;
 mod error;
 mod examples;
 mod extension;
+mod flags;
 mod host;
 mod invocation;
 mod library;
+mod loose_file;
+mod migration;
 mod solver;
+mod spelling;
+mod stopping;
 mod study;
 mod table;
+mod tasks;
 mod tracker;
 
 pub use discharge::{Diagnostic, Plasma, Process, Reading};
@@ -53,6 +59,5 @@ pub mod embedding {
     pub use crate::cli::command;
     pub use crate::error::{Error, describe};
     pub use crate::host::Host;
-    pub use crate::study::described;
     pub use crate::tracker::Tracker;
 }

@@ -44,7 +44,33 @@ fn launched() -> (usize, usize) {
     (rank, LAUNCHERS.iter().find_map(|(_, size)| number(size)).unwrap_or(0).max(rank.saturating_add(1)))
 }
 
+/// One of the several tasks of a Slurm step. Unlike those of `mpirun`, they often have separate work.
+pub struct SlurmTask {
+    /// It tells the step from every other, a requeued job's included.
+    pub step: String,
+    pub task: usize,
+    pub tasks: usize,
+}
+
+impl SlurmTask {
+    pub fn find() -> Option<Self> {
+        let (text, (task, tasks)) = (|name: &str| std::env::var(name).ok(), launched());
+        let number = |name: &str| text(name)?.parse::<usize>().ok();
+        // `mpirun` within a job has Slurm start one helper on each node, whose variables its ranks inherit.
+        let by_slurm = number("SLURM_PROCID").unwrap_or(0) == task
+            && number("SLURM_STEP_NUM_TASKS").or(number("SLURM_PROCID").map(|_| tasks)) == Some(tasks)
+            && text("OMPI_COMM_WORLD_RANK").is_none();
+        let step = ["SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT"].map(|name| number(name).unwrap_or(0));
+        (by_slurm && tasks > 1).then(|| Self { step: step.map(|part| part.to_string()).join("."), task, tasks })
+    }
+}
+
 impl World {
+    /// This process, whatever was started beside it.
+    pub fn single() -> Self {
+        Self::of(Communicator::single())
+    }
+
     /// This rank by itself.
     pub fn alone(&self) -> Self {
         Self { communicator: self.communicator.alone(), ..self.clone() }
@@ -61,17 +87,21 @@ impl World {
                  help: use the launcher of the MPI that Gyrant was built with, or `srun --mpi=pmix`"
             )));
         }
+        Ok(Self::of(communicator))
+    }
+
+    fn of(communicator: Communicator) -> Self {
         let (node, allowed) = (communicator.node(), crate::threads::allowed_cores());
         // A launcher may have bound each rank to cores of its own, groups of them to a socket, or none.
         let masks = node.all_gather(allowed.clone());
         let sharing: Vec<usize> = (0..masks.len()).filter(|&other| masks[other] == allowed).collect();
         let place = sharing.iter().position(|&other| other == node.rank()).unwrap_or(0);
         let mine = crate::share(allowed.len(), sharing.len(), place);
-        Ok(Self {
+        Self {
             cores: allowed.iter().copied().skip(mine.start).take(mine.len().max(1)).collect(),
             threads: (available_threads() / sharing.len()).max(1),
             node_ranks: node.ranks(),
             communicator,
-        })
+        }
     }
 }

@@ -11,7 +11,7 @@ mod timeline;
 pub mod transport;
 
 pub use communicator::{Communicator, Message};
-pub use launch::{Connection, LaunchError, World};
+pub use launch::{Connection, LaunchError, SlurmTask, World};
 pub use parcels::{Parcels, by_item};
 pub use pipeline::{Pipeline, Stage, rest};
 pub use process_grid::{ProcessGrid, share};

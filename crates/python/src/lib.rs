@@ -23,10 +23,10 @@ const STACK_BYTES: usize = 8 << 20;
 type Given = (Option<PathBuf>, String, String);
 /// The threads, the device, and whether to show progress.
 type Options = (Option<usize>, String, bool);
-/// Each variable's name, axes, units, long name and values; each label's name, axis, long name and words; the attributes.
+/// Each variable's name, axes, units, long name and values; each label's name, axes, long name and words; the attributes.
 type Arrays = (
     Vec<(String, Vec<(String, usize)>, String, String, Py<PyByteArray>)>,
-    Vec<(String, String, String, Vec<String>)>,
+    Vec<(String, Vec<(String, usize)>, String, Vec<String>)>,
     Vec<(String, String)>,
 );
 
@@ -59,8 +59,7 @@ fn arrays(py: Python, records: &Records) -> Arrays {
         let values = PyByteArray::new(py, bytemuck::cast_slice(&own.values)).unbind();
         (name.clone(), own.axes.clone(), own.units.clone(), own.long_name.clone(), values)
     });
-    let labels =
-        records.labels.clone().into_iter().map(|(name, (axis, long_name, words))| (name, axis, long_name, words));
+    let labels = records.labels.clone().into_iter().map(|(name, own)| (name, own.axes, own.long_name, own.values));
     (variables.collect(), labels.collect(), records.attributes.clone().into_iter().collect())
 }
 
@@ -126,8 +125,7 @@ fn scan(py: Python, case: Given, options: Options, vary: &str, folder: Option<Pa
     let vary = table(vary)?.into_iter().map(|(key, values)| (key, values.as_array().cloned().unwrap_or_default()));
     let work = |host: &Host| host.scan((&source, &overrides), vary.collect(), folder.as_deref());
     let (points, records) = interruptible(py, options, work)?;
-    let points = points.iter().map(|point| embedding::described(serde_json::json!({}), point));
-    Ok((serde_json::Value::from_iter(points).to_string(), arrays(py, &records)))
+    Ok((serde_json::Value::from(points).to_string(), arrays(py, &records)))
 }
 
 #[pyclass(frozen)]

@@ -12,7 +12,7 @@ use std::io::{self, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::Path;
 
-const MAGIC: &[u8; 8] = b"GYRANTCK";
+pub(crate) const MAGIC: &[u8; 8] = b"GYRANTCK";
 const FORMAT: u32 = 1;
 const PREAMBLE: u64 = 20;
 const BUFFER: usize = 1 << 20;
@@ -225,8 +225,14 @@ impl Checkpoint {
         all.agree({ read_header }(), io::Error::other)
     }
 
-    pub(crate) fn case(&self) -> &serde_json::Value {
+    /// The resolved case of the run that wrote it.
+    pub fn case(&self) -> &serde_json::Value {
         &self.header.case
+    }
+
+    /// Those from that run's set-up and steps. The solver finds those about its results again.
+    pub fn warnings(&self) -> Vec<String> {
+        Vec::deserialize(&self.header.state["warnings"]).unwrap_or_default()
     }
 
     pub(crate) fn take_state(&mut self) -> serde_json::Value {

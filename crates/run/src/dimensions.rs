@@ -69,20 +69,20 @@ impl Dimensions {
     }
 }
 
-/// Where a run lies in a machine.
+/// What is known of a run before it starts.
 #[derive(Clone, Debug, Default)]
 pub struct Setting {
     /// The surface's radial labels.
     pub surface: IndexMap<String, f64>,
     pub dimensions: Option<Dimensions>,
-    /// Doubts about the machine's files.
+    /// The doubts that are known before the first step: about the case, its files, and the run before it was resumed.
     pub warnings: Vec<String>,
 }
 
 impl Setting {
     pub(crate) fn apply(&self, outcome: &mut Outcome) {
         outcome.summary.surface = self.surface.clone();
-        outcome.summary.warnings.extend(self.warnings.iter().cloned());
+        outcome.warn_first(&self.warnings);
         self.dimensions.iter().for_each(|dimensions| dimensions.apply(outcome));
         let numbers = outcome.summary.surface.iter().chain(&outcome.summary.references);
         outcome.records.attributes.extend(numbers.map(|(name, value)| (name.clone(), value.to_string())));

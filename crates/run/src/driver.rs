@@ -1,11 +1,12 @@
 //! The time loop: it advances a simulation, stops it, and keeps its checkpoints and results.
 
 use crate::checkpoint::{Checkpoint, Snapshot};
-use crate::folder::{FolderError, SUMMARY_FILE};
+use crate::folder::FolderError;
 use crate::records::Records;
 use crate::summary::{self, RunStatus, Summary};
-use crate::{Console, Setting, Store, resources};
+use crate::{Console, GRACE, Setting, Store, Watch, resources};
 use device::Device;
+use indexmap::IndexSet;
 use parallel::Communicator;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -36,6 +37,17 @@ pub struct Progress {
 pub struct Outcome {
     pub summary: Summary,
     pub records: Records,
+}
+
+impl Outcome {
+    /// Puts these warnings before its own, each once, in both the summary and the records.
+    pub fn warn_first(&mut self, warnings: &[String]) {
+        let all: IndexSet<String> = warnings.iter().cloned().chain(self.summary.warnings.drain(..)).collect();
+        self.summary.warnings = all.iter().cloned().collect();
+        if !all.is_empty() {
+            self.records.add_labels("warnings", "warning", "reasons to doubt the result", all);
+        }
+    }
 }
 
 /// A solver, as the driver sees it. It opens no files and prints nothing.
@@ -69,6 +81,7 @@ pub struct Controls {
     /// Set to stop the run at the next step.
     pub stop: Arc<AtomicBool>,
     pub deadline: Option<Instant>,
+    pub watch: Arc<Watch>,
 }
 
 pub struct Ending {
@@ -77,44 +90,90 @@ pub struct Ending {
     pub unsaved: Option<FolderError>,
 }
 
-/// Runs a simulation until it finishes, fails or is stopped. An error means that the folder could
-/// not be written at the start, and nothing was run.
+/// When to write checkpoints. A step that outlasts a request to stop is given up, with all since the last checkpoint,
+/// so they come before their interval when that is likely.
+struct Pace {
+    interval: Duration,
+    deadline: Option<Instant>,
+    /// A quarter of the time that the job had.
+    quarter: Duration,
+    saved: Instant,
+    /// What the last one took.
+    cost: Duration,
+}
+
+impl Pace {
+    /// After a step that took `step`. At a `milestone`, such as the end of a mode, the next may be far longer.
+    fn due(&self, step: Duration, milestone: bool) -> bool {
+        let unsaved = self.saved.elapsed();
+        let wary = (step >= GRACE / 10 || milestone && unsaved >= GRACE) && unsaved >= 50 * self.cost;
+        let late = self.deadline.is_some_and(|at| {
+            let may_overrun = 4 * step >= at.saturating_duration_since(Instant::now()) + GRACE;
+            may_overrun || unsaved >= self.quarter.max(10 * self.cost).max(GRACE / 5)
+        });
+        // However short the interval, at least half of the time goes to stepping.
+        unsaved >= self.cost && (unsaved >= self.interval || wary || late)
+    }
+}
+
+/// Runs a simulation until it finishes, fails or is stopped. An error means that the folder could not be written at the
+/// start, and nothing was run. There is no ending if the watch has given up a step.
 pub fn drive(
     simulation: &mut dyn Simulation,
     mut store: Option<&mut Store>,
-    controls: &Controls,
+    controls: &mut Controls,
     console: &mut Console,
-) -> Result<Ending, FolderError> {
-    let mut step_seconds = 0.0;
+) -> Result<Option<Ending>, FolderError> {
+    let (mut step_seconds, now) = (0.0, Instant::now());
     if let Some(store) = &mut store {
         match store.earlier_seconds {
             Some(seconds) => step_seconds = seconds,
             // A disk that cannot hold a checkpoint is better found now than hours later.
-            None => store.save(simulation, 0.0)?,
+            None => store.save(simulation, 0.0, &controls.setting.warnings)?,
         }
-        store.with_folder(|folder| folder.remove(SUMMARY_FILE))?;
     }
-    let (mut notes, mut saved, mut saving) = (Vec::new(), Instant::now(), Duration::ZERO);
-    let stopped = || controls.stop.load(Ordering::Relaxed) || controls.deadline.is_some_and(|at| Instant::now() >= at);
-    let (all, mut result, mut due) = (&controls.communicator, Ok(()), false);
+    let mut pace = Pace {
+        interval: store.as_ref().map_or(Duration::MAX, |store| store.interval),
+        deadline: controls.deadline,
+        quarter: controls.deadline.map_or(Duration::MAX, |at| at.saturating_duration_since(now) / 4),
+        saved: Instant::now(),
+        cost: now.elapsed(),
+    };
+    let (all, mut notes, mut result, mut due) = (controls.communicator.clone(), Vec::new(), Ok(()), false);
     while result.is_ok() && !simulation.finished() {
         if let Some(store) = store.as_mut().filter(|_| due) {
             let started = Instant::now();
             let outcome = complete(simulation.outcome(), controls, step_seconds);
-            if let Err(error) = store.save(simulation, step_seconds).and_then(|()| store.write_results(&outcome)) {
-                notes.push(Note::Warning(format!("{error}; the run goes on, and earlier checkpoints are kept")));
+            let saved = store.save(simulation, step_seconds, &controls.setting.warnings);
+            match saved.and_then(|()| store.write_results(&outcome)) {
+                Ok(()) => controls.watch.keep(outcome.summary),
+                Err(error) => {
+                    notes.push(Note::Warning(format!("{error}; the run goes on, and earlier checkpoints are kept")))
+                }
             }
-            (saved, saving) = (Instant::now(), started.elapsed());
+            (pace.saved, pace.cost) = (Instant::now(), started.elapsed());
         }
-        let started = Instant::now();
-        result = simulation.advance(&mut notes);
-        step_seconds += started.elapsed().as_secs_f64();
-        notes.drain(..).for_each(|note| console.note(&note));
-        // However short the interval, at least half of the time goes to stepping.
-        let elapsed = store.as_ref().is_some_and(|store| saved.elapsed() >= store.interval.max(saving));
-        let stop;
-        [stop, due] = all.any([stopped(), elapsed]);
-        // Tested after the step, so that a job that keeps resubmitting itself always gets on.
+        // The wait for the other ranks is part of the step.
+        let stepped = controls.watch.during("a step", || {
+            let started = Instant::now();
+            result = simulation.advance(&mut notes);
+            let step = started.elapsed();
+            step_seconds += step.as_secs_f64();
+            let late = controls.deadline.is_some_and(|at| Instant::now() >= at);
+            all.any([late || controls.stop.load(Ordering::Relaxed), pace.due(step, !notes.is_empty())])
+        });
+        let Some([stop, next_due]) = stepped else { return Ok(None) };
+        due = next_due;
+        for note in notes.drain(..) {
+            console.note(&note);
+            match note {
+                Note::Warning(text) if !controls.setting.warnings.contains(&text) => {
+                    controls.setting.warnings.push(text)
+                }
+                _ => {}
+            }
+        }
+        // Tested after the step, so that a job that keeps resubmitting itself gets on.
         if result.is_err() || stop {
             break;
         }
@@ -129,13 +188,15 @@ pub fn drive(
         Ok(()) => RunStatus::Interrupted,
     };
     outcome.summary.failure = result.err().map(|failure| failure.0);
-    outcome.summary.notes().for_each(|note| console.note(&note));
+    // The setting's come first, and have been shown.
+    outcome.summary.notes().skip(controls.setting.warnings.len()).for_each(|note| console.note(&note));
     let unsaved = store.and_then(|store| {
-        let saved = if outcome.summary.failure.is_none() { store.save(simulation, step_seconds) } else { Ok(()) };
+        let sound = outcome.summary.failure.is_none();
+        let saved = if sound { store.save(simulation, step_seconds, &controls.setting.warnings) } else { Ok(()) };
         saved.and(store.write_results(&outcome)).err()
     });
     outcome.summary.performance.peak_memory_bytes = all.all_reduce(resources::peak_memory(), Option::max);
-    Ok(Ending { outcome, unsaved })
+    Ok(Some(Ending { outcome, unsaved }))
 }
 
 /// Those of a simulation as it stands.

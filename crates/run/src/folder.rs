@@ -1,5 +1,6 @@
-//! A run's folder: one writer at a time, files replaced whole, and no file touched that is not ours.
+//! A run's folder: one writer at a time, files replaced whole, no link followed, and no file touched that is not ours.
 
+use crate::signature;
 use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
@@ -8,11 +9,18 @@ use std::path::{Component, Path, PathBuf};
 pub const CASE_FILE: &str = "case.toml";
 pub const SUMMARY_FILE: &str = "summary.json";
 pub const RESULTS_FILE: &str = "results.nc";
+/// Says which study a folder holds, and in a study's run, whose it is.
+pub const STUDY_FILE: &str = "study.json";
+pub const POINT_FILE: &str = "point.json";
+/// Counts the jobs that reached their time limit with nothing gained.
+pub const STALLS_FILE: &str = "checkpoint/stalls.json";
 /// Lists the files that Gyrant wrote, one on each line. It is also the lock.
 const MANIFEST: &str = ".gyrant";
+/// The line of a manifest that was begun in a folder that already held a run.
+const COPIED: &str = "/copied";
 /// A file is written under its name with this ending, then renamed.
 const PARTIAL: &str = ".gyrant-partial";
-const CHECKPOINT_PREFIX: &str = "checkpoint/state-";
+pub(crate) const CHECKPOINT_PREFIX: &str = "checkpoint/state-";
 /// The newest checkpoint, and one to fall back on if that is damaged.
 const CHECKPOINTS_KEPT: usize = 2;
 
@@ -44,6 +52,10 @@ pub enum FolderError {
     Locked(PathBuf),
     #[error("{0} is in the way, and Gyrant did not write it\n  help: move it, or choose another --out")]
     Foreign(PathBuf),
+    #[error(
+        "{0} is a link, and Gyrant follows none within its folders\n  help: put a copy in its place, or choose another --out"
+    )]
+    Link(PathBuf),
     #[error("cannot resume from {0}: {1}\n  help: add --overwrite to start again, or choose another --out")]
     Unusable(PathBuf, io::Error),
     #[error("cannot write {0}: {1}")]
@@ -63,56 +75,136 @@ pub struct Folder {
     /// Locked while this value lives. The system frees the lock when the process dies.
     manifest: File,
     owned: BTreeSet<String>,
+    /// Whether it was found without its manifest, so that it may hold files of ours that are not listed.
+    copied: bool,
+    /// The folders that opening it made, innermost first. They go again if nothing is written.
+    made: Vec<PathBuf>,
+}
+
+fn is_link(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|entry| entry.is_symlink())
+}
+
+/// Refuses a `name` that is a link, or that lies beyond one.
+pub fn check_unlinked(folder: &Path, name: &str) -> Result<(), FolderError> {
+    let parts = Path::new(name).ancestors().filter(|part| !part.as_os_str().is_empty());
+    parts.map(|part| folder.join(part)).find(|path| is_link(path)).map_or(Ok(()), |link| Err(FolderError::Link(link)))
 }
 
 impl Folder {
-    /// Creates or opens the folder and locks it. `planned` are the files that the run will write.
+    /// Creates or opens the folder, locks it, and removes the earlier run if that is asked for. `planned` are the files
+    /// that will be written.
     pub fn open(path: &Path, existing: Existing, planned: &[String]) -> Result<Self, FolderError> {
+        let mut folder = Self::lock(path, existing, planned)?;
+        if existing != Existing::Keep {
+            folder.clear()?;
+        }
+        Ok(folder)
+    }
+
+    /// The same, but it leaves the removal to [`Self::clear`].
+    pub fn lock(path: &Path, existing: Existing, planned: &[String]) -> Result<Self, FolderError> {
         let failed = |error| FolderError::Io(path.into(), error);
+        let missing = |part: &&Path| !part.as_os_str().is_empty() && !part.exists();
+        let made = path.ancestors().take_while(missing).map(Into::into).collect();
         fs::create_dir_all(path).map_err(failed)?;
+        check_unlinked(path, MANIFEST)?;
         let manifest =
             File::options().read(true).append(true).create(true).open(path.join(MANIFEST)).map_err(failed)?;
         // Some cluster file systems have no locks; that is no reason not to run.
         if let Err(TryLockError::WouldBlock) = manifest.try_lock() {
             return Err(FolderError::Locked(path.into()));
         }
+        let listed = io::read_to_string(&manifest).map_err(failed)?;
+        // Every list of ours starts with a line break.
+        if !listed.is_empty() && !listed.starts_with(['\n', '\r']) {
+            return Err(FolderError::Foreign(path.join(MANIFEST)));
+        }
         let inside =
             |name: &&str| !name.is_empty() && Path::new(name).components().all(|c| matches!(c, Component::Normal(_)));
-        let listed = io::read_to_string(&manifest).map_err(failed)?;
-        let mut folder =
-            Self { path: path.into(), owned: listed.lines().filter(inside).map(Into::into).collect(), manifest };
-        if existing == Existing::Refuse && folder.owned.iter().any(|name| path.join(name).exists()) {
+        let (owned, copied) = (listed.lines().filter(inside).map(Into::into).collect(), listed.contains(COPIED));
+        let mut folder = Self { path: path.into(), manifest, owned, copied, made };
+        if listed.is_empty() && folder.looks_like_ours() {
+            folder.list(COPIED).map_err(failed)?;
+            folder.copied = true;
+        }
+        let usual = [CASE_FILE, SUMMARY_FILE, RESULTS_FILE, STUDY_FILE, POINT_FILE, STALLS_FILE].map(String::from);
+        for name in usual.iter().chain(planned).chain(&folder.checkpoints()) {
+            folder.adopt(name).map_err(failed)?;
+        }
+        if existing == Existing::Refuse && folder.owned.iter().any(|name| folder.holds(name)) {
             return Err(FolderError::Occupied(path.into()));
         }
         planned.iter().try_for_each(|name| folder.check_not_foreign(name))?;
-        for name in &folder.owned {
-            folder.remove(&format!("{name}{PARTIAL}"))?;
-        }
-        if existing != Existing::Keep {
-            // The summary goes first, so that a half-cleared folder never looks finished.
-            let summary = folder.owned.get(SUMMARY_FILE);
-            summary.into_iter().chain(&folder.owned).try_for_each(|name| folder.remove(name))?;
-            folder.manifest.set_len(0).map_err(failed)?;
-            folder.owned.clear();
+        for name in folder.owned.iter().filter(|name| check_unlinked(path, name).is_ok()) {
+            remove_file(&partial(path, name))?;
         }
         Ok(folder)
     }
 
-    fn check_not_foreign(&self, name: &str) -> Result<(), FolderError> {
-        let path = self.path.join(name);
-        if !self.owned.contains(name) && path.symlink_metadata().is_ok() {
-            Err(FolderError::Foreign(path))
-        } else {
-            Ok(())
-        }
+    /// A case file proves nothing, since people start their own from a resolved one.
+    fn looks_like_ours(&self) -> bool {
+        let telling = [STUDY_FILE, POINT_FILE, "report.html", "inspect.html"].map(String::from);
+        let matches = |name: &str| signature::matches(&self.path, name);
+        self.checkpoints().iter().chain(&telling).any(|name| matches(name))
+            || matches(SUMMARY_FILE) && matches(RESULTS_FILE)
     }
 
-    pub(crate) fn remove(&self, name: &str) -> Result<(), FolderError> {
-        let path = self.path.join(name);
-        match fs::remove_file(&path) {
-            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(FolderError::Io(path, error)),
-            _ => Ok(()),
+    /// Lists a file of a copied folder as ours, if it looks it.
+    fn adopt(&mut self, name: &str) -> io::Result<()> {
+        let unlisted = self.copied && !self.owned.contains(name) && check_unlinked(&self.path, name).is_ok();
+        if unlisted && signature::matches(&self.path, name) { self.claim(name) } else { Ok(()) }
+    }
+
+    fn list(&mut self, line: &str) -> io::Result<()> {
+        // The leading newline ends a line that a full disk may have cut short.
+        self.manifest.write_all(format!("\n{line}").as_bytes())?;
+        self.manifest.sync_data()
+    }
+
+    fn claim(&mut self, name: &str) -> io::Result<()> {
+        if !self.owned.contains(name) {
+            self.list(name)?;
+            self.owned.insert(name.into());
         }
+        Ok(())
+    }
+
+    /// Whether a file that Gyrant wrote is there. A link in its place is the user's.
+    pub fn holds(&self, name: &str) -> bool {
+        self.owned.contains(name) && check_unlinked(&self.path, name).is_ok() && self.path.join(name).is_file()
+    }
+
+    fn check_not_foreign(&self, name: &str) -> Result<(), FolderError> {
+        check_unlinked(&self.path, name)?;
+        let path = self.path.join(name);
+        if path.exists() && !self.holds(name) { Err(FolderError::Foreign(path)) } else { Ok(()) }
+    }
+
+    /// Removes a file, if Gyrant wrote it.
+    pub fn remove(&self, name: &str) -> Result<(), FolderError> {
+        if self.holds(name) { remove_file(&self.path.join(name)) } else { Ok(()) }
+    }
+
+    /// Removes every file that Gyrant wrote, and the inner folders that this leaves empty.
+    pub fn clear(&mut self) -> Result<(), FolderError> {
+        // The summary goes first, so that a half-cleared folder never looks finished.
+        self.remove(SUMMARY_FILE)?;
+        for name in self.owned.iter().filter(|name| self.holds(name)) {
+            self.remove(name)?;
+            if let Some((inner, _)) = name.rsplit_once('/') {
+                let _ = fs::remove_dir(self.path.join(inner));
+            }
+        }
+        self.owned.clear();
+        let emptied = self.manifest.set_len(0).and_then(|()| if self.copied { self.list(COPIED) } else { Ok(()) });
+        emptied.map_err(|error| FolderError::Io(self.path.clone(), error))
+    }
+
+    /// Clears the folder, and removes it unless it holds something of the user's.
+    pub fn discard(mut self) -> Result<(), FolderError> {
+        self.made = vec![self.path.clone()];
+        self.clear()
     }
 
     /// Replaces a file. A crash or a full disk leaves either the old file or the new one.
@@ -127,19 +219,14 @@ impl Folder {
 
     /// Claims a name, and creates its empty partial file.
     pub(crate) fn begin(&mut self, name: &str) -> Result<File, FolderError> {
+        let (path, partial) = (self.path.join(name), partial(&self.path, name));
+        let failed = |error| FolderError::Io(path.clone(), error);
+        self.adopt(name).map_err(failed)?;
         self.check_not_foreign(name)?;
-        let partial = partial(&self.path, name);
-        let mut create = || {
-            if !self.owned.contains(name) {
-                // The leading newline ends a line that a full disk may have cut short.
-                self.manifest.write_all(format!("\n{name}").as_bytes())?;
-                self.manifest.sync_data()?;
-                self.owned.insert(name.into());
-            }
-            partial.parent().map_or(Ok(()), fs::create_dir_all)?;
-            File::create(&partial)
-        };
-        create().map_err(|error| FolderError::Io(self.path.join(name), error))
+        self.claim(name).and_then(|()| partial.parent().map_or(Ok(()), fs::create_dir_all)).map_err(failed)?;
+        // A new file, so that nothing is written through a link.
+        remove_file(&partial)?;
+        File::create_new(&partial).map_err(failed)
     }
 
     /// Moves a partial file into place if it was `written`, and otherwise removes it.
@@ -154,31 +241,51 @@ impl Folder {
         Ok(())
     }
 
-    /// The numbers of the checkpoints that exist, newest first. They are found by name, so that a
-    /// folder copied without its hidden manifest is never mistaken for an empty one.
-    fn checkpoint_numbers(&self) -> Vec<u64> {
-        let number = |entry: fs::DirEntry| {
-            let name = format!("checkpoint/{}", entry.file_name().to_str()?);
-            name.strip_prefix(CHECKPOINT_PREFIX)?.strip_suffix(".bin")?.parse::<u32>().ok().map(u64::from)
-        };
-        let mut numbers: Vec<u64> =
-            fs::read_dir(self.path.join("checkpoint")).into_iter().flatten().flatten().filter_map(number).collect();
-        numbers.sort_unstable_by(|a, b| b.cmp(a));
-        numbers
-    }
-
     pub(crate) fn checkpoints(&self) -> Vec<String> {
-        self.checkpoint_numbers().into_iter().map(checkpoint_name).collect()
+        checkpoints(&self.path)
     }
 
     pub(crate) fn next_checkpoint(&self) -> String {
-        checkpoint_name(self.checkpoint_numbers().first().map_or(0, |newest| newest + 1))
+        checkpoint_name(checkpoint_numbers(&self.path).first().map_or(0, |newest| newest + 1))
     }
 
     pub(crate) fn prune_checkpoints(&self) -> Result<(), FolderError> {
-        let old = self.checkpoints().into_iter().skip(CHECKPOINTS_KEPT);
-        old.filter(|name| self.owned.contains(name)).try_for_each(|name| self.remove(&name))
+        self.checkpoints().iter().skip(CHECKPOINTS_KEPT).try_for_each(|name| self.remove(name))
     }
+}
+
+/// A command that wrote nothing leaves nothing.
+impl Drop for Folder {
+    fn drop(&mut self) {
+        if self.owned.is_empty() && fs::remove_file(self.path.join(MANIFEST)).is_ok() {
+            let _ = self.made.iter().try_for_each(fs::remove_dir);
+        }
+    }
+}
+
+fn remove_file(path: &Path) -> Result<(), FolderError> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(FolderError::Io(path.into(), error)),
+        _ => Ok(()),
+    }
+}
+
+/// Newest first.
+fn checkpoint_numbers(folder: &Path) -> Vec<u64> {
+    let number = |entry: fs::DirEntry| {
+        let name = format!("checkpoint/{}", entry.file_name().to_str()?);
+        let number = name.strip_prefix(CHECKPOINT_PREFIX)?.strip_suffix(".bin")?.parse::<u32>().ok()?.into();
+        (checkpoint_name(number) == name).then_some(number)
+    };
+    let mut numbers: Vec<u64> =
+        fs::read_dir(folder.join("checkpoint")).into_iter().flatten().flatten().filter_map(number).collect();
+    numbers.sort_unstable_by(|a, b| b.cmp(a));
+    numbers
+}
+
+/// The names of a folder's checkpoints, newest first.
+pub fn checkpoints(folder: &Path) -> Vec<String> {
+    checkpoint_numbers(folder).into_iter().map(checkpoint_name).collect()
 }
 
 fn checkpoint_name(number: u64) -> String {

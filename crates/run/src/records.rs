@@ -1,7 +1,7 @@
 //! Labelled arrays, and their netCDF-4 file.
 
 use indexmap::IndexMap;
-use netcdf_reader::NcFile;
+use netcdf_reader::{NcFile, NcType};
 use netcdf_writer::{NcAttrValue, NcFileBuilder, NcWriteFormat, NcWriteOptions};
 use std::io;
 use std::path::Path;
@@ -26,13 +26,21 @@ impl Variable {
     }
 }
 
+/// Text along some axes.
+#[derive(Clone, Debug)]
+pub struct Labels {
+    pub axes: Vec<(String, usize)>,
+    pub long_name: String,
+    /// Row-major.
+    pub values: Vec<String>,
+}
+
 /// What a run has to show. A variable named after its only axis is that axis's coordinate.
 #[derive(Clone, Debug, Default)]
 pub struct Records {
     pub attributes: IndexMap<String, String>,
     pub variables: IndexMap<String, Variable>,
-    /// Text along one axis, by name: the axis, the long name and the values.
-    pub labels: IndexMap<String, (String, String, Vec<String>)>,
+    pub labels: IndexMap<String, Labels>,
 }
 
 impl Records {
@@ -68,7 +76,16 @@ impl Records {
     }
 
     pub fn add_labels(&mut self, name: &str, axis: &str, long_name: &str, values: impl IntoIterator<Item = String>) {
-        self.labels.insert(name.into(), (axis.into(), long_name.into(), values.into_iter().collect()));
+        let values: Vec<String> = values.into_iter().collect();
+        self.add_text(name, &[(axis, values.len())], long_name, values);
+    }
+
+    pub fn add_text(&mut self, name: &str, axes: &[(&str, usize)], long_name: &str, values: Vec<String>) {
+        assert_eq!(values.len(), axes.iter().map(|(_, len)| len).product::<usize>(), "the shape of {name}");
+        let axes = axes.iter().map(|&(name, len)| (name.into(), len)).collect();
+        // netCDF's strings end at a NUL.
+        let values = values.iter().map(|text| text.replace('\0', " ")).collect();
+        self.labels.insert(name.into(), Labels { axes, long_name: long_name.into(), values });
     }
 
     pub fn write(&self, out: &mut dyn io::Write) -> io::Result<()> {
@@ -83,13 +100,12 @@ impl Records {
         for (name, value) in self.attributes.iter().filter(|(_, value)| !value.is_empty()) {
             file.add_attribute(name, text(value))?;
         }
-        let label_axes = self.labels.values().map(|(axis, _, values)| (axis, values.len()));
         let mut axes = IndexMap::new();
         for (name, len) in
-            self.variables.values().flat_map(|v| &v.axes).map(|(name, len)| (name, *len)).chain(label_axes)
+            self.variables.values().flat_map(|v| &v.axes).chain(self.labels.values().flat_map(|v| &v.axes))
         {
             if !axes.contains_key(name) {
-                axes.insert(name, file.add_dimension(name, len as u64)?);
+                axes.insert(name, file.add_dimension(name, *len as u64)?);
             }
         }
         for (name, variable) in &self.variables {
@@ -99,8 +115,8 @@ impl Records {
             file.add_variable_attribute(id, "long_name", text(&variable.long_name))?;
             file.write_variable(id, &variable.values)?;
         }
-        for (name, (axis, long_name, values)) in &self.labels {
-            let id = file.add_string_variable(name, &[axes[axis]])?;
+        for (name, Labels { axes: own, long_name, values }) in &self.labels {
+            let id = file.add_string_variable(name, &own.iter().map(|(axis, _)| axes[axis]).collect::<Vec<_>>())?;
             file.add_variable_attribute(id, "units", text("1"))?;
             file.add_variable_attribute(id, "long_name", text(long_name))?;
             file.write_string_variable(id, values)?;
@@ -108,7 +124,7 @@ impl Records {
         Ok(file)
     }
 
-    /// Reads the numeric variables of a `results.nc`.
+    /// Reads a `results.nc`.
     pub fn read(path: &Path) -> io::Result<Self> {
         let file = NcFile::from_bytes(&std::fs::read(path)?).map_err(io::Error::other)?;
         let format = file.global_attribute("format").ok().and_then(|attribute| attribute.value.as_f64());
@@ -116,11 +132,19 @@ impl Records {
             return Err(io::Error::other("it is not a Gyrant result of a format that this version knows"));
         }
         let mut records = Self::default();
+        let attributes = file.global_attributes().map_err(io::Error::other)?.iter();
+        let attributes = attributes.filter(|own| !own.name.starts_with('_'));
+        records.attributes.extend(attributes.filter_map(|own| Some((own.name.clone(), own.value.as_string()?))));
         for variable in file.variables().map_err(io::Error::other)? {
-            if *variable.dtype() != netcdf_reader::NcType::Double {
+            let text = |name: &str| variable.attribute(name).and_then(|a| a.value.as_string()).unwrap_or_default();
+            if *variable.dtype() == NcType::String {
+                let values = file.read_variable_as_strings(variable.name()).map_err(io::Error::other)?;
+                let axes = variable.dimensions().iter().map(|axis| (axis.name.clone(), axis.size as usize)).collect();
+                records.labels.insert(variable.name().into(), Labels { axes, long_name: text("long_name"), values });
+            }
+            if *variable.dtype() != NcType::Double {
                 continue;
             }
-            let text = |name: &str| variable.attribute(name).and_then(|a| a.value.as_string()).unwrap_or_default();
             let values = file.read_variable::<f64>(variable.name()).map_err(io::Error::other)?;
             let axes =
                 variable.dimensions().iter().zip(values.shape()).map(|(axis, &len)| (axis.name.clone(), len)).collect();

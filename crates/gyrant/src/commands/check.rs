@@ -3,6 +3,7 @@
 use crate::cli::CheckOptions;
 use crate::error::Error;
 use crate::invocation::Invocation;
+use crate::loose_file::LooseFile;
 use crate::table::{comments, size};
 use parallel::placement::{Network, Placement};
 use run::{Note, Plan, resources};
@@ -11,7 +12,7 @@ use std::time::Duration;
 
 /// The default placement and the best one.
 fn placements(plan: &Plan, options: &CheckOptions) -> Result<(Network, [Placement; 2]), Error> {
-    let (ranks, per_node) = (plan.resources.ranks, options.ranks_per_node as usize);
+    let (ranks, per_node) = (plan.resources.ranks, options.ranks_per_node);
     let nodes = ranks.div_ceil(per_node);
     let network = options.network.unwrap_or_else(|| Network::compact_torus(nodes));
     if matches!(network, Network::Torus(sides) if sides.iter().product::<usize>() < nodes) {
@@ -25,9 +26,9 @@ fn placements(plan: &Plan, options: &CheckOptions) -> Result<(Network, [Placemen
 }
 
 pub fn command(invocation: &Invocation, options: &CheckOptions) -> Result<(), Error> {
-    let (case, ranks) = (invocation.load(&options.case)?, options.ranks as usize);
+    let (case, ranks) = (invocation.load(&options.case)?, options.ranks);
     let threads = invocation.threads.unwrap_or((invocation.world.threads / ranks).max(1));
-    let plan = case.plan(ranks, options.ranks_per_node as usize, threads, invocation.device.is_some())?;
+    let plan = case.plan(ranks, options.ranks_per_node, threads, invocation.device.is_some())?;
     // Several ranks may be meant for another machine.
     if ranks == 1 {
         case.check_memory(&plan, resources::memory_limit(1))?;
@@ -35,8 +36,8 @@ pub fn command(invocation: &Invocation, options: &CheckOptions) -> Result<(), Er
         prepared.map_err(|error| Error::Refused(format!("cannot set up this case: {error}")))?;
     }
     let setting = case.setting();
-    let warnings: Vec<&String> = case.setup.warnings().iter().chain(&setting.warnings).collect();
-    warnings.iter().for_each(|&warning| invocation.note(Note::Warning(warning.clone())));
+    let warnings = case.warnings();
+    warnings.iter().for_each(|warning| invocation.note(Note::Warning(warning.clone())));
     let references = setting.dimensions.as_ref().map(run::Dimensions::references);
     let (network, placements) = placements(&plan, options)?;
     if let Some(path) = &options.rank_file {
@@ -45,8 +46,7 @@ pub fn command(invocation: &Invocation, options: &CheckOptions) -> Result<(), Er
                 "a linear run has no placement: its ranks work apart\n  help: remove --rank-file".into(),
             ));
         }
-        let written = std::fs::write(path, placements[1].rank_file(threads));
-        written.map_err(|error| Error::Refused(format!("cannot write {}: {error}", path.display())))?;
+        LooseFile::rank_file(path).write(|out| out.write_all(placements[1].rank_file(threads).as_bytes()))?;
     }
     let [default, segmented] = placements.map(|placement| placement.mean_hops(plan.decomposition, &plan.load.traffic));
     let bytes = plan.load.traffic.iter().fold(0.0, |sum, traffic| sum + traffic.bytes);

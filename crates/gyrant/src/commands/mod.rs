@@ -49,7 +49,7 @@ pub fn examples(invocation: &Invocation, name: Option<&str>) -> Result<(), Error
     invocation.print(&columns(&Table::new(&["example", "what it shows"], rows)))
 }
 
-fn read_summary(folder: &Path) -> std::io::Result<Summary> {
+pub fn read_summary(folder: &Path) -> std::io::Result<Summary> {
     let summary: Summary = serde_json::from_slice(&std::fs::read(folder.join(SUMMARY_FILE))?)?;
     if summary.format != summary::FORMAT {
         return Err(std::io::Error::other("its format is not one that this version of Gyrant knows"));
@@ -91,8 +91,9 @@ impl Stored {
 
 pub fn report(invocation: &Invocation, path: &Path) -> Result<(), Error> {
     let Stored { summary, records, case } = Stored::read(path)?;
-    write_report(&mut Folder::open(path, Existing::Keep, &[])?, &summary, &records, &case)
-        .map_err(|error| Error::Failed(error.to_string()))?;
+    write_report(&mut Folder::open(path, Existing::Keep, &[report::PAGE.into()])?, &summary, &records, &case).map_err(
+        |error| if matches!(error, FolderError::Io(..)) { Error::Failed(error.to_string()) } else { error.into() },
+    )?;
     let page = path.join(report::PAGE);
     if invocation.json {
         invocation.print_json(&json!({ "report": page.to_string_lossy() }))

@@ -8,7 +8,8 @@ use crate::case_file::Case;
 use crate::cli::CompareOptions;
 use crate::error::Error;
 use crate::invocation::Invocation;
-use crate::study::{self, Study};
+use crate::stopping::stop_on_signals;
+use crate::study::{self, Attempt, Study};
 use clap::ValueEnum;
 use run::summary::Summary;
 use run::{Note, RESULTS_FILE, records::Records};
@@ -47,6 +48,7 @@ struct Run {
     rho_star: Option<f64>,
     keys: Vec<String>,
     result: Result<Summary, Error>,
+    warnings: Vec<String>,
 }
 
 /// ρ*, and its keys.
@@ -82,7 +84,7 @@ fn same_modes(case: &Case, global: &[Run], size: usize) -> Option<String> {
 }
 
 pub fn command(invocation: &Invocation, options: &CompareOptions) -> Result<(), Error> {
-    let case = invocation.load(&options.study.case)?;
+    let (stop, case) = (stop_on_signals()?, invocation.load(&options.study.case)?);
     let (mut methods, mut skipped) = (Vec::new(), Map::new());
     for &method in Method::value_variants() {
         match case.with(&method.keys()) {
@@ -101,7 +103,7 @@ pub fn command(invocation: &Invocation, options: &CompareOptions) -> Result<(), 
     }
     let sizes = sizes(&case, &options.rho_star)?;
     reasons.iter().for_each(|reason| invocation.note(Note::Information(reason.clone())));
-    let study = Study::open(invocation, &options.study, &format!("{}-compare", case.name), page::file_names())?;
+    let study = Study::open(invocation, &options.study, (&case, "compare"), page::file_names(), stop)?;
 
     let mut runs: Vec<Run> = Vec::new();
     for local in [false, true] {
@@ -116,8 +118,8 @@ pub fn command(invocation: &Invocation, options: &CompareOptions) -> Result<(), 
         // One at a time, since their costs differ too much to share the threads evenly.
         for (method, size, keys) in planned {
             invocation.note(Note::Information(format!("running {}", keys.join(", "))));
-            let result = study.share(1, |_, worker| worker.run(&case, &keys)).remove(0);
-            runs.push(Run { method, size, rho_star: sizes[size].0, keys, result });
+            let Attempt { result, warnings } = study.share(1, |_, worker| worker.run(&case, &keys)).remove(0);
+            runs.push(Run { method, size, rho_star: sizes[size].0, keys, result, warnings });
         }
     }
     runs.sort_by_key(|run| run.size);
@@ -131,7 +133,7 @@ pub fn command(invocation: &Invocation, options: &CompareOptions) -> Result<(), 
     page.introduction += &reasons.iter().map(|reason| format!(" The method {reason}.")).collect::<String>();
     let described = runs.iter().map(|run| {
         let own = json!({ "method": run.method, "rho_star": run.rho_star, "folder": study::run_folder(&run.keys) });
-        study::described(own, &run.result)
+        Attempt { result: run.result.clone(), warnings: run.warnings.clone() }.described(own)
     });
     let summary = json!({
         "format": study::FORMAT,
@@ -143,9 +145,11 @@ pub fn command(invocation: &Invocation, options: &CompareOptions) -> Result<(), 
         "differences": differences,
         "warnings": page.warnings,
     });
-    let by_size = Axis { key: "rho_star".into(), values: options.rho_star.iter().map(|&size| size.into()).collect() };
-    let by_method = Axis { key: "method".into(), values: methods.iter().map(|method| method.name().into()).collect() };
-    let axes = &[by_size, by_method][usize::from(options.rho_star.is_empty())..];
-    study.finish(&summary, Some(&scan::records(case.title(), axes, &results)), page)?;
+    let by_size = Axis::new("rho_star", options.rho_star.iter().map(|&size| size.into()).collect());
+    let by_method = Axis::new("method", methods.iter().map(|method| method.name().into()).collect());
+    // Without --rho-star, the first has no values.
+    let axes: Vec<Axis> = [by_size, by_method].into_iter().flatten().collect();
+    let warnings: Vec<_> = runs.iter().map(|run| run.warnings.clone()).collect();
+    study.finish(&summary, Some(&scan::records(case.title(), &axes, &results, &warnings)), page)?;
     result
 }

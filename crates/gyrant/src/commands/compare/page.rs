@@ -112,12 +112,9 @@ pub fn page(
     };
     for run in runs {
         let place = run.keys.join(", ");
-        match &run.result {
-            Ok(summary) => {
-                page.warnings.extend(summary.warnings.iter().map(|warning| format!("with {place}, {warning}")))
-            }
-            Err(Error::Interrupted(_)) => {}
-            Err(error) => page.warnings.push(format!("the run with {place} failed: {error}")),
+        page.warnings.extend(run.warnings.iter().map(|warning| format!("with {place}, {warning}")));
+        if let Err(error @ (Error::Failed(_) | Error::Refused(_))) = &run.result {
+            page.warnings.push(format!("the run with {place} failed: {error}"));
         }
         let stable = modes(run).filter(|mode| mode.status == ModeStatus::Stable && mode.growth_rate.is_none());
         page.warnings

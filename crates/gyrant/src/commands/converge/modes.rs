@@ -33,6 +33,9 @@ struct Finding {
     /// The cheapest fixed grid that was found to be within the tolerance of the answer.
     #[serde(skip_serializing_if = "Option::is_none")]
     adequate_grid: Option<IndexMap<String, usize>>,
+    /// Those of the run that gave the answer, and of any refinement that gave none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<String>,
 }
 
 /// `steps` grids finer along one axis, or coarser if negative.
@@ -54,38 +57,41 @@ fn rates(mode: &Mode) -> Option<[f64; 2]> {
 fn examine(worker: &Worker, case: &Case, wavenumber: &str, tolerance: f64) -> Result<Finding, Error> {
     let solve = |keys: Vec<String>| {
         let keys = [keys, vec![wavenumber.into(), "flux_tube.eigenmodes=1".into()]].concat();
-        Ok::<_, Error>(worker.run(case, &keys)?.modes.remove(0))
+        worker.run(case, &keys).result.map(|mut summary| (summary.modes.remove(0), summary.warnings))
     };
     // A tube with no shear is periodic, so its length is physics.
     let open = case.flux_tube("converge").is_ok_and(|tube| tube.line().twist() != 0.0);
     let names: Vec<&str> = SIZES[usize::from(!open)..].iter().map(|size| size.1).collect();
     let tight = format!("flux_tube.tolerance={}", SHARE * tolerance);
-    let mut mode = solve(vec![format!("flux_tube.refine={names:?}"), tight.clone()])?;
+    let refined = format!("flux_tube.refine={names:?}");
+    let (mut mode, mut warnings) = solve(vec![refined.clone(), tight.clone()])?;
     let (scale, known) = (tolerance * mode.growth_rate.unwrap_or(0.0), mode.growth_rate_error.is_some());
-    // The tighter tolerance is only a means: the status is judged by the one that was asked for.
-    if scale > 0.0
-        && [mode.growth_rate_error, mode.frequency_error.or(Some(0.0))]
-            .iter()
-            .all(|error| error.is_some_and(|error| error <= scale))
-    {
-        mode.status = ModeStatus::Converged;
+    // The tighter tolerance is only a means: the status is judged by the one that was asked for. Small errors alone do
+    // not show that, since the solver may have other doubts.
+    let errors = [mode.growth_rate_error, mode.frequency_error.or(Some(0.0))];
+    let within = scale > 0.0 && errors.iter().all(|error| error.is_some_and(|error| error <= scale));
+    if within && mode.status == ModeStatus::Unconverged {
+        let (judged, doubts) = solve(vec![refined, format!("flux_tube.tolerance={tolerance}")])?;
+        if judged.status == ModeStatus::Converged {
+            (mode.status, warnings) = (judged.status, doubts);
+        }
     }
     let answer = [mode.growth_rate, mode.frequency].map(Option::unwrap_or_default);
-    let mut finding = Finding { mode, changes: IndexMap::new(), adequate_grid: None };
+    let mut finding = Finding { mode, changes: IndexMap::new(), adequate_grid: None, warnings };
     if scale <= 0.0 || !known {
         return Ok(finding);
     }
 
     let on = |grid: Grid, more: Option<String>| {
         let sizes = SIZES.iter().zip(grid).map(|((table, key, ..), size)| format!("{table}.{key}={size}"));
-        Ok::<_, Error>(rates(&solve(
-            more.into_iter().chain(sizes).chain(["flux_tube.refine=[]".into(), tight.clone()]).collect(),
-        )?))
+        let keys = more.into_iter().chain(sizes).chain(["flux_tube.refine=[]".into(), tight.clone()]);
+        solve(keys.collect()).map(|(mode, warnings)| (rates(&mode), warnings))
     };
     let scales = [answer[0].abs(), answer[1].abs().max(0.3 * answer[0].hypot(answer[1]))];
     let adequate = |grid: Grid| {
         Ok::<_, Error>(
             on(grid, None)?
+                .0
                 .is_some_and(|own| [0, 1].iter().all(|&n| (own[n] - answer[n]).abs() <= tolerance * scales[n])),
         )
     };
@@ -119,9 +125,17 @@ fn examine(worker: &Worker, case: &Case, wavenumber: &str, tolerance: f64) -> Re
         let fixed = case.to_json()["time"]["step"].as_f64().map(|step| format!("time.step={}", 0.5 * step));
         trials.push(("time_step", centre, fixed.or(scaled("courant_number", 0.5)), true));
     }
-    let (base, mut errors) = (on(centre, None)?, [finding.mode.growth_rate_error, finding.mode.frequency_error]);
+    let ((base, doubts), mut errors) =
+        (on(centre, None)?, [finding.mode.growth_rate_error, finding.mode.frequency_error]);
+    finding
+        .warnings
+        .extend(doubts.iter().filter(|_| base.is_none()).map(|doubt| format!("on a coarser grid, {doubt}")));
     for (name, grid, more, counts) in trials {
-        let Some((own, base)) = on(grid, more)?.zip(base) else {
+        let (own, doubts) = on(grid, more)?;
+        finding
+            .warnings
+            .extend(doubts.iter().filter(|_| own.is_none()).map(|doubt| format!("with {name} refined, {doubt}")));
+        let Some((own, base)) = own.zip(base) else {
             finding.mode.status = ModeStatus::Unconverged;
             continue;
         };
@@ -159,7 +173,9 @@ pub fn refine(
     });
     study::all_refused(&results)?;
     let (findings, mut changes): (Vec<&Finding>, _) = (results.iter().flatten().collect(), Vec::new());
-    let answers = findings.iter().map(|Finding { mode, adequate_grid, changes: own, .. }| {
+    let answers = findings.iter().map(|Finding { mode, adequate_grid, changes: own, warnings }| {
+        let new: Vec<_> = warnings.iter().filter(|warning| !page.warnings.contains(warning)).cloned().collect();
+        page.warnings.extend(new);
         let show = |value: Option<f64>, error: Option<f64>| value.map_or("–".into(), |value| uncertain(value, error));
         let grid =
             adequate_grid.as_ref().map(|grid| grid.values().map(usize::to_string).collect::<Vec<_>>().join(" × "));

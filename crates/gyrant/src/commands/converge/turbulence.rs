@@ -4,7 +4,7 @@
 
 use crate::case_file::Case;
 use crate::error::Error;
-use crate::study::Study;
+use crate::study::{self, Attempt, Study};
 use report::{Page, Table, uncertain};
 use run::summary::{Mean, Summary};
 use serde_json::{Map, Value, json};
@@ -50,20 +50,25 @@ pub fn refine(
     let settings = &case.to_json()["flux_tube"];
     let (trials, mut grid) = ([vec![("as given", Vec::new())], refinements(settings)].concat(), Map::new());
     grid.extend(trials.iter().flat_map(|(_, keys)| keys).map(|(key, _)| (key.to_string(), settings[key].clone())));
-    let results = study.share(trials.len(), |index, worker| {
+    let attempts = study.share(trials.len(), |index, worker| {
         // Defaults follow from one another, so all are held at the base run's values.
         let mut own = grid.clone();
         own.extend(trials[index].1.iter().map(|(key, value)| (key.to_string(), value.clone())));
         let keys: Vec<String> = own.iter().map(|(key, value)| format!("flux_tube.{key}={value}")).collect();
-        worker.run(case, &keys).inspect(|_| worker.inform(format!("done with {}", trials[index].0)))
+        let attempt = worker.run(case, &keys);
+        attempt.result.iter().for_each(|_| worker.inform(format!("done with {}", trials[index].0)));
+        attempt
     });
+    let (results, mut warnings) = Attempt::unzip(attempts);
+    warnings.iter_mut().for_each(|own| own.retain(|warning| !page.warnings.contains(warning)));
+    page.warnings
+        .extend(study::gathered(&warnings, "in every run", |index| format!("in the run \"{}\"", trials[index].0)));
     let mut answer = results[0].clone()?;
     let (base, mut rows, mut changes) = (heat_flux(&answer), Vec::new(), Map::new());
     let saturated = |run: &Summary| run.averaging.is_some_and(|window| window.saturated);
     let mut sound = results.iter().all(|run| run.as_ref().is_ok_and(saturated));
     for ((name, keys), run) in trials.iter().zip(&results).filter_map(|(trial, run)| Some((trial, run.as_ref().ok()?)))
     {
-        page.warnings.extend(run.warnings.iter().map(|warning| format!("{name}: {warning}")));
         let own = heat_flux(run);
         let matters =
             (own.mean - base.mean).abs() > (tolerance * base.mean.abs()).max(2.0 * own.error.hypot(base.error));

@@ -1,5 +1,6 @@
 //! `--vary`: one key and its values.
 
+use case::typed;
 use toml::Value;
 
 pub const MAX_POINTS: usize = 100_000;
@@ -8,6 +9,8 @@ pub const MAX_POINTS: usize = 100_000;
 pub struct Axis {
     pub key: String,
     pub values: Vec<Value>,
+    /// Whether a value that is a table changes only its own keys, rather than replace the case's.
+    merges: bool,
 }
 
 pub fn as_number(value: &Value) -> Option<f64> {
@@ -38,18 +41,11 @@ impl Axis {
     pub fn parse(text: &str) -> Result<Self, String> {
         let usage = || "write it like --vary geometry.magnetic_shear=0.4,0.8 or --vary modes.ky=0.1:0.5:5".to_string();
         let (key, list) = text.split_once('=').filter(|(key, _)| !key.trim().is_empty()).ok_or_else(usage)?;
-        let number = |text: &str| text.trim().parse::<f64>().ok().filter(|number| number.is_finite());
+        let number = |text: &str| typed::number(text).as_ref().and_then(as_number);
         let values = match list.split(':').map(number).collect::<Vec<_>>()[..] {
             [Some(first), Some(last), Some(count)] => range([first, last, count])?,
             [Some(_), _, ..] => return Err(usage()),
-            _ => match format!("[{list}]").parse() {
-                Ok(Value::Array(values)) => values,
-                _ => {
-                    let word =
-                        |word: &str| word.parse().unwrap_or_else(|_| number(word).map_or(word.into(), Value::from));
-                    list.split(',').map(str::trim).map(word).collect()
-                }
-            },
+            _ => typed::items(list).into_iter().map(typed::value).collect(),
         };
         if values.is_empty() || values.iter().any(|value| value.as_str() == Some("")) {
             return Err(usage());
@@ -65,8 +61,27 @@ impl Axis {
         {
             Some(twice) => Err(format!("{twice} is listed twice")),
             None if values.is_empty() => Err(format!("`{key}` has no values")),
-            None => Ok(Self { key: key.split('.').map(str::trim).collect::<Vec<_>>().join("."), values }),
+            None => {
+                Ok(Self { key: key.split('.').map(str::trim).collect::<Vec<_>>().join("."), values, merges: false })
+            }
         }
+    }
+
+    pub fn merging(self) -> Self {
+        Self { merges: true, ..self }
+    }
+
+    /// The overrides that give it one of its values.
+    pub fn assignments(&self, value: &Value) -> Vec<String> {
+        fn each(key: &str, value: &Value, merges: bool) -> Vec<String> {
+            match value.as_table().filter(|_| merges) {
+                Some(table) => {
+                    table.iter().flat_map(|(inner, own)| each(&format!("{key}.{inner}"), own, true)).collect()
+                }
+                None => vec![format!("{key}={value}")],
+            }
+        }
+        each(&self.key, value, self.merges)
     }
 
     pub fn numbers(&self) -> Option<Vec<f64>> {

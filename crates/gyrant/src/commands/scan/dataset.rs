@@ -30,7 +30,7 @@ pub fn species(points: &[Point]) -> IndexSet<&String> {
     points.iter().flatten().flat_map(|summary| summary.fluxes.keys()).chain(quasilinear).collect()
 }
 
-pub fn records(title: &str, axes: &[Axis], points: &[Point]) -> Records {
+pub fn records(title: &str, axes: &[Axis], points: &[Point], warnings: &[Vec<String>]) -> Records {
     let mut records = Records::default();
     records
         .attributes
@@ -52,6 +52,10 @@ pub fn records(title: &str, axes: &[Axis], points: &[Point]) -> Records {
         "1 where the run finished",
         points.iter().map(|point| f64::from(point.is_ok())),
     );
+    let counts = warnings.iter().map(|own| own.len() as f64);
+    records.add("warning_count", &outer, "1", "number of reasons to doubt the result", counts);
+    let lines = warnings.iter().map(|own| own.join("\n")).collect();
+    records.add_text("warnings", &outer, "reasons to doubt the result, one on each line", lines);
 
     // Points that share one spectrum have ky as an axis.
     let spectrum = |summary: &Summary| summary.modes.iter().map(|mode| mode.ky).collect::<Vec<_>>();

@@ -4,15 +4,20 @@ mod axis;
 mod dataset;
 mod discharge;
 mod page;
+mod reuse;
 
 pub use axis::Axis;
 pub use dataset::records;
+pub use reuse::folders;
 
+use crate::case_file::Source;
 use crate::cli::StudyOptions;
 use crate::error::Error;
 use crate::invocation::Invocation;
-use crate::study::{self, Study};
+use crate::stopping::stop_on_signals;
+use crate::study::{self, Attempt, Study};
 use axis::{MAX_POINTS, point};
+use run::Note;
 use run::summary::Summary;
 use serde_json::{Map, Value, json};
 
@@ -39,42 +44,49 @@ pub fn count(axes: &[Axis]) -> Result<usize, Error> {
 
 /// One point's overrides.
 pub fn keys(axes: &[Axis], index: usize) -> Vec<String> {
-    point(axes, index).iter().map(|(key, value)| format!("{key}={value}")).collect()
+    axes.iter().zip(point(axes, index)).flat_map(|(axis, (_, value))| axis.assignments(value)).collect()
 }
 
 pub fn command(invocation: &Invocation, options: &StudyOptions, axes: &[Axis]) -> Result<(), Error> {
-    let (count, keys) = (count(axes)?, |index: usize| keys(axes, index));
+    let (stop, count, keys) = (stop_on_signals()?, count(axes)?, |index: usize| keys(axes, index));
     // The case may be whole only with the varied keys, and only at some of their values.
     let load = |index: usize| invocation.load_with(&options.case, &keys(index));
     let case = (0..count).step_by(count.div_ceil(50)).find_map(|index| load(index).ok()).map_or_else(|| load(0), Ok)?;
-    case.notes().for_each(|note| invocation.note(note));
+    case.notes().filter(|note| matches!(note, Note::Information(_))).for_each(|note| invocation.note(note));
+    let all = invocation.all();
+    let source = all.agree(Source::find(&options.case.case), Error::Refused)?;
+    let resolve = |keys: &[String]| source.resolve(&[&options.case.set, keys].concat());
 
-    let study = Study::open(invocation, options, &format!("{}-scan", case.name), page::file_names())?;
-    let points: Vec<Point> = study.share(count, |index, worker| {
-        let result = worker.run(&case, &keys(index));
-        if !matches!(result, Err(Error::Interrupted(_))) {
-            let status = if result.is_ok() { "finished" } else { "failed" };
-            worker.inform(format!("point {} of {count} {status}: {}", index + 1, keys(index).join(", ")));
+    let study = Study::open(invocation, options, (&case, "scan"), page::file_names(), stop)?;
+    let folders = all.broadcast(|| folders(&study.points, axes, &resolve))?;
+    let attempts = study.share(count, |index, worker| {
+        let keys = keys(index);
+        let attempt = worker.run_in(&folders[index], &keys, || resolve(&keys));
+        if !matches!(attempt.result, Err(Error::Interrupted(_))) {
+            let status = if attempt.result.is_ok() { "finished" } else { "failed" };
+            worker.inform(format!("point {} of {count} {status}: {}", index + 1, keys.join(", ")));
         }
-        result
+        attempt
     });
+    let described = attempts.iter().enumerate().map(|(index, attempt)| {
+        let values: Map<String, Value> =
+            point(axes, index).into_iter().map(|(key, value)| (key.into(), json!(value))).collect();
+        attempt.described(json!({ "values": values, "folder": folders[index] }))
+    });
+    let (described, (points, warnings)) = (described.collect::<Vec<_>>(), Attempt::unzip(attempts));
     study::all_refused(&points)?;
     let (status, result) =
         study::ending(points.iter().filter_map(|point| point.as_ref().err()), &format!("{count} points"));
-    let described = points.iter().enumerate().map(|(index, outcome)| {
-        let values: Map<String, Value> =
-            point(axes, index).into_iter().map(|(key, value)| (key.into(), json!(value))).collect();
-        study::described(json!({ "values": values, "folder": study::run_folder(&keys(index)) }), outcome)
-    });
+    let page = page::page(case.title(), axes, &points, &warnings).map_err(|error| Error::Failed(error.to_string()))?;
     let summary = json!({
         "format": study::FORMAT,
         "study": "scan",
         "status": status,
         "title": case.title(),
         "keys": axes.iter().map(|axis| &axis.key).collect::<Vec<_>>(),
-        "points": described.collect::<Vec<_>>(),
+        "points": described,
+        "warnings": page.warnings,
     });
-    let page = page::page(case.title(), axes, &points).map_err(|error| Error::Failed(error.to_string()))?;
-    study.finish(&summary, Some(&dataset::records(case.title(), axes, &points)), page)?;
+    study.finish(&summary, Some(&dataset::records(case.title(), axes, &points, &warnings)), page)?;
     result
 }

@@ -96,8 +96,9 @@ fn curves(axes: &[Axis], along: usize, points: &[Point], read: fn(&Summary) -> V
     curves.into_values().step_by(spread).collect()
 }
 
-/// Each run's own table of results, behind its point's values.
-fn tables(axes: &[Axis], points: &[Point]) -> Vec<Table> {
+/// Each run's own table of results, behind its point's values. If any has warnings, a last column counts them.
+fn tables(axes: &[Axis], points: &[Point], warnings: &[Vec<String>]) -> Vec<Table> {
+    let warned = warnings.iter().any(|own| !own.is_empty());
     let mut tables = IndexMap::<Vec<String>, Vec<Vec<String>>>::new();
     for (index, outcome) in points.iter().enumerate() {
         let own = match outcome.as_ref().map(report::tables).map(|tables| tables.into_iter().next()) {
@@ -107,30 +108,31 @@ fn tables(axes: &[Axis], points: &[Point]) -> Vec<Table> {
         };
         let (keys, values): (Vec<String>, Vec<String>) =
             point(axes, index).into_iter().map(|(key, value)| (key.into(), shown(value))).unzip();
+        let [heading, count] =
+            ["warnings".into(), warnings[index].len().to_string()].map(|cell| Vec::from_iter(warned.then_some(cell)));
         tables
-            .entry([keys, own.heading].concat())
+            .entry([keys, own.heading, heading].concat())
             .or_default()
-            .extend(own.rows.into_iter().map(|row| [values.clone(), row].concat()));
+            .extend(own.rows.into_iter().map(|row| [values.clone(), row, count.clone()].concat()));
     }
     tables.into_iter().map(|(heading, rows)| Table { heading, rows }).collect()
 }
 
-pub fn page(title: &str, axes: &[Axis], points: &[Point]) -> Drawn<Page> {
+pub fn page(title: &str, axes: &[Axis], points: &[Point], warnings: &[Vec<String>]) -> Drawn<Page> {
+    let place = |index: usize| {
+        let values = point(axes, index).into_iter().map(|(key, value)| format!("{key} = {value}"));
+        format!("at {}", values.collect::<Vec<_>>().join(", "))
+    };
     let mut page = Page {
         title: title.into(),
         introduction: format!("A scan of {} points, each with its own folder and report under points/.", points.len()),
-        tables: tables(axes, points),
+        warnings: crate::study::gathered(warnings, "at every point", place),
+        tables: tables(axes, points, warnings),
         ..Page::default()
     };
     for (index, outcome) in points.iter().enumerate() {
-        let place =
-            point(axes, index).iter().map(|(key, value)| format!("{key} = {value}")).collect::<Vec<_>>().join(", ");
-        match outcome {
-            Ok(summary) => {
-                page.warnings.extend(summary.warnings.iter().map(|warning| format!("at {place}, {warning}")))
-            }
-            Err(Error::Interrupted(_)) => {}
-            Err(error) => page.warnings.push(format!("the run at {place} failed: {error}")),
+        if let Err(error @ (Error::Failed(_) | Error::Refused(_))) = outcome {
+            page.warnings.push(format!("the run {} failed: {error}", place(index)));
         }
     }
     for ((along, axis), (name, label, read)) in

@@ -1,30 +1,38 @@
 //! Many runs of one case, each in a folder of its own, shared out among ranks and threads.
 
+mod points;
+
+pub use points::{EarlierRun, Points, run_folder};
+
 use crate::case_file::Case;
 use crate::cli::StudyOptions;
-use crate::commands::run::{Job, finished, stop_on_signals};
+use crate::commands::run::{Job, finished};
 use crate::error::Error;
 use crate::invocation::Invocation;
+use crate::stopping::Attended;
 use parallel::{Message, World};
 use report::Page;
 use run::records::Records;
 use run::summary::Summary;
-use run::{Console, Existing, Folder, FolderError, Note, RESULTS_FILE, SUMMARY_FILE};
+use run::{Console, Folder, FolderError, Note, RESULTS_FILE, SUMMARY_FILE};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Instant;
 
 /// The format of a study's `summary.json`.
 pub const FORMAT: u32 = 1;
-const RUNS: &str = "points";
 
 pub struct Study<'a> {
     invocation: &'a Invocation<'a>,
     pub path: PathBuf,
     /// On the root.
     folder: Option<Folder>,
+    pub points: Points,
+    /// The files that its page may show.
+    plots: Vec<String>,
     stop: Arc<AtomicBool>,
     deadline: Option<Instant>,
 }
@@ -32,27 +40,56 @@ pub struct Study<'a> {
 /// A part of the ranks and threads, which makes one run at a time.
 pub struct Worker<'a> {
     job: Job<'a>,
-    path: &'a Path,
+    points: &'a Points,
 }
 
-/// The folder of the run that has these keys, within its study's. It names them, and does not depend on
-/// what other runs there are.
-pub fn run_folder(keys: &[String]) -> String {
-    let all = keys.join(",");
-    let readable = all.chars().map(|c| if c.is_ascii_alphanumeric() || ".=-_".contains(c) { c } else { '_' });
-    format!("{RUNS}/{:08x}-{}", crc32fast::hash(all.as_bytes()), readable.take(100).collect::<String>())
+/// How one run of a study went. One that did not finish has its warnings too, and they may say why.
+#[derive(Clone, Deserialize, Serialize)]
+pub struct Attempt {
+    pub result: Result<Summary, Error>,
+    pub warnings: Vec<String>,
+}
+
+impl Attempt {
+    /// From a job's answer, and its case if that was valid.
+    pub fn of(answer: Result<Summary, Error>, case: Option<&Case>) -> Self {
+        let warnings =
+            answer.as_ref().map_or_else(|_| case.map(Case::warnings).unwrap_or_default(), |own| own.warnings.clone());
+        Self { result: answer.and_then(finished), warnings }
+    }
+
+    fn stopped() -> Self {
+        Self::of(Err(Error::Interrupted("it was interrupted; add --resume to continue".into())), None)
+    }
+
+    pub fn unzip(attempts: Vec<Self>) -> (Vec<Result<Summary, Error>>, Vec<Vec<String>>) {
+        attempts.into_iter().map(|attempt| (attempt.result, attempt.warnings)).unzip()
+    }
+
+    /// What tells the run from the others, and then its summary or why it has none.
+    pub fn described(&self, mut labels: Value) -> Value {
+        let own = match &self.result {
+            Ok(summary) => json!(summary),
+            Err(Error::Interrupted(_)) => json!({ "status": "interrupted" }),
+            Err(error) => json!({ "status": "failed", "failure": error.to_string() }),
+        };
+        own.as_object().into_iter().flatten().for_each(|(key, value)| labels[key] = value.clone());
+        if !self.warnings.is_empty() {
+            labels["warnings"] = json!(self.warnings);
+        }
+        labels
+    }
 }
 
 impl Worker<'_> {
     /// Runs the case with these keys as well, or goes on from what an earlier attempt left.
-    pub fn run(&self, case: &Case, keys: &[String]) -> Result<Summary, Error> {
-        let (all, job) = (&self.job.world.communicator, &self.job);
-        if all.any([job.stop.load(Ordering::Relaxed) || job.deadline.is_some_and(|at| Instant::now() >= at)]) == [true]
-        {
-            return Err(Error::Interrupted("it was interrupted; add --resume to continue".into()));
-        }
-        let (case, path) = (all.agree(case.with(keys), Error::Refused)?, self.path.join(run_folder(keys)));
-        finished(Job { folder: Some((&path, Existing::Keep)), stop: job.stop.clone(), ..*job }.run(&case)?)
+    pub fn run(&self, case: &Case, keys: &[String]) -> Attempt {
+        self.run_in(&run_folder(keys), keys, || case.with(keys))
+    }
+
+    /// The same for the case that `resolve` gives, in the folder `name`.
+    pub fn run_in(&self, name: &str, keys: &[String], resolve: impl FnOnce() -> Result<Case, Error>) -> Attempt {
+        self.points.run(&self.job, name, keys, resolve)
     }
 
     pub fn inform(&self, text: String) {
@@ -61,31 +98,23 @@ impl Worker<'_> {
 }
 
 impl<'a> Study<'a> {
-    /// `plots` are the files that its page may show.
+    /// `kind` is the command, `plots` the files that its page may show, and `stop` the flag that signals set.
     pub fn open(
         invocation: &'a Invocation,
         options: &StudyOptions,
-        name: &str,
+        (case, kind): (&Case, &str),
         plots: Vec<String>,
+        stop: Arc<AtomicBool>,
     ) -> Result<Self, Error> {
-        let (path, existing) = (options.folder.path(name), options.folder.existing());
-        let open = || {
-            let planned = [plots, [SUMMARY_FILE, RESULTS_FILE, report::PAGE].map(String::from).into()].concat();
-            let earlier = std::fs::read_dir(path.join(RUNS)).into_iter().flatten().flatten().map(|entry| entry.path());
-            let earlier: Vec<PathBuf> = earlier.filter(|run| run.join("checkpoint").is_dir()).collect();
-            let single = path.join("checkpoint").read_dir().is_ok_and(|mut files| files.next().is_some());
-            if existing == Existing::Refuse && !earlier.is_empty() || existing == Existing::Keep && single {
-                return Err(FolderError::Occupied(path.clone()));
-            }
-            let folder = Folder::open(&path, existing, &planned)?;
-            for run in earlier.iter().filter(|_| existing == Existing::Remove) {
-                Folder::open(run, Existing::Remove, &[])?;
-            }
-            Ok(folder)
+        let (all, path) = (invocation.all(), options.folder.path(&format!("{}-{kind}", case.name)));
+        let opened = {
+            // Half of an earlier study must not be left behind.
+            let _attended = Attended::begin();
+            all.is_root().then(|| Points::open(&path, kind, options.folder.existing(), &plots)).transpose()
         };
-        let all = invocation.all();
-        let folder = all.agree(all.is_root().then(open).transpose(), FolderError::Elsewhere)?;
-        Ok(Self { invocation, path, folder, stop: stop_on_signals()?, deadline: options.folder.deadline() })
+        let (folder, points) = all.agree(opened, FolderError::Elsewhere)?.unzip();
+        let points = all.broadcast(|| points.expect("the root has opened the folder"));
+        Ok(Self { invocation, path, folder, points, plots, stop, deadline: options.folder.deadline() })
     }
 
     /// Does `work` for each index, and returns all results in order on every rank. With more ranks or
@@ -109,7 +138,7 @@ impl<'a> Study<'a> {
                 device: self.invocation.device,
                 ..Job::in_memory(&world, threads)
             };
-            let worker = Worker { job, path: &self.path };
+            let worker = Worker { job, points: &self.points };
             let pieces = std::iter::from_fn(|| own.get(next.fetch_add(1, Ordering::Relaxed)));
             pieces.map(|&index| (index, work(index, &worker))).collect::<Vec<_>>()
         };
@@ -127,14 +156,17 @@ impl<'a> Study<'a> {
 
     /// Stores the results, and prints the summary or the page's tables.
     pub fn finish(mut self, summary: &Value, records: Option<&Records>, page: Page) -> Result<(), Error> {
-        let invocation = self.invocation;
+        let (invocation, _attended) = (self.invocation, Attended::begin());
         page.warnings.iter().for_each(|warning| invocation.note(Note::Warning(warning.clone())));
         let text = if invocation.json { format!("{summary:#}\n") } else { crate::table::all(&page.tables) };
         let written = self.folder.as_mut().map(|folder| {
             records.map(|records| folder.write(RESULTS_FILE, |out| records.write(out))).transpose()?;
-            let mut files =
-                page.files(report::PAGE).into_iter().chain([(SUMMARY_FILE.into(), format!("{summary:#}\n"))]);
-            files.try_for_each(|(name, text)| folder.write(&name, |out| out.write_all(text.as_bytes())))
+            let mut files = page.files(report::PAGE);
+            // A plot of an earlier attempt may be of other points.
+            let mut stale = self.plots.iter().filter(|plot| files.iter().all(|file| file.0 != **plot));
+            stale.try_for_each(|plot| folder.remove(plot))?;
+            files.push((SUMMARY_FILE.into(), format!("{summary:#}\n")));
+            files.iter().try_for_each(|(name, text)| folder.write(name, |out| out.write_all(text.as_bytes())))
         });
         invocation.print(&text)?;
         invocation.all().agree(written.transpose().map_err(|error| Error::Failed(error.to_string())), Error::Failed)?;
@@ -163,13 +195,13 @@ pub fn all_refused<T>(results: &[Result<T, Error>]) -> Result<(), Error> {
     }
 }
 
-/// What tells a run from the others, and then its summary or why it has none.
-pub fn described(mut labels: Value, result: &Result<Summary, Error>) -> Value {
-    let own = match result {
-        Ok(summary) => json!(summary),
-        Err(Error::Interrupted(_)) => json!({ "status": "interrupted" }),
-        Err(error) => json!({ "status": "failed", "failure": error.to_string() }),
-    };
-    own.as_object().into_iter().flatten().for_each(|(key, value)| labels[key] = value.clone());
-    labels
+/// The warnings of several runs for one page: first those that all have, and then each other after its run's `place`.
+pub fn gathered(warnings: &[Vec<String>], everywhere: &str, place: impl Fn(usize) -> String) -> Vec<String> {
+    let shared = |warning: &&String| warnings.len() > 1 && warnings.iter().all(|own| own.contains(warning));
+    let shared: Vec<&String> = warnings.iter().take(1).flatten().filter(shared).collect();
+    let mut lines: Vec<String> = shared.iter().map(|warning| format!("{everywhere}, {warning}")).collect();
+    for (index, own) in warnings.iter().enumerate() {
+        lines.extend(own.iter().filter(|own| !shared.contains(own)).map(|own| format!("{}, {own}", place(index))));
+    }
+    lines
 }

@@ -1,52 +1,25 @@
 //! A whole case: its tables, where it came from, and the problem that it describes.
 
+mod resume;
+
+pub use resume::{Difference, Effect};
+
 use crate::case_tables::{CaseFile, FORMAT};
 use crate::error::Error;
 use crate::examples::Example;
+use crate::migration::EDITION;
 use crate::solver::Setup;
 use crate::table::size;
 use case::{Document, Problem};
+use indexmap::IndexSet;
 use plasma::Machine;
 use run::{Dimensions, Note, Plan, Resources, Setting};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-/// The checksums of the files that a case reads: each one's name in a checkpoint, its key, and what it is of.
-const CHECKSUMS: [[&str; 3]; 2] = [
-    ["equilibrium_checksum", "geometry.file", "the equilibrium file is not the one"],
-    ["cross_section_checksum", "gas", "the cross sections are not those"],
-];
-
-/// Keys that may change when a run is resumed, since they do not alter the solution.
-const FREE_ON_RESUME: [&str; 25] = [
-    // Files are known by their checksums.
-    "geometry.file",
-    "gas.electron_cross_sections",
-    "gas.ion_cross_sections",
-    "format",
-    "title",
-    "output",
-    "parallel",
-    "time.end",
-    "time.steps",
-    "flux_tube.flux_tolerance",
-    "flux_tube.decomposition",
-    "flux_tube.saturation_constant",
-    "global_pic.cpu_share",
-    "global_pic.decomposition",
-    "global_pic.deposition",
-    "global_pic.sort_interval",
-    "global_pic.tolerance",
-    "semi_lagrangian.decomposition",
-    "semi_lagrangian.tolerance",
-    "discharge.averaged_cycles",
-    "discharge.balance",
-    "discharge.max_density",
-    "discharge.max_particles",
-    "discharge.tolerance",
-    "swarm.tolerance",
-];
+/// How a resolved case starts each warning that it keeps as a comment, and the line before them.
+const REMARKS: [&str; 2] = ["# warning: ", "# warnings of this case as it was first written; checksum "];
 
 /// A valid case with every default resolved.
 pub struct Case {
@@ -56,6 +29,8 @@ pub struct Case {
     pub checkpoint_interval: Duration,
     pub machine: Option<Machine>,
     file: CaseFile,
+    /// The warnings that a resolved case has kept from the one that it was made from.
+    inherited: Vec<String>,
     source: Source,
 }
 
@@ -66,6 +41,13 @@ pub struct Source {
     document: Document,
     /// Where its relative paths start.
     folder: PathBuf,
+    /// That of the defaults which its run began with.
+    edition: u64,
+}
+
+/// The override that gives a key this value of a resolved case.
+pub fn assignment(key: &str, value: &Value) -> Option<String> {
+    Some(format!("{key}={}", toml::Value::try_from(value).ok()?))
 }
 
 impl Source {
@@ -74,8 +56,14 @@ impl Source {
         if let Some(example) = path.to_str().and_then(Example::named).filter(|_| !path.is_file()) {
             return Self::example(example.name);
         }
+        let path = &*crate::spelling::from_home(path);
         let (name, folder) = (path.file_stem().unwrap_or_default(), path.parent().unwrap_or(path));
-        Ok(Self { name: name.to_string_lossy().into(), document: Document::read(path)?, folder: folder.into() })
+        Ok(Self {
+            name: name.to_string_lossy().into(),
+            document: Document::read(path)?,
+            folder: folder.into(),
+            edition: EDITION,
+        })
     }
 
     fn example(name: &str) -> Result<Self, Error> {
@@ -84,17 +72,18 @@ impl Source {
     }
 
     pub fn parse(name: &str, text: &str) -> Result<Self, Error> {
-        Ok(Self { name: name.into(), document: Document::parse(name, text)?, folder: PathBuf::new() })
+        Ok(Self { name: name.into(), document: Document::parse(name, text)?, folder: PathBuf::new(), edition: EDITION })
     }
 
     /// Applies `KEY=VALUE` overrides, and fills in the defaults.
     pub fn resolve(&self, overrides: &[impl AsRef<str>]) -> Result<Case, Error> {
         numerics::simd::chosen_level().map_err(Error::Refused)?;
         let mut source = self.clone();
-        let Self { name, document, folder } = &mut source;
+        let Self { name, document, folder, .. } = &mut source;
         overrides.iter().try_for_each(|assignment| document.set(assignment.as_ref()))?;
+        crate::spelling::normalise(document.table_mut());
         // A later format may have keys that this one lacks, so it is refused first.
-        if document.peek("format").and_then(toml::Value::as_integer).is_some_and(|format| format != i64::from(FORMAT)) {
+        if document.peek("format").and_then(case::typed::whole).is_some_and(|format| format != i64::from(FORMAT)) {
             let problem =
                 Problem::new("format", "this version of Gyrant reads case format 1 only", "use a later version");
             return Err(document.explain(problem).into());
@@ -102,7 +91,14 @@ impl Source {
         let mut file = CaseFile::read(document)?;
         let (setup, checkpoint_interval, machine) =
             file.resolve(name, folder).map_err(|problem| document.explain(problem))?;
-        Ok(Case { name: name.clone(), setup, checkpoint_interval, machine, file, source })
+        let mut case =
+            Case { name: name.clone(), setup, checkpoint_interval, machine, file, inherited: Vec::new(), source };
+        let text = case.source.document.text();
+        if text.contains(REMARKS[1]) && text.contains(&case.heading_of_warnings()) {
+            case.inherited =
+                text.lines().filter_map(|line| serde_json::from_str(line.strip_prefix(REMARKS[0])?).ok()).collect();
+        }
+        Ok(case)
     }
 }
 
@@ -129,10 +125,16 @@ impl Case {
         self.source.document.explain(problem).into()
     }
 
-    /// What to tell the user before a run. The machine's warnings come with its results.
+    /// Every doubt that is known before the run, each once.
+    pub fn warnings(&self) -> Vec<String> {
+        let own = self.setup.warnings().iter().chain(self.machine.iter().flat_map(|machine| &machine.warnings));
+        self.inherited.iter().chain(own).collect::<IndexSet<_>>().into_iter().cloned().collect()
+    }
+
+    /// What to tell the user before a run.
     pub fn notes(&self) -> impl Iterator<Item = Note> {
         let inferred = self.machine.iter().flat_map(|machine| &machine.notes).cloned().map(Note::Information);
-        inferred.chain(self.setup.warnings().iter().cloned().map(Note::Warning))
+        inferred.chain(self.warnings().into_iter().map(Note::Warning))
     }
 
     /// Its flux tube, for a command that knows no other solver.
@@ -177,7 +179,7 @@ impl Case {
         let (machine, species): (_, Vec<_>) = match (&self.machine, &self.setup) {
             (Some(machine), Setup::FluxTube(tube)) => (machine, tube.plasma().kinetic.iter().collect()),
             (Some(machine), Setup::GlobalPic(global)) => (machine, global.kinetic_species().collect()),
-            _ => return Setting::default(),
+            _ => return Setting { warnings: self.warnings(), ..Setting::default() },
         };
         let drive = |s: &plasma::Species| (s.name.clone(), s.density * s.temperature * s.temperature_gradient);
         let dimensions = machine.references.map(|references| Dimensions {
@@ -190,17 +192,7 @@ impl Case {
             volume_slope: machine.surface.facts().volume_slope,
             heat_drives: species.iter().copied().map(drive).collect(),
         });
-        Setting { surface: machine.labels(), dimensions, warnings: machine.warnings.clone() }
-    }
-
-    /// What a checkpoint keeps, to tell whether a later case is the same.
-    pub fn identity(&self) -> Value {
-        let mut identity = self.to_json();
-        self.machine.iter().for_each(|machine| identity[CHECKSUMS[0][0]] = machine.checksum.into());
-        if let Setup::Discharge(setup) = &self.setup {
-            identity[CHECKSUMS[1][0]] = setup.checksum.into();
-        }
-        identity
+        Setting { surface: machine.labels(), dimensions, warnings: self.warnings() }
     }
 
     pub fn title(&self) -> &str {
@@ -224,6 +216,24 @@ impl Case {
         let short: String = plain.lines().map(|line| shorten(line).unwrap_or(line.into()) + "\n").collect();
         // A line of a long title must stay as it is.
         if short.parse::<toml::Table>().ok() == plain.parse().ok() { short } else { plain }
+    }
+
+    fn heading_of_warnings(&self) -> String {
+        format!("{}{:08x}", REMARKS[1], crc32fast::hash(self.identity().to_string().as_bytes()))
+    }
+
+    /// A run's `case.toml`. Resolving hides the causes of some warnings, such as a value that was moved, so it keeps them
+    /// as comments. They hold for as long as the case is not changed.
+    pub fn stored_text(&self) -> String {
+        let lines: String =
+            self.warnings().into_iter().map(|text| format!("{}{}\n", REMARKS[0], Value::from(text))).collect();
+        // TOML allows no DEL in a comment.
+        let lines = lines.replace('\u{7f}', "\\u007f");
+        if lines.is_empty() {
+            self.to_toml()
+        } else {
+            format!("{}\n{}\n{lines}", self.to_toml(), self.heading_of_warnings())
+        }
     }
 
     pub fn to_json(&self) -> Value {
@@ -252,43 +262,5 @@ impl Case {
         let remedy =
             format!("use a smaller size in [{table}], precision = \"f32\", more nodes, or a job with more memory");
         Err(self.refusal(Problem::new(table, cause, remedy)))
-    }
-
-    /// Refuses to continue a run that was started from `stored` if the solution would differ.
-    pub fn check_resumable(&self, stored: &Value) -> Result<(), Error> {
-        // Keys that are newer than the stored case take their defaults.
-        let mut stored = stored.clone();
-        for [name, key, what] in CHECKSUMS {
-            let checksum = stored.as_object_mut().and_then(|keys| keys.shift_remove(name));
-            if checksum.is_some_and(|checksum| checksum != self.identity()[name]) {
-                let cause = format!("cannot resume with changed physics: {what} that the run began with");
-                return Err(self.refusal(Problem::new(key, cause, "restore it, or add --overwrite")));
-            }
-        }
-        let resolved = CaseFile::from_json(&stored)
-            .and_then(|mut file| file.resolve("", &self.source.folder).ok().map(|_| file.to_json()));
-        let Some((key, before, now)) = first_change("", resolved.as_ref().unwrap_or(&stored), &self.to_json()) else {
-            return Ok(());
-        };
-        let show = |value: Value| if value.is_null() { "unset".into() } else { value.to_string() };
-        let cause =
-            format!("cannot resume with changed physics: `{key}` was {} and is now {}", show(before), show(now));
-        Err(self.refusal(Problem::new(key, cause, "restore it, or start again with --overwrite or another --out")))
-    }
-}
-
-fn first_change(path: &str, before: &Value, now: &Value) -> Option<(String, Value, Value)> {
-    match (before, now) {
-        // A profile file is known by the keys that it has filled.
-        _ if path == "profiles" => first_change("profiles.drive_width", &before["drive_width"], &now["drive_width"]),
-        _ if FREE_ON_RESUME.contains(&path) => None,
-        // Arrays are stored in the order of the species, so that order must not change either.
-        (Value::Object(old), Value::Object(new)) if path == "species" && !old.keys().eq(new.keys()) => {
-            Some((path.into(), old.keys().cloned().collect(), new.keys().cloned().collect()))
-        }
-        (Value::Object(old), Value::Object(new)) => old.keys().chain(new.keys()).find_map(|key| {
-            first_change(&if path.is_empty() { key.clone() } else { format!("{path}.{key}") }, &before[key], &now[key])
-        }),
-        _ => (before != now).then(|| (path.into(), before.clone(), now.clone())),
     }
 }

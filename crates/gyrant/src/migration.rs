@@ -1,0 +1,56 @@
+//! The defaults that have changed, so that a stored run resumes with the scheme that it began with.
+//!
+//! A checkpoint records the edition of the defaults under which its run began. One that has none is of edition 0, the
+//! first release's.
+
+use Before::{Computed, Was};
+use serde_json::Value;
+
+/// That of this version. It rises with each release that changes a default.
+pub const EDITION: u64 = 1;
+/// Its name in a checkpoint's case.
+pub const EDITION_KEY: &str = "edition_of_defaults";
+
+/// A default, before it changed.
+#[derive(Clone, Copy)]
+pub enum Before {
+    /// This TOML value. The key may be new, and then names what the solver did without it.
+    Was(&'static str),
+    /// It depended on the plasma, so only a run's own stored case tells it.
+    #[cfg_attr(not(test), allow(dead_code, reason = "the table need not have such a row"))]
+    Computed,
+}
+
+/// The edition that changed a default, its dotted key, and what it was.
+pub type Change = (u64, &'static str, Before);
+
+/// A row acts only on a case whose resolved form has its key, so it needs no word on solvers or kinds of run.
+pub const CHANGES: &[Change] = &[
+    // A profile file now turns it on.
+    (1, "physics.parallel_magnetic_field", Was("false")),
+];
+
+pub fn edition(stored: &Value) -> u64 {
+    stored[EDITION_KEY].as_u64().unwrap_or(0)
+}
+
+pub fn lookup<'a>(case: &'a Value, key: &str) -> Option<&'a Value> {
+    key.split('.').try_fold(case, |table, part| table.get(part))
+}
+
+fn same(a: &Value, b: &Value) -> bool {
+    a == b || a.as_f64().is_some_and(|a| Some(a) == b.as_f64())
+}
+
+/// The keys whose defaults have changed since the run of `stored` began, each with the value that it took by default.
+/// `resolved` is the case as it is now. What was computed for that run is given only if this is its `own` case.
+pub fn earlier_defaults(changes: &[Change], stored: &Value, resolved: &Value, own: bool) -> Vec<(&'static str, Value)> {
+    let earlier = |&(_, key, before): &Change| match (before, lookup(stored, key)) {
+        (Was(text), had) => {
+            let value = serde_json::json!(case::typed::value(text));
+            lookup(resolved, key).and(had.is_none_or(|had| same(had, &value)).then_some((key, value)))
+        }
+        (Computed, had) => had.filter(|_| own).map(|had| (key, had.clone())),
+    };
+    changes.iter().filter(|change| change.0 > edition(stored)).filter_map(earlier).collect()
+}
