@@ -64,6 +64,45 @@ def test_a_scan_keeps_the_points_that_ran(tmp_path):
     assert [point["status"] for point in scan.points] == ["finished", "failed"] * 2
 
 
+def test_a_nested_override_changes_only_its_own_keys():
+    nested = {"species": {"ion": {"temperature_gradient": 9}}, "geometry": {"magnetic_shear": 1}}
+    dotted = {"species.ion.temperature_gradient": 9, "geometry.magnetic_shear": 1}
+    assert gyrant.resolve("cyclone", nested) == gyrant.resolve("cyclone", dotted)
+    assert gyrant.resolve("cyclone", nested)["species"]["ion"]["density_gradient"] == 2.22
+    rate = gyrant.run("cyclone", ONE_MODE | {"species.ion.temperature_gradient": 9}).dataset.growth_rate.item()
+    for vary in ({"species.ion": [{"temperature_gradient": 9}]}, {"species": {"ion": {"temperature_gradient": [9]}}}):
+        assert gyrant.scan("cyclone", vary, ONE_MODE).dataset.growth_rate.item() == rate
+
+
+def test_counts_names_and_paths_may_be_spelt_loosely(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert gyrant.resolve("gtc-cyclone", {"global_pic.markers": 1e6})["global_pic"]["markers"] == 1000000
+    assert gyrant.resolve("swarm", {"gas.name": "ar"})["gas"]["name"] == "Ar"
+    gyrant.run("cyclone", ONE_MODE, out="~/run", threads=np.float64(1), device="CPU")
+    assert (tmp_path / "run" / "summary.json").exists()
+    assert gyrant.resolve("~/run/case.toml")["modes"]["ky"] == [0.3]
+
+
+def test_warnings_from_the_set_up_are_data_in_runs_and_on_every_point(tmp_path):
+    idle = ONE_MODE | {"flux_tube.hyperdiffusion": 1}
+    with pytest.warns(gyrant.ResultWarning, match="no effect"):
+        results = gyrant.run("cyclone", idle, out=tmp_path / "run")
+    stored = xarray.load_dataset(tmp_path / "run" / "results.nc")
+    assert results.summary["warnings"] == list(results.dataset.warnings.values) == list(stored.warnings.values)
+    with pytest.warns(gyrant.ResultWarning, match="at point 1.*no effect"):
+        scan = gyrant.scan("cyclone", {"seed": [1, 2], "geometry.radius": [0.18]}, idle)
+    assert scan.dataset.warning_count.values.tolist() == [[1], [1]]
+    assert scan.dataset.warnings.sel(seed=2).item() == scan.points[1]["warnings"][0]
+
+
+def test_a_scan_in_a_folder_keeps_its_points_and_refuses_other_physics(tmp_path):
+    first = gyrant.scan("cyclone", {"geometry.magnetic_shear": [1]}, ONE_MODE, out=tmp_path)
+    longer = gyrant.scan("cyclone", {"geometry.magnetic_shear": np.array([0.8, 1.0])}, ONE_MODE, out=tmp_path)
+    assert longer.points[1] == first.points[0]
+    with pytest.raises(gyrant.CaseError, match="changed physics"):
+        gyrant.scan("cyclone", {"geometry.magnetic_shear": [0.6]}, {"modes.ky": 0.2}, out=tmp_path)
+
+
 def test_other_threads_run_meanwhile_and_ctrl_c_leaves_a_checkpoint(tmp_path):
     # A background job inherits an ignored SIGINT.
     signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -133,6 +133,19 @@ def test_a_build_without_mpi_refuses_to_run_copies(tmp_path):
     assert not (tmp_path / "run").exists()
 
 
+def test_tasks_of_a_slurm_step_with_folders_of_their_own_work_apart(tmp_path):
+    # MPI connects them, and they see only Slurm's variables for their place.
+    script = (
+        "export SLURM_PROCID=$OMPI_COMM_WORLD_RANK SLURM_STEP_NUM_TASKS=2; unset OMPI_COMM_WORLD_RANK; "
+        'exec "$0" run cyclone --set modes.ky=0.$((SLURM_PROCID + 2)) --out $SLURM_PROCID'
+    )
+    subprocess.run(
+        [*MPIRUN, "-n", "2", "sh", "-c", script, MPI_BUILD / "gyrant"], cwd=tmp_path, timeout=120, check=True
+    )
+    summaries = [json.loads((tmp_path / task / "summary.json").read_text("utf-8")) for task in "01"]
+    assert [(own["modes"][0]["ky"], own["performance"]["ranks"]) for own in summaries] == [(0.2, 1), (0.3, 1)]
+
+
 def test_the_trace_holds_every_rank_and_thread(tmp_path):
     keys = [*EVERYTHING, "flux_tube.decomposition.ky=2", "parallel.overlap=true"]
     launch(2, "two-scale", tmp_path, keys, "--trace", tmp_path / "trace.json")

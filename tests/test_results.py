@@ -26,6 +26,14 @@ def test_linear_results_agree_with_the_summary(run, tmp_path):
         assert found.theta[int(np.nanargmax(size))] == pytest.approx(0, abs=1e-9)
 
 
+def test_a_scans_warnings_lie_along_its_keys(gyrant, tmp_path):
+    keys = ["--set", "modes.ky=0.3", "--vary", "time.end=1,500", "--vary", "seed=1,2"]
+    points = gyrant("scan", "cyclone", *keys, "--out", "run")["points"]
+    results = open_results(tmp_path)
+    assert results.warning_count.values.tolist() == [[1, 1], [0, 0]]
+    assert results.warnings.values.ravel().tolist() == ["\n".join(point.get("warnings", [])) for point in points]
+
+
 def test_turbulent_spectra_and_pictures_agree_with_each_other(run, shared, tmp_path):
     summary = run(shared / "cases/cyclone-turbulence.toml", "time.end=2")
     results = open_results(tmp_path)

@@ -107,10 +107,11 @@ impl<'a> Study<'a> {
         stop: Arc<AtomicBool>,
     ) -> Result<Self, Error> {
         let (all, path) = (invocation.all(), options.folder.path(&format!("{}-{kind}", case.name)));
+        let files = [&plots[..], &[SUMMARY_FILE, RESULTS_FILE, report::PAGE].map(String::from)].concat();
         let opened = {
             // Half of an earlier study must not be left behind.
             let _attended = Attended::begin();
-            all.is_root().then(|| Points::open(&path, kind, options.folder.existing(), &plots)).transpose()
+            all.is_root().then(|| Points::open(&path, kind, options.folder.existing(), &files)).transpose()
         };
         let (folder, points) = all.agree(opened, FolderError::Elsewhere)?.unzip();
         let points = all.broadcast(|| points.expect("the root has opened the folder"));

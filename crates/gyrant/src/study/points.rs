@@ -85,10 +85,10 @@ fn folders(path: &Path) -> Vec<String> {
 }
 
 impl Points {
-    /// Locks the folder of a study of this `kind`, and removes an earlier one if that is asked for. `plots` are the files
-    /// that its page may show.
-    pub fn open(path: &Path, kind: &str, existing: Existing, plots: &[String]) -> Result<(Folder, Self), FolderError> {
-        let planned = [plots, &[STUDY_FILE, SUMMARY_FILE, RESULTS_FILE, report::PAGE].map(String::from)].concat();
+    /// Locks the folder of a study of this `kind`, and removes an earlier one if that is asked for. `files` are those
+    /// that its results may go in.
+    pub fn open(path: &Path, kind: &str, existing: Existing, files: &[String]) -> Result<(Folder, Self), FolderError> {
+        let planned = [files, &[STUDY_FILE.into()]].concat();
         let (names, ledger) = (folders(path), read::<Ledger>(&path.join(STUDY_FILE)));
         let has_runs = holds_run(path) || names.iter().any(|name| holds_run(&path.join(name)));
         // A study whose runs were all refused has nothing to lose.

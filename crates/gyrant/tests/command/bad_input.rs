@@ -1,4 +1,4 @@
-use crate::Sandbox;
+use crate::{Reply, SKETCH, Sandbox};
 
 fn cyclone(sandbox: &Sandbox) -> String {
     sandbox.gyrant(&["examples", "cyclone"]).expect(0, &[]).out
@@ -81,5 +81,69 @@ fn no_extreme_value_of_any_key_causes_a_fault() {
                 }
             }
         }
+    }
+}
+
+#[test]
+fn values_may_be_spelt_as_people_type_them() {
+    let sandbox = Sandbox::new();
+    let resolved =
+        |case: &str, key: &str| sandbox.gyrant(&["check", case, "--json", "--set", key]).json()["case"].clone();
+    for (case, key, typed, plain) in [
+        ("gtc-cyclone", "global_pic.markers", "1e6", "1000000"),
+        (
+            "gtc-cyclone",
+            "global_pic",
+            "{markers=2.5e5, max_velocity=4., integrator=RK2}",
+            "{markers=250000, max_velocity=4, integrator='rk2'}",
+        ),
+        ("gtc-cyclone", "physics.gyroaverage", "Ring", "ring"),
+        ("cyclone", "modes.ky", ".3", "0.3"),
+        ("cyclone", "modes.ky", "[.1, 2d-1]", "[0.1, 0.2]"),
+        ("cyclone", "modes.ky", "0.1,0.2", "[0.1, 0.2]"),
+        ("cyclone", "parallel.pin_threads", "True", "true"),
+        ("cyclone", "parallel.pin_threads", "yes", "true"),
+        ("cyclone", "solver", "Flux_Tube", "flux-tube"),
+        ("cyclone", "flux_tube.refine", "velocity_points", "['velocity_points']"),
+        ("cyclone", "title", "1.50", "'1.50'"),
+        ("capacitive-helium", "solver", "Discharge", "discharge"),
+        ("capacitive-helium", "gas.name", "ar", "Ar"),
+        ("capacitive-helium", "gas.name", "Argon", "Ar"),
+    ] {
+        assert_eq!(
+            resolved(case, &format!("{key}={typed}")),
+            resolved(case, &format!("{key}={plain}")),
+            "{key}={typed}"
+        );
+    }
+    // None of these has one plain meaning.
+    for key in ["modes.ky=0,3", "flux_tube.parallel_points=12.5", "seed=1e30", "seed=-1.", "physics.nonlinear=2"] {
+        sandbox.gyrant(&["check", "cyclone", "--set", key]).expect(2, &[key, "help:"]);
+    }
+    sandbox.write("case.toml", cyclone(&sandbox) + "\n[time]\nsteps = 1e3\n");
+    assert_eq!(resolved("case.toml", "seed=0")["time"]["steps"], 1000);
+    let planned = sandbox.gyrant(&["check", "cyclone", "--json", "--ranks", "1e1", "--device", "CPU"]).json();
+    assert_eq!(planned["decomposition"]["ranks"], 10);
+    let scan =
+        sandbox.study("scan", &SKETCH, "--vary parallel.pin_threads=False --vary modes.ky=.2,.3 --vary seed=1e1");
+    assert_eq!(
+        scan.json()["points"][1]["values"].to_string(),
+        r#"{"parallel.pin_threads":false,"modes.ky":0.3,"seed":10.0}"#
+    );
+}
+
+#[test]
+#[cfg(unix)]
+fn a_tilde_is_the_home_folder() {
+    let (sandbox, home) = (Sandbox::new(), Sandbox::new());
+    let at_home =
+        |mut command: std::process::Command| Reply::from(command.env("HOME", home.path("")).output().unwrap());
+    at_home(sandbox.run_command(&SKETCH, "--out=~/run --trace=~/trace.json")).expect(0, &[]);
+    assert!(home.path("trace.json").exists() && !sandbox.path("~").exists());
+    at_home(sandbox.command(&["check", "~/run/case.toml"])).expect(0, &[]);
+    for (case, keys) in
+        [("cyclone", "geometry={kind=geqdsk,file=~/lost,flux=.5}"), ("swarm", "gas.electron_cross_sections=~/lost")]
+    {
+        at_home(sandbox.command(&["check", case, "--set", keys])).expect(2, &[home.path("lost").to_str().unwrap()]);
     }
 }

@@ -3,6 +3,7 @@
 mod bad_input;
 mod discharges;
 mod faults;
+mod folders;
 mod full_f;
 mod imports;
 mod markers;
@@ -11,9 +12,10 @@ mod physics;
 mod splines;
 mod stored;
 mod studies;
+mod warnings;
 
 use serde_json::Value;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 /// Turbulence on a grid so small that a step takes about a millisecond.
@@ -25,6 +27,18 @@ const TINY: [&str; 3] = [
 ];
 /// One quick linear mode.
 const ONE_MODE: [&str; 3] = ["cyclone", "--set", "modes.ky=0.3"];
+/// A mode on a grid that is far too coarse, for tests that need only a folder's worth of results.
+const SKETCH: [&str; 9] = [
+    "cyclone",
+    "--set",
+    "modes.ky=0.3",
+    "--set",
+    "flux_tube={parallel_points=6,velocity_points=6,magnetic_moment_points=3,refine=[]}",
+    "--set",
+    "geometry.poloidal_turns=1",
+    "--set",
+    "time.steps=4",
+];
 
 /// A folder of its own for each test.
 struct Sandbox(tempfile::TempDir);
@@ -97,6 +111,26 @@ impl Sandbox {
         self.run_command(case, more).output().unwrap().into()
     }
 
+    /// A study in the folder `study`, with `more` split at spaces.
+    fn study(&self, command: &str, case: &[&str], more: &str) -> Reply {
+        self.gyrant(
+            &[&[command, "--json", "--out", "study"], case, &more.split_whitespace().collect::<Vec<_>>()].concat(),
+        )
+    }
+
+    /// Every file within a folder, with its content.
+    fn files(&self, folder: &str) -> Vec<(PathBuf, Vec<u8>)> {
+        let mut files = Vec::new();
+        for entry in std::fs::read_dir(self.path(folder)).unwrap().map(Result::unwrap) {
+            match std::fs::read(entry.path()) {
+                Ok(content) => files.push((entry.path(), content)),
+                Err(_) => files.extend(self.files(entry.path().to_str().unwrap())),
+            }
+        }
+        files.sort();
+        files
+    }
+
     /// All that a run found, without its timings.
     fn results(&self, folder: &str) -> (Value, Vec<u8>) {
         let mut summary: Value = serde_json::from_str(&self.text(&format!("{folder}/summary.json"))).unwrap();
@@ -114,4 +148,16 @@ impl Sandbox {
 
 fn number(value: &Value) -> f64 {
     value.as_f64().unwrap_or_else(|| panic!("{value} is not a number"))
+}
+
+/// Copies a folder, with or without its `hidden` files.
+fn copy(from: &Path, to: &Path, hidden: bool) {
+    std::fs::create_dir(to).unwrap();
+    for entry in std::fs::read_dir(from).unwrap().map(Result::unwrap) {
+        if entry.path().is_dir() {
+            copy(&entry.path(), &to.join(entry.file_name()), hidden);
+        } else if hidden || !entry.file_name().to_str().unwrap().starts_with('.') {
+            std::fs::copy(entry.path(), to.join(entry.file_name())).unwrap();
+        }
+    }
 }
