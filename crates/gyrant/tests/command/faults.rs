@@ -142,3 +142,46 @@ fn overwriting_is_asked_for_and_removes_only_our_files() {
     sandbox.run(&ONE_MODE, "--out . --overwrite").expect(2, &["did not write"]);
     assert_eq!(sandbox.text("case.toml"), "mine");
 }
+
+#[test]
+#[cfg(unix)]
+fn a_signal_is_honoured_in_a_step_that_would_take_an_hour() {
+    // A round of large avalanches, which needs no memory to speak of.
+    let (sandbox, keys) =
+        (Sandbox::new(), "--set electrodes={gap=0.03,voltage=-600} --set swarm.particles=1e4 --out run");
+    let child = spawn(sandbox.run_command(&["avalanche"], &format!("{keys} --threads 1")));
+    while !sandbox.path("run/checkpoint/state-000000.bin").exists() {
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    Command::new("sh").args(["-c", &format!("kill {}", child.id())]).status().unwrap();
+    let reply = Reply::from(child.wait_with_output().unwrap()).expect(3, &["given up", "gained nothing", "--resume"]);
+    assert!(reply.out == sandbox.text("run/summary.json") && reply.out.contains("\"interrupted\""));
+    // The folder is free, and its checkpoint sound.
+    sandbox.run(&["avalanche"], &format!("{keys} --resume --set seed=1")).expect(2, &["`seed` was 0"]);
+}
+
+#[test]
+#[cfg(unix)]
+fn the_time_limit_holds_while_a_case_is_being_read() {
+    let sandbox = Sandbox::new();
+    // Nothing is ever written to this pipe.
+    assert!(Command::new("mkfifo").arg(sandbox.path("case.toml")).status().unwrap().success());
+    sandbox.run(&["case.toml"], "--max-wall-time 0:00").expect(3, &["gained nothing"]);
+}
+
+#[test]
+fn jobs_that_are_too_short_to_gain_anything_say_so_and_are_then_refused() {
+    // A checkpoint holds no part of an eigenvalue search.
+    let (sandbox, keys) = (
+        Sandbox::new(),
+        "--set flux_tube.method=eigenvalue --set geometry.poloidal_turns=3 \
+        --set flux_tube.parallel_points=24 --set flux_tube.refine=[] --threads 1 --out run --resume --max-wall-time",
+    );
+    for _ in 0..3 {
+        let reply = sandbox.run(&ONE_MODE, &format!("{keys} 0")).expect(3, &["gained nothing"]);
+        assert!(reply.out.contains("gained nothing"));
+    }
+    sandbox.run(&ONE_MODE, &format!("{keys} 0")).expect(2, &["3 jobs in a row", "longer --max-wall-time"]);
+    assert!(!sandbox.run(&ONE_MODE, &format!("{keys} 1-0")).expect(0, &["resuming"]).out.contains("gained nothing"));
+    assert!(!sandbox.path("run/checkpoint/stalls.json").exists());
+}
