@@ -89,7 +89,7 @@ def test_warnings_from_the_set_up_are_data_in_runs_and_on_every_point(tmp_path):
         results = gyrant.run("cyclone", idle, out=tmp_path / "run")
     stored = xarray.load_dataset(tmp_path / "run" / "results.nc")
     assert results.summary["warnings"] == list(results.dataset.warnings.values) == list(stored.warnings.values)
-    with pytest.warns(gyrant.ResultWarning, match="at point 1.*no effect"):
+    with pytest.warns(gyrant.ResultWarning, match="at point [01].*no effect"):
         scan = gyrant.scan("cyclone", {"seed": [1, 2], "geometry.radius": [0.18]}, idle)
     assert scan.dataset.warning_count.values.tolist() == [[1], [1]]
     assert scan.dataset.warnings.sel(seed=2).item() == scan.points[1]["warnings"][0]

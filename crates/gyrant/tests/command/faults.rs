@@ -145,7 +145,7 @@ fn overwriting_is_asked_for_and_removes_only_our_files() {
 
 #[test]
 #[cfg(unix)]
-fn a_signal_is_honoured_in_a_step_that_would_take_an_hour() {
+fn a_signal_is_honoured_within_a_long_step() {
     // A round of large avalanches, which needs no memory to speak of.
     let (sandbox, keys) =
         (Sandbox::new(), "--set electrodes={gap=0.03,voltage=-600} --set swarm.particles=1e4 --out run");

@@ -9,7 +9,6 @@ use crate::invocation::Invocation;
 use crate::stopping::stop_on_signals;
 use crate::study::{self, Study};
 use report::Page;
-use run::Note;
 use serde_json::json;
 
 pub fn command(invocation: &Invocation, options: &StudyOptions, tolerance: Option<f64>) -> Result<(), Error> {
@@ -23,7 +22,8 @@ pub fn command(invocation: &Invocation, options: &StudyOptions, tolerance: Optio
             "a run of a fixed number of steps has no answer to converge\n  help: remove `time.steps`".into(),
         ));
     }
-    case.notes().filter(|note| matches!(note, Note::Information(_))).for_each(|note| invocation.note(note));
+    // A warning is best heard before the time is spent. Every run's are listed at the end.
+    case.notes().for_each(|note| invocation.note(note));
     let study = Study::open(invocation, options, (&case, "converge"), Vec::new(), stop)?;
     let case = invocation.all().agree(study.points.with_its_defaults(case), Error::Refused)?;
     let mut summary = json!({ "format": study::FORMAT, "study": "converge", "status": "", "title": case.title(), "tolerance": tolerance });

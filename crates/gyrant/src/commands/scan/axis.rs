@@ -36,6 +36,11 @@ fn range([first, last, count]: [f64; 3]) -> Result<Vec<Value>, String> {
     Ok(values.into_iter().map(|value| if whole { (value as i64).into() } else { value.into() }).collect())
 }
 
+/// An apostrophe or a bracket within a bare word opens nothing, so the commas after it still part values.
+fn words(item: &str) -> Vec<&str> {
+    if typed::value(item).as_str() == Some(item) { item.split(',').collect() } else { vec![item] }
+}
+
 impl Axis {
     /// From `KEY=A,B,C` or `KEY=FROM:TO:COUNT`.
     pub fn parse(text: &str) -> Result<Self, String> {
@@ -45,7 +50,7 @@ impl Axis {
         let values = match list.split(':').map(number).collect::<Vec<_>>()[..] {
             [Some(first), Some(last), Some(count)] => range([first, last, count])?,
             [Some(_), _, ..] => return Err(usage()),
-            _ => typed::items(list).into_iter().map(typed::value).collect(),
+            _ => typed::items(list).into_iter().flat_map(words).map(typed::value).collect(),
         };
         if values.is_empty() || values.iter().any(|value| value.as_str() == Some("")) {
             return Err(usage());
@@ -97,4 +102,21 @@ pub fn point(axes: &[Axis], mut index: usize) -> Vec<(&str, &Value)> {
         index /= axis.values.len();
     }
     values
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn commas_part_values_except_within_lists_and_quotes() {
+        for (list, toml) in [
+            ("Ann's.eqdsk,b.eqdsk", r#"["Ann's.eqdsk", "b.eqdsk"]"#),
+            ("'a,b', c", "['a,b', 'c']"),
+            ("[.1,.2],[.3]", "[[0.1, 0.2], [0.3]]"),
+            (".1:.3:3", "[0.1, 0.2, 0.3]"),
+        ] {
+            assert_eq!(Value::from(Axis::parse(&format!("key={list}")).unwrap().values), toml.parse().unwrap());
+        }
+    }
 }

@@ -17,7 +17,6 @@ use crate::invocation::Invocation;
 use crate::stopping::stop_on_signals;
 use crate::study::{self, Attempt, Study};
 use axis::{MAX_POINTS, point};
-use run::Note;
 use run::summary::Summary;
 use serde_json::{Map, Value, json};
 
@@ -52,7 +51,8 @@ pub fn command(invocation: &Invocation, options: &StudyOptions, axes: &[Axis]) -
     // The case may be whole only with the varied keys, and only at some of their values.
     let load = |index: usize| invocation.load_with(&options.case, &keys(index));
     let case = (0..count).step_by(count.div_ceil(50)).find_map(|index| load(index).ok()).map_or_else(|| load(0), Ok)?;
-    case.notes().filter(|note| matches!(note, Note::Information(_))).for_each(|note| invocation.note(note));
+    // A warning is best heard before the time is spent. Every run's are listed at the end.
+    case.notes().for_each(|note| invocation.note(note));
     let all = invocation.all();
     let source = all.agree(Source::find(&options.case.case), Error::Refused)?;
     let resolve = |keys: &[String]| source.resolve(&[&options.case.set, keys].concat());
