@@ -31,7 +31,7 @@ struct Earlier {
 
 enum Ended {
     /// The checkpoint was of a finished run, whose arrays these are.
-    Before(Records),
+    Before(Box<Records>),
     Now(Box<Ending>),
 }
 
@@ -117,7 +117,7 @@ impl Kept<'_> {
                 restored?;
             }
             if was_finished && simulation.finished() {
-                return Ok(Some(Ended::Before(run::results(simulation, controls).records)));
+                return Ok(Some(Ended::Before(run::results(simulation, controls).records.into())));
             }
             // Only now, so that --overwrite removes nothing for a run that cannot start.
             store.with_folder(|folder| {
@@ -135,7 +135,7 @@ impl Kept<'_> {
         let stalls = stalls.filter(|_| job.deadline.is_some_and(|at| Instant::now() >= at));
         match ended {
             Ok(Ended::Before(records)) => {
-                self.already_finished(Outcome { summary: finished.unwrap_or_default(), records }, readable)
+                self.already_finished(Outcome { summary: finished.unwrap_or_default(), records: *records }, readable)
             }
             Ok(Ended::Now(ending)) => Ok(self.end(*ending, stalls)),
             Err(abandoned) => Ok(self.abandon(abandoned, existing, summary, stalls)),
