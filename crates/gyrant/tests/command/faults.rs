@@ -172,11 +172,9 @@ fn the_time_limit_holds_while_a_case_is_being_read() {
 #[test]
 fn jobs_that_are_too_short_to_gain_anything_say_so_and_are_then_refused() {
     // A checkpoint holds no part of an eigenvalue search.
-    let (sandbox, keys) = (
-        Sandbox::new(),
-        "--set flux_tube.method=eigenvalue --set geometry.poloidal_turns=3 \
-        --set flux_tube.parallel_points=24 --set flux_tube.refine=[] --threads 1 --out run --resume --max-wall-time",
-    );
+    let keys = "--set flux_tube={method=eigenvalue,parallel_points=24,velocity_points=32,magnetic_moment_points=16,\
+                refine=[]} --set geometry.poloidal_turns=3 --threads 1 --out run --resume --max-wall-time";
+    let sandbox = Sandbox::new();
     for _ in 0..3 {
         let reply = sandbox.run(&ONE_MODE, &format!("{keys} 0")).expect(3, &["gained nothing"]);
         assert!(reply.out.contains("gained nothing"));
