@@ -122,6 +122,9 @@ pub struct Grid {
     pub metric: Vec<Metric>,
     /// The metric at the two points before and the two after an open tube in a stellarator.
     beyond: Option<[Metric; 4]>,
+    /// Whether an open tube's first point is outside it. θ starts at one end and stops a step short of the other,
+    /// so only then is the tube its own mirror image. Nothing is coupled to that point, and it stays zero.
+    pub omits_first: bool,
     /// Weights of the flux-surface average over z; they sum to one.
     pub average: Vec<f64>,
     /// v∥ in each species' √(T/m); it is symmetric.
@@ -177,6 +180,7 @@ impl Grid {
         let outside = [-2.0, -1.0, theta.len() as f64, theta.len() as f64 + 1.0];
         let mut grid = Self {
             beyond: open.then(|| outside.map(|z| line.metric(theta[0] + z * theta_step))),
+            omits_first: false,
             speed: Vec::new(),
             kx_step,
             wavenumbers,
@@ -253,11 +257,17 @@ impl Grid {
     /// The (z, mode) that lies `offset` points along the field line, if the tube reaches there.
     pub fn neighbour(&self, z: usize, mode: usize, offset: isize) -> Option<(usize, usize)> {
         let (target, count) = (z as isize + offset, self.theta.len() as isize);
-        let mode = match target.div_euclid(count) {
+        let linked = match target.div_euclid(count) {
             0 => mode,
             side => self.modes[mode].links[usize::from(side > 0)]?,
         };
-        Some((target.rem_euclid(count) as usize, mode))
+        let there = (target.rem_euclid(count) as usize, linked);
+        (self.holds(z, mode) && self.holds(there.0, there.1)).then_some(there)
+    }
+
+    /// Whether this (z, mode) is part of the tube.
+    pub fn holds(&self, z: usize, mode: usize) -> bool {
+        !self.omits_first || (z, mode) != (0, 0)
     }
 
     /// The weight of one v∥ point of a plane in ∫d³v.

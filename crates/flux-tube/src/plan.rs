@@ -87,6 +87,14 @@ impl Setup {
             let grids = if settings.refine.is_empty() { 1.0 } else { 1.5 };
             seconds += grids * size.mode_seconds(settings.method, settings.likely_duration(common, target));
         }
+        // A check of the numerical keys costs up to a run without them. Its grids are made only if they fit.
+        if let Some(standard) = self.standard.as_ref().filter(|_| settings.convergence_check) {
+            let (common, own) = (&standard.common, &standard.settings);
+            for target in own.targets.iter().filter(|target| !standard.doubts(settings, target).is_empty()) {
+                let size = Size::of_mode(common, target, own.likely_resolution(common, target));
+                seconds += size.mode_seconds(own.method, own.likely_duration(common, target));
+            }
+        }
         bytes.sort_by(|a, b| b.total_cmp(a));
         let each = count.div_ceil(resources.ranks);
         Plan {
@@ -97,7 +105,7 @@ impl Setup {
             unknowns,
             load: Load {
                 seconds: 0.0,
-                bytes: bytes.iter().take(resources.threads.min(each)).sum(),
+                bytes: bytes.iter().take(resources.threads.min(each)).sum::<f64>() + settings.kept_bytes(common),
                 traffic: Vec::new(),
             },
             adaptive: common.time.steps.is_none(),

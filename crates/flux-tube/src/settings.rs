@@ -3,7 +3,7 @@
 use crate::domain::{Domain, Ranks};
 use crate::grid::{Grid, MomentRule, Resolution, VelocitySpace, Wavenumbers};
 use crate::length;
-use crate::linear::{self, Axis, Linear, Method};
+use crate::linear::{self, Axis, Linear, Method, Standard};
 use crate::nonlinear::{self, Nonlinear};
 use crate::plan::DecompositionTable;
 use crate::tube::{self, Boundary, Dissipation, Model, Tube};
@@ -48,7 +48,8 @@ pub struct FluxTubeTable {
     /// How closely v∥ is packed towards zero, from 0 (evenly) to 0.95. Default: 0.7 with kinetic electrons, except in a
     /// slab and with the `gkv` rule; else 0.
     velocity_packing: Option<f64>,
-    /// GKV's `outflow` can add free energy. Default: `absorbing`.
+    /// `symmetric` absorbs at ends that mirror each other. GKV's `outflow` can add free energy. Default: `symmetric` if
+    /// linear, else `absorbing`.
     parallel_boundary: Option<Boundary>,
     /// How a linear run finds its modes. Default: from the plasma.
     pub(crate) method: Option<Method>,
@@ -56,10 +57,13 @@ pub struct FluxTubeTable {
     pub(crate) eigenmodes: Option<usize>,
     /// C in a linear run's quasilinear fluxes. Default: 16.
     pub(crate) saturation_constant: Option<f64>,
-    /// The sizes that a linear run refines. Default: those left out.
+    /// The sizes that a linear run refines; `[]` is a quick look, on the first grid. Default: those left out.
     pub(crate) refine: Option<Vec<Axis>>,
-    /// The relative change at which that refinement stops. Default: 0.01.
+    /// The relative error within which a linear mode is `converged`. Default: 0.01.
     pub(crate) tolerance: Option<f64>,
+    /// Whether a linear run measures the error from the numerical keys that the case sets. If not, its modes are
+    /// `unconverged`. Default: true, except in a quick look and with `time.steps`.
+    pub(crate) convergence_check: Option<bool>,
     /// The relative error of the heat flux at which a nonlinear run stops. Default: 0.07, or 0 if an end is given.
     pub(crate) flux_tolerance: Option<f64>,
     /// ν_⊥ of a nonlinear run. Default: 0.3 v_t/R₀; with kinetic electrons, more in proportion to a largest ky beyond
@@ -97,6 +101,56 @@ pub struct Tables<'a> {
     pub machine: Option<&'a Machine>,
 }
 
+/// The numerics that are not sizes.
+#[derive(Clone, Copy)]
+pub(crate) struct Scheme {
+    pub velocity_space: VelocitySpace,
+    pub boundary: Boundary,
+    pub dissipation: Dissipation,
+    pub drift_limit: f64,
+    pub courant_number: f64,
+}
+
+impl FluxTubeTable {
+    /// Fills in its defaults. `transit` is ω_t.
+    fn scheme(&mut self, nonlinear: bool, trapping: bool, transit: f64) -> Result<Scheme, Problem> {
+        let number = |key: &str, value: &mut Option<f64>, default: f64, range| {
+            within(&format!("flux_tube.{key}"), *value.get_or_insert(rounded(default)), range)
+        };
+        // Grid-scale structure is made by streaming, so it is damped at a fraction of the transit rate:
+        // about what third-order upwinding would give a resonant ion on the grid of a nonlinear run.
+        // Undamped, it recurs and gives weak modes spurious growth.
+        let along_z = if nonlinear { 0.35 } else { 0.14 } * transit;
+        let dissipation = Dissipation {
+            parallel: number("parallel_dissipation", &mut self.parallel_dissipation, along_z, 0.0..=1e9)?,
+            velocity: number("velocity_dissipation", &mut self.velocity_dissipation, 0.042 * transit, 0.0..=1e9)?,
+            gain_limit: number("dissipation_gain_limit", &mut self.dissipation_gain_limit, 10.0, 1.0..=1e9)?,
+            ..Dissipation::default()
+        };
+        let moment_rule = *self.magnetic_moment_rule.get_or_insert(MomentRule::Midpoint);
+        let (widest, packing) = (
+            if nonlinear { 4.0 } else { 4.5 },
+            if trapping && moment_rule == MomentRule::Midpoint { 0.7 } else { 0.0 },
+        );
+        let velocity_space = VelocitySpace {
+            max_velocity: number("max_velocity", &mut self.max_velocity, widest, 2.0..=10.0)?,
+            packing: number("velocity_packing", &mut self.velocity_packing, packing, 0.0..=0.95)?,
+            moment_rule,
+        };
+        Ok(Scheme {
+            drift_limit: number("drift_limit", &mut self.drift_limit, 2.0, 1.0..=1e9)?,
+            courant_number: number("courant_number", &mut self.courant_number, 1.0, 1e-3..=10.0)?,
+            boundary: *self.parallel_boundary.get_or_insert(if nonlinear {
+                Boundary::Absorbing
+            } else {
+                Boundary::Symmetric
+            }),
+            velocity_space,
+            dissipation,
+        })
+    }
+}
+
 /// What linear and nonlinear runs have in common.
 #[derive(Clone)]
 pub(crate) struct Common {
@@ -124,7 +178,10 @@ pub(crate) struct Common {
 
 impl Common {
     pub fn model(&self, wavenumbers: Wavenumbers, resolution: Resolution, ranks: &Ranks) -> Model {
-        let grid = Grid::new(&*self.line, self.turn, wavenumbers, resolution, self.velocity_space);
+        let mut grid = Grid::new(&*self.line, self.turn, wavenumbers, resolution, self.velocity_space);
+        let open = matches!(wavenumbers, Wavenumbers::Ballooning { .. }) && grid.modes[0].links[0].is_none();
+        // A sheared flow carries the mode through the first point, and breaks the symmetry anyway.
+        grid.omits_first = self.boundary == Boundary::Symmetric && open && self.physics.flow_shear == 0.0;
         Model {
             domain: Domain::new(&grid, self.plasma.kinetic.len(), ranks),
             grid,
@@ -192,6 +249,8 @@ pub(crate) enum Kind {
 pub struct Setup {
     pub(crate) common: Common,
     pub(crate) kind: Kind,
+    /// What a linear run's numerical keys are checked against.
+    pub(crate) standard: Option<Arc<Standard>>,
     /// Settings that are allowed but are unlikely to do what was meant.
     pub warnings: Vec<String>,
 }
@@ -204,22 +263,17 @@ impl Setup {
         if tables.physics.gyroaverage == Some(Gyroaverage::Switch(false)) {
             warnings.push("`physics.gyroaverage` is for global runs: a flux tube always gyro-averages".into());
         }
-        if !nonlinear {
-            linear::choose_axes(&mut tables);
-        }
+        let coarse = if nonlinear { Vec::new() } else { linear::choose_axes(&mut tables) };
         let table = &mut *tables.flux_tube;
         // Trapped electrons, whose response is nothing like the passing ones', fill a narrow range of v∥.
         let trapping = plasma.adiabatic.is_none() && tables.geometry.kind != Some(GeometryKind::Slab);
         let defaults = if nonlinear {
             nonlinear::resolution(&*line, trapping)
         } else {
-            linear::resolution(table.refine.as_deref(), &*line, trapping, physics.collisions.is_some())
+            linear::resolution(&coarse, &*line, trapping, physics.collisions.is_some())
         };
         let count = |key: &str, value: &mut Option<usize>, default: usize, least: usize| {
             within(&format!("flux_tube.{key}"), *value.get_or_insert(default), least..=4096)
-        };
-        let number = |key: &str, value: &mut Option<f64>, default: f64, range| {
-            within(&format!("flux_tube.{key}"), *value.get_or_insert(rounded(default)), range)
         };
         let own_length = tables.geometry.poloidal_turns.is_some();
         let (poloidal_turns, turn) =
@@ -237,7 +291,6 @@ impl Setup {
                 3,
             )?,
         };
-        let moment_rule = *table.magnetic_moment_rule.get_or_insert(MomentRule::Midpoint);
         if nonlinear && tables.modes.is_some() {
             warnings.push(
                 "`[modes]` is for linear runs; a nonlinear box is set by `flux_tube.ky_min` and `ky_modes`".into(),
@@ -245,43 +298,20 @@ impl Setup {
         }
         let parallel = tables.modes.as_ref().and_then(|modes| modes.parallel.as_ref()).filter(|_| !nonlinear);
         let slowest = parallel.map(|list| list.0.iter().map(|k| k.abs()).fold(f64::INFINITY, f64::min).min(1e6));
-        // Grid-scale structure is made by streaming, so it is damped at a fraction of the transit rate:
-        // about what third-order upwinding would give a resonant ion on the grid of a nonlinear run.
-        // Undamped, it recurs and gives weak modes spurious growth.
         let transit = plasma.main_species().thermal_speed() * slowest.unwrap_or(line.metric(0.0).parallel_gradient);
         let transit = transit * length::ripple(&*line);
-        let along_z = if nonlinear { 0.35 } else { 0.14 } * transit;
-        let dissipation = Dissipation {
-            parallel: number("parallel_dissipation", &mut table.parallel_dissipation, along_z, 0.0..=1e9)?,
-            velocity: number("velocity_dissipation", &mut table.velocity_dissipation, 0.042 * transit, 0.0..=1e9)?,
-            gain_limit: number("dissipation_gain_limit", &mut table.dissipation_gain_limit, 10.0, 1.0..=1e9)?,
-            ..Dissipation::default()
-        };
-        let velocity_space = VelocitySpace {
-            max_velocity: number(
-                "max_velocity",
-                &mut table.max_velocity,
-                if nonlinear { 4.0 } else { 4.5 },
-                2.0..=10.0,
-            )?,
-            packing: number(
-                "velocity_packing",
-                &mut table.velocity_packing,
-                if trapping && moment_rule == MomentRule::Midpoint { 0.7 } else { 0.0 },
-                0.0..=0.95,
-            )?,
-            moment_rule,
-        };
+        let Scheme { velocity_space, boundary, dissipation, drift_limit, courant_number } =
+            table.scheme(nonlinear, trapping, transit)?;
         let mut common = Common {
-            drift_limit: number("drift_limit", &mut table.drift_limit, 2.0, 1.0..=1e9)?,
-            courant_number: number("courant_number", &mut table.courant_number, 1.0, 1e-3..=10.0)?,
+            drift_limit,
+            courant_number,
             // Turbulence is chaotic: its statistical error dwarfs single-precision rounding.
             precision: *tables.precision.get_or_insert(if nonlinear { Precision::F32 } else { Precision::F64 }),
             time: tables.time.clone(),
             seed: tables.seed,
             level: numerics::simd::level(),
             device: None,
-            boundary: *table.parallel_boundary.get_or_insert(Boundary::Absorbing),
+            boundary,
             line,
             turn,
             plasma,
@@ -294,12 +324,13 @@ impl Setup {
         let kind = if nonlinear {
             forbid("flux_tube.tolerance", &table.tolerance, "in a nonlinear run (it has `flux_tolerance`)")?;
             forbid("flux_tube.refine", &table.refine, "in a nonlinear run")?;
+            forbid("flux_tube.convergence_check", &table.convergence_check, "in a nonlinear run")?;
             forbid("flux_tube.method", &table.method, "in a nonlinear run")?;
             forbid("flux_tube.eigenmodes", &table.eigenmodes, "in a nonlinear run")?;
             forbid("flux_tube.saturation_constant", &table.saturation_constant, "in a nonlinear run")?;
             Kind::Nonlinear(nonlinear::Settings::resolve(&mut tables, &mut common, own_length, &mut warnings)?)
         } else {
-            Kind::Linear(linear::Settings::resolve(&mut tables, &common, &mut warnings)?)
+            Kind::Linear(linear::Settings::resolve(&mut tables, &common, &coarse, &mut warnings)?)
         };
         let longest = match &kind {
             Kind::Nonlinear(settings) => Some(settings.kx_min.min(settings.ky_min)),
@@ -310,7 +341,12 @@ impl Setup {
                 "the electrostatic Alfvén wave makes the step very short; a `physics.beta` of 1e-4 slows it".into(),
             );
         }
-        Ok(Self { common, kind, warnings })
+        let defaults = FluxTubeTable::default().scheme(nonlinear, trapping, transit)?;
+        let standard = match &kind {
+            Kind::Linear(settings) => Some(Arc::new(Standard::new(&common, settings, defaults))),
+            Kind::Nonlinear(_) => None,
+        };
+        Ok(Self { common, kind, standard, warnings })
     }
 
     pub fn nonlinear(&self) -> bool {
@@ -391,7 +427,7 @@ impl Setup {
                 if common.device.is_some() {
                     all.agree(self.prepare(&all), std::io::Error::other)?;
                 }
-                Box::new(Linear::new(common, settings.clone(), all, memory))
+                Box::new(Linear::new(common, settings.clone(), self.standard.clone(), all, memory))
             }
             Kind::Nonlinear(settings) => {
                 let ranks = Ranks { all, decomposition: plan.decomposition, overlap: plan.resources.overlap };

@@ -1,7 +1,7 @@
 //! The figures of a linear run.
 
 use crate::figure::{Data, Figure, KX, KY, TIME};
-use crate::plot::{Curve, Drawn, Lines, MOST_CURVES, math};
+use crate::plot::{Curve, Drawn, Gap, Lines, MOST_CURVES, math};
 use run::summary::{Mode, ModeStatus};
 use std::f64::consts::{LN_10, PI};
 
@@ -29,9 +29,44 @@ fn label(mode: &Mode, others: &[Mode], wavenumbers: &[Wavenumber]) -> String {
     math(&parts.chain(rank).collect::<Vec<_>>().join(", "))
 }
 
+/// What a spectrum shows of a mode: a value and its error, and what stands for them if nothing grows.
+struct Quantity {
+    value: fn(&Mode) -> [Option<f64>; 2],
+    stable: fn(&Mode) -> Gap,
+}
+
+const GROWTH_RATE: Quantity = Quantity {
+    value: |mode| [mode.growth_rate, mode.growth_rate_error],
+    stable: |mode| Gap::Below(mode.growth_rate_bound.unwrap_or(0.0)),
+};
+const FREQUENCY: Quantity = Quantity { value: |mode| [mode.frequency, mode.frequency_error], stable: |_| Gap::Absent };
+
+/// Adds a mode at `x`, divided by `scale`. The line joins only answers that are next to each other.
+fn add(curve: &mut Curve, mode: &Mode, quantity: &Quantity, [x, scale]: [f64; 2]) {
+    // The frequency and damping of a wave that nothing drives are answers, and have errors.
+    let wave = mode.status == ModeStatus::Stable && mode.frequency_error.is_some();
+    let ([value, error], answer) = ((quantity.value)(mode), wave || mode.status == ModeStatus::Converged);
+    let stable = mode.status == ModeStatus::Stable && !wave;
+    let point = value.filter(|_| !stable).map(|value| (x, value / scale, error.unwrap_or(f64::NAN) / scale));
+    if point.is_none() {
+        let gap = match (quantity.stable)(mode) {
+            _ if !stable => Gap::Unknown,
+            Gap::Below(limit) => Gap::Below(limit / scale),
+            gap => gap,
+        };
+        curve.gaps.push((x, gap));
+    }
+    let parting = (!answer || point.is_none()).then_some((f64::NAN, f64::NAN, f64::NAN));
+    for (x, y, error) in [parting, point, parting].into_iter().flatten() {
+        curve.points.push((x, y));
+        curve.errors.push(error);
+        curve.markers.push(answer);
+    }
+}
+
 /// A quantity against the first varying wavenumber, with a curve for each value of the others. Over ion
 /// and electron scales it is divided by ky, so that both show.
-fn spectrum(data: &Data, [name, scaled]: [&str; 2], value: fn(&Mode) -> [Option<f64>; 2]) -> Option<Drawn<String>> {
+fn spectrum(data: &Data, [name, scaled]: [&str; 2], quantity: &Quantity) -> Option<Drawn<String>> {
     let mut modes: Vec<Mode> = data.summary.modes.iter().filter(|mode| mode.ky > 0.0).cloned().collect();
     let wavenumbers = varying(&modes);
     let ((axis, _, position), others) = wavenumbers.split_first()?;
@@ -39,15 +74,13 @@ fn spectrum(data: &Data, [name, scaled]: [&str; 2], value: fn(&Mode) -> [Option<
     let wide = *axis == KY && modes.last()?.ky > 30.0 * modes[0].ky;
     let mut curves: Vec<Curve> = Vec::new();
     for mode in &modes {
-        let scale = if wide { mode.ky } else { 1.0 };
-        let ([Some(value), error], label) = (value(mode), label(mode, &modes, others)) else { continue };
+        let label = label(mode, &modes, others);
         let index = curves.iter().position(|curve| curve.label == label).unwrap_or(curves.len());
         curves.extend((index == curves.len()).then(|| Curve { label, ..Curve::default() }));
-        curves[index].points.push((position(mode), value / scale));
-        curves[index].errors.push(error.unwrap_or(f64::NAN) / scale);
-        curves[index].markers.push(mode.status == ModeStatus::Converged);
+        add(&mut curves[index], mode, quantity, [position(mode), if wide { mode.ky } else { 1.0 }]);
     }
-    (!curves.is_empty()).then(|| {
+    let stable = |mode: &Mode| mode.status == ModeStatus::Stable && (quantity.stable)(mode) != Gap::Absent;
+    modes.iter().any(|mode| (quantity.value)(mode)[0].is_some() || stable(mode)).then(|| {
         Lines {
             labels: [axis, if wide { scaled } else { name }],
             curves,
@@ -67,11 +100,13 @@ pub fn by_mode(data: &Data, labels: [&str; 2], curve: impl Fn(usize) -> Option<C
     (!curves.is_empty()).then(|| Lines { labels, curves, ..Lines::default() }.svg())
 }
 
-/// The index of the fastest converged mode.
+/// The index of the fastest mode that has an eigenfunction, whatever its status.
 fn fastest(data: &Data) -> Option<usize> {
-    let converged = data.summary.modes.iter().enumerate().filter(|(_, mode)| mode.status == ModeStatus::Converged);
-    let rates = converged.filter_map(|(index, mode)| Some((index, mode.growth_rate?)));
-    rates.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(index, _)| index)
+    let modes = &data.summary.modes;
+    let drawn =
+        |&index: &usize| data.row("eigenfunction_real", index).is_some_and(|row| row.iter().any(|x| x.is_finite()));
+    let rate = |&index: &usize| modes[index].growth_rate.unwrap_or(f64::MIN);
+    (0..modes.len()).rev().filter(drawn).max_by(|a, b| rate(a).total_cmp(&rate(b)))
 }
 
 /// θ/π, and the real part, imaginary part and size of a field.
@@ -82,31 +117,27 @@ fn eigenfunction(data: &Data, name: &str, mode: usize) -> Option<[Vec<f64>; 4]> 
 }
 
 /// One field of the fastest mode.
-fn field(data: &Data, name: &str, symbol: &str, label: &str) -> Option<Drawn<String>> {
-    let [theta, real, imaginary, size] = eigenfunction(data, name, fastest(data)?)?;
+fn field(data: &Data, name: &str, symbol: &str, quantity: &str) -> Option<Drawn<String>> {
+    let (modes, index) = (&data.summary.modes, fastest(data)?);
+    let [theta, real, imaginary, size] =
+        eigenfunction(data, name, index).filter(|parts| parts[3].iter().any(|size| size.is_finite()))?;
+    let angle = format!("θ/π  ({}: {})", label(&modes[index], modes, &varying(modes)), modes[index].status.name());
     let parts = [(format!("Re {symbol}"), real), (format!("Im {symbol}"), imaginary), (format!("|{symbol}|"), size)];
     let curves = parts.map(|(name, y)| Curve::new(math(&name), &theta, y));
-    Some(Lines { labels: ["θ/π", label], curves: curves.into(), ..Lines::default() }.svg())
+    Some(Lines { labels: [&angle, quantity], curves: curves.into(), ..Lines::default() }.svg())
 }
 
 pub const FIGURES: &[Figure] = &[
     Figure {
         name: "growth-rate",
-        caption: "Growth rate. Bars are the change from the next coarser grid; open circles are stable or unconverged.",
-        draw: |data| {
-            spectrum(data, ["γ (v_{ref}_/L_{ref}_)", "γ / k_{y}_ρ_{ref}_ (v_{ref}_/L_{ref}_)"], |mode| {
-                [mode.growth_rate, mode.growth_rate_error]
-            })
-        },
+        caption: "Growth rate, with its error. Triangles are stable, with a bar up to the growth that is ruled out. Open \
+                  circles are unconverged, as are crosses, which have no value.",
+        draw: |data| spectrum(data, ["γ (v_{ref}_/L_{ref}_)", "γ / k_{y}_ρ_{ref}_ (v_{ref}_/L_{ref}_)"], &GROWTH_RATE),
     },
     Figure {
         name: "frequency",
-        caption: "Frequency, positive in the ion diamagnetic direction.",
-        draw: |data| {
-            spectrum(data, ["ω (v_{ref}_/L_{ref}_)", "ω / k_{y}_ρ_{ref}_ (v_{ref}_/L_{ref}_)"], |mode| {
-                [mode.frequency, mode.frequency_error]
-            })
-        },
+        caption: "Frequency, positive in the ion diamagnetic direction. Triangles are stable; open circles and crosses are unconverged.",
+        draw: |data| spectrum(data, ["ω (v_{ref}_/L_{ref}_)", "ω / k_{y}_ρ_{ref}_ (v_{ref}_/L_{ref}_)"], &FREQUENCY),
     },
     Figure {
         name: "zonal-response",
@@ -119,7 +150,7 @@ pub const FIGURES: &[Figure] = &[
     },
     Figure {
         name: "eigenfunction",
-        caption: "The potential of the fastest mode along the field line.",
+        caption: "The potential of the fastest mode along the field line or, if nothing grows, of what decays most slowly.",
         draw: |data| field(data, "eigenfunction", "φ", "φ / φ_{peak}_"),
     },
     Figure {
@@ -134,11 +165,11 @@ pub const FIGURES: &[Figure] = &[
     },
     Figure {
         name: "envelopes",
-        caption: "The size of each growing mode's potential along the field line.",
+        caption: "The size of each potential along the field line, unless it is stable.",
         draw: |data| {
             by_mode(data, ["θ/π", "|φ| / |φ|_{peak}_"], |n| {
                 let [theta, _, _, size] = eigenfunction(data, "eigenfunction", n)?;
-                (data.summary.modes[n].status == ModeStatus::Converged).then(|| Curve::new("", &theta, size))
+                (data.summary.modes[n].status != ModeStatus::Stable).then(|| Curve::new("", &theta, size))
             })
         },
     },
@@ -155,7 +186,7 @@ pub const FIGURES: &[Figure] = &[
         name: "mode-balance",
         caption: "Powers over the free energy W of the fastest mode. Their difference tends to twice its growth rate.",
         draw: |data| {
-            let mode = fastest(data)?;
+            let mode = fastest(data).filter(|&mode| data.summary.modes[mode].growth_rate > Some(0.0))?;
             let (time, twice) = (data.row("balance_time", mode)?, 2.0 * data.summary.modes[mode].growth_rate?);
             let curves = vec![
                 Curve::new("drive", time, data.row("drive_rate", mode)?.to_vec()).marked(),
@@ -166,3 +197,32 @@ pub const FIGURES: &[Figure] = &[
         },
     },
 ];
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_spectrum_marks_stable_and_unconverged_modes_and_draws_no_line_across_them() {
+        use ModeStatus::{Converged, Stable, Unconverged};
+        let rows = [
+            (Converged, Some(0.1)),
+            (Converged, Some(0.2)),
+            (Stable, None),
+            (Converged, Some(0.3)),
+            (Unconverged, Some(0.4)),
+            (Converged, Some(0.5)),
+            (Unconverged, None),
+            (Stable, Some(-0.2)),
+        ];
+        let mut curve = Curve::default();
+        for ((status, growth_rate), x) in rows.into_iter().zip(1..) {
+            let mode = Mode { status, growth_rate, growth_rate_bound: Some(0.05), ..Mode::default() };
+            add(&mut curve, &mode, &GROWTH_RATE, [x.into(), 1.0]);
+        }
+        let pieces = curve.points.split(|point| point.0.is_nan()).filter(|piece| !piece.is_empty());
+        let pieces: Vec<Vec<f64>> = pieces.map(|piece| piece.iter().map(|point| point.0).collect()).collect();
+        assert_eq!(pieces, [vec![1.0, 2.0], vec![4.0], vec![5.0], vec![6.0]]);
+        assert_eq!(curve.gaps, [(3.0, Gap::Below(0.05)), (7.0, Gap::Unknown), (8.0, Gap::Below(0.05))]);
+    }
+}

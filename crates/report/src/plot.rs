@@ -58,6 +58,18 @@ pub struct Curve {
     pub errors: Vec<f64>,
     /// For each point that has a marker, whether it is filled.
     pub markers: Vec<bool>,
+    /// The x at which it has no value, and why.
+    pub gaps: Vec<(f64, Gap)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Gap {
+    /// The value is at most this: a triangle at zero, with a thin bar up to the limit.
+    Below(f64),
+    /// There is no value: a triangle at the foot of the plot.
+    Absent,
+    /// It is not known: a cross there.
+    Unknown,
 }
 
 impl Curve {
@@ -208,8 +220,14 @@ impl Lines<'_> {
         let points = || self.curves.iter().take(MOST_CURVES).flat_map(|curve| &curve.points);
         let bars = self.curves.iter().flat_map(|curve| curve.points.iter().zip(&curve.errors));
         let heights = points().map(|point| height(point.1)).chain(bars.flat_map(|((_, y), bar)| [y - bar, y + bar]));
-        let marked = self.curves.iter().any(|curve| !curve.markers.is_empty());
-        let x = extent(points().map(|point| across(point.0)), if marked { 0.05 } else { 0.0 });
+        let gaps = || self.curves.iter().take(MOST_CURVES).flat_map(|curve| &curve.gaps);
+        let heights =
+            heights.chain(gaps().filter_map(|gap| if let Gap::Below(limit) = gap.1 { Some(limit) } else { None }));
+        let marked = gaps().next().is_some() || self.curves.iter().any(|curve| !curve.markers.is_empty());
+        let x = extent(
+            points().map(|point| point.0).chain(gaps().map(|gap| gap.0)).map(across),
+            if marked { 0.05 } else { 0.0 },
+        );
         let y = if self.logarithmic[1] {
             let range = extent(heights, 0.01);
             range.start.floor()..range.end.ceil()
@@ -243,6 +261,21 @@ impl Lines<'_> {
                 chart.draw_series(
                     bars.map(|((x, y), bar)| PathElement::new([(x, y - bar), (x, y + bar)], colour.stroke_width(7))),
                 )?;
+                for &(x, gap) in &curve.gaps {
+                    let (foot, line) = ((across(x), y.start + 0.025 * (y.end - y.start)), colour.stroke_width(8));
+                    let triangle =
+                        |at| EmptyElement::at(at) + Polygon::new([(-28, -22), (28, -22), (0, 28)], colour.filled());
+                    match gap {
+                        Gap::Below(limit) => {
+                            let bar =
+                                PathElement::new([(foot.0, 0.0), (foot.0, limit)], colour.mix(0.5).stroke_width(5));
+                            chart.draw_series([bar])?;
+                            chart.draw_series([triangle((foot.0, 0.0))])?
+                        }
+                        Gap::Absent => chart.draw_series([triangle(foot)])?,
+                        Gap::Unknown => chart.draw_series([Cross::new(foot, 22, line)])?,
+                    };
+                }
                 for (point, &filled) in points.zip(&curve.markers).filter(|(point, _)| finite(point)) {
                     let rim = Circle::new(point, 22, colour.filled());
                     chart.draw_series(

@@ -49,7 +49,7 @@ pub(crate) fn percent(fraction: f64) -> String {
 fn modes(modes: &[Mode]) -> Table {
     let ranked = modes.iter().any(|mode| mode.rank > 1);
     type Cell = fn(&Mode) -> Option<String>;
-    let columns: [(&str, Cell); 12] = [
+    let columns: [(&str, Cell); 14] = [
         ("ky", |mode| Some(number(mode.ky))),
         ("n", |mode| Some(mode.toroidal?.to_string())),
         ("kx", |mode| (mode.kx != 0.0).then(|| number(mode.kx))),
@@ -57,7 +57,9 @@ fn modes(modes: &[Mode]) -> Table {
         ("rank", |mode| Some(mode.rank.to_string())),
         ("growth rate", |mode| Some(uncertain(mode.growth_rate?, mode.growth_rate_error))),
         ("frequency", |mode| Some(uncertain(mode.frequency?, mode.frequency_error))),
+        ("growth below", |mode| mode.growth_rate_bound.map(number)),
         ("γ (1/s)", |mode| mode.growth_rate_per_second.map(number)),
+        ("γ below (1/s)", |mode| mode.growth_rate_bound_per_second.map(number)),
         ("f (kHz)", |mode| mode.frequency_kilohertz.map(number)),
         ("zonal residual", |mode| mode.zonal_residual.map(number)),
         ("residual", |mode| Some(format!("{:.0e}", mode.residual?))),

@@ -40,6 +40,7 @@ impl Dimensions {
         summary.references = self.references();
         for mode in &mut summary.modes {
             mode.growth_rate_per_second = mode.growth_rate.map(|value| value * rate);
+            mode.growth_rate_bound_per_second = mode.growth_rate_bound.map(|value| value * rate);
             mode.frequency_kilohertz = mode.frequency.map(|value| value * kilohertz);
         }
         let heat_diffusivity =
@@ -57,6 +58,7 @@ impl Dimensions {
         }
         for (from, name, units, scale) in [
             ("growth_rate", "growth_rate_per_second", "1/s", rate),
+            ("growth_rate_bound", "growth_rate_bound_per_second", "1/s", rate),
             ("frequency", "frequency_kilohertz", "kHz", kilohertz),
             ("heat_flux", "power_megawatts", "MW", megawatts),
         ] {

@@ -156,7 +156,7 @@ fn linear_rate(model: &Model, g: &[Complex], chi: &[Complex], point: Point, spee
     let mut rate = -streaming
         * (speed * first_difference(|dz| h(dz, 0)) - force * velocity_difference(grid, velocity, |dv| h(0, dv)));
     let open = |dz: isize| grid.neighbour(z, mode, dz).is_none();
-    if model.boundary == Boundary::Absorbing && (open(-1) || open(1)) {
+    if model.boundary != Boundary::Outflow && (open(-1) || open(1)) {
         rate -= 0.5 * streaming * speed.abs() * h(0, 0);
     } else if model.boundary == Boundary::Outflow {
         let out = if open(2) { 1 } else { -1 };

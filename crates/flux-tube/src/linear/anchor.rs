@@ -1,6 +1,8 @@
 //! What an optimiser's runs keep from one to the next: each wavenumber's discretisation, so that its growth rate is a
 //! smooth function of the plasma, and its last eigenmode.
 
+use super::answer::ORDER_DOUBT;
+use super::verdict::growth_scale;
 use super::{Method, Settings, Target};
 use crate::domain::Ranks;
 use crate::grid::Resolution;
@@ -9,12 +11,14 @@ use crate::tube::{Dissipation, Model, dissipation_factors};
 use case::Problem;
 use numerics::Complex;
 use parallel::Communicator;
-use run::summary::Mode;
+use run::summary::{Mode, ModeStatus};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 #[derive(Debug)]
 pub struct Anchor {
     pub resolution: Resolution,
+    /// Whether the first run found this grid to be within the tolerance, with no extrapolation.
+    pub adequate: bool,
     /// With its limit on the gain already applied.
     dissipation: Dissipation,
     /// The nodes in μ, which would otherwise follow the weakest field.
@@ -62,14 +66,20 @@ impl Setup {
 
     /// At the grids on which a run of this problem found these modes.
     pub fn anchors(&self, modes: &[Mode]) -> Result<Anchors, Problem> {
+        let settings = self.eigenproblem()?;
         let anchor = |(target, mode): (&Target, &Mode)| {
             let [poloidal_turns, parallel_points, velocity_points, magnetic_moment_points] =
                 [0, 1, 2, 3].map(|axis| mode.resolution[axis]);
             let resolution = Resolution { poloidal_turns, parallel_points, velocity_points, magnetic_moment_points };
             let model = self.common.model(target.wavenumbers(), resolution, &Ranks::alone(&Communicator::single()));
             let parallel = model.dissipation.parallel * dissipation_factors(&model)[0];
+            let rate = Complex::new(mode.growth_rate.unwrap_or(0.0), mode.frequency.unwrap_or(0.0));
+            let extrapolation =
+                mode.growth_rate_error.filter(|_| target.sharp_edge(&self.common)).unwrap_or(0.0) / ORDER_DOUBT;
             Mutex::new(Anchor {
                 resolution,
+                adequate: mode.status != ModeStatus::Unconverged
+                    && extrapolation <= settings.tolerance * growth_scale(rate),
                 dissipation: Dissipation { parallel, gain_limit: f64::INFINITY, ..model.dissipation },
                 moment: model.grid.moment,
                 rates: Vec::new(),
@@ -77,7 +87,7 @@ impl Setup {
             })
         };
         let fastest = modes.iter().filter(|mode| mode.rank == 1);
-        Ok(Anchors(self.eigenproblem()?.targets.iter().zip(fastest).map(anchor).collect()))
+        Ok(Anchors(settings.targets.iter().zip(fastest).map(anchor).collect()))
     }
 
     /// The same problem on those grids. Its runs start from the anchors' modes, and leave theirs. One that is to `follow`
@@ -90,6 +100,6 @@ impl Setup {
             return Err(Problem::new("modes", cause, "keep their number"));
         }
         let settings = Settings { refine: Vec::new(), anchors: Some(anchors.clone()), follow, ..settings.clone() };
-        Ok(Self { kind: Kind::Linear(settings), ..self.clone() })
+        Ok(Self { kind: Kind::Linear(settings), standard: None, ..self.clone() })
     }
 }

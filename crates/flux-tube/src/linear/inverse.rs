@@ -30,9 +30,9 @@ pub struct Inverse {
 }
 
 impl Inverse {
-    pub fn new(pencil: &Pencil, pole: Complex, start: &[Complex]) -> Self {
+    pub fn new(pencil: &Pencil, resolvent: Resolvent, start: &[Complex]) -> Self {
         let arnoldi = Arnoldi::new(start, MOST_STEPS, &|g| pencil.dual(g));
-        Self { resolvent: Resolvent::new(pencil, pole), arnoldi, inner: None }
+        Self { resolvent, arnoldi, inner: None }
     }
 
     pub fn pole(&self) -> Complex {

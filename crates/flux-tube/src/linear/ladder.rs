@@ -4,6 +4,7 @@
 //! from one level to the next bounds the finer one's error. The exception is the edge of the trapped
 //! electrons, where h jumps: that error falls slowly, so it is extrapolated away.
 
+use super::roughness::Unresolved;
 use super::verdict::Verdict;
 use crate::grid::Resolution;
 use numerics::Complex;
@@ -14,11 +15,11 @@ use serde::{Deserialize, Serialize};
 const MAX_LEVEL: i32 = 5;
 const MAX_TURNS: usize = 300;
 /// The share of the tolerance that the tube's length may use.
-const LENGTH_SHARE: f64 = 0.4;
+pub const LENGTH_SHARE: f64 = 0.4;
 /// The order at which results with a sharp edge converge. docs/flux-tube.md gives the evidence.
 const EDGE_ORDER: f64 = 1.5;
 /// Grids that agree to this have found the same mode.
-const SAME_MODE: f64 = 0.3;
+pub const SAME_MODE: f64 = 0.3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -29,6 +30,24 @@ pub enum Axis {
     MagneticMomentPoints,
 }
 
+impl Axis {
+    pub const ALL: [Self; 4] =
+        [Self::PoloidalTurns, Self::ParallelPoints, Self::VelocityPoints, Self::MagneticMomentPoints];
+
+    pub fn key(self) -> &'static str {
+        [
+            "geometry.poloidal_turns",
+            "flux_tube.parallel_points",
+            "flux_tube.velocity_points",
+            "flux_tube.magnetic_moment_points",
+        ][self as usize]
+    }
+
+    pub fn of(self, grid: Resolution) -> usize {
+        [grid.poloidal_turns, grid.parallel_points, grid.velocity_points, grid.magnetic_moment_points][self as usize]
+    }
+}
+
 /// One grid and what it gave.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Trial {
@@ -37,6 +56,9 @@ pub struct Trial {
     pub verdicts: Vec<Verdict>,
     /// γ − iω of those and of their rivals, for the next grid to start from.
     pub rates: Vec<Complex>,
+    /// The faster modes that were set aside.
+    #[serde(default)]
+    pub unresolved: Vec<Unresolved>,
 }
 
 fn agree(coarse: &[Verdict], fine: &[Verdict], tolerance: f64) -> bool {
@@ -51,7 +73,18 @@ pub struct Estimate {
     pub verdicts: Vec<Verdict>,
     /// The next best answer, which it is checked against. Empty if there is none.
     pub earlier: Vec<Verdict>,
-    pub resolved: bool,
+    resolved: bool,
+    /// Whether a faster mode was set aside that a finer grid may yet resolve.
+    overshadowed: bool,
+}
+
+impl Estimate {
+    /// Whether this mode has a verdict that the refinement bears out. One may, though a slower one does not.
+    pub fn holds(&self, rank: usize, tolerance: f64) -> bool {
+        let verdict = &self.verdicts[rank];
+        let agrees = self.resolved || self.earlier.get(rank).is_some_and(|coarse| coarse.agrees(verdict, tolerance));
+        agrees && !self.overshadowed && verdict.status != ModeStatus::Unconverged
+    }
 }
 
 pub struct Standing {
@@ -77,10 +110,17 @@ pub fn refined(first: Resolution, axes: &[Axis], level: i32) -> Resolution {
     }
 }
 
+/// The next length of a tube. It grows by the same at each end.
+pub fn longer(turns: usize) -> usize {
+    turns + 2 * (turns / 4).max(1)
+}
+
 pub struct Ladder<'a> {
     pub first: Resolution,
     pub axes: &'a [Axis],
     pub tolerance: f64,
+    /// The change with the length at which a tube is long enough.
+    pub length_tolerance: f64,
     /// A tube whose ends hold less than this part of the peak |φ| is long enough without a trial.
     pub negligible_edge: f64,
     /// Whether the trapped electrons have a sharp edge.
@@ -120,7 +160,7 @@ impl Ladder<'_> {
         };
         let unchecked =
             |trial: usize| Estimate { trial, verdicts: trials[trial].verdicts.clone(), ..Estimate::default() };
-        let open = |verdict: &Verdict| verdict.status == ModeStatus::Converged && verdict.edge > self.negligible_edge;
+        let open = |verdict: &Verdict| verdict.reaches_ends(self.negligible_edge);
         let (mut turns, mut long_enough) = (self.first.poloidal_turns, None::<usize>);
         let best = best.insert(unchecked(find(0, turns)?));
         for level in 0..MAX_LEVEL {
@@ -128,12 +168,12 @@ impl Ladder<'_> {
             let known = long_enough
                 .is_some_and(|earlier| agree(&trials[earlier].verdicts, &trials[best.trial].verdicts, SAME_MODE));
             while !known && self.axes.contains(&Axis::PoloidalTurns) && best.verdicts.iter().any(open) {
-                let longer = turns + 2 * (turns / 4).max(1);
+                let longer = longer(turns);
                 if longer > MAX_TURNS {
                     return Ok(());
                 }
                 let long = find(level, longer)?;
-                if agree(&trials[best.trial].verdicts, &trials[long].verdicts, LENGTH_SHARE * self.tolerance) {
+                if agree(&trials[best.trial].verdicts, &trials[long].verdicts, self.length_tolerance) {
                     long_enough = Some(best.trial);
                     break;
                 }
@@ -152,11 +192,14 @@ impl Ladder<'_> {
                 }
                 beyond => (beyond.unwrap_or_else(|| own.clone()), best.verdicts.clone()),
             };
-            *best = Estimate { trial: fine, resolved: agree(&earlier, &verdicts, self.tolerance), verdicts, earlier };
+            let overshadowed = self.axes.contains(&Axis::ParallelPoints)
+                && trials[fine].unresolved.iter().any(Unresolved::may_be_true);
+            let resolved = agree(&earlier, &verdicts, self.tolerance);
+            *best = Estimate { trial: fine, resolved, overshadowed, verdicts, earlier };
             // Finer grids are no help to a mode that needs more time.
             let unsettled = level > 0
                 && [&coarse.verdicts, own].iter().all(|verdicts| verdicts[0].status == ModeStatus::Unconverged);
-            if best.resolved || unsettled {
+            if (resolved || unsettled) && !overshadowed {
                 break;
             }
         }

@@ -2,38 +2,49 @@
 //! the wavenumbers in turn.
 
 mod anchor;
+mod answer;
+mod check;
 mod inverse;
 mod ladder;
 mod mode;
 mod newton;
+mod parity;
 mod quasilinear;
 mod records;
+mod roughness;
 mod search;
 mod sensitivity;
 mod settings;
 mod solve;
+mod standard;
 mod structure;
+mod survey;
+mod target;
 mod verdict;
 
 pub use anchor::Anchors;
 pub use inverse::{INNER_STEPS, MOST_STEPS};
 pub use ladder::Axis;
 pub use sensitivity::Sensitivity;
-pub use settings::{Method, Settings, Target, choose_axes, resolution};
+pub use settings::{Method, Settings, choose_axes, resolution};
+pub use standard::Standard;
+pub use target::Target;
 
 use crate::cost::Size;
 use crate::domain::Ranks;
 use crate::grid::Resolution;
 use crate::settings::Common;
 use crate::tube::Model;
-use ladder::{Ladder, Standing, Trial};
-use mode::Mode;
+use ladder::{LENGTH_SHARE, Ladder, Standing, Trial};
+use mode::{Mode, Record, Stage};
 use parallel::Communicator;
 use rayon::prelude::*;
 use run::checkpoint::{Checkpoint, Snapshot};
 use run::{Failure, Note, Outcome, Progress, Simulation};
 use serde_json::Value;
+use standard::Doubt;
 use std::io;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// Refinement to 1% stops before a grid that would take one core this many seconds, by the cost model.
@@ -46,7 +57,11 @@ struct Context {
     common: Common,
     settings: Settings,
     all: Communicator,
+    /// What the solves may use.
     memory: u64,
+    /// The keys to check, and the numerics to check them against. An anchored run has none.
+    doubts: Option<Arc<Standard>>,
+    standard: Option<Box<Context>>,
 }
 
 pub struct Linear {
@@ -58,20 +73,54 @@ pub struct Linear {
 }
 
 impl Context {
-    fn standing(&self, target: &Target, trials: &[Trial]) -> Standing {
+    /// That in which a solve of this stage is made.
+    fn of(&self, stage: Stage) -> &Self {
+        self.standard.as_deref().filter(|_| stage == Stage::Standard).unwrap_or(self)
+    }
+
+    fn doubts(&self, target: &Target) -> Vec<Doubt> {
+        self.doubts.as_ref().map(|standard| standard.doubts(&self.settings, target)).unwrap_or_default()
+    }
+
+    /// Whether there is the memory for each thread to solve on such a grid.
+    fn fits(&self, target: &Target, resolution: Resolution, method: Method) -> bool {
+        let at_once = rayon::current_num_threads().min(self.settings.targets.len().div_ceil(self.all.ranks()));
+        1.25 * Size::of_mode(&self.common, target, resolution).mode_bytes(method) * at_once as f64 <= self.memory as f64
+    }
+
+    /// Whether a run by time steps may turn to eigenvalues for this wavenumber.
+    fn allows_eigenvalues(&self, target: &Target) -> bool {
+        Method::obstacle(&self.common, std::slice::from_ref(target)).is_none()
+            && self.fits(target, self.settings.first_resolution(&self.common, target), Method::Eigenvalue)
+    }
+
+    /// Passing electrons carry a mode's influence far beyond its potential.
+    fn negligible_edge(&self) -> f64 {
+        if self.common.plasma.adiabatic.is_some() { 0.02 } else { 1e-4 }
+    }
+
+    fn standing(&self, target: &Target, record: &Record) -> Standing {
+        self.standing_to(target, &record.trials, record.method(self), self.settings.tolerance)
+    }
+
+    /// With grids that are to agree to this tolerance.
+    fn standing_to(&self, target: &Target, trials: &[Trial], method: Method, tolerance: f64) -> Standing {
+        let (common, settings) = (&self.common, &self.settings);
         let affordable = |resolution: Resolution| {
-            let size = Size::of_mode(&self.common, target, resolution);
-            let at_once = rayon::current_num_threads().min(self.settings.targets.len().div_ceil(self.all.ranks()));
-            let seconds = size.mode_seconds(self.settings.method, self.settings.likely_duration(&self.common, target));
-            (trials.len() < 2 || seconds * self.settings.tolerance <= 0.01 * LONGEST_REFINED)
-                && 1.25 * size.mode_bytes(self.settings.method) * at_once as f64 <= self.memory as f64
+            let seconds = Size::of_mode(common, target, resolution)
+                .mode_seconds(method, settings.likely_duration(common, target));
+            (trials.len() < 2 || seconds * tolerance <= 0.01 * LONGEST_REFINED) && self.fits(target, resolution, method)
         };
-        let first = self.settings.first_resolution(&self.common, target);
-        // Passing electrons carry a mode's influence far beyond its potential.
-        let negligible_edge = if self.common.plasma.adiabatic.is_some() { 0.02 } else { 1e-4 };
-        let (axes, tolerance, sharp_edge) =
-            (&self.settings.refine, self.settings.tolerance, target.sharp_edge(&self.common));
-        Ladder { first, axes, tolerance, negligible_edge, sharp_edge, affordable: &affordable }.standing(trials)
+        let ladder = Ladder {
+            first: settings.first_resolution(common, target),
+            axes: &settings.refine,
+            tolerance,
+            length_tolerance: LENGTH_SHARE * settings.tolerance,
+            negligible_edge: self.negligible_edge(),
+            sharp_edge: target.sharp_edge(common),
+            affordable: &affordable,
+        };
+        ladder.standing(trials)
     }
 
     fn model(&self, target: &Target, resolution: Resolution) -> Model {
@@ -87,10 +136,26 @@ impl Context {
 }
 
 impl Linear {
-    pub fn new(common: Common, settings: Settings, all: Communicator, memory: u64) -> Self {
+    pub fn new(
+        common: Common,
+        settings: Settings,
+        doubts: Option<Arc<Standard>>,
+        all: Communicator,
+        memory: u64,
+    ) -> Self {
         let own = settings.targets.iter().skip(all.rank()).step_by(all.ranks());
         let modes = own.map(|&target| Mode::new(target)).collect();
-        Self { modes, context: Context { common, settings, all, memory }, tally: [0.0; 2] }
+        let memory = memory.saturating_sub(settings.kept_bytes(&common) as u64);
+        let context = |common: Common, settings: Settings| Context {
+            common,
+            settings,
+            all: all.clone(),
+            memory,
+            doubts: None,
+            standard: None,
+        };
+        let standard = doubts.as_ref().map(|own| context(own.common.clone(), own.settings.clone()).into());
+        Self { modes, context: Context { doubts, standard, ..context(common, settings) }, tally: [0.0; 2] }
     }
 
     fn count(&mut self) {

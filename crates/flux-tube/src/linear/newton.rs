@@ -67,8 +67,12 @@ impl Step {
 }
 
 impl Newton {
-    pub fn new(pencil: &mut Pencil, rate: Complex, start: &[Complex]) -> Self {
-        let resolvent = Resolvent::new(pencil, rate + 0.05 * growth_scale(rate));
+    /// That of the resolvent for an eigenvalue near `rate`.
+    pub fn pole(rate: Complex) -> Complex {
+        rate + 0.05 * growth_scale(rate)
+    }
+
+    pub fn new(pencil: &mut Pencil, resolvent: Resolvent, rate: Complex, start: &[Complex]) -> Self {
         let mut vector = resolvent.solve(pencil, start);
         let (step, residual) = Step::new(pencil, &resolvent, rate, &mut vector);
         Self { resolvent, rate, vector, residual, step, steps: 0, products: 0 }

@@ -10,7 +10,8 @@
 use super::Context;
 use run::summary::{Channels, Mode, ModeStatus, Quasilinear};
 
-/// There is none unless the modes form one spectrum in ky, and each has its weights or is stable.
+/// There is none unless the modes form one spectrum in ky, and each has its weights or was seen not to grow.
+/// A mode that its grid does not resolve has no weights.
 pub fn estimate(context: &Context, modes: &[Mode]) -> Option<Quasilinear> {
     let mut spectrum: Vec<f64> = modes.iter().filter(|mode| mode.rank == 1).map(|mode| mode.ky).collect();
     spectrum.sort_by(f64::total_cmp);
@@ -22,7 +23,7 @@ pub fn estimate(context: &Context, modes: &[Mode]) -> Option<Quasilinear> {
         let width = 0.5 * (spectrum[(place + 1).min(spectrum.len() - 1)] / spectrum[place.saturating_sub(1)]).ln();
         Some(context.settings.saturation_constant * width * (mode.growth_rate? / mode.mean_square_wavenumber?).powi(2))
     };
-    let growing = modes.iter().filter(|mode| mode.status != ModeStatus::Stable);
+    let growing = modes.iter().filter(|mode| mode.status != ModeStatus::Stable && mode.growth_rate_bound.is_none());
     let terms: Vec<(&Mode, f64)> = growing.map(|mode| Some((mode, intensity(mode)?))).collect::<Option<_>>()?;
     let fluxes = context.common.plasma.kinetic.iter().map(|species| {
         let flux = |channel: usize| {

@@ -1,112 +1,16 @@
 //! The summary and the labelled arrays of a linear run.
 
+use super::answer::{Answer, answer};
 use super::mode::Mode;
-use super::solve::TIME_SHARE;
 use super::structure::Details;
-use super::verdict::Verdict;
-use super::{Context, Linear, Method, quasilinear};
-use crate::cost::Size;
-use crate::tube::{FIELDS, Phases, by_field};
+use super::{Context, Linear, quasilinear};
+use crate::tube::{FIELDS, Phases};
+use indexmap::IndexSet;
 use run::Outcome;
 use run::records::Records;
-use run::summary::{self, Channels, Fluxes, ModeStatus, Summary};
-use serde::{Deserialize, Serialize};
+use run::summary::{self, Channels, ModeStatus, Summary};
 
 const RATE: &str = "v_ref/L_ref";
-/// An extrapolation would go this much further were its order half a unit lower.
-const ORDER_DOUBT: f64 = 0.6;
-/// A tube that cannot be lengthened gets a warning if its ends hold this part of the peak |φ|.
-const OPEN_EDGE: f64 = 0.1;
-
-/// The best answer so far for one mode of one wavenumber.
-#[derive(Deserialize, Serialize)]
-struct Answer {
-    mode: summary::Mode,
-    details: Details,
-    unknowns: u64,
-    steps: u64,
-    warning: Option<String>,
-}
-
-/// `rank` counts from zero.
-fn answer(context: &Context, mode: &Mode, rank: usize) -> Answer {
-    let (target, record, settings) = (&mode.target, &mode.record, &context.settings);
-    let estimate = context.standing(target, &record.trials).estimate.filter(|_| !record.failed);
-    let (resolution, verdict, details) = match (&estimate, &mode.solve) {
-        (Some(best), _) => (
-            record.trials[best.trial].resolution,
-            best.verdicts[rank].clone(),
-            record.details[best.trial][rank].clone(),
-        ),
-        (None, Some(solve)) if !record.failed => {
-            let (mut trial, mut details) = solve.conclude();
-            (trial.resolution, trial.verdicts.remove(0), details.remove(0))
-        }
-        _ => (settings.first_resolution(&context.common, target), Default::default(), Details::default()),
-    };
-    let coarse = estimate.as_ref().and_then(|best| best.earlier.get(rank));
-    // One mode may be resolved though a slower one is not.
-    let resolved = estimate.as_ref().is_some_and(|best| best.resolved)
-        || coarse.is_some_and(|coarse| coarse.agrees(&verdict, settings.tolerance));
-    // Two grids may agree by chance more closely than either has converged in time.
-    let least = TIME_SHARE * settings.tolerance;
-    let coarse = coarse.filter(|_| verdict.status != ModeStatus::Stable || target.zonal() || verdict.free_wave);
-    let error = |value: fn(&Verdict) -> Option<f64>| {
-        let (best, raw) = (value(&verdict)?, value(&record.trials[estimate.as_ref()?.trial].verdicts[rank])?);
-        Some((best - value(coarse?)?).abs().max(least * best.abs()).max(ORDER_DOUBT * (best - raw).abs()))
-    };
-    let species = &context.common.plasma.kinetic;
-    let sizes = [
-        ("poloidal_turns", resolution.poloidal_turns),
-        ("parallel_points", resolution.parallel_points),
-        ("velocity_points", resolution.velocity_points),
-        ("magnetic_moment_points", resolution.magnetic_moment_points),
-    ];
-    let warning = match (verdict.status, settings.method) {
-        _ if !mode.done => None,
-        (ModeStatus::Unconverged, Method::InitialValue) => Some("it had not settled by `time.end`; set a later one"),
-        (ModeStatus::Unconverged, _) => Some("its residual stayed large; try `flux_tube.method = \"initial-value\"`"),
-        _ if !resolved => {
-            Some("it still changed on the finest grid that was tried; lower `flux_tube.tolerance` to allow finer ones")
-        }
-        _ => None,
-    };
-    let short =
-        context.common.line.samples().is_some() && verdict.status == ModeStatus::Converged && verdict.edge > OPEN_EDGE;
-    let weights = details.weights.iter().map(|fields| Fluxes {
-        total: Channels::from_fn(|channel| fields.iter().map(|field| field.get(channel)).sum()),
-        by_field: by_field(fields.len(), |field| fields[field]),
-        ..Fluxes::default()
-    });
-    let running = mode.solve.as_ref().filter(|_| !mode.done).map_or(0, |solve| solve.state.clock.steps);
-    let which = if settings.eigenmodes > 1 { format!("mode {}", rank + 1) } else { "the mode".into() };
-    Answer {
-        mode: summary::Mode {
-            ky: target.ky,
-            kx: target.kx,
-            parallel: target.parallel,
-            toroidal: target.toroidal,
-            growth_rate: verdict.growth_rate,
-            frequency: verdict.frequency,
-            status: if resolved { verdict.status } else { ModeStatus::Unconverged },
-            rank: rank + 1,
-            growth_rate_error: error(|verdict| verdict.growth_rate),
-            frequency_error: error(|verdict| verdict.frequency),
-            zonal_residual: verdict.zonal_residual,
-            weights: species.iter().map(|species| species.name.clone()).zip(weights).collect(),
-            mean_square_wavenumber: details.mean_square_wavenumber,
-            residual: verdict.residual,
-            resolution: sizes.iter().map(|&(key, size)| (key.into(), size)).collect(),
-            ..Default::default()
-        },
-        details,
-        unknowns: Size::of_mode(&context.common, target, resolution).unknowns() as u64 * u64::from(rank == 0),
-        steps: record.steps.iter().sum::<u64>() + running,
-        warning: warning.map(|why| format!("{which} with {} is unconverged: {why}", target.label())).or(short.then(
-            || format!("{which} with {} reaches the ends of the geometry's arrays; try longer ones", target.label()),
-        )),
-    }
-}
 
 /// One line that says what was picked for a finished mode.
 pub fn describe(context: &Context, mode: &Mode) -> String {
@@ -128,11 +32,16 @@ pub fn outcome(run: &Linear) -> Outcome {
     let mut phases = Phases::default();
     run.modes.iter().for_each(|mode| phases += mode.record.phases);
     let modes: Vec<summary::Mode> = answers.iter().map(|answer| answer.mode.clone()).collect();
+    let mut warnings: IndexSet<String> = answers.iter().flat_map(|answer| answer.warnings.clone()).collect();
+    let quasilinear = quasilinear::estimate(context, &modes);
+    if quasilinear.is_some() && modes.iter().any(|mode| mode.status == ModeStatus::Unconverged) {
+        warnings.insert("the quasilinear fluxes rest on modes that are unconverged".into());
+    }
     let summary = Summary {
         field_energy: Some(answers.iter().map(|answer| answer.details.field_energy).sum()),
-        quasilinear: quasilinear::estimate(context, &modes),
+        quasilinear,
         modes,
-        warnings: answers.iter().filter_map(|answer| answer.warning.clone()).collect(),
+        warnings: warnings.into_iter().collect(),
         ..phases.summary(
             answers.iter().map(|answer| answer.steps).max().unwrap_or(0),
             answers.iter().map(|answer| answer.unknowns).sum(),
@@ -168,6 +77,9 @@ fn records(context: &Context, answers: &[Answer]) -> Records {
     scalar("frequency", RATE, "frequency, positive in the ion diamagnetic direction", &|mode| mode.frequency);
     scalar("growth_rate_error", RATE, "discretisation error of the growth rate", &|mode| mode.growth_rate_error);
     scalar("frequency_error", RATE, "discretisation error of the frequency", &|mode| mode.frequency_error);
+    scalar("growth_rate_bound", RATE, "growth rate above which a mode would have been found", &|mode| {
+        mode.growth_rate_bound
+    });
     scalar("zonal_residual", "1", "zonal potential at late times over its first value", &|mode| mode.zonal_residual);
     scalar("residual", "1", "relative residual of the eigenvector", &|mode| mode.residual);
     scalar("mean_square_wavenumber", "1/rho_ref^2", "mean square perpendicular wavenumber", &|mode| {

@@ -12,7 +12,7 @@ use super::newton::Newton;
 use super::verdict::growth_scale;
 use crate::domain::REACH;
 use crate::settings::Setup;
-use crate::tube::{Boundary, Model, Pencil};
+use crate::tube::{Boundary, Factorisation, Model, Pencil};
 use numerics::Complex;
 use parallel::Communicator;
 use plasma::Metric;
@@ -48,7 +48,7 @@ impl Sensitivity {
     pub fn new(setup: &Setup, anchors: &Anchors, index: usize) -> Result<Option<Self>, Failure> {
         let target = setup.eigenproblem().map_err(|problem| Failure(problem.cause))?.targets[index];
         if setup.common.boundary == Boundary::Outflow {
-            return Err(Failure("derivatives need `flux_tube.parallel_boundary` to be \"absorbing\"".into()));
+            return Err(Failure("there are no derivatives if `flux_tube.parallel_boundary` is \"outflow\"".into()));
         }
         let (rate, vector) = {
             let anchor = anchors.of(&target);
@@ -59,7 +59,8 @@ impl Sensitivity {
         let product = forward.apply(&vector);
         let (mut adjoint, scale) = (forward.transposed(), growth_scale(rate));
         let guess = adjoint.adjoint_guess(rate, &vector);
-        let mut newton = Newton::new(&mut adjoint, rate, &guess);
+        let resolvent = Factorisation::new(&adjoint, Newton::pole(rate)).finish(&adjoint);
+        let mut newton = Newton::new(&mut adjoint, resolvent, rate, &guess);
         while newton.residual > RESIDUAL * scale && !newton.stalled() {
             newton.advance(&mut adjoint, RESIDUAL * scale);
         }

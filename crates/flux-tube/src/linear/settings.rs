@@ -2,23 +2,26 @@
 
 use super::anchor::Anchors;
 use super::ladder::{self, Axis};
-use crate::grid::{Resolution, Wavenumbers};
+use super::target::{Target, targets};
+use crate::cost::{Size, result_bytes};
+use crate::grid::Resolution;
 use crate::length::ripple;
 use crate::settings::{Common, Tables};
-use crate::tube::wave_speed;
-use case::rounded;
-use case::{OneOrMany, Problem, forbid, require, within};
-use plasma::{FieldLine, GeometryKind, ModesTable};
+use case::{Problem, forbid, rounded, within};
+use plasma::{FieldLine, GeometryKind};
 use run::{Precision, Schedule};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-const MAX_MODES: usize = 10_000;
 const MAX_EIGENMODES: usize = 20;
 /// docs/flux-tube.md gives its calibration.
 const SATURATION_CONSTANT: f64 = 16.0;
-/// A mode in a sheared flow is followed for at least this many passes around the torus.
-const FLOQUET_PERIODS: f64 = 8.0;
+/// The turns of the first tube, unless the mode is likely to be longer.
+const FIRST_TURNS: usize = 3;
+/// The most bytes of tubes that are kept after their time is up, so that a later end can extend them.
+const KEPT_TUBES: f64 = 64e6;
+/// The bytes of one such tube's history, with its copy in a checkpoint.
+const HISTORY_BYTES: f64 = 2e6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -27,96 +30,29 @@ pub enum Method {
     Eigenvalue,
 }
 
-/// One wavenumber to solve for.
-#[derive(Clone, Copy, Debug)]
-pub struct Target {
-    /// Its place among the run's.
-    pub index: usize,
-    pub kx: f64,
-    pub ky: f64,
-    /// k∥ in a slab without shear, whose modes are plane waves.
-    pub parallel: Option<f64>,
-    pub toroidal: Option<i64>,
-}
-
-impl Target {
-    pub fn wavenumbers(&self) -> Wavenumbers {
-        Wavenumbers::Ballooning { kx: self.kx, ky: self.ky }
+impl Method {
+    /// What rules out eigenvalues, if anything does.
+    pub fn obstacle(common: &Common, targets: &[Target]) -> Option<&'static str> {
+        let obstacles = [
+            (common.physics.flow_shear != 0.0, "a sheared flow has no steady modes"),
+            (targets.iter().any(|target| target.parallel.is_some()), "a plane wave is found by time steps"),
+            (targets.iter().any(Target::zonal), "the zonal response is found by time steps"),
+            (
+                common.time.steps.is_some() || common.time.step.is_some(),
+                "`time.step` and `time.steps` ask for time steps",
+            ),
+            (common.precision == Precision::F32, "it works in f64"),
+        ];
+        obstacles.into_iter().find_map(|(applies, why)| applies.then_some(why))
     }
 
-    pub fn zonal(&self) -> bool {
-        self.ky == 0.0
-    }
-
-    pub fn label(&self) -> String {
-        let mut label = format!("ky = {}", rounded(self.ky));
-        if self.kx != 0.0 {
-            label += &format!(", kx = {}", self.kx);
+    pub fn preferred(common: &Common, targets: &[Target], eigenmodes: usize) -> Self {
+        let stiff = common.plasma.adiabatic.is_none() || common.physics.collisions.is_some();
+        if eigenmodes > 1 || stiff && Self::obstacle(common, targets).is_none() {
+            Self::Eigenvalue
+        } else {
+            Self::InitialValue
         }
-        self.parallel.map_or(label.clone(), |parallel| format!("{label}, k∥ = {parallel}"))
-    }
-
-    /// v_t b·∇θ of the main species. Cold ions are given a third of the speed of sound, which sets their pace.
-    pub fn transit_rate(&self, common: &Common) -> f64 {
-        let main = common.plasma.main_species();
-        let sound = (common.plasma.screening_temperature(main) * main.charge.abs() / main.mass).sqrt();
-        main.thermal_speed().max(sound / 3.0)
-            * self.parallel.map_or(common.line.metric(0.0).parallel_gradient, f64::abs)
-    }
-
-    /// Whether it is a plane wave with no gradients to drive it.
-    pub fn free_wave(&self, common: &Common) -> bool {
-        self.parallel.is_some() && !self.zonal() && self.drive_rate(common) == 0.0
-    }
-
-    /// The size of the largest diamagnetic frequency.
-    pub fn drive_rate(&self, common: &Common) -> f64 {
-        let rates = common.plasma.kinetic.iter().map(|s| {
-            let temperature = (s.temperature / s.charge.abs()).max(common.plasma.screening_temperature(s));
-            temperature * (s.density_gradient.abs() + s.temperature_gradient.abs())
-        });
-        self.ky * rates.fold(0.0, f64::max)
-    }
-
-    /// Well above the frequency of any mode, so that sampling at this rate aliases none.
-    pub fn fastest_frequency(&self, common: &Common) -> f64 {
-        let (plasma, main) = (&common.plasma, common.plasma.main_species());
-        let sound = (1.0 + 0.5 * plasma.screening_temperature(main) * main.charge.abs() / main.temperature).sqrt();
-        let (metric, speed) = (common.line.metric(0.0), sound * main.thermal_speed());
-        let toroidal = metric.curvature_drift[1].abs() * (2.0 + 2.0 * self.ky * main.gyroradius());
-        let wave = |parallel: f64| {
-            parallel.abs() * wave_speed(plasma, &common.physics, self.kx.powi(2) + self.ky.powi(2), 1.0)
-        };
-        let alfven = self.parallel.filter(|_| plasma.adiabatic.is_none()).map_or(0.0, wave);
-        self.drive_rate(common)
-            + 2.0 * alfven
-            + speed * (2.0 * self.parallel.map_or(metric.parallel_gradient, f64::abs) + toroidal)
-    }
-
-    /// Whether h jumps at the edge of the trapped electrons. Collisions that are not far slower than the
-    /// mode spread that edge over several cells.
-    pub fn sharp_edge(&self, common: &Common) -> bool {
-        let mut electrons = common.plasma.kinetic.iter().filter(|species| species.charge < 0.0);
-        common.trapping && electrons.any(|s| s.collision_frequency <= 0.03 * self.drive_rate(common))
-    }
-
-    /// The time after which a mode that has not grown is called stable.
-    pub fn patience(&self, common: &Common) -> f64 {
-        let transit = 1.0 / self.transit_rate(common);
-        if self.zonal() {
-            return 70.0 * transit;
-        }
-        if self.free_wave(common) {
-            return 600.0 / self.fastest_frequency(common);
-        }
-        let drive = (1.0 / self.drive_rate(common)).min(10.0 * transit);
-        (150.0 * transit).max(200.0 * drive).max(FLOQUET_PERIODS * self.floquet_period(common).unwrap_or(0.0))
-    }
-
-    /// The time in which a sheared flow carries the mode once around the torus.
-    pub fn floquet_period(&self, common: &Common) -> Option<f64> {
-        let rate = common.physics.flow_shear;
-        (rate != 0.0 && !self.zonal()).then(|| (common.line.twist() / rate).abs())
     }
 }
 
@@ -130,6 +66,12 @@ pub struct Settings {
     pub refine: Vec<Axis>,
     /// The relative change between grids at which refinement stops.
     pub tolerance: f64,
+    /// Whether the error from numerical keys that refinement does not cover is measured.
+    pub convergence_check: bool,
+    /// Whether each mode's first tube is as long as the mode is likely to be.
+    pub(super) own_lengths: bool,
+    /// Whether a tube whose time is up is kept, so that a later end can extend it. Else it would start again.
+    pub(super) keeps_tubes: bool,
     /// The longest time for any one grid.
     pub end: f64,
     /// Whether `end` is the default, in which case each mode has its own shorter limit.
@@ -140,8 +82,9 @@ pub struct Settings {
     pub follow: bool,
 }
 
-/// Refines the axes whose sizes the case leaves out, unless it fixes the time step or their number.
-pub fn choose_axes(tables: &mut Tables<'_>) {
+/// Refines the axes whose sizes the case leaves out, unless it fixes the time step or their number. Returns
+/// the axes that start from the coarsest grid: those, or all that are left out if the case asks for a quick look.
+pub fn choose_axes(tables: &mut Tables<'_>) -> Vec<Axis> {
     let table = &mut *tables.flux_tube;
     let open = [
         (Axis::PoloidalTurns, tables.geometry.poloidal_turns.is_none()),
@@ -150,16 +93,17 @@ pub fn choose_axes(tables: &mut Tables<'_>) {
         (Axis::MagneticMomentPoints, table.magnetic_moment_points.is_none()),
     ];
     let adaptive = tables.time.steps.is_none() && tables.time.step.is_none();
-    table
-        .refine
-        .get_or_insert_with(|| open.iter().filter(|(_, open)| *open && adaptive).map(|(axis, _)| *axis).collect());
+    let open: Vec<Axis> = open.into_iter().filter_map(|(axis, open)| open.then_some(axis)).collect();
+    let quick = table.refine.as_ref().is_some_and(Vec::is_empty) && !open.is_empty();
+    table.convergence_check.get_or_insert(!quick && tables.time.steps.is_none());
+    let refine = table.refine.get_or_insert_with(|| if adaptive { open.clone() } else { Vec::new() });
+    if quick { open } else { refine.clone() }
 }
 
-/// The first grid; an axis that will not be refined starts finer. Trapped electrons need so many points
+/// The first grid; an axis that is not `coarse` starts finer. Trapped electrons need so many points
 /// in v∥ that the other axes can start coarser, unless collisions smooth them: θ is then the slowest to converge.
-pub fn resolution(refine: Option<&[Axis]>, line: &dyn FieldLine, trapping: bool, collisions: bool) -> Resolution {
-    let pick =
-        |axis: Axis, first: usize, only: usize| if refine.unwrap_or_default().contains(&axis) { first } else { only };
+pub fn resolution(coarse: &[Axis], line: &dyn FieldLine, trapping: bool, collisions: bool) -> Resolution {
+    let pick = |axis: Axis, first: usize, only: usize| if coarse.contains(&axis) { first } else { only };
     let (along, moments) = match (trapping, collisions) {
         (false, _) => (16, 16),
         (true, false) => (12, 12),
@@ -167,7 +111,7 @@ pub fn resolution(refine: Option<&[Axis]>, line: &dyn FieldLine, trapping: bool,
     };
     let periodic = line.twist() == 0.0 && line.field_periods().is_none();
     Resolution {
-        poloidal_turns: if periodic { 1 } else { pick(Axis::PoloidalTurns, 3, 5) },
+        poloidal_turns: if periodic { 1 } else { pick(Axis::PoloidalTurns, FIRST_TURNS, 5) },
         parallel_points: 2 * (0.5 * ripple(line) * pick(Axis::ParallelPoints, along, 32) as f64).round() as usize,
         velocity_points: pick(Axis::VelocityPoints, 24, 48),
         magnetic_moment_points: pick(Axis::MagneticMomentPoints, moments, 32),
@@ -175,7 +119,13 @@ pub fn resolution(refine: Option<&[Axis]>, line: &dyn FieldLine, trapping: bool,
 }
 
 impl Settings {
-    pub fn resolve(tables: &mut Tables<'_>, common: &Common, warnings: &mut Vec<String>) -> Result<Self, Problem> {
+    /// `coarse` is what [`choose_axes`] returned.
+    pub fn resolve(
+        tables: &mut Tables<'_>,
+        common: &Common,
+        coarse: &[Axis],
+        warnings: &mut Vec<String>,
+    ) -> Result<Self, Problem> {
         let table = &mut *tables.flux_tube;
         let counts =
             [("kx_modes", table.kx_modes), ("ky_modes", table.ky_modes)].map(|(key, value)| (key, value.is_some()));
@@ -224,21 +174,8 @@ impl Settings {
             within("flux_tube.sample_interval", interval, rounded(1e-3 * aliased)..=rounded(aliased))?;
         }
         let eigenmodes = within("flux_tube.eigenmodes", *table.eigenmodes.get_or_insert(1), 1..=MAX_EIGENMODES)?;
-        let obstacles = [
-            (common.physics.flow_shear != 0.0, "a sheared flow has no steady modes"),
-            (plane_waves, "a plane wave is found by time steps"),
-            (targets.iter().any(Target::zonal), "the zonal response is found by time steps"),
-            (
-                common.time.steps.is_some() || common.time.step.is_some(),
-                "`time.step` and `time.steps` ask for time steps",
-            ),
-            (common.precision == Precision::F32, "it works in f64"),
-        ];
-        let obstacle = obstacles.into_iter().find_map(|(applies, why)| applies.then_some(why));
-        let stiff = common.plasma.adiabatic.is_none() || common.physics.collisions.is_some();
-        let preferred =
-            if eigenmodes > 1 || stiff && obstacle.is_none() { Method::Eigenvalue } else { Method::InitialValue };
-        let method = *table.method.get_or_insert(preferred);
+        let method = *table.method.get_or_insert(Method::preferred(common, &targets, eigenmodes));
+        let obstacle = Method::obstacle(common, &targets);
         if let Some(why) = obstacle.filter(|_| method == Method::Eigenvalue) {
             let key = if eigenmodes > 1 { "flux_tube.eigenmodes" } else { "flux_tube.method" };
             return Err(Problem::new(key, format!("the eigenvalue method cannot be used: {why}"), "remove this key"));
@@ -248,7 +185,10 @@ impl Settings {
             return Err(Problem::new("flux_tube.eigenmodes", cause, "set `flux_tube.method` to \"eigenvalue\""));
         }
         let constant = *table.saturation_constant.get_or_insert(SATURATION_CONSTANT);
-        Ok(Self {
+        let mut settings = Self {
+            convergence_check: table.convergence_check == Some(true),
+            own_lengths: coarse.contains(&Axis::PoloidalTurns),
+            keeps_tubes: method == Method::InitialValue,
             method,
             eigenmodes,
             saturation_constant: within("flux_tube.saturation_constant", constant, 1e-9..=1e9)?,
@@ -260,7 +200,39 @@ impl Settings {
             targets,
             refine,
             end,
-        })
+        };
+        settings.keeps_tubes &= settings.targets.len() == 1 || settings.tube_bytes(common) <= KEPT_TUBES;
+        // No one number repeats a quick look whose modes have tubes of different lengths.
+        let longer = |target: &Target| {
+            settings.first_resolution(common, target).poloidal_turns > common.resolution.poloidal_turns
+        };
+        if settings.refine.is_empty() && settings.targets.iter().any(longer) {
+            tables.geometry.poloidal_turns = None;
+        }
+        Ok(settings)
+    }
+
+    /// Those of every mode's first tube.
+    fn tube_bytes(&self, common: &Common) -> f64 {
+        let size = |target: &Target| Size::of_mode(common, target, self.first_resolution(common, target));
+        self.targets.iter().map(|target| size(target).mode_bytes(Method::InitialValue) + HISTORY_BYTES).sum()
+    }
+
+    /// The memory for what stays of the modes that are done. Every rank gathers their results.
+    pub fn kept_bytes(&self, common: &Common) -> f64 {
+        let (mut points, mut samples) = (0.0_f64, 0.0_f64);
+        for target in &self.targets {
+            let grid = self.likely_resolution(common, target);
+            points = points.max((grid.poloidal_turns * grid.parallel_points) as f64);
+            let own =
+                self.limit(common, target).min(target.patience(common)) / self.schedule(common, target).interval();
+            samples = samples.max(common.time.steps.map_or(own, |steps| own.min(steps as f64)));
+        }
+        let samples = if self.method == Method::InitialValue { samples } else { 0.0 };
+        // A mode that runs out of time keeps the shapes of all its grids.
+        let grids = if samples > 0.0 && !self.refine.is_empty() { 2.0 } else { 1.0 };
+        let results = (self.targets.len() * self.eigenmodes) as f64 * grids * result_bytes(common, points, samples);
+        results + if self.keeps_tubes && self.targets.len() > 1 { self.tube_bytes(common) } else { 0.0 }
     }
 
     /// The least k⊥ of a mode in a torus that is advanced by time steps.
@@ -294,14 +266,15 @@ impl Settings {
                 // Phase mixing must not recur, at t = 2π/(k∥Δv∥), before the residual is measured.
                 resolution.velocity_points *= 3;
             }
-        } else if refined(Axis::PoloidalTurns) && common.line.twist() != 0.0 && common.line.field_periods().is_none() {
-            // The tube should reach to where shear has raised k⊥ρ to about one.
-            let turns = 2.2 / (common.line.twist().abs() * target.ky * common.plasma.main_species().gyroradius());
-            let centre = 2.0 * (target.kx / (common.line.twist() * target.ky)).abs();
-            resolution.poloidal_turns =
-                resolution.poloidal_turns.max((turns.min(15.0) + centre.min(200.0)).ceil() as usize | 1);
+        } else if self.own_lengths || refined(Axis::PoloidalTurns) {
+            resolution.poloidal_turns = resolution.poloidal_turns.max(sheared_turns(common, target));
         }
         resolution
+    }
+
+    /// The turns of this grid that the first tube would have, were its length left to the solver.
+    pub fn least_turns(&self, common: &Common, target: &Target) -> usize {
+        (FIRST_TURNS.max(sheared_turns(common, target)) as f64 / common.turn - 1e-9).ceil() as usize
     }
 
     /// The grid on which a typical mode converges.
@@ -319,77 +292,12 @@ impl Settings {
     }
 }
 
-/// Every combination of the listed wavenumbers.
-fn targets(
-    modes: &mut ModesTable,
-    common: &Common,
-    rho_star: Option<f64>,
-    plane_waves: bool,
-) -> Result<Vec<Target>, Problem> {
-    let list = |key: &str, given: &OneOrMany, range: std::ops::RangeInclusive<f64>| {
-        let key = format!("modes.{key}");
-        within(&format!("{key}[length]"), given.0.len(), 1..=MAX_MODES)
-            .map_err(|_| Problem::new(&key, format!("`{key}` has {} values", given.0.len()), "list from 1 to 10000"))?;
-        let mut values = Vec::new();
-        for &value in &given.0 {
-            if !values.contains(&within(&key, value, range.clone())?) {
-                values.push(value);
-            }
-        }
-        Ok(values)
-    };
-    let ky: Vec<(f64, Option<i64>)> = if let Some(numbers) = &modes.toroidal {
-        forbid("modes.ky", &modes.ky, "when `modes.toroidal` is given")?;
-        let per_number =
-            require("physics.rho_star", rho_star, "ρ_ref/L_ref, which turns n into ky")? / common.line.flux_gradient();
-        let numbers = list("toroidal", numbers, 0.0..=1e6)?;
-        if numbers.iter().any(|n| n.fract() != 0.0 || !(0.0..=1e4).contains(&(n * per_number))) {
-            return Err(Problem::new(
-                "modes.toroidal",
-                "these numbers give no usable ky",
-                "use whole numbers, on a surface with r > 0",
-            ));
-        }
-        numbers.into_iter().map(|n| (n * per_number, Some(n as i64))).collect()
-    } else {
-        let spectrum =
-            || (1..=5).map(|n| rounded(0.1 * f64::from(n) / common.plasma.main_species().gyroradius())).collect();
-        list("ky", modes.ky.get_or_insert_with(|| OneOrMany(spectrum())), 0.0..=1e4)?
-            .into_iter()
-            .map(|ky| (ky, None))
-            .collect()
-    };
-    let kx = list("kx", modes.kx.get_or_insert(OneOrMany(vec![0.0])), -1e4..=1e4)?;
-    let parallel: Vec<Option<f64>> = if plane_waves {
-        let longest = OneOrMany(vec![common.line.metric(0.0).parallel_gradient]);
-        let values = list("parallel", modes.parallel.get_or_insert(longest), -1e6..=1e6)?;
-        values
-            .into_iter()
-            .map(|k| within("modes.parallel", k.abs(), 1e-9..=1e6).map(|_| Some(k)))
-            .collect::<Result<_, _>>()?
-    } else {
-        forbid("modes.poloidal", &modes.poloidal, "except in a screw pinch")?;
-        forbid("modes.parallel", &modes.parallel, "except in a slab without shear")?;
-        vec![None]
-    };
-    if ky.len() * kx.len() * parallel.len() > MAX_MODES {
-        return Err(Problem::new(
-            "modes",
-            "these lists combine into more than the limit of 10000 modes",
-            "shorten them",
-        ));
+/// The turns that reach to where a tokamak's shear has raised k⊥ρ to about one.
+fn sheared_turns(common: &Common, target: &Target) -> usize {
+    if common.line.twist() == 0.0 || common.line.field_periods().is_some() {
+        return 1;
     }
-    let mut targets = Vec::new();
-    for &(ky, toroidal) in &ky {
-        for &kx in &kx {
-            if kx.hypot(ky) < 1e-5 {
-                let cause = "a mode with kx = ky = 0 has no potential";
-                return Err(Problem::new("modes.ky", cause, "remove ky = 0, or set `modes.kx` for a zonal flow"));
-            }
-            for &parallel in &parallel {
-                targets.push(Target { index: targets.len(), kx, ky, parallel, toroidal });
-            }
-        }
-    }
-    Ok(targets)
+    let turns = 2.2 / (common.line.twist().abs() * target.ky * common.plasma.main_species().gyroradius());
+    let centre = 2.0 * (target.kx / (common.line.twist() * target.ky)).abs();
+    (turns.min(15.0) + centre.min(200.0)).ceil() as usize | 1
 }

@@ -2,9 +2,11 @@
 
 use super::Context;
 use super::ladder::{Axis, Trial};
-use super::settings::Target;
+use super::parity::Parity;
+use super::roughness::Unresolved;
 use super::structure::{self, Details, Weights};
-use super::verdict::History;
+use super::target::Target;
+use super::verdict::{History, Verdict};
 use crate::grid::Resolution;
 use crate::guard::Guard;
 use crate::settings::Common;
@@ -14,6 +16,7 @@ use numerics::exponentials::norm;
 use run::summary::ModeStatus;
 use run::{Clock, Failure, Schedule};
 use serde::{Deserialize, Serialize};
+use std::time::{Duration, Instant};
 
 /// The share of the tolerance that convergence in time may use.
 pub const TIME_SHARE: f64 = 0.1;
@@ -23,6 +26,8 @@ const FLOQUET_SHARE: f64 = 3.0;
 const BUDGET_INTERVAL: u64 = 8;
 /// The state is rescaled when ln|φ| leaves this range, long before `f32` would overflow.
 const LOG_RANGE: f64 = 15.0;
+/// Samples may be thousands of steps apart, so steps go on for no longer than this at a time.
+const LONGEST_ADVANCE: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct State {
@@ -114,10 +119,11 @@ impl Solve {
         })
     }
 
-    /// Advances to the next sample, or to the end.
+    /// Advances to the next sample, or to the end, or for a moment. The steps do not depend on which.
     pub fn advance(&mut self) -> Result<(), Failure> {
         let broken = |state: &State| state.guard.failure(&state.clock, "became non-finite");
         let stable = self.tube.stable_step().ok_or_else(|| broken(&self.state))?;
+        let started = Instant::now();
         loop {
             let tick = self.schedule.tick(&mut self.state.clock, self.courant_number * stable);
             self.state.guard.note_step(tick.step, stable);
@@ -131,7 +137,7 @@ impl Solve {
             if self.over() {
                 return self.audit();
             }
-            if tick.sample {
+            if tick.sample || started.elapsed() > LONGEST_ADVANCE {
                 return Ok(());
             }
         }
@@ -175,7 +181,7 @@ impl Solve {
             self.state.settled = verdict.status != ModeStatus::Unconverged;
         } else {
             let known = history.review(interval, self.tolerance);
-            self.state.settled = known || self.free_wave && history.wave_verdict(self.tolerance).free_wave;
+            self.state.settled = known || self.free_wave && history.wave_verdict(self.tolerance, false).free_wave;
         }
         Ok(())
     }
@@ -199,8 +205,26 @@ impl Solve {
         self.state.log_scale += log_size;
     }
 
+    /// The result. A steady mode is first cleared of what is left of the other parity, so the solve cannot go on.
+    pub fn finish(&mut self) -> (Trial, Vec<Details>) {
+        let (trial, details) = self.conclude();
+        let steady = trial.verdicts[0].status == ModeStatus::Converged;
+        let parity = Parity::of(self.tube.model(), &self.target, &details[0].fields[0]).filter(|_| steady);
+        let Some(parity) = parity else { return (trial, details) };
+        let (mut values, index) = (self.tube.values(), self.tube.model().grid.indexing());
+        parity.project(&mut values);
+        self.tube.fill(&|point| values[index(point)]);
+        self.state.weights = structure::weights(&self.tube.budget(), structure::mean_square(&*self.tube, |_| 1.0));
+        self.conclude_with(|potential| parity.potential(&potential))
+    }
+
     /// What is known so far.
     pub fn conclude(&self) -> (Trial, Vec<Details>) {
+        self.conclude_with(|potential| potential)
+    }
+
+    /// `part` is what the state has kept of a potential in the history.
+    fn conclude_with(&self, part: impl Fn(Vec<Complex>) -> Vec<Complex>) -> (Trial, Vec<Details>) {
         let (state, interval) = (&self.state, self.schedule.interval());
         let patient = state.clock.time >= 0.7 * self.patience;
         let mut history = state.history.clone();
@@ -208,7 +232,7 @@ impl Solve {
         history.zonal.iter_mut().for_each(|value| *value /= start);
         let mut verdict = match self.floquet_period {
             _ if self.target.zonal() => history.zonal_verdict(interval, 1.0 / self.time_unit, patient),
-            _ if self.free_wave => history.wave_verdict(self.tolerance),
+            _ if self.free_wave => history.wave_verdict(self.tolerance, patient),
             Some(period) => {
                 history.floquet_verdict(interval, period / interval, FLOQUET_SHARE * self.tolerance, patient)
             }
@@ -216,9 +240,18 @@ impl Solve {
         };
         let steady = verdict.status == ModeStatus::Converged && self.floquet_period.is_none();
         let term = history.dominant(interval).filter(|_| steady);
-        let (potential, last) = (history.eigenfunction(term.as_ref()), history.eigenfunction(None));
+        let (potential, last) = (part(history.eigenfunction(term.as_ref())), part(history.eigenfunction(None)));
+        // A plane wave is resolved as well as its one wavelength is.
+        let judged = verdict.status != ModeStatus::Stable && self.target.parallel.is_none() && !self.target.zonal();
+        let growth_rate = verdict.growth_rate.filter(|&rate| judged && rate > 0.0);
+        let unresolved = growth_rate
+            .and_then(|rate| Unresolved::new(Complex::new(rate, -verdict.frequency.unwrap_or(0.0)), &potential));
+        if unresolved.is_some() {
+            verdict = Verdict { unresolved: true, ..Verdict::default() };
+        }
+        verdict.bound = (verdict.status == ModeStatus::Stable).then(|| history.bound(interval));
         let difference: Vec<Complex> = potential.iter().zip(last).map(|(a, b)| a - b).collect();
-        let pure = term.is_some() && norm(&difference) < 0.1 * norm(&potential);
+        let pure = term.is_some() && unresolved.is_none() && norm(&difference) < 0.1 * norm(&potential);
         let details = Details {
             interval,
             balance: state.balance.clone(),
@@ -227,6 +260,7 @@ impl Solve {
             ..Details::new(&*self.tube, potential, pure.then(|| state.weights.clone()))
         };
         verdict.edge = details.edge;
-        (Trial { resolution: state.resolution, verdicts: vec![verdict], rates: Vec::new() }, vec![details])
+        let unresolved = Vec::from_iter(unresolved);
+        (Trial { resolution: state.resolution, verdicts: vec![verdict], rates: Vec::new(), unresolved }, vec![details])
     }
 }

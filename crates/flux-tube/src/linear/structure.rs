@@ -1,6 +1,6 @@
 //! The shape of a linear mode along the field line, and the fluxes that it carries.
 
-use super::settings::Target;
+use super::target::Target;
 use crate::grid::{Grid, Point, root_boltzmann};
 use crate::settings::Common;
 use crate::tube::{Budget, Model, Tube};
@@ -69,11 +69,13 @@ pub fn perturbation(common: &Common, target: &Target, model: &Model) -> impl Fn(
         _ if target.zonal() => Complex::ONE,
         Some(_) => Complex::cis(theta),
         None => {
-            let offset = theta - centre;
+            // Opposite kx start from mirror images, so that their fluxes of momentum cancel.
+            let offset = if target.kx < 0.0 { centre - theta } else { theta - centre };
             ((1.0 + 0.15 * offset) / (1.0 + (offset / 2.0).powi(2)).powi(2)).into()
         }
     };
-    let (shape, points): (Vec<Complex>, usize) = (along_tube(grid).map(shape).collect(), grid.theta.len());
+    let inside = |point @ (_, z, mode)| if grid.holds(z, mode) { shape(point) } else { Complex::ZERO };
+    let (shape, points): (Vec<Complex>, usize) = (along_tube(grid).map(inside).collect(), grid.theta.len());
     let (main, kinetic) = (model.plasma.main_species(), &model.plasma.kinetic);
     let fastest = kinetic.iter().fold(main, |a, b| if b.thermal_speed() > a.thermal_speed() { b } else { a });
     // Perturbed ions would add a slow sound wave to an Alfvén wave.

@@ -19,10 +19,13 @@ const LEAST_GROWTH: f64 = 2.5;
 const DECISIVE_DECAY: f64 = 9.0;
 /// Growth below this part of the frequency is within the error of a fit.
 const NEUTRAL: f64 = 1e-4;
+/// A stable verdict's bound holds for a mode that began at no more than this many e-foldings below the peak.
+const HIDDEN: f64 = 11.5;
 const LONGEST_WINDOW: usize = 400;
 
 /// What one grid says of a mode. Frequencies are positive in the ion diamagnetic direction.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
 pub struct Verdict {
     pub status: ModeStatus,
     pub growth_rate: Option<f64>,
@@ -34,6 +37,10 @@ pub struct Verdict {
     pub free_wave: bool,
     /// |φ| near the ends of an open tube, relative to its peak.
     pub edge: f64,
+    /// If it is stable, the growth rate above which a mode would have shown.
+    pub bound: Option<f64>,
+    /// Whether all that was seen to grow is a mode that the grid does not resolve.
+    pub unresolved: bool,
 }
 
 /// The size against which errors in the growth rate of γ − iω are judged.
@@ -41,9 +48,9 @@ pub fn growth_scale(rate: Complex) -> f64 {
     rate.re.abs().max(WEAK_GROWTH * rate.norm())
 }
 
-fn close(a: Complex, b: Complex, tolerance: f64) -> bool {
-    (a.re - b.re).abs() <= tolerance * growth_scale(b)
-        && (a.im - b.im).abs() <= tolerance * b.im.abs().max(0.3 * b.norm())
+/// The larger of the relative differences in growth rate and in frequency.
+fn distance(a: Complex, b: Complex) -> f64 {
+    ((a.re - b.re).abs() / growth_scale(b)).max((a.im - b.im).abs() / b.im.abs().max(0.3 * b.norm()))
 }
 
 impl Verdict {
@@ -51,25 +58,36 @@ impl Verdict {
         Some(Complex::new(self.growth_rate?, -self.frequency.unwrap_or(0.0)))
     }
 
-    pub fn agrees(&self, finer: &Self, tolerance: f64) -> bool {
+    /// Whether it is a zonal flow or a free wave, whose figures are the answer though nothing grows.
+    pub fn measures_a_wave(&self) -> bool {
+        self.free_wave || self.zonal_residual.is_some()
+    }
+
+    /// Whether it grows, and its tube's ends hold more than this part of its peak.
+    pub fn reaches_ends(&self, negligible: f64) -> bool {
+        self.status == ModeStatus::Converged && self.edge > negligible
+    }
+
+    /// The least tolerance at which the two agree.
+    pub fn distance(&self, finer: &Self) -> f64 {
+        let frequencies = self.frequency.zip(finer.frequency);
         if let Some((a, b)) = self.zonal_residual.zip(finer.zonal_residual) {
-            let frequencies = self.frequency.zip(finer.frequency);
-            return (a - b).abs() <= 2.0 * tolerance * b.abs().max(0.01)
-                && frequencies.is_none_or(|(a, b)| (a - b).abs() <= tolerance * b);
+            return (0.5 * (a - b).abs() / b.abs().max(0.01)).max(frequencies.map_or(0.0, |(a, b)| (a - b).abs() / b));
         }
         match (self.status, finer.status) {
-            (ModeStatus::Stable, ModeStatus::Stable) => {
-                let frequencies = self.frequency.zip(finer.frequency).filter(|_| self.free_wave);
-                self.free_wave == finer.free_wave
-                    && frequencies.is_none_or(|(a, b)| {
-                        (a - b).abs() <= 0.25 * tolerance * b.abs().max(1e-3 * self.rate().unwrap_or_default().norm())
-                    })
+            (ModeStatus::Stable, ModeStatus::Stable) if self.free_wave == finer.free_wave => {
+                let least = 1e-3 * self.rate().unwrap_or_default().norm();
+                frequencies.filter(|_| self.free_wave).map_or(0.0, |(a, b)| 4.0 * (a - b).abs() / b.abs().max(least))
             }
             (ModeStatus::Converged, ModeStatus::Converged) => {
-                self.rate().zip(finer.rate()).is_some_and(|(a, b)| close(a, b, tolerance))
+                self.rate().zip(finer.rate()).map_or(f64::INFINITY, |(a, b)| distance(a, b))
             }
-            _ => false,
+            _ => f64::INFINITY,
         }
+    }
+
+    pub fn agrees(&self, finer: &Self, tolerance: f64) -> bool {
+        self.distance(finer) <= tolerance
     }
 }
 
@@ -148,13 +166,14 @@ impl History {
     }
 
     fn steady_rate(&self, tolerance: f64) -> Option<Complex> {
-        self.steady(|fit, last| close(fit, last, tolerance))
+        self.steady(|fit, last| distance(fit, last) <= tolerance)
     }
 
     /// A wave that nothing drives is known by its frequency, on whose scale its damping is judged.
-    pub fn wave_verdict(&self, tolerance: f64) -> Verdict {
+    pub fn wave_verdict(&self, tolerance: f64, patient: bool) -> Verdict {
         let Some(rate) = self.steady(|fit, last| (fit - last).norm() <= 0.3 * tolerance * last.norm()) else {
-            return Verdict { status: ModeStatus::Stable, ..Verdict::default() };
+            let status = if patient { ModeStatus::Stable } else { ModeStatus::Unconverged };
+            return Verdict { status, ..Verdict::default() };
         };
         let (growth_rate, frequency) = (Some(rate.re.min(0.0)), Some(-rate.im));
         Verdict { status: ModeStatus::Stable, growth_rate, frequency, free_wave: true, ..Verdict::default() }
@@ -183,6 +202,12 @@ impl History {
 
     fn decayed(&self) -> bool {
         self.envelope(0.75, 1.0) < self.envelope(0.0, 1.0) - DECISIVE_DECAY
+    }
+
+    /// The fastest growth that could still be hidden beneath the latest samples.
+    pub fn bound(&self, interval: f64) -> f64 {
+        let room = HIDDEN + self.envelope(0.75, 1.0) - self.envelope(0.0, 1.0);
+        room.max(1.0) / (interval * (self.log_amplitude.len() - 1).max(1) as f64)
     }
 
     /// `patient` says that there has been time enough for any instability of interest to show.

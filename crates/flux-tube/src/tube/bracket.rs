@@ -238,6 +238,7 @@ impl<T: Real> Bracket<T> {
         let (lanes, points, pitch) = (Vector::<S, T>::LEN, self.y.points(), self.pitches()[1]);
         let (entry, mixed, columns) = (2 * lanes, &mut *workspace.mixed, &mut *workspace.columns);
         assert!(columns.len() == 2 * entry * points && gradient.len() == self.gradient_len() << usize::from(MAGNETIC));
+        assert!(self.columns.len().is_multiple_of(2));
         let (speed, second) = (Vector::<S, T>::from_slice(simd, &speed[..lanes]), self.gradient_len());
         for x in (0..self.columns.len()).step_by(2) {
             for (side, column) in columns.chunks_exact_mut(entry * points).enumerate() {

@@ -26,7 +26,7 @@ pub use frequencies::{dissipation_factors, wave_speed};
 pub use operator::{Boundary, Dissipation};
 pub use pencil::Pencil;
 pub use phases::Phases;
-pub use resolvent::Resolvent;
+pub use resolvent::{Factorisation, Resolvent};
 pub use sweep::BATCHES;
 
 use crate::domain::Domain;

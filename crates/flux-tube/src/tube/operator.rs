@@ -48,6 +48,9 @@ pub struct Dissipation {
 pub enum Boundary {
     /// H = 0 comes in, and the last point loses the upwind flux.
     Absorbing,
+    /// The same, with a linear tube's first point left out, so that its ends are equally far from θ = 0. Unequal
+    /// ends give a mode a false flux of momentum.
+    Symmetric,
     /// GKV's: what leaves is continued by H(N + 1) = H(N) and H(N + 2) = 2H(N) − H(N − 1). What comes in
     /// has δf = 0, with χ₀ continued in the same way; unlike the other, this can add free energy.
     Outflow,
@@ -217,20 +220,23 @@ pub fn plane<T: Real>(model: &Model, (index, moment, z): (usize, usize, usize)) 
             .map(|k| k.map(|k| real(per_charge * k))),
         max_drift_frequency: real(model.max_drift_frequency[index]),
         drive: drive.map(|gradient| real(per_charge * gradient)),
-        unlinked: OFFSETS.map(|offset| z.wrapping_add_signed(offset) < grid.theta.len()),
+        unlinked: OFFSETS.map(|offset| {
+            let there = z.wrapping_add_signed(offset);
+            there < grid.theta.len() && grid.holds(z, 0) && grid.holds(there, 0)
+        }),
     }
 }
 
 /// The stencils alone take H = 0 beyond an open end. This is what they then lack.
 fn end<T: Real>(model: &Model, (species, moment, z): (usize, usize, usize), stride: usize) -> Option<End<T>> {
     let (grid, last) = (&model.grid, model.grid.theta.len() - 1);
-    let (side, depth) = if 2 * z < last { (-1.0, z) } else { (1.0, last - z) };
+    let (side, depth) = if 2 * z < last { (-1.0, z.checked_sub(grid.omits_first.into())?) } else { (1.0, last - z) };
     if depth > usize::from(model.boundary == Boundary::Outflow) {
         return None;
     }
     let streaming = plane::<f64>(model, (species, moment, z)).streaming;
     let weights = |v: usize| match (model.boundary, side * streaming * grid.speed[v]) {
-        (Boundary::Absorbing, outward) => [-0.5 * outward.abs(), 0.0],
+        (Boundary::Absorbing | Boundary::Symmetric, outward) => [-0.5 * outward.abs(), 0.0],
         (Boundary::Outflow, outward) if depth == 0 => [-0.5 * outward, -outward / 12.0],
         (Boundary::Outflow, outward) => [0.0, outward / 12.0],
     };

@@ -38,8 +38,48 @@ pub struct Resolvent {
     fields: Vec<Complex>,
 }
 
-impl Resolvent {
+/// A resolvent in the making. On a fine grid that takes minutes, so it is done a part at a time.
+pub struct Factorisation {
+    resolvent: Resolvent,
+    /// The panels of the fields' system that are done.
+    panels: usize,
+}
+
+impl Factorisation {
     pub fn new(pencil: &Pencil, pole: Complex) -> Self {
+        Self { resolvent: Resolvent::unfactorised(pencil, pole), panels: 0 }
+    }
+
+    /// Gives each thread a slab to factorise or, after those, a panel of the fields' system. Says whether all are done.
+    pub fn advance(&mut self, pencil: &Pencil) -> bool {
+        let (resolvent, threads) = (&mut self.resolvent, rayon::current_num_threads());
+        let (done, slabs) = (resolvent.slabs.len(), pencil.model().domain.slabs());
+        if done < slabs {
+            let batch = (done..slabs.min(done + threads)).into_par_iter();
+            let factors: Vec<_> = batch.map(|slab| resolvent.factorise(pencil, slab)).collect();
+            resolvent.slabs.extend(factors);
+            return false;
+        }
+        let (size, mut system) = (resolvent.field_unknowns(pencil), std::mem::take(&mut resolvent.fields));
+        system.resize(size * size, Complex::ZERO);
+        let [start, end] = [self.panels, self.panels + threads].map(|panels| size.min(panels * PANEL) * size);
+        resolvent.field_system(pencil, self.panels, &mut system[start..end]);
+        (resolvent.fields, self.panels) = (system, self.panels + threads);
+        end == size * size
+    }
+
+    /// Does what is left.
+    pub fn finish(mut self, pencil: &Pencil) -> Resolvent {
+        while self.panels * PANEL < self.resolvent.field_unknowns(pencil) {
+            self.advance(pencil);
+        }
+        dense::invert(&mut self.resolvent.fields);
+        self.resolvent
+    }
+}
+
+impl Resolvent {
+    fn unfactorised(pencil: &Pencil, pole: Complex) -> Self {
         let (grid, rows) = (&pencil.model().grid, pencil.rows());
         // A periodic tube is folded in two, which brings its ends together.
         let periodic = grid.modes[0].links[0].is_some();
@@ -56,12 +96,11 @@ impl Resolvent {
                 .collect()
         });
         let beside = beside.collect();
-        let mut resolvent = Self { pole, order, places, width, slabs: Vec::new(), beside, moments, fields: Vec::new() };
-        resolvent.slabs =
-            (0..pencil.model().domain.slabs()).into_par_iter().map(|slab| resolvent.factorise(pencil, slab)).collect();
-        resolvent.fields = resolvent.field_system(pencil);
-        dense::invert(&mut resolvent.fields);
-        resolvent
+        Self { pole, order, places, width, slabs: Vec::new(), beside, moments, fields: Vec::new() }
+    }
+
+    fn field_unknowns(&self, pencil: &Pencil) -> usize {
+        pencil.model().fields() * self.order.len()
     }
 
     /// The sides (below, above) and the slabs that this one follows.
@@ -166,15 +205,15 @@ impl Resolvent {
         terms
     }
 
-    /// K, less the sources that each field gives rise to through g = H − (Z/T) √F χ.
-    fn field_system(&self, pencil: &Pencil) -> Vec<Complex> {
+    /// K, less the sources that each field gives rise to through g = H − (Z/T) √F χ. `system` is some panels of
+    /// it, from the panel `start` on, and is zero.
+    fn field_system(&self, pencil: &Pencil, start: usize, system: &mut [Complex]) {
         let (model, points) = (pencil.model(), pencil.points());
-        let (count, size) = (model.fields(), model.fields() * self.order.len());
-        let mut system = vec![Complex::ZERO; size * size];
+        let (count, size) = (model.fields(), self.field_unknowns(pencil));
         let mut sequence: Vec<usize> = (0..self.slabs.len()).collect();
         sequence.sort_by_key(|&slab| self.leaders(slab).last().map_or((slab, 0), |(_, leader)| (leader, 1 + slab)));
         system.par_chunks_mut(PANEL * size).with_max_len(1).enumerate().for_each(|(panel, system)| {
-            let (columns, first) = (system.len() / size, panel * PANEL);
+            let (columns, first) = (system.len() / size, (start + panel) * PANEL);
             // The slab in hand, and the last two that led.
             let [mut values, earlier, later] =
                 [(); 3].map(|()| vec![Complex::ZERO; self.order.len() * points * columns]);
@@ -239,7 +278,6 @@ impl Resolvent {
                 }
             }
         });
-        system
     }
 
     /// Replaces a vector by (σ − A)⁻¹ times it.

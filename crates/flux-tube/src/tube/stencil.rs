@@ -3,8 +3,8 @@
 //!
 //! Fourth order in z, v∥ and t.
 //!
-//! Raw accesses are sound because [`advance_plane`] asserts the lengths of its slices and that each
-//! neighbour's row is inside the slab. Loads along v∥ reach two values past a row, into the next
+//! Raw accesses are sound because [`advance_plane`] asserts, in every build, the lengths of its slices and
+//! that each row and its neighbours are inside the slab. Loads along v∥ reach two values past a row, into the next
 //! row or the slab's guard, where their weight is zero.
 #![allow(unsafe_code)]
 
@@ -216,6 +216,7 @@ fn sweep<S: Simd, T: Real, const MAGNETIC: bool>(simd: S, sources: &Sources<T>, 
     assert!(stride.is_multiple_of(lanes) && extra.len() == row);
     assert!(next.len() == modes * row && register.len() == next.len() && moments.len() == modes);
     assert!(guarded.len() == (potential[0].len() + 2) * row && (transfer.is_empty() || transfer.len() == next.len()));
+    assert!(first + modes <= potential[0].len());
 
     let (plane, [a, b, c, d]) = match pass {
         Pass::Stage(stage, step) => {
@@ -262,13 +263,16 @@ fn sweep<S: Simd, T: Real, const MAGNETIC: bool>(simd: S, sources: &Sources<T>, 
         // An open end leads to the guard row.
         let mut rows = [0; NEIGHBOURS];
         unroll!(n < NEIGHBOURS, {
-            rows[n % NEIGHBOURS] = ((first + mode + 1) as isize + links[n % NEIGHBOURS] as isize).max(0) as usize * row;
+            let there = ((first + mode + 1) as isize + links[n % NEIGHBOURS] as isize).max(0) as usize;
+            assert!(there <= potential[0].len());
+            rows[n % NEIGHBOURS] = there * row;
         });
 
         let here = (first + mode + 1) * row;
         let (mut density, mut current) = (Pair::zero(simd), Pair::zero(simd));
         for v in (0..stride / lanes).map(|block| block * lanes) {
-            // SAFETY: indexing `potential` in `field_terms` has checked the rows, and the assertions the rest.
+            // SAFETY: the assertions above put `here` and each of `rows` inside `guarded`, with a guard row on either
+            // side of `here`, and fix the lengths of the other slices. `v` + `lanes` is at most `stride`.
             unsafe {
                 macro_rules! weight {
                     ($slot:expr) => {

@@ -1,3 +1,7 @@
+mod momentum;
+mod statuses;
+mod twins;
+
 use crate::{ONE_MODE, Sandbox, TINY, number};
 use serde_json::Value;
 
@@ -30,22 +34,14 @@ fn mode(case: &[&str], more: &str) -> Value {
     Sandbox::new().run(case, more).json()["modes"][0].clone()
 }
 
+fn warns(summary: &Value, words: &str) -> bool {
+    summary["warnings"].as_array().is_some_and(|all| all.iter().any(|own| own.as_str().unwrap().contains(words)))
+}
+
 fn assert_same_mode(found: &Value, expected: &Value, rate_ratio: f64, tolerance: f64) {
     for key in ["growth_rate", "frequency"] {
         let ratio = number(&found[key]) / number(&expected[key]) / rate_ratio;
         assert!((ratio - 1.0).abs() < tolerance, "{key}: {found} against {expected}");
-    }
-}
-
-#[test]
-fn alfven_waves_match_the_dispersion_relation() {
-    // Roots at (v_te/v_A)² = 1 and 10, in k∥v_A. `gyrant verify alfven-wave` has more.
-    for (ratio, ky, frequency, damping) in [(1.0_f64, 0.1, 1.00208, 0.00577935), (10.0, 0.3, 1.04121, 0.0176072)] {
-        let wave = mode(&["alfven-wave"], &format!("--set modes.ky={ky} --set physics.beta={:e}", 2e-6 * ratio));
-        let scaled = |key: &str| number(&wave[key]) * ratio.sqrt();
-        assert!((scaled("frequency") / frequency - 1.0).abs() < 0.005, "{wave}");
-        // The refinement stops when two grids agree to 1%.
-        assert!((scaled("growth_rate") / damping + 1.0).abs() < 0.02, "{wave}");
     }
 }
 
@@ -96,7 +92,7 @@ fn turbulence_closes_its_free_energy_balance_at_any_shear() {
 }
 
 const SMALL_GRID: &str = "--set geometry.poloidal_turns=3 \
-    --set flux_tube={parallel_points=10,velocity_points=16,magnetic_moment_points=6}";
+    --set flux_tube={parallel_points=10,velocity_points=16,magnetic_moment_points=6,convergence_check=false}";
 
 #[test]
 fn eigenvalues_and_time_steps_find_the_same_collisional_mode() {
@@ -121,17 +117,9 @@ fn slower_eigenmodes_follow_the_fastest_with_small_residuals() {
 }
 
 #[test]
-fn with_no_gradients_long_alfven_waves_do_not_grow() {
-    let flat = ["ion", "electron"]
-        .map(|name| format!("--set species.{name}.density_gradient=0 --set species.{name}.temperature_gradient=0"));
-    let keys = format!("{SMALL_GRID} {} --set modes.ky=0.01 --set physics.beta=0.02", flat.join(" "));
-    assert_eq!(mode(&["kinetic-electrons"], &keys)["status"], "stable");
-}
-
-#[test]
 fn a_slow_sheared_flow_only_carries_a_slab_mode_along_the_field() {
     let keys = "--set geometry={kind='slab',major_radius=10,magnetic_shear=1,poloidal_turns=3} --set modes={ky=0.5} \
-        --set flux_tube={parallel_points=24,velocity_points=24,magnetic_moment_points=6}";
+        --set flux_tube={parallel_points=24,velocity_points=24,magnetic_moment_points=6,convergence_check=false}";
     let [still, flowing] = [0.0, 0.02].map(|rate| {
         let sandbox = Sandbox::new();
         let example = sandbox.gyrant(&["examples", "slab"]).out;

@@ -119,7 +119,15 @@ pub struct Mode {
     pub growth_rate_per_second: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub frequency_kilohertz: Option<f64>,
+    /// Where no growing mode was found, the growth rate above which one would have been.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub growth_rate_bound: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub growth_rate_bound_per_second: Option<f64>,
     pub status: ModeStatus,
+    /// Whether it is unconverged only because the effect of its numerical keys was not checked.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unchecked: bool,
     /// 1 for the fastest mode at this wavenumber.
     pub rank: usize,
     /// The change from the next coarser grid or, with markers, from one part of the run to the next.

@@ -1,6 +1,6 @@
 //! Benchmarks with kinetic electrons, magnetic fluctuations and collisions.
 
-use super::linear::spectrum;
+use super::linear::{AS_GIVEN, spectrum};
 use super::{Benchmark, Check};
 use run::summary::ModeStatus;
 
@@ -20,7 +20,13 @@ pub const GKV: Benchmark = Benchmark {
             ("TEM", "species.ion.temperature_gradient=0", (0.3, 0.43545, -0.81969, Some(0.03))),
             ("KBM", "physics.beta=0.02", (0.2, 1.28655, 1.89577, Some(0.03))),
         ] {
-            checks.extend(spectrum(runner, label, EXAMPLE, &[grid, "geometry.poloidal_turns=3", key], &[row])?);
+            checks.extend(spectrum(
+                runner,
+                label,
+                EXAMPLE,
+                &[grid, "geometry.poloidal_turns=3", AS_GIVEN, key],
+                &[row],
+            )?);
         }
         Ok(checks)
     },
@@ -35,7 +41,8 @@ pub const BALLOONING_MODE: Benchmark = Benchmark {
         let gx = [(0.2, 0.33846, 0.83387), (0.3, 0.31375, 1.0759), (0.4, 0.24325, 1.3378)];
         let orbits = [(0.2, 0.3220, 0.8295), (0.3, 0.2996, 1.0745), (0.4, 0.2331, 1.3346)];
         let rows = orbits.map(|(ky, growth_rate, frequency)| (ky, growth_rate, frequency, Some(0.03)));
-        let mut checks = spectrum(runner, "orbits:", "ballooning-mode", &["geometry.poloidal_turns=3"], &rows)?;
+        let mut checks =
+            spectrum(runner, "orbits:", "ballooning-mode", &["geometry.poloidal_turns=3", AS_GIVEN], &rows)?;
         for (index, (ky, growth_rate, frequency)) in gx.into_iter().enumerate() {
             let [growing, turning] = [0, 1].map(|n| checks[2 * index + n].measured);
             checks.push(Check::near(format!("GX: ky = {ky} growth rate"), growing, growth_rate, None));

@@ -7,11 +7,14 @@ use run::summary::ModeStatus;
 /// ky, growth rate, frequency, and the relative tolerance on both.
 type Row = (f64, f64, f64, Option<f64>);
 
+/// For a reference that was computed on a given grid or tube, whose error is then part of what is compared.
+pub const AS_GIVEN: &str = "flux_tube.convergence_check=false";
+
 pub fn spectrum(runner: &Runner, label: &str, example: &str, keys: &[&str], rows: &[Row]) -> Result<Vec<Check>, Error> {
     let wavenumbers = format!("modes.ky={:?}", rows.iter().map(|row| row.0).collect::<Vec<_>>());
     let summary = runner.run(label, example, &[keys, &[&wavenumbers]].concat())?;
     let checks = summary.modes.iter().zip(rows).flat_map(|(mode, &(ky, growth_rate, frequency, tolerance))| {
-        let trusted = |value: Option<f64>| value.filter(|_| mode.status == ModeStatus::Converged);
+        let trusted = |value: Option<f64>| value.filter(|_| mode.status == ModeStatus::Converged || mode.unchecked);
         [
             Check::near(format!("{label} ky = {ky} growth rate"), trusted(mode.growth_rate), growth_rate, tolerance),
             Check::near(format!("{label} ky = {ky} frequency"), trusted(mode.frequency), frequency, tolerance),
@@ -92,10 +95,13 @@ pub const ZONAL_FLOW: Benchmark = Benchmark {
     checks: |runner| {
         let like_gkv = "flux_tube={parallel_points=32, velocity_points=128, magnetic_moment_points=16, \
                         parallel_dissipation=0.1, velocity_dissipation=0}";
-        let runs =
-            [runner.run("zonal-flow", "zonal-flow", &[""; 0])?, runner.run("zonal-gkv", "zonal-flow", &[like_gkv])?];
-        let [mode, damped] =
-            runs.each_ref().map(|run| run.modes.first().filter(|mode| mode.status == ModeStatus::Stable));
+        let runs = [
+            runner.run("zonal-flow", "zonal-flow", &[""; 0])?,
+            runner.run("zonal-gkv", "zonal-flow", &[like_gkv, AS_GIVEN])?,
+        ];
+        let [mode, damped] = runs
+            .each_ref()
+            .map(|run| run.modes.first().filter(|mode| mode.status == ModeStatus::Stable || mode.unchecked));
         Ok(vec![
             Check::near("collisionless residual", mode.and_then(|mode| mode.zonal_residual), 0.1144, Some(0.05)),
             Check::near(

@@ -1,0 +1,82 @@
+//! The mirror symmetry θ → −θ, v∥ → −v∥, which an up–down symmetric plasma has at kx = 0 with no sheared flow.
+//!
+//! Each mode is then even or odd, and its flux of momentum vanishes (Peeters & Angioni, Phys. Plasmas 12, 072515
+//! (2005)). A state that was found by iteration still holds a little of the slower modes of the other parity, and
+//! their cross term with the mode is a flux of first order in that remnant. So the remnant is taken out.
+
+use super::target::Target;
+use crate::tube::Model;
+use numerics::Complex;
+
+/// The relative difference between mirror points that is put down to the rounding of an equilibrium.
+const ROUNDING: f64 = 1e-4;
+
+/// The symmetry of one mode.
+pub struct Parity {
+    /// 1 if φ is even, and −1 if it is odd.
+    sign: f64,
+    /// The points along z, the turns, and the points in v∥.
+    sizes: [usize; 3],
+}
+
+/// The mirror image of a place along a tube of this many. The first is the end of an open tube, or of a period.
+fn image(place: usize, count: usize) -> usize {
+    (count - place) % count
+}
+
+fn symmetric(model: &Model) -> bool {
+    let (grid, points) = (&model.grid, model.grid.theta.len());
+    let count = points * grid.modes.len();
+    let coefficients = |place: usize| {
+        let (metric, mode) = (&grid.metric[place % points], grid.modes[place / points]);
+        let [gradient, curvature] =
+            [metric.gradient_drift, metric.curvature_drift].map(|[x, y]| x * mode.kx + y * mode.ky);
+        [
+            metric.field_strength,
+            metric.parallel_gradient,
+            metric.wavenumber_squared(mode.kx, mode.ky),
+            gradient,
+            curvature,
+        ]
+    };
+    let coefficients: Vec<[f64; 5]> = (0..count).map(coefficients).collect();
+    let even = |part: usize| {
+        // The drifts pass through zero, so they are judged on their mean size too.
+        let mean = coefficients.iter().map(|own| own[part].abs()).sum::<f64>() / count as f64;
+        (0..count).all(|place| {
+            let (own, other) = (coefficients[place][part], coefficients[image(place, count)][part]);
+            (own - other).abs() <= ROUNDING * own.abs().max(if part < 3 { 0.0 } else { mean })
+        })
+    };
+    (grid.omits_first || grid.modes[0].links[0].is_some()) && model.physics.flow_shear == 0.0 && (0..5).all(even)
+}
+
+impl Parity {
+    /// That of the mode with this φ along the line, if the problem has the symmetry. A plane wave travels one way.
+    pub fn of(model: &Model, target: &Target, potential: &[Complex]) -> Option<Self> {
+        let (grid, count) = (&model.grid, potential.len());
+        let overlap: f64 = (0..count).map(|place| (potential[place].conj() * potential[image(place, count)]).re).sum();
+        (target.parallel.is_none() && !target.zonal() && symmetric(model))
+            .then(|| Self { sign: overlap.signum(), sizes: [grid.theta.len(), grid.modes.len(), grid.velocity.len()] })
+    }
+
+    /// The part of φ along the line that has this parity.
+    pub fn potential(&self, values: &[Complex]) -> Vec<Complex> {
+        (0..values.len()).map(|place| 0.5 * (values[place] + self.sign * values[image(place, values.len())])).collect()
+    }
+
+    /// Leaves only that part of g, which is `[slab][z][mode][v∥]`.
+    pub fn project(&self, g: &mut [Complex]) {
+        let [points, turns, speeds] = self.sizes;
+        let start = |place: usize| (place % points * turns + place / points) * speeds;
+        for slab in g.chunks_mut(points * turns * speeds) {
+            for place in 0..=points * turns / 2 {
+                for v in 0..speeds {
+                    let (own, other) = (start(place) + v, start(image(place, points * turns)) + speeds - 1 - v);
+                    let part = 0.5 * (slab[own] + self.sign * slab[other]);
+                    (slab[own], slab[other]) = (part, self.sign * part);
+                }
+            }
+        }
+    }
+}
