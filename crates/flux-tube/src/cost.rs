@@ -28,7 +28,7 @@ const DENSE_RATE: f64 = 2e10;
 /// The memory for the results of one linear mode with so many points along its tube and samples in time. Most of it is
 /// their tree of JSON values, while a checkpoint is written or read.
 pub fn result_bytes(common: &Common, points: f64, samples: f64) -> f64 {
-    const VALUE: f64 = 130.0;
+    const VALUE: f64 = 240.0;
     let (fields, species) = (field_count(&common.physics) as f64, common.plasma.kinetic.len() as f64);
     VALUE * (150.0 + 10.0 * fields * species + points * (1.0 + 3.0 * fields) + 2.0 * samples)
 }

@@ -206,7 +206,9 @@ impl History {
 
     /// The fastest growth that could still be hidden beneath the latest samples.
     pub fn bound(&self, interval: f64) -> f64 {
-        let room = HIDDEN + self.envelope(0.75, 1.0) - self.envelope(0.0, 1.0);
+        let late = self.envelope(0.75, 1.0);
+        // Nor is it less than the rise of the last quarter, which was put down to recurrence.
+        let room = (HIDDEN + late - self.envelope(0.0, 1.0)).max(4.0 * (late - self.envelope(0.5, 0.75)));
         room.max(1.0) / (interval * (self.log_amplitude.len() - 1).max(1) as f64)
     }
 

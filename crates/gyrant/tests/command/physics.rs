@@ -74,7 +74,9 @@ fn a_ballooning_angle_of_one_turn_changes_nothing_for_either_sign_of_shear() {
 
 #[test]
 fn a_plasma_below_the_threshold_is_stable_and_a_short_run_unconverged() {
-    assert_eq!(mode(&ONE_MODE, "--set species.ion.temperature_gradient=1")["status"], "stable");
+    let quiet = mode(&ONE_MODE, "--set species.ion.temperature_gradient=1");
+    // The bound is far less than the growth rate at R/L_T = 6.92.
+    assert!(quiet["status"] == "stable" && (0.0..0.1).contains(&number(&quiet["growth_rate_bound"])), "{quiet}");
     assert_eq!(mode(&ONE_MODE, "--set time.end=1")["status"], "unconverged");
 }
 

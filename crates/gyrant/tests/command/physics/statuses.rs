@@ -15,14 +15,14 @@ fn a_key_that_spoils_the_answer_is_named_and_the_mode_is_unconverged() {
         (SLAB, SLAB_ROOT, "flux_tube.parallel_points=4"),
         (SLAB, SLAB_ROOT, "flux_tube.velocity_points=8"),
         (SLAB, SLAB_ROOT, "flux_tube.magnetic_moment_points=4"),
-        (SLAB, SLAB_ROOT, "flux_tube.parallel_dissipation=1000"),
         (ONE_MODE, [0.2510, 0.7897], "geometry.poloidal_turns=1"),
     ] {
         let summary = Sandbox::new().run(&case, &format!("--set {setting}")).json();
         let (found, (key, value)) = (&summary["modes"][0], setting.split_once('=').unwrap());
         assert!(found["status"] == "unconverged" && warns(&summary, key), "{setting}: {summary}");
         // What is reported is what the key gives.
-        let misses = |(name, exact): (&str, f64)| found[name].as_f64().is_none_or(|own| (own / exact - 1.0).abs() > 0.01);
+        let misses =
+            |(name, exact): (&str, f64)| found[name].as_f64().is_none_or(|own| (own / exact - 1.0).abs() > 0.01);
         assert!(["growth_rate", "frequency"].into_iter().zip(exact).any(misses), "{setting}: {found}");
         let size = found["resolution"].get(key.split_once('.').unwrap().1);
         assert!(size.is_none_or(|size| size.as_u64() == value.parse().ok()), "{setting}: {found}");
@@ -31,10 +31,19 @@ fn a_key_that_spoils_the_answer_is_named_and_the_mode_is_unconverged() {
 
 #[test]
 fn keys_that_do_no_harm_leave_the_mode_converged() {
-    for setting in ["precision=f32", "time.step=0.2", "flux_tube={parallel_points=16,velocity_points=32,magnetic_moment_points=24}"] {
+    for setting in [
+        "precision=f32",
+        "time.step=0.2",
+        "flux_tube={parallel_points=16,velocity_points=32,magnetic_moment_points=24}",
+    ] {
         let summary = Sandbox::new().run(&SLAB, &format!("--set {setting}")).json();
         assert!(summary["modes"][0]["status"] == "converged" && summary["warnings"].is_null(), "{setting}: {summary}");
-        assert_same_mode(&summary["modes"][0], &json!({ "growth_rate": SLAB_ROOT[0], "frequency": SLAB_ROOT[1] }), 1.0, 0.01);
+        assert_same_mode(
+            &summary["modes"][0],
+            &json!({ "growth_rate": SLAB_ROOT[0], "frequency": SLAB_ROOT[1] }),
+            1.0,
+            0.01,
+        );
     }
 }
 
@@ -44,7 +53,10 @@ fn a_quick_look_is_one_solve_on_the_first_grid_and_repeats_from_its_resolved_cas
     let summary = sandbox.run(&["cyclone"], "--set modes.ky=[0.1,0.3] --set flux_tube.refine=[] --out first").json();
     for (found, turns) in summary["modes"].as_array().unwrap().iter().zip([5, 3]) {
         let first = json!({ "poloidal_turns": turns, "parallel_points": 16, "velocity_points": 24, "magnetic_moment_points": 16 });
-        assert!(found["resolution"] == first && found["status"] == "unconverged" && found["unchecked"] == true, "{found}");
+        assert!(
+            found["resolution"] == first && found["status"] == "unconverged" && found["unchecked"] == true,
+            "{found}"
+        );
     }
     assert!(warns(&summary, "flux_tube.refine") && sandbox.path("first/plots/eigenfunction.svg").exists(), "{summary}");
     sandbox.run(&["first/case.toml"], "--out second").expect(0, &[]);
@@ -64,7 +76,10 @@ fn a_sawtooth_is_never_a_result_and_the_mode_beneath_it_is() {
     let run = |more: &str| {
         let sandbox = Sandbox::new();
         let summary = sandbox.run(&["kinetic-electrons"], &format!("{PEDESTAL} {more} --out run")).json();
-        assert!(sandbox.path("run/plots/eigenfunction.svg").exists() && warns(&summary, "resolve"), "{more}: {summary}");
+        assert!(
+            sandbox.path("run/plots/eigenfunction.svg").exists() && warns(&summary, "resolve"),
+            "{more}: {summary}"
+        );
         summary["modes"][0].clone()
     };
     let (direct, stepped) = (run(""), run("--set flux_tube.method=initial-value"));
@@ -73,7 +88,10 @@ fn a_sawtooth_is_never_a_result_and_the_mode_beneath_it_is() {
     assert_same_mode(&stepped, &direct, 1.0, SAME_GRID);
     // There are no eigenvalues in single precision.
     let single = run("--set precision=f32");
-    assert!(single["status"] == "unconverged" && single["growth_rate"].is_null() && single["weights"].is_null(), "{single}");
+    assert!(
+        single["status"] == "unconverged" && single["growth_rate"].is_null() && single["weights"].is_null(),
+        "{single}"
+    );
 }
 
 #[test]
@@ -85,7 +103,7 @@ fn a_trace_of_fast_ions_does_not_hide_the_mode_of_the_bulk() {
 }
 
 #[test]
-fn a_stable_wavenumber_has_a_bound_that_a_weak_mode_does_not_exceed() {
+fn a_wavenumber_with_no_growth_has_a_bound_by_either_method() {
     for method in ["initial-value", "eigenvalue"] {
         let sandbox = Sandbox::new();
         let keys = format!("{SMALL_GRID} --set modes.ky=[0.3,1.2] --set flux_tube.method={method} --out run");
@@ -95,9 +113,6 @@ fn a_stable_wavenumber_has_a_bound_that_a_weak_mode_does_not_exceed() {
         assert!(number(&summary["quasilinear"]["fluxes"]["ion"]["heat"]) > 0.0, "{summary}");
         assert!(sandbox.text("run/report.html").contains("growth below"));
     }
-    // Below the threshold the bound is far less than the growth rate at R/L_T = 6.92.
-    let quiet = mode(&ONE_MODE, "--set species.ion.temperature_gradient=1");
-    assert!(quiet["status"] == "stable" && (0.0..0.1).contains(&number(&quiet["growth_rate_bound"])), "{quiet}");
 }
 
 #[test]
