@@ -2,7 +2,7 @@ import numpy as np
 import orbits
 import pytest
 import xarray
-
+from equilibria import write_miller
 
 # The orbit solver and GX have three turns, which are too few for passing electrons. So the same short tube is compared.
 THREE_TURNS = ["geometry.poloidal_turns=3", "flux_tube.convergence_check=false"]
@@ -84,7 +84,14 @@ def test_a_real_plasma_gives_the_ballooning_mode_beneath_its_sawtooth(run, share
 def test_a_symmetric_field_line_of_an_equilibrium_carries_no_momentum(run, shared, name):
     geometry = f"geometry={{kind='vmec', file='{shared}/data/vmec/wout_{name}.nc', flux=0.5}}"
     grid = "flux_tube={refine=[], velocity_points=16, magnetic_moment_points=6}"
-    (mode,) = run("miller", geometry, grid, "modes.ky=0.6")["modes"]
+    (mode,) = run("miller", geometry, grid, "modes.ky=0.6", "flux_tube.method=eigenvalue")["modes"]
+    assert abs(mode["weights"]["ion"]["momentum"]) < 1e-5 * mode["weights"]["ion"]["heat"]
+
+
+def test_a_symmetric_geqdsk_carries_no_momentum(run, tmp_path):
+    flux = write_miller(tmp_path / "miller.geqdsk", 1, 1, 1)
+    geometry = f"geometry={{kind='geqdsk', file='{tmp_path}/miller.geqdsk', flux={flux}}}"
+    (mode,) = run("miller", geometry, "flux_tube.refine=[]", "modes.ky=0.4")["modes"]
     assert abs(mode["weights"]["ion"]["momentum"]) < 1e-5 * mode["weights"]["ion"]["heat"]
 
 
