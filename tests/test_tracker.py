@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 GRID = {"flux_tube.velocity_points": 16, "flux_tube.magnetic_moment_points": 8, "modes.ky": 0.3}
+GRID |= {"flux_tube.convergence_check": False}
 TUBE = GRID | {"flux_tube.parallel_points": 12, "geometry.poloidal_turns": 3}
 ELECTRONS = {
     "species.electron": {

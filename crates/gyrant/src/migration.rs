@@ -17,7 +17,6 @@ pub enum Before {
     /// This TOML value. The key may be new, and then names what the solver did without it.
     Was(&'static str),
     /// It depended on the plasma, so only a run's own stored case tells it.
-    #[cfg_attr(not(test), allow(dead_code, reason = "the table need not have such a row"))]
     Computed,
 }
 
@@ -28,6 +27,16 @@ pub type Change = (u64, &'static str, Before);
 pub const CHANGES: &[Change] = &[
     // A profile file now turns it on.
     (1, "physics.parallel_magnetic_field", Was("false")),
+    (1, "flux_tube.parallel_boundary", Was("absorbing")),
+    // With `refine = []`.
+    (1, "geometry.poloidal_turns", Computed),
+    (1, "flux_tube.parallel_points", Computed),
+    (1, "flux_tube.velocity_points", Computed),
+    (1, "flux_tube.magnetic_moment_points", Computed),
+    // In a nonlinear torus.
+    (1, "semi_lagrangian.radial_points", Computed),
+    (1, "semi_lagrangian.max_velocity", Computed),
+    (1, "semi_lagrangian.velocity_points", Computed),
 ];
 
 pub fn edition(stored: &Value) -> u64 {

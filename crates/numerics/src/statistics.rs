@@ -58,6 +58,11 @@ pub fn saturated_from(intensity: &[f64], fewest: f64) -> Option<usize> {
     })
 }
 
+/// The larger of two errors. Unlike `f64::max`, it keeps one that is not a number.
+pub fn worse(first: f64, second: f64) -> f64 {
+    if first.is_nan() || first > second { first } else { second }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -77,6 +77,14 @@ impl Curve {
         Self { label: label.into(), points: x.iter().copied().zip(y).collect(), ..Self::default() }
     }
 
+    /// Adds a marker, which is `filled` or open. With no value it is a gap, and the line stops there.
+    pub fn mark(&mut self, x: f64, [value, error]: [Option<f64>; 2], filled: bool) {
+        self.gaps.extend(value.is_none().then_some((x, Gap::Absent)));
+        self.points.push(value.map_or((f64::NAN, f64::NAN), |value| (x, value)));
+        self.errors.push(error.unwrap_or(f64::NAN));
+        self.markers.push(filled);
+    }
+
     pub fn marked(self) -> Self {
         Self { markers: vec![true; self.points.len()], ..self }
     }

@@ -11,6 +11,7 @@ use crate::settings::Setup;
 use crate::sources;
 use device::{Device, Results};
 use fearless_simd::dispatch;
+use numerics::statistics::worse;
 use numerics::buffer::Buffer;
 use numerics::random::uniform;
 use numerics::simd::Level;
@@ -85,7 +86,7 @@ pub fn collision_errors(setup: &Setup, time: f64) -> io::Result<[f64; 2]> {
     engine.collide(time);
     let after = moments(model, &engine.state, ring);
     Ok([
-        (0..3).map(|n| (after[n] - before[n]).abs()).fold(0.0, f64::max) / before[4].sqrt(),
+        (0..3).map(|n| (after[n] - before[n]).abs()).fold(0.0, worse) / before[4].sqrt(),
         1.0 - after[4] / before[4],
     ])
 }
@@ -160,7 +161,7 @@ pub fn time_kernels(setup: &Setup, repeats: usize) -> io::Result<Vec<Timing>> {
             .step_by(101)
             .filter(|n| place(*n)[0] < grid.angles as f64 && place(*n)[2] < grid.velocities as f64)
             .map(of_point)
-            .fold(0.0, f64::max)
+            .fold(0.0, worse)
     };
     let measure = |name, state: &mut [f64], moves: &dyn Fn([f64; 4]) -> [f64; 4], work: &mut dyn FnMut(&mut [f64])| {
         let (mut best, mut worst) = (f64::MAX, None);

@@ -5,6 +5,7 @@ use crate::grid::{Point, Wavenumbers, root_boltzmann};
 use crate::settings::Setup;
 use crate::tube::{Model, Pencil};
 use numerics::{Complex, random};
+use numerics::statistics::worse;
 use std::io;
 
 /// The drift-kinetic limit, which also has no fields.
@@ -57,7 +58,7 @@ pub fn imbalances(setup: &Setup) -> io::Result<[f64; 3]> {
             .map(|(s, rate)| s.density * [s.mass * s.thermal_speed(), s.temperature][n - 1] * rate[n]);
         terms.clone().sum::<f64>().abs() / terms.map(f64::abs).sum::<f64>()
     };
-    let particles = rates.iter().map(|rate| (rate[0] / rate[1].hypot(rate[2])).abs()).fold(0.0, f64::max);
+    let particles = rates.iter().map(|rate| (rate[0] / rate[1].hypot(rate[2])).abs()).fold(0.0, worse);
     Ok([particles, imbalance(1), imbalance(2)])
 }
 
@@ -68,7 +69,7 @@ pub fn least_dissipation(setup: &Setup) -> io::Result<f64> {
         let mut pencil = pencil(setup, Wavenumbers::Ballooning { kx: 0.0, ky })?;
         for seed in 0..8 {
             let budget = pencil.load(&disturbed(&pencil, seed, (seed % 2) as f64)).budget();
-            least = least.min(budget.collisions / budget.free_energy);
+            least = -worse(-least, -budget.collisions / budget.free_energy);
         }
     }
     Ok(least)

@@ -56,6 +56,7 @@ fn stirred(setup: &Setup, steps: usize) -> io::Result<Box<dyn Tube>> {
 }
 
 fn difference(a: &[Complex], b: &[Complex]) -> Vec<Complex> {
+    assert_eq!(a.len(), b.len(), "both are of one grid");
     a.iter().zip(b).map(|(a, b)| a - b).collect()
 }
 

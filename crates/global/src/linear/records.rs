@@ -13,7 +13,7 @@ const QUIET: f64 = 20.0;
 fn records(plasma: &Plasma, answers: &[&Answer]) -> Records {
     let (mut records, modes) = (Records::default(), ("mode", answers.len()));
     type Quantity = (&'static str, &'static str, &'static str, fn(&Mode) -> Option<f64>);
-    let quantities: [Quantity; 8] = [
+    let quantities: [Quantity; 9] = [
         ("toroidal", "1", "toroidal mode number n", |mode| Some(mode.toroidal? as f64)),
         ("ky", "1/rho_ref", "binormal wavenumber on the reference surface", |mode| Some(mode.ky)),
         ("growth_rate", RATE, "growth rate", |mode| mode.growth_rate),
@@ -30,6 +30,7 @@ fn records(plasma: &Plasma, answers: &[&Answer]) -> Records {
             "change of the frequency from the second quarter of the run to its later half",
             |mode| mode.frequency_error,
         ),
+        ("growth_rate_bound", RATE, "growth rate above which a mode would have been found", |mode| mode.growth_rate_bound),
         ("zonal_residual", "1", "part of a zonal flow that outlives the geodesic acoustic mode", |mode| {
             mode.zonal_residual
         }),

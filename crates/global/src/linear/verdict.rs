@@ -11,6 +11,8 @@ use std::f64::consts::PI;
 const GROWTH: f64 = 3.0;
 /// Noise alone can grow by this many.
 const STILL: f64 = 0.5;
+/// The first perturbation has the shape of a mode, so each that can grow is taken to have at least this part of it.
+const FAINTEST: f64 = 1e-2;
 /// The shortest run in which a mode may be called stable, in R₀/v_t.
 const SHORTEST: f64 = 20.0;
 /// A mode whose energy balance misses by more than this is made of noise or of the step's error.
@@ -125,6 +127,12 @@ pub fn longest_time(plasma: &Plasma, start: &Start) -> f64 {
     }
 }
 
+/// The growth rate above which a mode would have shown in the later half, if it was [`FAINTEST`] of the first perturbation.
+fn bound(samples: &[Sample]) -> f64 {
+    let peak = samples[samples.len() / 2..].iter().map(amplitude).fold(f64::MIN, f64::max);
+    (peak - amplitude(&samples[0]) - FAINTEST.ln()).max(2.0 * STILL) / samples[samples.len() - 1].time
+}
+
 /// The later half of the run gives the answer, and the quarter before it the error.
 fn growing(plasma: &Plasma, samples: &[Sample], &Rules { tolerance, noisy, .. }: &Rules, mode: &mut Mode) {
     let ((earlier, later), rate) = (samples.split_at(samples.len() / 2), if noisy { rate } else { fitted_rate });
@@ -134,7 +142,7 @@ fn growing(plasma: &Plasma, samples: &[Sample], &Rules { tolerance, noisy, .. }:
     let grown = if noisy { 0.5 * duration * late.re } else { peak(later) - peak(earlier) };
     let long = duration >= settling_time(plasma);
     if long && grown < STILL && duration >= SHORTEST * plasma.time_unit() {
-        mode.status = ModeStatus::Stable;
+        (mode.status, mode.growth_rate_bound) = (ModeStatus::Stable, Some(bound(samples)));
         return;
     }
     let error = [late.re - early.re, late.im - early.im].map(f64::abs);
@@ -160,7 +168,8 @@ fn ringing(View { plasma, start, .. }: &View, samples: &[Sample], rules: &Rules,
     (mode.growth_rate, mode.frequency, mode.growth_rate_error, mode.frequency_error) =
         [whole.re, whole.im, (whole.re - early.re).abs(), (whole.im - early.im).abs()].map(Some).into();
     if (whole - early).norm().max(whole.re) < rules.tolerance * whole.im {
-        mode.status = ModeStatus::Stable;
+        // With no gradient, nothing can feed a wave.
+        (mode.status, mode.growth_rate_bound) = (ModeStatus::Stable, Some(0.0));
     }
 }
 

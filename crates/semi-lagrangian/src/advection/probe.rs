@@ -51,6 +51,7 @@ impl<T: Real, const D: usize> Probe<T, D> {
         values: &[T],
         out: &mut [T],
     ) {
+        const { assert!((D == 2 || D == 4) && Vector::<S, T>::LEN <= WIDEST) };
         let (real, len, lanes) = (T::from_f64, out.len().min(STRETCH), Vector::<S, T>::LEN);
         self.cells = [0; STRETCH];
         for (axis, &Axis { count, stride, periodic }) in axes.iter().enumerate() {
@@ -84,7 +85,7 @@ impl<T: Real, const D: usize> Probe<T, D> {
             .and_then(|reach| values.len().checked_sub(reach))
             .filter(|_| strides[0] == 1)
             .expect("the array holds a stencil");
-        self.cells.iter_mut().for_each(|cell| *cell = (*cell).min(last.min(u32::MAX as usize) as u32));
+        self.cells.iter_mut().for_each(|cell| *cell = (*cell).min(last.min(u32::MAX as usize - WIDEST) as u32));
         let rows = [values, &values[strides[1]..], &values[2 * strides[1]..], &values[3 * strides[1]..]];
         for at in vectors::<S, T>(simd, len) {
             let cells = &self.cells[at..at + lanes];

@@ -96,12 +96,13 @@ pub fn electromagnetic(job: &Job) -> Result<Vec<Figure>, Error> {
 
 pub fn ballooning_mode(job: &Job) -> Result<Vec<Figure>, Error> {
     let (short, mut figures) = ("geometry.poloidal_turns=3", Vec::new());
+    let unchecked = "flux_tube.convergence_check=false";
     for (grid, keys) in [
         (
             "on 3 turns of 12 × 24 × 8",
-            &[short, "flux_tube={parallel_points=12, velocity_points=24, magnetic_moment_points=8}"][..],
+            &[short, "flux_tube={parallel_points=12, velocity_points=24, magnetic_moment_points=8}", unchecked][..],
         ),
-        ("on 3 turns, refined to 2%", &[short, "flux_tube.tolerance=0.02"]),
+        ("on 3 turns, refined to 2%", &[short, "flux_tube.tolerance=0.02", unchecked]),
         ("refined to 2% in length too", &["flux_tube.tolerance=0.02"]),
     ] {
         let summary = fastest(job, "kinetic-electrons", &[&["modes.ky=0.2", "physics.beta=0.02"], keys].concat())?;

@@ -37,10 +37,7 @@ fn curves<'a>(points: impl Iterator<Item = (Method, f64, &'a Mode)>, (_, read): 
     points.sort_by_key(|point| point.0 as usize);
     for (method, x, mode) in points {
         let curve = curves.entry(method.name()).or_insert_with(|| Curve::new(method.name(), &[], []));
-        let [value, error] = read(mode).map(|value| value.unwrap_or(f64::NAN));
-        curve.points.push((x, value));
-        curve.errors.push(error);
-        curve.markers.push(mode.status == ModeStatus::Converged);
+        curve.mark(x, read(mode), mode.status == ModeStatus::Converged);
     }
     curves.into_values().collect()
 }

@@ -51,7 +51,8 @@ fn moved(mut grid: Grid, axis: usize, steps: i32) -> Grid {
 }
 
 fn rates(mode: &Mode) -> Option<[f64; 2]> {
-    Some([mode.growth_rate.filter(|_| mode.status == ModeStatus::Converged)?, mode.frequency.unwrap_or(0.0)])
+    let settled = mode.status == ModeStatus::Converged || mode.unchecked;
+    Some([mode.growth_rate.filter(|&rate| settled && rate > 0.0)?, mode.frequency.unwrap_or(0.0)])
 }
 
 fn examine(worker: &Worker, case: &Case, wavenumber: &str, tolerance: f64) -> Result<Finding, Error> {
@@ -70,7 +71,7 @@ fn examine(worker: &Worker, case: &Case, wavenumber: &str, tolerance: f64) -> Re
     // not show that, since the solver may have other doubts.
     let errors = [mode.growth_rate_error, mode.frequency_error.or(Some(0.0))];
     let within = scale > 0.0 && errors.iter().all(|error| error.is_some_and(|error| error <= scale));
-    if within && mode.status == ModeStatus::Unconverged {
+    if within && !mode.unchecked && mode.status == ModeStatus::Unconverged {
         let (judged, doubts) = solve(vec![refined, format!("flux_tube.tolerance={tolerance}")])?;
         if judged.status == ModeStatus::Converged {
             (mode.status, warnings) = (judged.status, doubts);
@@ -84,7 +85,8 @@ fn examine(worker: &Worker, case: &Case, wavenumber: &str, tolerance: f64) -> Re
 
     let on = |grid: Grid, more: Option<String>| {
         let sizes = SIZES.iter().zip(grid).map(|((table, key, ..), size)| format!("{table}.{key}={size}"));
-        let keys = more.into_iter().chain(sizes).chain(["flux_tube.refine=[]".into(), tight.clone()]);
+        let as_given = ["flux_tube.refine=[]".into(), "flux_tube.convergence_check=false".into(), tight.clone()];
+        let keys = more.into_iter().chain(sizes).chain(as_given);
         solve(keys.collect()).map(|(mode, warnings)| (rates(&mode), warnings))
     };
     let scales = [answer[0].abs(), answer[1].abs().max(0.3 * answer[0].hypot(answer[1]))];

@@ -10,7 +10,7 @@ const RATE: &str = "v_ref/L_ref";
 
 type OfMode = (&'static str, &'static str, &'static str, fn(&Mode) -> Option<f64>);
 
-const OF_MODES: [OfMode; 10] = [
+const OF_MODES: [OfMode; 11] = [
     ("ky", "1/rho_ref", "binormal wavenumber", |mode| Some(mode.ky)),
     ("kx", "1/rho_ref", "radial wavenumber at theta = 0", |mode| Some(mode.kx)),
     ("rank", "1", "1 for the fastest mode at its wavenumber", |mode| Some(mode.rank as f64)),
@@ -18,6 +18,7 @@ const OF_MODES: [OfMode; 10] = [
     ("frequency", RATE, "frequency, positive in the ion diamagnetic direction", |mode| mode.frequency),
     ("growth_rate_error", RATE, "discretisation error of the growth rate", |mode| mode.growth_rate_error),
     ("frequency_error", RATE, "discretisation error of the frequency", |mode| mode.frequency_error),
+    ("growth_rate_bound", RATE, "growth rate above which a mode would have been found", |mode| mode.growth_rate_bound),
     ("growth_rate_per_second", "1/s", "growth rate", |mode| mode.growth_rate_per_second),
     ("frequency_kilohertz", "kHz", "frequency", |mode| mode.frequency_kilohertz),
     ("status", "1", "0 converged, 1 stable, 2 unconverged", |mode| Some(f64::from(mode.status as u8))),

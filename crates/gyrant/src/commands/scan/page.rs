@@ -87,9 +87,7 @@ fn curves(axes: &[Axis], along: usize, points: &[Point], read: fn(&Summary) -> V
             let label = others.chain(Some(label).filter(|label| !label.is_empty())).collect::<Vec<_>>().join(", ");
             let curve =
                 curves.entry(label.clone()).or_insert_with(|| Curve { label: plain(&label), ..Curve::default() });
-            curve.points.push((x, value.unwrap_or(f64::NAN)));
-            curve.errors.push(error.unwrap_or(f64::NAN));
-            curve.markers.push(trusted);
+            curve.mark(x, [value, error], trusted);
         }
     }
     let spread = curves.len().div_ceil(MOST_CURVES).max(1);
@@ -144,7 +142,8 @@ pub fn page(title: &str, axes: &[Axis], points: &[Point], warnings: &[Vec<String
                 format!(", numbered in the order {}", axis.values.iter().map(shown).collect::<Vec<_>>().join(", "))
             });
             let caption = format!(
-                "The {} against {}{}. Open markers are stable, unconverged or not saturated.",
+                "The {} against {}{}. Open markers are stable, unconverged or not saturated, and triangles \
+                 have no value.",
                 name.replace('-', " "),
                 axis.key,
                 names.unwrap_or_default()

@@ -57,6 +57,9 @@ pub const SCHEME: Benchmark = Benchmark {
                 let expected = checks::potential_after(double, supported_levels()[0].1, 0.3, 3)?;
                 for (precision, setup, limit) in [("f64", double, 1e-11), ("f32", single, 1e-4)] {
                     for (instructions, level) in supported_levels() {
+                        if super::markers::is_yardstick(precision, instructions) {
+                            continue;
+                        }
                         let error = distance(&checks::potential_after(setup, level, 0.3, 3)?, &expected);
                         list.push(Check::below(
                             format!("{name}: three steps, {precision} {instructions}"),
@@ -80,7 +83,7 @@ pub const SCHEME: Benchmark = Benchmark {
                 // So short a step leaves the advection no time to mix the moments.
                 let mut rates = checks::source_rates(setup, 1e-17)?;
                 rates[index + 1] -= 1.0;
-                let error = rates.iter().fold(0.0, |most, error| error.abs().max(most));
+                let error = rates.into_iter().map(f64::abs).fold(0.0, numerics::statistics::worse);
                 list.push(Check::below(format!("{name} source: error in any of four moments"), Some(error), 1e-12));
             }
             let [error, loss] = checks::collision_errors(&collisional, 0.3)?;

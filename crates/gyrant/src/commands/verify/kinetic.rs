@@ -144,7 +144,7 @@ pub const ALFVEN_WAVE: Benchmark = Benchmark {
         ] {
             let keys = [format!("physics.beta={:e}", 2e-6 * ratio), format!("modes.ky={wavenumbers:?}")];
             let summary = runner.run(&format!("alfven-{ratio}"), "alfven-wave", &keys)?;
-            for (mode, &(frequency, damping)) in summary.modes.iter().zip(roots) {
+            for (mode, &(frequency, damping)) in super::linear::modes(&summary, roots.len())?.iter().zip(roots) {
                 let scaled =
                     |rate: Option<f64>| Some(rate.filter(|_| mode.status == ModeStatus::Stable)?.abs() * ratio.sqrt());
                 let label = format!("(v_te/v_A)² = {ratio}, k⊥ρ_s = {}", mode.ky);
@@ -172,7 +172,7 @@ pub const NO_GRADIENTS: Benchmark = Benchmark {
             ];
             let summary =
                 runner.run(&format!("flat-{}", checks.len()), EXAMPLE, &[flat.as_flattened(), &keys].concat())?;
-            let growing = summary.modes.iter().filter(|mode| mode.status != ModeStatus::Stable).count();
+            let growing = super::linear::modes(&summary, 3)?.iter().filter(|mode| mode.status != ModeStatus::Stable).count();
             checks.push(Check::below(format!("modes that are not stable, {physics}"), Some(growing as f64), 0.0));
         }
         Ok(checks)

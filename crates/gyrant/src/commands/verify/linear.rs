@@ -2,7 +2,7 @@
 
 use super::{Benchmark, Check, Runner};
 use crate::error::Error;
-use run::summary::ModeStatus;
+use run::summary::{Mode, ModeStatus, Summary};
 
 /// ky, growth rate, frequency, and the relative tolerance on both.
 type Row = (f64, f64, f64, Option<f64>);
@@ -10,10 +10,16 @@ type Row = (f64, f64, f64, Option<f64>);
 /// For a reference that was computed on a given grid or tube, whose error is then part of what is compared.
 pub const AS_GIVEN: &str = "flux_tube.convergence_check=false";
 
+/// Those of a run that should have this many. A shorter list would drop checks.
+pub fn modes(summary: &Summary, count: usize) -> Result<&[Mode], Error> {
+    let found = Some(&*summary.modes).filter(|modes| modes.len() == count);
+    found.ok_or_else(|| Error::Failed("the run has other modes than were asked for".into()))
+}
+
 pub fn spectrum(runner: &Runner, label: &str, example: &str, keys: &[&str], rows: &[Row]) -> Result<Vec<Check>, Error> {
     let wavenumbers = format!("modes.ky={:?}", rows.iter().map(|row| row.0).collect::<Vec<_>>());
     let summary = runner.run(label, example, &[keys, &[&wavenumbers]].concat())?;
-    let checks = summary.modes.iter().zip(rows).flat_map(|(mode, &(ky, growth_rate, frequency, tolerance))| {
+    let checks = modes(&summary, rows.len())?.iter().zip(rows).flat_map(|(mode, &(ky, growth_rate, frequency, tolerance))| {
         let trusted = |value: Option<f64>| value.filter(|_| mode.status == ModeStatus::Converged || mode.unchecked);
         [
             Check::near(format!("{label} ky = {ky} growth rate"), trusted(mode.growth_rate), growth_rate, tolerance),
