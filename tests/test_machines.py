@@ -32,9 +32,15 @@ def table(keys):
     return "{" + ", ".join(f"{key}={value!r}" for key, value in keys.items()) + "}"
 
 
+def assert_sound(found):
+    first, last = found["sound_fluxes"][0]
+    assert found["warnings"] == [] and first < 0.01 and last > 0.95, found["convention"]
+
+
 def test_every_geqdsk_has_its_facts(gyrant, shared):
     for path, known in facts(shared, "geqdsk"):
         found = gyrant("inspect", path)
+        assert_sound(found)
         for key, fact, tolerance in [
             ("radius", "r_minor_m", 0.002),
             ("major_radius", "r_major_m", 0.002),
@@ -58,6 +64,7 @@ def test_every_wout_has_its_facts(gyrant, shared):
         points = sorted(point.groups() for point in points)
         found = gyrant("inspect", path, *[f"--at={theta},{phi}" for theta, phi in points])
         assert len(points) == 6
+        assert_sound(found)
         for (theta, phi), point in zip(points, found["points"], strict=True):
             expected = [known[f"{name}(theta_pest={theta};phi={phi})"] for name in ("b_t", "r_m")]
             assert [point["field"], point["major_radius"]] == pytest.approx(expected, rel=0.001), path

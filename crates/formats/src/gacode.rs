@@ -5,6 +5,10 @@ use crate::scanner::Scanner;
 use crate::{FormatError, excerpt};
 
 const MAX_BLOCKS: usize = 1000;
+/// Blocks with a value for each ion, which may go on over several lines.
+const LISTS: [&str; 4] = ["name", "type", "mass", "z"];
+/// m_e/m_D.
+const ELECTRON_IN_DEUTERONS: f64 = 2.724_437e-4;
 
 pub(crate) fn heading(line: &str) -> Option<&str> {
     line.trim().strip_prefix('#')?.split('|').next().map(str::trim)
@@ -26,7 +30,29 @@ impl<'a> Blocks<'a> {
 
     fn take(&mut self, name: &str) -> Result<Block<'a>, FormatError> {
         let missing = || FormatError::whole(format!("there is no `# {name}` block; the file may have been cut short"));
-        Ok(self.0.remove(self.0.iter().position(|block| block.name == name).ok_or_else(missing)?))
+        let mut own = self.0.extract_if(.., |block| block.name == name);
+        let first = own.next().ok_or_else(missing)?;
+        let differs = |other: &Block| !other.rows.iter().map(|row| row.1).eq(first.rows.iter().map(|row| row.1));
+        match own.find(differs) {
+            Some(other) => Err(FormatError::at(other.line, format!("`{name}` is given twice, and differently"))),
+            None => Ok(first),
+        }
+    }
+
+    /// Whether each ion is fast. GACODE writes `[therm]` and `[fast]`, and passes on any other words.
+    fn fast(&mut self, count: usize) -> Result<Vec<bool>, FormatError> {
+        if !self.has("type") {
+            return Ok(vec![false; count]);
+        }
+        let block = self.take("type")?;
+        let words = block.rows.iter().flat_map(|row| row.1.split(|c: char| c.is_whitespace() || "[],'\"".contains(c)));
+        let fast: Vec<bool> =
+            words.filter(|word| !word.is_empty()).map(|word| word.to_lowercase().contains("fast")).collect();
+        if fast.len() != count && fast.contains(&true) {
+            let cause = format!("`type` has {} words for {count} ions, so it does not say which are fast", fast.len());
+            return Err(FormatError::at(block.line, cause));
+        }
+        Ok((0..count).map(|ion| fast.get(ion) == Some(&true)).collect())
     }
 
     fn list(&mut self, name: &str, count: usize) -> Result<Vec<f64>, FormatError> {
@@ -54,7 +80,7 @@ impl<'a> Blocks<'a> {
         let (block, mut columns) = (self.take(name)?, vec![Vec::new(); width]);
         block.check_length(points)?;
         for row in block.rows {
-            let values = Scanner::row(row, &format!("`{name}`"))?;
+            let values = Scanner::row_with_gaps(row, &format!("`{name}`"))?;
             if values.len() != width + 1 {
                 return Err(FormatError::at(
                     row.0,
@@ -89,7 +115,7 @@ fn blocks(text: &str) -> Result<Blocks<'_>, FormatError> {
             (None, Some(_)) => {
                 return Err(FormatError::at(line, format!("a block is past the limit of {MAX_POINTS} rows")));
             }
-            (None, None) => return Err(FormatError::at(line, "an input.gacode starts with lines like `# nexp`")),
+            (None, None) => {}
         }
         if blocks.len() > MAX_BLOCKS {
             return Err(FormatError::at(line, format!("there are more headings than the limit of {MAX_BLOCKS}")));
@@ -99,14 +125,30 @@ fn blocks(text: &str) -> Result<Blocks<'_>, FormatError> {
     Ok(Blocks(blocks))
 }
 
+/// GACODE's masses are in half deuterons, and pyrokinetics writes them in deuterons. Its electron then has the true
+/// m_e/m_D, and its deuterium or its impurities half the mass that they can have.
+fn is_in_deuterons(electron: Option<f64>, charges: &[f64], masses: &[f64], first_name: &str) -> bool {
+    let too_light = charges.iter().zip(masses).any(|(&charge, mass)| charge > 1.5 && mass / charge < 1.4);
+    let light_deuterium = first_name.starts_with(['d', 'D']) && masses.first().is_some_and(|&mass| mass < 1.1);
+    electron.is_some_and(|mass| (mass / ELECTRON_IN_DEUTERONS - 1.0).abs() < 0.01) && (too_light || light_deuterium)
+}
+
 pub fn parse(text: &str) -> Result<Profiles, FormatError> {
     let mut blocks = blocks(text)?;
     let (points, count) = (blocks.count("nexp", MAX_POINTS)?, blocks.count("nion", MAX_IONS)?);
-    blocks.0.iter().filter(|block| block.rows.len() > 1).try_for_each(|block| block.check_length(points))?;
-    let (charges, masses) = (blocks.list("z", count)?, blocks.list("mass", count)?);
-    let kinds = blocks.take("type").map(|block| block.rows[0].1.to_lowercase()).unwrap_or_default();
-    let fast = kinds.split(']').map(|kind| kind.contains("fast")).chain(std::iter::repeat(false));
-    let (current, [major, field]) = (blocks.scalar("current")?, [blocks.scalar("rcentr")?, blocks.scalar("bcentr")?]);
+    // What a cut has taken may have been needed, so this is refused even in a block that is not.
+    let is_cut = |last: &&Block| (2..points).contains(&last.rows.len()) && !LISTS.contains(&&*last.name);
+    blocks.0.last().filter(is_cut).map(|last| last.check_length(points)).transpose()?;
+    let (charges, masses, electron) = (blocks.list("z", count)?, blocks.list("mass", count)?, blocks.scalar("masse")?);
+    if electron.is_some_and(|mass| mass <= 0.0) {
+        return Err(FormatError::whole("the electrons' mass `masse` is not positive"));
+    }
+    let in_deuterons =
+        is_in_deuterons(electron, &charges, &masses, blocks.take("name").map_or("", |block| block.rows[0].1));
+    let (fast, mass_unit) = (blocks.fast(count)?, if in_deuterons { 2.0 } else { 1.0 });
+    // These serve only to tell whether an equilibrium is of the same shot, but for the current's sign.
+    let (current, [major, field]) =
+        (blocks.scalar("current"), ["rcentr", "bcentr"].map(|name| blocks.scalar(name).ok().flatten()));
 
     let (line, flux) = blocks.table("polflux", points, 1)?;
     let flux: Vec<f64> =
@@ -123,25 +165,27 @@ pub fn parse(text: &str) -> Result<Profiles, FormatError> {
     let ions =
         curves("ni", count)?.into_iter().zip(curves("ti", count)?).zip(charges.into_iter().zip(masses)).zip(fast);
     let ions = ions.map(|(((density, temperature), (charge, mass)), fast)| Ion {
-        charge_and_mass: Some([charge, mass]),
+        charge_and_mass: Some([charge, mass_unit * mass]),
         fast,
         density: Some(density.times(1e19)),
         heat: Heat::Temperature(temperature),
     });
     let mut curve = |name: &str| Ok::<_, FormatError>(curves(name, 1)?.remove(0));
-    let [rho_toroidal, safety_factor, rotation] = present.map(|(name, there)| there.then(|| curve(name)).transpose());
+    let [rho_toroidal, safety_factor, rotation] = present.map(|(name, there)| there.then(|| curve(name)));
     let (density, temperature, radius) = (curve("ne")?.times(1e19), curve("te")?, curve("rmin")?);
-    let described = ["name", "masse", "ze", "shot", "time"];
+    let along_current = |curve: Result<Curve, FormatError>| Ok(curve?.times(current.clone()?.map_or(1.0, f64::signum)));
+    let described = ["ze", "shot", "time"];
     Ok(Profiles {
         density,
         temperature,
+        electron_mass: electron.map(|mass| mass_unit * mass),
         ions: ions.collect(),
-        rotation: rotation?.map(|curve| ("w0".into(), curve.times(current.map_or(1.0, f64::signum)))),
+        rotation: rotation.map(|curve| ("w0".into(), along_current(curve))),
         shot: Some(Shot {
             radius,
-            rho_toroidal: rho_toroidal?,
-            safety_factor: safety_factor?,
-            current: current.map(|current| 1e6 * current),
+            rho_toroidal: rho_toroidal.and_then(Result::ok),
+            safety_factor: safety_factor.and_then(Result::ok),
+            current: current.ok().flatten().map(|current| 1e6 * current),
             toroidal_field: major.zip(field).map(|(major, field)| major * field),
         }),
         unused: blocks
@@ -150,5 +194,8 @@ pub fn parse(text: &str) -> Result<Profiles, FormatError> {
             .filter(|block| !described.contains(&&*block.name))
             .map(|block| excerpt(&block.name))
             .collect(),
+        notes: Vec::from_iter(
+            in_deuterons.then(|| "the file's masses are in deuterons, where GACODE's are in half deuterons".into()),
+        ),
     })
 }

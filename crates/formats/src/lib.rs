@@ -55,7 +55,7 @@ impl Kind {
         }
         let start = text(&bytes[..bytes.len().min(1 << 16)]).to_lowercase();
         let first = start.lines().find(|line| !line.trim().is_empty())?;
-        if first.contains("psinorm") || first.contains("ion species") {
+        if start.lines().any(pfile::is_heading) {
             Some(Self::Pfile)
         } else if start.lines().any(|line| gacode::heading(line) == Some("nexp")) {
             Some(Self::Gacode)

@@ -32,6 +32,16 @@ pub fn leading_number(text: &str) -> Option<(f64, usize)> {
     value.ok().filter(|value: &f64| value.is_finite()).map(|value| (value, length))
 }
 
+/// The length of what a program prints at the start of `text` for a value that it lacks: NaN, an infinity, or the
+/// stars of a Fortran field of 16 that has overflowed.
+fn leading_gap(text: &str) -> Option<usize> {
+    let stars = text.bytes().take(16).take_while(|&byte| byte == b'*').count();
+    let sign = usize::from(text.starts_with(['+', '-']));
+    let spelled = |word: &&str| text.get(sign..sign + word.len()).is_some_and(|own| own.eq_ignore_ascii_case(word));
+    let word = ["nan(ind)", "nan", "infinity", "inf"].into_iter().find(spelled);
+    word.map(|word| sign + word.len()).or((stars > 0).then_some(stars))
+}
+
 pub struct Scanner<'a> {
     rest: &'a str,
     /// The line that `rest` starts in, from 1.
@@ -75,6 +85,23 @@ impl<'a> Scanner<'a> {
         Ok(value)
     }
 
+    /// A number, or NaN where the writer had none.
+    pub fn number_or_gap(&mut self, what: &str) -> Result<f64, FormatError> {
+        self.done();
+        let Some(length) = leading_gap(self.rest) else { return self.number(what) };
+        self.rest = &self.rest[length..];
+        Ok(f64::NAN)
+    }
+
+    pub fn numbers_or_gaps(&mut self, count: usize, what: &str) -> Result<Vec<f64>, FormatError> {
+        (0..count).map(|_| self.number_or_gap(what)).collect()
+    }
+
+    /// Whether the last number ended where a number may end, and not at a decimal comma or a misprint.
+    pub fn is_between_numbers(&self) -> bool {
+        self.rest.chars().next().is_none_or(|c| c.is_whitespace() || c.is_ascii_digit() || "+-*".contains(c))
+    }
+
     /// The memory grows with what is read, never with what a header claims.
     pub fn numbers(&mut self, count: usize, what: &str) -> Result<Vec<f64>, FormatError> {
         (0..count).map(|_| self.number(what)).collect()
@@ -89,6 +116,12 @@ impl<'a> Scanner<'a> {
         Ok(value as usize)
     }
 
+    /// Every number of one line, with NaN for each that the writer lacked.
+    pub fn row_with_gaps((line, text): (usize, &str), what: &str) -> Result<Vec<f64>, FormatError> {
+        let mut scanner = Scanner::new(text, line);
+        std::iter::from_fn(|| (!scanner.done()).then(|| scanner.number_or_gap(what))).collect()
+    }
+
     /// Every number of one line.
     pub fn row((line, text): (usize, &str), what: &str) -> Result<Vec<f64>, FormatError> {
         let mut scanner = Scanner::new(text, line);
@@ -99,6 +132,12 @@ impl<'a> Scanner<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_missing_value_keeps_its_place() {
+        let row = Scanner::row_with_gaps((1, &format!("1.5  NaN-2.5E+00-Infinity{} 7", "*".repeat(32))), "a row");
+        assert_eq!(format!("{:?}", row.unwrap()), "[1.5, NaN, -2.5, NaN, NaN, NaN, 7.0]");
+    }
 
     #[test]
     fn numbers_that_run_together_are_told_apart() {

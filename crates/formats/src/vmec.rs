@@ -26,7 +26,7 @@ pub struct Wout {
     pub asymmetric: bool,
     pub minor_radius: f64,
     pub major_radius: f64,
-    pub beta: f64,
+    pub beta: Option<f64>,
     /// At the boundary.
     pub toroidal_flux: f64,
     /// On the full mesh.
@@ -39,6 +39,20 @@ pub struct Wout {
     pub pressure: Vec<f64>,
     /// dV/ds over 4π².
     pub volume_slope: Vec<f64>,
+    /// The covariant B_θ and B_φ, averaged over each surface, if the file has them.
+    pub currents: Option<[Vec<f64>; 2]>,
+    pub convergence: Convergence,
+}
+
+/// How VMEC's iteration ended. Old files, and those of other codes, do not say.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Convergence {
+    /// The largest of the squared force residuals `fsqr`, `fsqz` and `fsql`, and its name. It may be infinite.
+    pub residual: Option<(f64, &'static str)>,
+    /// `ftolv`, which they were to reach.
+    pub tolerance: Option<f64>,
+    /// `ier_flag`.
+    pub error_flag: Option<i32>,
 }
 
 struct Reader(NcFile);
@@ -76,6 +90,26 @@ impl Reader {
     fn flag(&self, name: &str) -> Result<bool, FormatError> {
         let name = format!("{name}__logical__");
         Ok(self.has(&name) && self.scalar(&name)? != 0.0)
+    }
+
+    fn convergence(&self) -> Convergence {
+        let residual = |name: &'static str| {
+            let value = *self
+                .0
+                .variable(name)
+                .ok()
+                .filter(|own| own.dimensions().is_empty())
+                .and_then(|_| self.0.read_variable_as_f64(name).ok())?
+                .first()?;
+            // netCDF's fill value says that it was never written; NaN, that the iteration blew up.
+            (!(9.9e36..1e37).contains(&value)).then_some((if value.is_nan() { f64::INFINITY } else { value }, name))
+        };
+        Convergence {
+            residual: ["fsqr", "fsqz", "fsql"].into_iter().filter_map(residual).max_by(|a, b| a.0.total_cmp(&b.0)),
+            tolerance: self.scalar("ftolv").ok().filter(|&tolerance| tolerance > 0.0),
+            // The fill value of an integer is negative.
+            error_flag: self.scalar("ier_flag").ok().filter(|&flag| flag > -1e9).map(|flag| flag as i32),
+        }
     }
 
     fn count(&self, name: &str, least: usize, most: usize) -> Result<usize, FormatError> {
@@ -119,7 +153,7 @@ pub fn parse(bytes: &[u8]) -> Result<Wout, FormatError> {
         field_periods: file.count("nfp", 1, 1000)?,
         minor_radius: file.scalar("Aminor_p")?,
         major_radius: file.scalar("Rmajor_p")?,
-        beta: file.scalar("betatotal")?,
+        beta: file.scalar("betatotal").ok(),
         toroidal_flux: profile("phi")?[surfaces - 2],
         major: series('r', false, false, "")?,
         height: series('z', true, false, "")?,
@@ -128,5 +162,7 @@ pub fn parse(bytes: &[u8]) -> Result<Wout, FormatError> {
         transform: profile("iotas")?,
         pressure: profile("pres")?,
         volume_slope: profile("vp")?,
+        currents: profile("buco").ok().zip(profile("bvco").ok()).map(Into::into),
+        convergence: file.convergence(),
     })
 }

@@ -131,7 +131,9 @@ const FORMATS: [(Writer, Reader); 6] = [
     (equilibrium, |text| geqdsk::parse(text).ok().map(|read| format!("{read:?}"))),
     (osborne, |text| pfile::parse(text).ok().map(|read| format!("{read:?}"))),
     (general_atomics, |text| gacode::parse(text).ok().map(|read| format!("{read:?}"))),
-    (cross_sections, |text| lxcat::parse(text).ok().map(|read| format!("{read:?}"))),
+    (cross_sections, |text| {
+        lxcat::parse(text).ok().filter(|read| read.flaws.is_empty()).map(|read| format!("{read:?}"))
+    }),
     (groups, |text| namelist::parse(text).ok().map(meaning)),
     (assignments, |text| namelist::parse_assignments(text).ok().map(meaning)),
 ];

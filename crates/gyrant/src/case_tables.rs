@@ -181,10 +181,11 @@ impl Gyrokinetic {
         let solver =
             require("solver", self.solver, "\"flux-tube\", \"global-pic\", \"semi-lagrangian\" or \"discharge\"")?;
         let Self { geometry, species, physics, modes, time, precision, .. } = self;
-        let (machine, seed) =
+        let (mut machine, seed) =
             (Machine::load(geometry, self.profiles.as_mut(), species, physics, folder)?, *self.seed.get_or_insert(0));
         let setup = match solver {
             Solver::FluxTube => {
+                machine.iter().for_each(|machine| machine.include_compression(physics));
                 let (flux_tube, machine) = (self.flux_tube.get_or_insert_default(), machine.as_ref());
                 let tables =
                     flux_tube::Tables { machine, geometry, species, physics, modes, flux_tube, time, precision, seed };
@@ -205,6 +206,10 @@ impl Gyrokinetic {
                 }
             }
         };
+        if let Some(machine) = machine.as_mut().filter(|_| !matches!(solver, Solver::FluxTube)) {
+            machine.warn_of_compression(physics);
+            machine.check_annulus(geometry)?;
+        }
         Ok((setup, machine))
     }
 }

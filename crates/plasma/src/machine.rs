@@ -1,7 +1,8 @@
 //! A case that starts from a machine's files: its surface, and the plasma that the profiles put there.
 
 use crate::equilibrium::{self, Device, Equilibrium, FLUX_RANGE, Facts, FluxSurface, MU_0};
-use crate::profiles::{self, KILOELECTRONVOLT, Measured, ProfilesTable, locate, spline, take_scale};
+use crate::profiles::{self, KILOELECTRONVOLT, Measured, ProfilesTable, locate, take_scale, value_at};
+use crate::shape::Shape;
 use crate::{GeometryKind, GeometryTable, PhysicsTable, SpeciesTables};
 use case::{Problem, forbid, require, within};
 use formats::profiles::Profiles;
@@ -125,6 +126,7 @@ impl Machine {
         };
         let surface = equilibrium.surface(flux).map_err(|cause| Problem::new(key, cause, "choose another surface"))?;
         let (device, facts) = (equilibrium.device(), *surface.facts());
+        let warnings = equilibrium.doubts(&facts).map_err(|cause| Problem::new(key, cause, equilibrium::REMEDY))?;
         let sign = |name: &str| device.properties.get(name).copied();
         let mut machine = Self {
             equilibrium: equilibrium.clone(),
@@ -135,19 +137,9 @@ impl Machine {
             references: None,
             notes: vec![format!("in the equilibrium, {}", device.convention)],
             unused: Vec::new(),
-            warnings: Vec::new(),
+            warnings,
         };
-        let [safety_factor, shear] = facts.safety_factor;
-        if let Some([q, s]) = facts
-            .tabulated
-            .filter(|[q, s]| (q / safety_factor - 1.0).abs() > 0.03 || (s - shear).abs() > 0.1 * shear.abs().max(0.5))
-        {
-            machine.warnings.push(format!(
-                "the equilibrium's flux map gives q = {safety_factor:.3} and ŝ = {shear:.3}, which are used, \
-                 but its table gives {q:.3} and {s:.3}"
-            ));
-        }
-        if let Some(table) = profiles {
+        if let Some(table) = profiles.filter(|table| table.needs_file()) {
             let file = read("profiles.file", &mut table.file, folder, formats::profiles::parse)?;
             machine.populate(device, &file, table, species, physics)?;
         }
@@ -189,7 +181,17 @@ impl Machine {
         // Rotation along the current is an E×B flow along +y, of dψ/dr times its rate.
         let flux_gradient = self.surface.field_line(Default::default()).map_or(0.0, |line| line.flux_gradient());
         let rotation = file.rotation.as_ref().filter(|_| physics.nonlinear == Some(true) && device.axisymmetric);
-        let shear = rotation.map(|(_, curve)| flux_gradient * spline(curve).at(flux)[1] * flux_slope * length * time);
+        let slope = rotation.map(|(name, curve)| {
+            let curve = curve.as_ref().map_err(|error| format!("the rotation `{name}` cannot be read: {error}"))?;
+            value_at(curve, flux).ok_or_else(|| format!("the rotation `{name}` has no value on this surface"))
+        });
+        let (rotation, shear) = match slope {
+            Some(Err(cause)) if physics.flow_shear.is_none() => {
+                return Err(Problem::new("profiles.file", cause, "mend it, or set `physics.flow_shear`"));
+            }
+            Some(Ok([_, slope])) => (rotation, Some(flux_gradient * slope * flux_slope * length * time)),
+            _ => (None, None),
+        };
         for (key, given, value) in [
             ("beta", &mut physics.beta, Some(beta).filter(|_| !species.has_adiabatic_electrons())),
             ("collision_frequency", &mut physics.collision_frequency, Some(rate * time)),
@@ -212,11 +214,60 @@ impl Machine {
             }
             (None, _) => {}
         }
-        if physics.parallel_magnetic_field.is_none()
-            && 2.0 * MU_0 * facts.pressure[0] > 0.05 * facts.reference_field.powi(2)
-        {
-            self.warnings
-                .push("β is above 5% on this surface, where δB∥ matters: set `physics.parallel_magnetic_field`".into());
+        Ok(())
+    }
+
+    fn has_measured_beta(&self, physics: &PhysicsTable) -> bool {
+        self.references.is_some() && physics.beta.is_some_and(|beta| beta > 0.0)
+    }
+
+    /// For a solver that has δB∥: a measured plasma has it too, unless the case says otherwise.
+    pub fn include_compression(&self, physics: &mut PhysicsTable) {
+        if self.has_measured_beta(physics) {
+            physics.parallel_magnetic_field.get_or_insert(true);
+        }
+    }
+
+    /// For a solver that lacks δB∥.
+    pub fn warn_of_compression(&mut self, physics: &PhysicsTable) {
+        if self.has_measured_beta(physics) {
+            self.warnings.push(format!(
+                "a global run leaves out δB∥ (`physics.parallel_magnetic_field`), which a flux tube with these profiles \
+                 has; its effect grows with β, of which the electrons' part is {:.2}% here",
+                100.0 * physics.beta.unwrap_or_default()
+            ));
+        }
+    }
+
+    /// Checks the equilibrium across the radial range of a global run whose `geometry` has been resolved. Of each kind
+    /// of doubt it keeps the worst.
+    pub fn check_annulus(&mut self, geometry: &GeometryTable) -> Result<(), Problem> {
+        let Some([inner, outer]) = geometry.radial_range else { return Ok(()) };
+        let refuse = |cause: String| {
+            let remedy = "narrow `geometry.radial_range`, or compute the equilibrium again, more accurately";
+            Problem::new("geometry.radial_range", cause, remedy)
+        };
+        let mut worst = IndexMap::<&str, (equilibrium::Check, f64)>::new();
+        for flux in Shape::fluxes() {
+            let Ok(surface) = self.equilibrium.surface(flux) else { continue };
+            let radius = surface.facts().radius / self.minor_radius;
+            if radius > outer {
+                break;
+            }
+            let at_radius = |cause: String| refuse(format!("at r = {radius:.3}, {cause}"));
+            let checks =
+                if radius < inner { continue } else { self.equilibrium.checks(surface.facts()).map_err(at_radius)? };
+            equilibrium::judge(&checks, flux).map_err(at_radius)?;
+            for check in checks.into_iter().filter(equilibrium::Check::warns) {
+                if worst.get(check.name).is_none_or(|(other, _)| other.discrepancy < check.discrepancy) {
+                    worst.insert(check.name, (check, radius));
+                }
+            }
+        }
+        for (check, radius) in worst.values() {
+            if !self.warnings.iter().any(|known| known.ends_with(&check.finding)) {
+                self.warnings.push(format!("the equilibrium is in doubt at r = {radius:.3}: {}", check.finding));
+            }
         }
         Ok(())
     }
@@ -246,7 +297,7 @@ fn file_flux(device: &Device, facts: &Facts, file: &Profiles) -> Option<[f64; 2]
 fn disagreement(device: &Device, facts: &Facts, file: &Profiles, flux: f64, species: &[Measured]) -> Option<String> {
     let (shot, own) = (file.shot.as_ref(), device.current_and_field);
     let pressure: f64 = species.iter().map(|s| s.density[0] * s.temperature[0] * KILOELECTRONVOLT).sum();
-    let safety_factor = shot.and_then(|shot| Some(spline(shot.safety_factor.as_ref()?).at(flux)[0]));
+    let safety_factor = shot.and_then(|shot| Some(value_at(shot.safety_factor.as_ref()?, flux)?[0]));
     let pairs = [
         ("plasma current (A)", own.map(|own| own[0]), shot.and_then(|shot| shot.current), 0.03),
         ("R B_φ (T m)", own.map(|own| own[1]), shot.and_then(|shot| shot.toroidal_field), 0.03),

@@ -51,7 +51,8 @@ pub struct PhysicsTable {
     /// 2μ₀ n_ref T_ref/B_ref², which is twice GKV's β. Above 0 there is an A∥, which needs kinetic electrons. Default:
     /// 0.
     pub(crate) beta: Option<f64>,
-    /// Whether there is a δB∥. Default: `false`.
+    /// Whether there is a δB∥, which only a flux tube has. Default: `true` in a flux tube with a profile file, else
+    /// `false`.
     pub(crate) parallel_magnetic_field: Option<bool>,
     /// γ_E, the radial derivative of the E×B velocity along y. Default: 0.
     pub(crate) flow_shear: Option<f64>,

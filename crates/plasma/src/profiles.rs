@@ -43,7 +43,7 @@ impl Impurity {
 }
 
 /// Measured profiles. A `file` needs an equilibrium file, and fills in the species, `physics.beta`,
-/// `collision_frequency`, `rho_star` and, in nonlinear runs, `flow_shear`.
+/// `collision_frequency`, `rho_star` and, in nonlinear runs, `flow_shear`. In a flux tube it turns on δB∥.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct ProfilesTable {
@@ -91,8 +91,35 @@ pub struct Measured {
     pub temperature: [f64; 2],
 }
 
-pub(crate) fn spline(curve: &Curve) -> Spline {
+fn spline(curve: &Curve) -> Spline {
     Spline::new(&curve.flux, &curve.values)
+}
+
+/// The value and the slope, if the file has values around this ψ_N.
+pub(crate) fn value_at(curve: &Curve, flux: f64) -> Option<[f64; 2]> {
+    Some(spline(&curve.around(flux)?).at(flux))
+}
+
+/// In deuterons. Files round the true mass in their own ways.
+fn electron_mass(file: &Profiles) -> f64 {
+    file.electron_mass
+        .map(|mass| 0.5 * mass)
+        .filter(|mass| (mass / ELECTRON_MASS - 1.0).abs() > 1e-3)
+        .unwrap_or(ELECTRON_MASS)
+}
+
+/// The index of the ion that is named `ion`: the first thermal one, unless another carries twice its charge through the
+/// plasma. An even mixture of deuterium and tritium so keeps the file's order.
+fn main_ion(file: &Profiles) -> Option<usize> {
+    let charge = |&index: &usize| {
+        let (ion, known) = (&file.ions[index], |value: &&f64| value.is_finite());
+        let density =
+            ion.density.iter().map(|curve| curve.values.iter().filter(known).sum::<f64>() / curve.values.len() as f64);
+        density.sum::<f64>() * ion.charge_and_mass.map_or(1.0, |[charge, _]| charge)
+    };
+    let thermal = || (0..file.ions.len()).filter(|&index| !file.ions[index].fast);
+    let (first, most) = (thermal().next()?, thermal().max_by(|a, b| charge(a).total_cmp(&charge(b)))?);
+    Some(if charge(&most) > 2.0 * charge(&first) { most } else { first })
 }
 
 /// The ψ_N at which a rising label has this value, and dψ_N/d(label) there.
@@ -105,21 +132,26 @@ pub(crate) fn locate(label: &Curve, value: f64) -> Option<[f64; 2]> {
 
 /// The electrons and then the ions at this ψ_N of the file, with what had to be assumed about them.
 pub fn measure(file: &Profiles, flux: f64, impurity: Impurity) -> Result<(Vec<Measured>, Vec<String>), String> {
-    let at = |curve: &Curve| match curve.flux[..] {
-        [first, .., last] if (first..=last).contains(&flux) => Ok(spline(curve).at(flux)),
-        _ => Err(format!("the profiles do not reach ψ_N = {flux:.4}")),
+    let at = |curve: &Curve| {
+        value_at(curve, flux).ok_or_else(|| format!("the profiles do not reach ψ_N = {flux:.4}, or lack a value there"))
     };
     let (density, temperature) = (at(&file.density)?, at(&file.temperature)?);
     let mut species =
-        vec![Measured { name: "electron".into(), charge: -1.0, mass: ELECTRON_MASS, density, temperature }];
-    let (mut notes, mut counts, mut filler) = (Vec::new(), [0; 3], None);
+        vec![Measured { name: "electron".into(), charge: -1.0, mass: electron_mass(file), density, temperature }];
+    let (main, mut notes, mut counts, mut filler) = (main_ion(file), file.notes.clone(), [1, 0, 0], None);
+    if species[0].mass != ELECTRON_MASS {
+        notes.push(format!(
+            "the profile file's electrons have {:.3} times their true mass",
+            species[0].mass / ELECTRON_MASS
+        ));
+    }
     for (index, ion) in file.ions.iter().enumerate() {
         let usual = if index == 0 || ion.fast { [1.0, 2.0] } else { impurity.charge_and_mass() };
         let [charge, mass] = ion.charge_and_mass.unwrap_or(usual);
-        let role = if ion.fast { 2 } else { usize::from(index > 0 && charge > 1.5) };
-        counts[role] += 1;
-        let name = ["ion", "impurity", "fast"][role].to_string()
-            + &if counts[role] > 1 { counts[role].to_string() } else { String::new() };
+        let role = if ion.fast { 2 } else { usize::from(Some(index) != main && charge > 1.5) };
+        counts[role] += usize::from(Some(index) != main);
+        let number = if counts[role] > 1 && Some(index) != main { counts[role].to_string() } else { String::new() };
+        let name = format!("{}{number}", ["ion", "impurity", "fast"][role]);
         if ion.charge_and_mass.is_none() {
             let what = if role == 1 {
                 format!("{impurity:?} (`profiles.impurity`)").to_lowercase()
@@ -131,10 +163,12 @@ pub fn measure(file: &Profiles, flux: f64, impurity: Impurity) -> Result<(Vec<Me
         let density = ion.density.as_ref().map(at).transpose()?;
         filler = filler.or(density.is_none().then_some(species.len()));
         let density = density.unwrap_or_default();
+        // An ion that is absent here needs no temperature.
+        let at = |curve: &Curve| at(curve).unwrap_or([f64::NAN; 2]);
         let temperature = match &ion.heat {
-            Heat::Temperature(curve) => at(curve)?,
+            Heat::Temperature(curve) => at(curve),
             Heat::Pressure(curve) => {
-                let [value, slope] = at(curve)?.map(|part| part / (density[0] * KILOELECTRONVOLT));
+                let [value, slope] = at(curve).map(|part| part / (density[0] * KILOELECTRONVOLT));
                 [value, slope - value * density[1] / density[0]]
             }
         };
@@ -150,7 +184,9 @@ pub fn measure(file: &Profiles, flux: f64, impurity: Impurity) -> Result<(Vec<Me
         notes.push(format!("`{}` has no density on this surface, and is left out", absent.name));
     }
     match species.iter().find(|s| !(s.density[0] > 0.0 && s.temperature[0] > 0.0)) {
-        Some(bad) => Err(format!("the density or temperature of `{}` is not positive at ψ_N = {flux:.4}", bad.name)),
+        Some(bad) => {
+            Err(format!("the density or temperature of `{}` is missing or not positive at ψ_N = {flux:.4}", bad.name))
+        }
         None => Ok((species, notes)),
     }
 }

@@ -95,14 +95,20 @@ impl Shape {
         Self::new(Table::through(range, counts, 1, Table::<10>::radii(range, counts[0]).flat_map(ring).collect()))
     }
 
+    /// Those of the surfaces of a file from which its shape is made.
+    pub(crate) fn fluxes() -> impl Iterator<Item = f64> {
+        let step = (FLUX_RANGE.end().sqrt() - INNERMOST) / (SURFACES - 1) as f64;
+        (0..SURFACES).map(move |index| (INNERMOST + step * index as f64).powi(2))
+    }
+
     /// An error says how far out the file's surfaces reach, or that they cross.
     pub fn of_file(equilibrium: &dyn Equilibrium, field: f64, range: [f64; 2]) -> Result<Self, String> {
         let (device, mut surfaces) = (equilibrium.device(), Vec::<Surface>::new());
         let (counts, length) = (counts(device.axisymmetric), device.minor_radius);
         let periods = if device.axisymmetric { 1 } else { device.field_periods as u32 };
-        let (step, mut sign) = ((FLUX_RANGE.end().sqrt() - INNERMOST) / (SURFACES - 1) as f64, None);
-        for index in 0..SURFACES {
-            let surface = match equilibrium.surface((INNERMOST + step * index as f64).powi(2)) {
+        let mut sign = None;
+        for flux in Self::fluxes() {
+            let surface = match equilibrium.surface(flux) {
                 Ok(surface) => surface,
                 Err(_) if surfaces.is_empty() => continue,
                 Err(_) => break,

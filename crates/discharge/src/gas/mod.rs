@@ -2,6 +2,7 @@
 
 mod built_in;
 pub mod molecules;
+mod selection;
 mod tabulated;
 
 use crate::constants::{BOLTZMANN, DALTON, ELECTRON_MASS};
@@ -119,7 +120,7 @@ pub struct Gas {
     pub polarisability: Option<f64>,
     pub electrons: Vec<CrossSection>,
     /// By the ion's name, such as `Ar+`.
-    pub ions: Vec<(String, CrossSection)>,
+    pub ions: Vec<tabulated::OfIon>,
 }
 
 impl Gas {
@@ -191,8 +192,14 @@ impl GasTable {
                 "give its formula, such as \"Ar\"",
             ));
         }
-        let (electrons, mass_ratio) = match &mut self.electron_cross_sections {
-            Some(path) => reader.electrons(table, path, &name, self.database.as_deref())?,
+        let file = self
+            .electron_cross_sections
+            .as_mut()
+            .map(|path| reader.read(key("electron_cross_sections"), path))
+            .transpose()?;
+        let name = self.name.insert(tabulated::spelling(name, file.as_ref())).clone();
+        let (electrons, mass_ratio) = match file {
+            Some(file) => reader.electrons(file, &name, self.database.as_deref())?,
             None => {
                 forbid(&key("database"), &self.database, "without `electron_cross_sections`")?;
                 let unknown = || {
@@ -206,12 +213,12 @@ impl GasTable {
             }
         };
         let mut ions = match &mut self.ion_cross_sections {
-            Some(path) => reader.ions(table, path, &name)?,
+            Some(path) => reader.ions(reader.read(key("ion_cross_sections"), path)?, &name)?,
             None => Vec::new(),
         };
         let own = format!("{name}+");
-        if !ions.iter().any(|(ion, _)| *ion == own) {
-            ions.extend(built_in::ions(&name).into_iter().flatten().map(|area| (own.clone(), area)));
+        if !ions.iter().any(|(ion, _)| ion.eq_ignore_ascii_case(&own)) {
+            ions.extend(built_in::ions(&name).into_iter().flatten().map(|area| (own.clone(), Ok(area))));
         }
         // A model gas may have a name that reads as a formula, and a file's m/M has only three figures.
         let listed = mass_ratio.map(|ratio| ELECTRON_MASS / ratio);

@@ -1,11 +1,11 @@
 //! One gas's cross sections, chosen from an LXCat file.
 
-use super::{CrossSection, Effect, molecules};
+use super::selection::select;
+use super::{CrossSection, Effect, built_in, molecules};
 use case::Problem;
-use formats::excerpt;
-use formats::lxcat::{self, Kind, Process};
-use indexmap::IndexSet;
-use std::path::Path;
+use formats::FormatError;
+use formats::lxcat::{self, Contents, Kind, Process};
+use std::path::{Path, PathBuf};
 
 /// The most processes of one gas that a run takes. State-resolved sets have about a hundred.
 const MAX_PROCESSES: usize = 500;
@@ -18,31 +18,32 @@ pub struct Reader<'a> {
     warnings: &'a mut Vec<String>,
 }
 
-fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
-    let names: IndexSet<&str> = names.into_iter().collect();
-    names.iter().take(20).map(|name| format!("\"{}\"", excerpt(name))).collect::<Vec<_>>().join(", ")
+/// A file that has been read, and the key that names it.
+pub struct File {
+    key: String,
+    path: PathBuf,
+    contents: Contents,
 }
 
-/// The processes of one database: that which is named, or the only one.
-fn of_one_database(mut own: Vec<Process>, wanted: Option<&str>, key: &str) -> Result<Vec<Process>, Problem> {
-    let choices = listed(own.iter().map(|process| &*process.database));
-    if let Some(wanted) = wanted.map(str::to_lowercase) {
-        let exact = own.iter().any(|process| process.database.to_lowercase() == wanted);
-        own.retain(|process| {
-            let name = process.database.to_lowercase();
-            if exact { name == wanted } else { name.contains(&wanted) }
-        });
+/// An ion's cross section in a gas or, by the ion's name, why the file's cannot be used.
+pub type OfIon = (String, Result<CrossSection, Problem>);
+
+fn refusal(key: &str, path: &Path, error: &FormatError) -> Problem {
+    let remedy = "give a sound text file from LXCat, which `gyrant inspect` lists; paths start at the case file";
+    Problem::new(key, error.in_file(path), remedy)
+}
+
+/// A gas's name as typed, such as `ar`, in the letter case of its file or of the gas that is built in.
+pub fn spelling(typed: String, file: Option<&File>) -> String {
+    let targets = || file.iter().flat_map(|file| &file.contents.processes).map(|process| &*process.target);
+    if molecules::mass(&typed).is_some() || targets().any(|target| target == typed) {
+        return typed;
     }
-    if own.first().is_none_or(|first| own.iter().any(|process| process.database != first.database)) {
-        let cause = match own.first() {
-            Some(first) => {
-                format!("the file has several databases for {}, which must not be added", excerpt(&first.target))
-            }
-            None => "the file has no such database for this gas".into(),
-        };
-        return Err(Problem::new(key, cause, format!("set `database` to one of {choices}")));
-    }
-    Ok(own)
+    built_in::NAMES
+        .into_iter()
+        .chain(targets())
+        .find(|name| name.eq_ignore_ascii_case(&typed))
+        .map_or(typed, Into::into)
 }
 
 impl<'a> Reader<'a> {
@@ -54,25 +55,13 @@ impl<'a> Reader<'a> {
         self.hasher.finalize()
     }
 
-    /// A gas's processes of ions, or of electrons. `path` is made absolute, so that the resolved case runs anywhere.
-    fn read(&mut self, key: &str, path: &mut String, gas: &str, of_ions: bool) -> Result<Vec<Process>, Problem> {
+    /// `path` is made absolute, so that the resolved case runs anywhere.
+    pub fn read(&self, key: String, path: &mut String) -> Result<File, Problem> {
         let file = self.folder.join(&*path);
-        let processes = formats::read(&file).and_then(|bytes| lxcat::parse(&formats::text(&bytes)));
-        let remedy = "give a text file from LXCat, which `gyrant inspect` lists; paths start at the case file";
-        let mut processes = processes.map_err(|error| Problem::new(key, error.in_file(&file), remedy))?;
-        path.clone_from(&file.canonicalize().unwrap_or(file).to_string_lossy().into_owned());
-        processes.retain(|process| process.kind.is_of_ions() == of_ions);
-        let targets = listed(processes.iter().map(|process| &*process.target));
-        processes.retain(|process| process.target == gas);
-        if processes.is_empty() {
-            let (whose, other) = if of_ions { ("ions", "electron") } else { ("electrons", "ion") };
-            let remedy = match &*targets {
-                "" => format!("give this file as `{other}_cross_sections`"),
-                _ => format!("set the gas's `name` to one of {targets}"),
-            };
-            return Err(Problem::new(key, format!("the file has no processes of {whose} in `{gas}`"), remedy));
-        }
-        Ok(processes)
+        let contents = formats::read(&file).and_then(|bytes| lxcat::parse(&formats::text(&bytes)));
+        let contents = contents.map_err(|error| refusal(&key, &file, &error))?;
+        *path = file.canonicalize().unwrap_or(file.clone()).to_string_lossy().into_owned();
+        Ok(File { key, path: file, contents })
     }
 
     fn cross_section(&mut self, process: &Process) -> CrossSection {
@@ -87,6 +76,9 @@ impl<'a> Reader<'a> {
         for numbers in [&process.energies[..], &process.cross_sections, &[process.threshold]] {
             self.hasher.update(bytemuck::cast_slice(numbers));
         }
+        // Such a table was once read as two-body, and a run that began so must not go on with it.
+        self.hasher.update(if process.three_body_inferred { b"three-body" } else { b"" });
+        self.warnings.extend(process.doubts.iter().map(|doubt| doubt.replace(char::is_control, " ")));
         let label: String = process.label().chars().filter(|c| !c.is_control()).take(100).collect();
         if process.threshold_inferred {
             let threshold = process.threshold;
@@ -106,19 +98,19 @@ impl<'a> Reader<'a> {
     /// The electrons' cross sections, and m/M if the file has it.
     pub fn electrons(
         &mut self,
-        table: &str,
-        path: &mut String,
+        File { key, path, contents }: File,
         gas: &str,
         database: Option<&str>,
     ) -> Result<(Vec<CrossSection>, Option<f64>), Problem> {
-        let key = format!("{table}.electron_cross_sections");
-        let own = of_one_database(self.read(&key, path, gas, false)?, database, &key)?;
+        let Contents { processes: own, flaws } = select(contents, (gas, false, database), &key, self.warnings)?;
+        if let Some(flaw) = flaws.first() {
+            return Err(refusal(&key, &path, &flaw.error));
+        }
         if own.len() > MAX_PROCESSES {
             let cause = format!("`{gas}` has more processes than the limit of {MAX_PROCESSES}");
             return Err(Problem::new(key, cause, "choose a set with fewer levels"));
         }
-        let (transfers, others): (Vec<_>, Vec<_>) =
-            own.iter().partition(|p| matches!(p.kind, Kind::Elastic | Kind::Effective));
+        let (transfers, others): (Vec<_>, Vec<_>) = own.iter().partition(|process| process.kind.is_momentum_transfer());
         let transfer = match transfers[..] {
             [only] => only,
             [a, b] if a.kind != b.kind => {
@@ -152,16 +144,22 @@ impl<'a> Reader<'a> {
         Ok(([elastic].into_iter().chain(inelastic).collect(), transfer.mass_ratio))
     }
 
-    pub fn ions(&mut self, table: &str, path: &mut String, gas: &str) -> Result<Vec<(String, CrossSection)>, Problem> {
-        let key = format!("{table}.ion_cross_sections");
-        let mut ions = Vec::<(String, CrossSection)>::new();
-        for process in self.read(&key, path, gas, true)? {
-            let (ion, area) = (process.projectile.replace(['^', '(', ')'], ""), self.cross_section(&process));
-            if ions.iter().any(|other| other.0 == ion && other.1.effect == area.effect) {
+    /// A flaw is left to the run that has its ion.
+    pub fn ions(&mut self, File { key, path, contents }: File, gas: &str) -> Result<Vec<OfIon>, Problem> {
+        let Contents { processes, flaws } = select(contents, (gas, true, None), &key, self.warnings)?;
+        let name = |projectile: &str| projectile.replace(['^', '(', ')', ' '], "");
+        let mut ions: Vec<OfIon> =
+            flaws.iter().map(|flaw| (name(&flaw.projectile), Err(refusal(&key, &path, &flaw.error)))).collect();
+        for process in processes {
+            let (ion, area) = (name(&process.projectile), self.cross_section(&process));
+            let repeats = |(other, own): &OfIon| {
+                other.eq_ignore_ascii_case(&ion) && own.as_ref().is_ok_and(|own| own.effect == area.effect)
+            };
+            let twice = ions.iter().any(repeats).then(|| {
                 let cause = format!("the file has `{}` twice, as from two databases", area.label);
-                return Err(Problem::new(key, cause, "choose one database, and download only that"));
-            }
-            ions.push((ion, area));
+                Problem::new(&key, cause, "choose one database, and download only that")
+            });
+            ions.push((ion, twice.map_or(Ok(area), Err)));
         }
         Ok(ions)
     }

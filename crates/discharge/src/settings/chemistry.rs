@@ -184,7 +184,9 @@ impl<'a> Builder<'a> {
                     "name the ion first, then a gas or `electron`",
                 ));
             }
-            if let Some(gas) = self.mixture.gases.iter().position(|gas| detaches && gas.name == *second) {
+            if let Some(gas) =
+                self.mixture.gases.iter().position(|gas| detaches && gas.name.eq_ignore_ascii_case(second))
+            {
                 let threshold = within("reactions.threshold_ev", threshold_ev.unwrap_or(0.0), 0.0..=1e3)?;
                 let area = of_constant_rate(
                     label,
@@ -242,8 +244,8 @@ impl<'a> Builder<'a> {
     /// An ion with no data scatters isotropically at Langevin's rate, e √(πα/ε₀μ).
     fn of_ion(&self, species: usize, gas: usize, warnings: &mut Vec<String>) -> Result<Vec<CrossSection>, Problem> {
         let (ion, own) = (&self.chemistry.species[species], &self.mixture.gases[gas]);
-        let mut areas: Vec<_> =
-            own.ions.iter().filter(|(name, _)| *name == ion.formula).map(|(_, area)| area.clone()).collect();
+        let listed = own.ions.iter().filter(|(name, _)| name.eq_ignore_ascii_case(&ion.formula));
+        let mut areas = listed.map(|(_, area)| area.clone()).collect::<Result<Vec<_>, _>>()?;
         if areas.is_empty() && self.switches.ion_scattering && !ion.frozen {
             let (label, mass) = (format!("{} + {} Langevin", ion.formula, own.name), reduced_mass(ion, own));
             let meaning =

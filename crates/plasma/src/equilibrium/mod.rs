@@ -5,12 +5,15 @@
 
 mod contour;
 mod outline;
+mod soundness;
 mod stellarator;
+mod stellarator_checks;
 mod stellarator_line;
 mod tokamak;
 
 pub(crate) use contour::Contour;
 pub use outline::Outline;
+pub use soundness::{Check, REMEDY, judge};
 
 use crate::FieldLine;
 use formats::{FormatError, Kind};
@@ -112,6 +115,14 @@ pub trait Equilibrium: Send + Sync {
 
     /// `flux` must lie in [`FLUX_RANGE`]. An error says why there is no such surface.
     fn surface(&self, flux: f64) -> Result<Box<dyn FluxSurface>, String>;
+
+    /// How well the file agrees with itself on one of its surfaces, for [`judge`].
+    fn checks(&self, facts: &Facts) -> Result<Vec<Check>, String>;
+
+    /// The warnings about one of its surfaces, or why the file cannot support it.
+    fn doubts(&self, facts: &Facts) -> Result<Vec<String>, String> {
+        judge(&self.checks(facts)?, facts.flux)
+    }
 }
 
 /// Reads either kind.

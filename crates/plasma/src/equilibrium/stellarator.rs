@@ -1,7 +1,7 @@
 //! The surfaces of a VMEC equilibrium. Each harmonic is a spline in ρ = √s, in which it is smooth at the axis.
 
 use super::stellarator_line::Line;
-use super::{Device, Equilibrium, Facts, FluxSurface, LineChoice, Place};
+use super::{Check, Device, Equilibrium, Facts, FluxSurface, LineChoice, Place};
 use crate::FieldLine;
 use formats::vmec::{Series, Wout};
 use formats::{FormatError, Kind};
@@ -87,7 +87,6 @@ impl Stellarator {
             ("asymmetric", f64::from(file.asymmetric)),
             ("toroidal_flux", file.toroidal_flux),
             ("aspect_ratio", file.major_radius / file.minor_radius),
-            ("beta", file.beta),
         ];
         let word = |value: f64| if value > 0.0 { "positive" } else { "negative" };
         let convention = format!(
@@ -103,7 +102,7 @@ impl Stellarator {
             field_periods: file.field_periods,
             axisymmetric: file.major.harmonics.iter().all(|[_, n]| *n == 0.0),
             current_and_field: None,
-            properties: properties.into(),
+            properties: properties.into_iter().chain(file.beta.map(|beta| ("beta", beta))).collect(),
             convention,
         };
         let transform = Spline::new(&half, &file.transform);
@@ -118,6 +117,10 @@ impl Equilibrium for Stellarator {
 
     fn rho_toroidal(&self, flux: f64) -> f64 {
         flux.sqrt()
+    }
+
+    fn checks(&self, facts: &Facts) -> Result<Vec<Check>, String> {
+        Ok(super::stellarator_checks::checks(&self.file, facts.flux))
     }
 
     fn surface(&self, flux: f64) -> Result<Box<dyn FluxSurface>, String> {

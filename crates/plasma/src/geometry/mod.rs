@@ -62,7 +62,7 @@ pub struct GeometryTable {
     /// The surface's half-width r. Default: 0 in a slab.
     radius: Option<f64>,
     /// A global run's inner and outer r. On splines the inner one may be 0. Default: 0.1a to 0.9a.
-    radial_range: Option<[f64; 2]>,
+    pub(crate) radial_range: Option<[f64; 2]>,
     /// q, or the coefficients of a polynomial in r/a. A slab is 2πqR₀ long. Default: 1 in a slab.
     #[serde(serialize_with = "number_or_list", skip_serializing_if = "Option::is_none")]
     safety_factor: Option<OneOrMany>,

@@ -2,11 +2,12 @@
 
 use super::Description;
 use crate::error::Error;
-use formats::lxcat::{Kind, Process};
+use formats::lxcat::{Contents, Kind, Process};
 use indexmap::IndexMap;
 use report::plot::{Curve, Lines, plain};
 use report::{Page, Table, number};
 use serde_json::json;
+use std::path::Path;
 
 const MOST_PLOTS: usize = 12;
 
@@ -21,7 +22,7 @@ fn curve(kind: Kind, processes: &[&Process]) -> Curve {
     Curve::new(kind.name(), &energies, sums.map(|sum| if sum > 1e-25 { sum } else { f64::NAN }))
 }
 
-pub fn describe(processes: &[Process]) -> Result<Description, Error> {
+pub fn describe(path: &Path, Contents { processes, flaws }: &Contents) -> Result<Description, Error> {
     let end = |process: &Process| process.energies.last().copied().unwrap_or(0.0);
     let described = processes.iter().map(|process| {
         json!({
@@ -30,6 +31,7 @@ pub fn describe(processes: &[Process]) -> Result<Description, Error> {
             "threshold": process.threshold,
             "projectile": process.projectile,
             "label": process.label(),
+            "three_body": process.three_body,
             "database": process.database,
             "points": process.energies.len(),
             "highest_energy": end(process),
@@ -50,7 +52,17 @@ pub fn describe(processes: &[Process]) -> Result<Description, Error> {
         ..Page::default()
     };
     let json = json!({ "kind": formats::Kind::Lxcat.name(), "processes": described.collect::<Vec<_>>() });
-    let mut description = Description { json, page };
+    let mut description = Description::new(json, page);
+    description.warnings.extend(flaws.iter().map(|flaw| {
+        format!(
+            "a process of `{}` is left out, and a run with its set is refused: {}",
+            formats::excerpt(&flaw.target),
+            flaw.error.in_file(path)
+        )
+    }));
+    description
+        .warnings
+        .extend(processes.iter().flat_map(|process| &process.doubts).map(|doubt| doubt.replace(char::is_control, " ")));
     for (index, ((projectile, target, database), own)) in sets.iter().enumerate().take(MOST_PLOTS) {
         let kinds: IndexMap<&str, Kind> = own.iter().map(|process| (process.kind.name(), process.kind)).collect();
         let curves = kinds.values().map(|&kind| curve(kind, own)).collect();

@@ -5,7 +5,7 @@ use crate::cli::InspectOptions;
 use crate::error::Error;
 use formats::Kind;
 use indexmap::IndexMap;
-use plasma::equilibrium::{Equilibrium, FLUX_RANGE, FluxSurface, Outline};
+use plasma::equilibrium::{Equilibrium, FLUX_RANGE, FluxSurface, Outline, judge};
 use report::plot::{Curve, Lines, math};
 use report::{Page, Table, number};
 use serde_json::json;
@@ -76,6 +76,12 @@ fn details(surface: &dyn FluxSurface, minor_radius: f64) -> Numbers {
     details
 }
 
+/// The ranges of flux in which the file supports each of these surfaces.
+fn sound_ranges(equilibrium: &dyn Equilibrium, surfaces: &[Box<dyn FluxSurface>]) -> Vec<[f64; 2]> {
+    let stretches = surfaces.split(|surface| equilibrium.doubts(surface.facts()).is_err());
+    stretches.filter_map(|own| Some([own.first()?, own.last()?].map(|surface| surface.facts().flux))).collect()
+}
+
 pub fn describe(equilibrium: &dyn Equilibrium, options: &InspectOptions) -> Result<Description, Error> {
     let (device, flux) = (equilibrium.device(), options.flux);
     let outside =
@@ -83,15 +89,26 @@ pub fn describe(equilibrium: &dyn Equilibrium, options: &InspectOptions) -> Resu
     if !FLUX_RANGE.contains(&flux) {
         return Err(outside(format!("the flux {flux} is outside the plasma, whose surfaces are {FLUX_RANGE:?}")));
     }
-    let surface = equilibrium.surface(flux).map_err(outside)?;
+    let all: Vec<_> =
+        (2..=40).filter_map(|n| equilibrium.surface((f64::from(n) / 40.0).powi(2).min(0.99)).ok()).collect();
+    let (surface, sound) = (equilibrium.surface(flux).map_err(outside)?, sound_ranges(equilibrium, &all));
+    let listed = sound.iter().map(|[from, to]| format!("{from:.3} to {to:.3}")).collect::<Vec<_>>().join(", ");
+    let unsupported = |cause: String| {
+        let help = match &*listed {
+            "" => "no surface is sound; compute the equilibrium again, more accurately".into(),
+            listed => format!("give another --flux; the sound surfaces are {listed}"),
+        };
+        Error::Refused(format!("{}: {cause}\n  help: {help}", options.file.display()))
+    };
+    let checks = equilibrium.checks(surface.facts()).map_err(unsupported)?;
+    let warnings = judge(&checks, flux).map_err(unsupported)?;
+    let checks = numbers(checks.iter().map(|check| (check.name, check.discrepancy)));
     let mut properties = numbers([("minor_radius", device.minor_radius)]);
     properties.extend(numbers(device.properties.iter().map(|(&name, &value)| (name, value))));
     let (details, miller) = (
         details(&*surface, device.minor_radius),
         device.axisymmetric.then(|| miller(equilibrium, &*surface)).flatten(),
     );
-    let all: Vec<_> =
-        (2..=40).filter_map(|n| equilibrium.surface((f64::from(n) / 40.0).powi(2).min(0.99)).ok()).collect();
     let against = |value: fn(&plasma::equilibrium::Facts) -> f64| {
         all.iter().map(|surface| value(surface.facts())).collect::<Vec<_>>()
     };
@@ -109,6 +126,7 @@ pub fn describe(equilibrium: &dyn Equilibrium, options: &InspectOptions) -> Resu
         .collect();
 
     let mut tables = vec![Table::of_numbers("equilibrium", &properties), Table::of_numbers("surface", &details)];
+    tables.extend((!checks.is_empty()).then(|| Table::of_numbers("its discrepancies", &checks)));
     tables.extend(miller.iter().map(|miller| Table::of_numbers("its Miller shape", miller)));
     tables.extend(points.iter().map(|point| Table::of_numbers("point", point)));
     let mut json = json!({
@@ -116,6 +134,8 @@ pub fn describe(equilibrium: &dyn Equilibrium, options: &InspectOptions) -> Resu
         "convention": device.convention,
         "equilibrium": properties,
         "surface": details,
+        "discrepancies": checks,
+        "sound_fluxes": sound,
         "profiles": {
             "flux": against(|facts| facts.flux),
             "rho_toroidal": against(|facts| facts.rho_toroidal[0]),
@@ -129,8 +149,9 @@ pub fn describe(equilibrium: &dyn Equilibrium, options: &InspectOptions) -> Resu
     if !points.is_empty() {
         json["points"] = json!(points);
     }
-    let introduction = format!("A {} file, in SI units: {}.", device.kind.name(), device.convention);
-    let mut description = Description { json, page: Page { introduction, tables, ..Page::default() } };
+    let introduction =
+        format!("A {} file, in SI units: {}. Sound surfaces: flux {listed}.", device.kind.name(), device.convention);
+    let mut description = Description { json, page: Page { introduction, tables, ..Page::default() }, warnings };
 
     let (angles, period): (Vec<f64>, _) =
         ((0..=128).map(|n| TAU * f64::from(n) / 128.0 - PI).collect(), TAU / device.field_periods as f64);

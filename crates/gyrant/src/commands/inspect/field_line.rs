@@ -31,10 +31,9 @@ pub fn describe(case: &Case) -> Result<Description, Error> {
         tables: vec![Table::new(&["quantity", "at θ = 0", "least", "greatest"], rows)],
         ..Page::default()
     };
-    let mut description = Description {
-        json: json!({ "kind": "case", "flux_gradient": line.flux_gradient(), "field_line": arrays }),
-        page,
-    };
+    let mut description =
+        Description::new(json!({ "kind": "case", "flux_gradient": line.flux_gradient(), "field_line": arrays }), page);
+    description.warnings.extend(case.machine.iter().flat_map(|machine| machine.warnings.clone()));
     for (name, caption, parts) in [
         ("field", "The field.", 0..2),
         ("metric", "The metric across the field.", 2..5),

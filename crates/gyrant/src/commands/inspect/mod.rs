@@ -21,9 +21,14 @@ const PAGE: &str = "inspect.html";
 struct Description {
     json: Value,
     page: Page,
+    warnings: Vec<String>,
 }
 
 impl Description {
+    fn new(json: Value, page: Page) -> Self {
+        Self { json, page, warnings: Vec::new() }
+    }
+
     fn draw(&mut self, name: &str, caption: &str, svg: report::plot::Drawn<String>) -> Result<(), Error> {
         let svg = svg.map_err(|error| Error::Failed(format!("cannot draw the {name}: {error}")))?;
         self.page.figures.push((format!("plots/inspect-{name}.svg"), caption.into(), svg));
@@ -57,11 +62,13 @@ pub fn command(invocation: &Invocation, options: &InspectOptions) -> Result<(), 
                 profiles::describe(kind, &formats::profiles::parse(&bytes).map_err(refuse)?, options)?
             }
             Some(Kind::Lxcat) => {
-                cross_sections::describe(&formats::lxcat::parse(&formats::text(&bytes)).map_err(refuse)?)?
+                cross_sections::describe(path, &formats::lxcat::parse(&formats::text(&bytes)).map_err(refuse)?)?
             }
             _ => equilibrium::describe(&*plasma::equilibrium::parse(&bytes).map_err(refuse)?, options)?,
         }
     };
+    description.json["warnings"] = description.warnings.clone().into();
+    description.warnings.iter().for_each(|warning| invocation.note(Note::Warning(warning.clone())));
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     description.page.title = name.to_string();
     let text = format!("{}\n\n{}", description.page.introduction, crate::table::all(&description.page.tables));

@@ -67,7 +67,7 @@ pub fn describe(kind: Kind, file: &Profiles, options: &InspectOptions) -> Result
         tables: vec![Table::new(&heading, rows)],
         ..Page::default()
     };
-    let mut description = Description { json, page };
+    let mut description = Description::new(json, page);
     for (name, label, column, scale) in
         [("density", "n (10^{19}^ m^{−3}^)", 1, 1e-19), ("temperature", "T (keV)", 2, 1.0)]
     {
@@ -75,7 +75,14 @@ pub fn describe(kind: Kind, file: &Profiles, options: &InspectOptions) -> Result
             profiles.iter().map(|(name, own)| Curve::new(name, &own[0], own[column].iter().map(|value| scale * value)));
         description.plot(name, &format!("Each species' {name}."), ["ψ_{N}_", label], curves.collect())?;
     }
-    if let Some((name, curve)) = &file.rotation {
+    if let Some((name, Err(error))) = &file.rotation {
+        description.warnings.push(format!("the rotation `{name}`, which nonlinear runs use, cannot be read: {error}"));
+    }
+    if let Some((name, Ok(curve))) = file
+        .rotation
+        .as_ref()
+        .filter(|(_, curve)| curve.iter().flat_map(|curve| &curve.values).any(|value| value.is_finite()))
+    {
         let curve = Curve::new("", &curve.flux, curve.values.iter().map(|value| 1e-3 * value));
         description.plot(
             "rotation",

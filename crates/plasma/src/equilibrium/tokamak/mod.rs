@@ -6,14 +6,17 @@
 //!
 //! Whether the file's ψ is per radian is found by holding these against its own q or current.
 
+mod checks;
+
 use super::contour::{Contour, Periodic, RAYS};
-use super::{Device, Equilibrium, Facts, FluxSurface, LineChoice, MU_0, Place};
+use super::{Check, Device, Equilibrium, Facts, FluxSurface, LineChoice, MU_0, Place};
 use crate::FieldLine;
 use crate::analytic::Surface;
 use crate::axisymmetric::{Axisymmetric, Section};
 use formats::geqdsk::Geqdsk;
 use formats::{FormatError, Kind};
 use numerics::splines::{Bicubic, Spline, peak, root};
+use std::collections::VecDeque;
 use std::f64::consts::TAU;
 use std::sync::Arc;
 
@@ -24,6 +27,10 @@ struct Map {
     stretch: f64,
     /// A ray is searched in steps of this length.
     step: f64,
+    /// The grid's steps in R and Z.
+    cells: [f64; 2],
+    /// The nodes that the file leaves with no value, and that border on those with one.
+    gaps: Vec<[f64; 2]>,
 }
 
 pub struct Tokamak {
@@ -34,8 +41,10 @@ pub struct Tokamak {
     /// Against ψ_N.
     toroidal_field: Spline,
     pressure: Spline,
-    safety_factor: Spline,
-    tabulated: bool,
+    /// The file's q, if it has one, and the ψ_N at which that ends.
+    table: Option<(Spline, f64)>,
+    /// Whether F is constant.
+    prescribed: bool,
     toroidal_flux: Spline,
 }
 
@@ -47,13 +56,40 @@ struct Traced {
     span: f64,
 }
 
-fn angles() -> impl Iterator<Item = f64> {
+fn angles() -> impl ExactSizeIterator<Item = f64> {
     (0..RAYS).map(|ray| TAU * ray as f64 / RAYS as f64)
+}
+
+/// Gives each node that has no value that of a neighbour nearer to those that have one. Returns the first so filled.
+fn fill_gaps(values: &mut [f64], columns: usize) -> Vec<usize> {
+    let count = values.len();
+    let neighbours = |node: usize| {
+        let across =
+            [node.checked_sub(1), Some(node + 1)].map(|other| other.filter(|other| other / columns == node / columns));
+        across
+            .into_iter()
+            .chain([node.checked_sub(columns), Some(node + columns)])
+            .flatten()
+            .filter(move |&other| other < count)
+    };
+    let borders = |&node: &usize| values[node].is_nan() && neighbours(node).any(|other| !values[other].is_nan());
+    let border: Vec<usize> = (0..count).filter(borders).collect();
+    let mut queue = VecDeque::from(border.clone());
+    while let Some(node) = queue.pop_front() {
+        if let Some(known) = neighbours(node).find(|&other| values[node].is_nan() && !values[other].is_nan()) {
+            values[node] = values[known];
+            queue.extend(neighbours(node).filter(|&other| values[other].is_nan()));
+        }
+    }
+    border
 }
 
 impl Map {
     fn new(file: &Geqdsk, [inner, outer]: [f64; 2]) -> Result<Self, String> {
-        let values = file.flux.iter().map(|value| (value - inner) / (outer - inner)).collect::<Vec<_>>();
+        let (mut values, columns) = (file.flux.clone(), file.major.len());
+        let gaps = fill_gaps(&mut values, columns).into_iter();
+        let gaps = gaps.map(|node| [file.major[node % columns], file.height[node / columns]]).collect();
+        values.iter_mut().for_each(|value| *value = (*value - inner) / (outer - inner));
         let cells = [&file.major, &file.height].map(|nodes| nodes[1] - nodes[0]);
         if !values.iter().all(|value| value.abs() < 1e12) || !(1e-3..1e3).contains(&(cells[0] / cells[1])) {
             return Err("its ψ is the same on the axis and on the boundary, or its grid has no area".into());
@@ -68,7 +104,7 @@ impl Map {
         if !flux.holds(axis) || flux.at(axis)[0].abs() > 0.05 {
             return Err("its flux map does not have the header's ψ at the header's magnetic axis".into());
         }
-        let mut map = Self { flux, axis, stretch: 1.0, step: 0.25 * cells[0].min(cells[1]) };
+        let mut map = Self { flux, axis, stretch: 1.0, step: 0.25 * cells[0].min(cells[1]), cells, gaps };
         map.stretch = map.trace(0.5)?.outline(0.0).elongation.clamp(0.2, 5.0);
         map.step /= map.stretch.max(1.0);
         Ok(map)
@@ -123,9 +159,11 @@ impl Tokamak {
     }
 
     fn build(file: Geqdsk) -> Result<Self, String> {
-        let [first, second] =
-            file.flux_ranges.map(|range| Map::new(&file, range).map(|map| (map, range[1] - range[0])));
-        let ((map, rise), count) = (first.or_else(|error| second.or(Err(error)))?, file.pressure.len());
+        // Some writers give the header's ψ with the sign opposite to the map's.
+        let ranges = file.flux_ranges.into_iter().chain(file.flux_ranges.map(|range| range.map(|flux| -flux)));
+        let mut maps = ranges.map(|range| Map::new(&file, range).map(|map| (map, range[1] - range[0])));
+        let first = maps.next().expect("there are four ranges");
+        let ((map, rise), count) = (first.or_else(|error| maps.flatten().next().ok_or(error))?, file.pressure.len());
         let nodes: Vec<f64> = (0..count).map(|n| n as f64 / (count - 1) as f64).collect();
         let size = |values: &[f64]| Spline::new(&nodes, &values.iter().map(|value| value.abs()).collect::<Vec<_>>());
         let toroidal_field = size(&file.toroidal_field);
@@ -137,7 +175,13 @@ impl Tokamak {
             |flux: f64| Ok::<_, String>(toroidal_field.at(flux)[0] * map.trace(flux)?.area(-1).mean() / rise.abs());
         let tabulated = file.safety_factor[1..count - 1].iter().all(|&value| value != 0.0);
         let (ratio, witness, margin) = if tabulated {
-            (size(&file.safety_factor).at(0.5)[0] / traced(0.5)?, "safety factor", 1.3)
+            // The median, since the map may be poor on any one surface.
+            let ratio = |flux: f64| Some(size(&file.safety_factor).at(flux)[0] / traced(flux).ok()?);
+            let mut ratios: Vec<f64> = [0.1, 0.3, 0.5, 0.7, 0.9].into_iter().filter_map(ratio).collect();
+            ratios.sort_by(f64::total_cmp);
+            (ratios.get(ratios.len() / 2).copied().unwrap_or(f64::NAN), "safety factor", 1.3)
+        } else if file.current == 0.0 {
+            return Err("it has neither a table of q nor a plasma current, to tell whether its ψ is per radian".into());
         } else {
             let contour = map.trace(0.95)?;
             let ampere =
@@ -162,6 +206,10 @@ impl Tokamak {
                 .clamp(1e-3, 3.0 * safety_factor.at(0.9)[0].max(safety_factor.at(0.0)[0]).max(1e-3))
         };
         let toroidal_flux = Spline::new(&fine, &fine.iter().map(bounded).collect::<Vec<_>>()).integral();
+
+        // Nor are its ends to be compared with the map.
+        let inner: Vec<f64> = file.safety_factor[1..count - 1].iter().map(|value| value.abs()).collect();
+        let table = (tabulated && count > 5).then(|| (Spline::new(&nodes[1..count - 1], &inner), nodes[count - 2]));
 
         let edge = file.boundary.iter().map(|point| point[0]).filter(|&major| major > 0.0);
         let width = edge.clone().fold(f64::MIN, f64::max) - edge.fold(f64::MAX, f64::min);
@@ -212,8 +260,8 @@ impl Tokamak {
             pressure: Spline::new(&nodes, &file.pressure),
             map,
             toroidal_field,
-            safety_factor,
-            tabulated,
+            table,
+            prescribed: file.toroidal_field.iter().all(|&value| value == file.toroidal_field[0]),
             toroidal_flux,
         })
     }
@@ -230,6 +278,10 @@ impl Equilibrium for Tokamak {
 
     fn rho_toroidal(&self, flux: f64) -> f64 {
         (self.toroidal_flux.at(flux)[0] / self.toroidal_flux.at(1.0)[0]).max(0.0).sqrt()
+    }
+
+    fn checks(&self, facts: &Facts) -> Result<Vec<Check>, String> {
+        self.check(facts)
     }
 
     fn surface(&self, flux: f64) -> Result<Box<dyn FluxSurface>, String> {
@@ -253,7 +305,7 @@ impl Equilibrium for Tokamak {
             major_radius: outline.centre[0],
             reference_field: field / outline.centre[0],
             safety_factor: with_shear([safety_factor, rise]),
-            tabulated: self.tabulated.then(|| with_shear(self.safety_factor.at(flux))),
+            tabulated: self.table.as_ref().filter(|(_, end)| flux <= *end).map(|(table, _)| with_shear(table.at(flux))),
             rotational_transform: 1.0 / safety_factor,
             volume_slope: TAU * TAU * contour.area(1).mean() / slope,
         };
