@@ -1,3 +1,6 @@
+mod cross_sections;
+mod machines;
+
 use crate::{ONE_MODE, Sandbox, TINY, number};
 
 #[test]

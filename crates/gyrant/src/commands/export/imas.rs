@@ -1,5 +1,11 @@
 //! The IMAS `gyrokinetics_local` structure. Its references are the electrons' n and T, the deuteron,
-//! R₀ and v = √(2T/m), and its fluxes are per particle of each species (the GKDB's `IOGKDB.tex`).
+//! R₀ and v = √(2T/m). For the fluxes' units the data dictionary refers to the GKDB's manual, which has
+//!
+//! ```text
+//! Γ_N = Γ_s/(n_s v ρ*²),      Q_N = Q_s/(n_s T_e v ρ*²)
+//! ```
+//!
+//! with each species' own density (`IOGKDB.tex` of November 2018, "Fluxes: Normalisation"). pyrokinetics puts n_e there.
 
 use super::shape::{Shape, position};
 use super::{Files, Stored, tensors};
@@ -192,19 +198,25 @@ pub fn files(case: &Case, tube: &flux_tube::Setup, stored: &Stored) -> Files {
     };
     let operator =
         |models: &[CollisionModel]| u8::from(physics.collisions.is_some_and(|model| models.contains(&model)));
-    let references = case.machine.as_ref().and_then(|machine| Some((machine.references?, machine.signs?)));
+    let reference = |name: &str| stored.summary.references.get(name).copied();
+    let references = || {
+        let [_, sign] = case.machine.as_ref()?.signs?;
+        Some(json!({
+            "t_e": reference("temperature_electronvolts")? * electron.temperature,
+            "n_e": reference("density_per_cubic_metre")? * electron.density,
+            "r": reference("length_metres")? * length,
+            "b_field_phi": sign * reference("field_tesla")?,
+        }))
+    };
     let mut tree = json!({
         "ids_properties": {
-            "comment": format!("{}. Geometry: {kind}. Masses are in the case's m_ref, which is taken for the deuteron.", case.title()),
+            "comment": format!("{}. Geometry: {kind}. Masses are in the case's m_ref, which is taken for the deuteron. \
+                Fluxes and weights are over each species' own density, as in the GKDB's manual; times density_norm, they \
+                are over the electrons', as in pyrokinetics.", case.title()),
             "homogeneous_time": 2,
             "version_put": { "data_dictionary": VERSION },
         },
-        "normalizing_quantities": references.map(|(own, [_, sign])| json!({
-            "t_e": own.temperature * electron.temperature * 1e3 / plasma::profiles::KILOELECTRONVOLT,
-            "n_e": own.density * electron.density,
-            "r": own.length * length,
-            "b_field_phi": sign * own.field,
-        })),
+        "normalizing_quantities": references(),
         "flux_surface": flux_surface(case, &units, &shape),
         "model": {
             "include_a_field_parallel": u8::from(physics.beta > 0.0),
@@ -226,7 +238,7 @@ pub fn files(case: &Case, tube: &flux_tube::Setup, stored: &Stored) -> Files {
         },
         "species": species.collect::<Vec<_>>(),
         "collisions": { "collisionality_norm": plasma.kinetic.iter().map(|a| plasma.kinetic.iter().map(|b| between(a, b)).collect()).collect::<Vec<Value>>() },
-        "code": { "name": "Gyrant", "version": env!("CARGO_PKG_VERSION"), "parameters": format!("<case>{}</case>", html_escape::encode_text(&case.to_toml())) },
+        "code": { "name": "Gyrant", "version": env!("CARGO_PKG_VERSION"), "parameters": format!("<case>{}</case>", html_escape::encode_text(&stored.case)) },
     });
     if physics.nonlinear {
         tree["non_linear"] = nonlinear(stored, &units);

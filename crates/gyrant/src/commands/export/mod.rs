@@ -1,6 +1,7 @@
 //! `gyrant export`.
 
 mod imas;
+mod provenance;
 mod shape;
 mod tensors;
 mod vtk;
@@ -37,8 +38,11 @@ impl Stored {
 }
 
 pub fn command(invocation: &Invocation, options: &ExportOptions) -> Result<(), Error> {
-    let (stored, case) = (Stored::read(&options.run)?, Case::load(&options.run.join(CASE_FILE), &[])?);
-    let (tube, mut files, mut reasons) = (case.flux_tube("export")?, Vec::new(), Vec::new());
+    // The resolved case and the summary hold all that a profile file gave, so that is not read again.
+    let stored = Stored::read(&options.run)?;
+    let case = Case::load(&options.run.join(CASE_FILE), &Vec::from_iter(provenance::without_profiles(&stored)))?;
+    let (tube, mut files) = (case.flux_tube("export")?, Vec::new());
+    let mut reasons = Vec::from_iter(provenance::check(&options.run, &stored, &case)?);
     if tube.line().samples().is_some() {
         return Err(Error::Refused(
             "both formats need the surface's shape, which the geometry's arrays do not give".into(),
@@ -60,10 +64,11 @@ pub fn command(invocation: &Invocation, options: &ExportOptions) -> Result<(), E
     reasons.into_iter().for_each(|reason| invocation.note(Note::Warning(reason)));
     // Within the run they are among its files, so that --overwrite leaves none that is out of date.
     let (path, within) = options.out.as_ref().map_or((&options.run, "export/"), |out| (out, ""));
-    let (mut folder, mut written) = (Folder::open(path, Existing::Keep, &[])?, Vec::new());
-    for (name, content) in files {
-        let name = format!("{within}{name}");
-        folder.write(&name, |out| out.write_all(&content))?;
+    let names: Vec<String> = files.iter().map(|(name, _)| format!("{within}{name}")).collect();
+    // With the names known, a file of the user's in the way stops all before any is written.
+    let (mut folder, mut written) = (Folder::open(path, Existing::Keep, &names)?, Vec::new());
+    for (name, (_, content)) in names.iter().zip(files) {
+        folder.write(name, |out| out.write_all(&content))?;
         written.push(path.join(name).to_string_lossy().into_owned());
     }
     if invocation.json {
