@@ -77,9 +77,9 @@ pub struct Circuit {
 }
 
 impl Circuit {
-    /// Sets the electrode's charge so that its potential stays as it is.
-    pub fn hold(&mut self, electrodes: &Electrodes, induced: f64) {
-        self.surface_charge = (self.voltage - induced) * PERMITTIVITY / electrodes.gap;
+    /// Sets the electrode's charge so that its potential stays as it is. `gap` is the empty one of the same capacitance.
+    pub fn hold(&mut self, gap: f64, induced: f64) {
+        self.surface_charge = (self.voltage - induced) * PERMITTIVITY / gap;
     }
 
     /// Takes the step that ends at `time`, in which the electrode has absorbed this charge from the plasma:
@@ -89,8 +89,8 @@ impl Circuit {
     /// ```
     ///
     /// The resistor's current is a backward difference of second order, which is stable for any R.
-    pub fn advance(&mut self, electrodes: &Electrodes, time: f64, step: f64, absorbed: f64, induced: f64) {
-        let (area, vacuum) = (electrodes.area.unwrap_or(1.0), electrodes.gap / PERMITTIVITY);
+    pub fn advance(&mut self, electrodes: &Electrodes, gap: f64, time: f64, step: f64, absorbed: f64, induced: f64) {
+        let (area, vacuum) = (electrodes.area.unwrap_or(1.0), gap / PERMITTIVITY);
         let (resistance, elastance) = (electrodes.resistance * area, electrodes.elastance * area);
         self.surface_charge += absorbed;
         self.current = if electrodes.current_source {
@@ -123,7 +123,7 @@ mod tests {
             ..Electrodes::default()
         };
         let (mut circuit, step) = (Circuit::default(), 1e-3 / frequency);
-        (1..=5000).for_each(|n| circuit.advance(&electrodes, f64::from(n) * step, step, 0.0, 0.0));
+        (1..=5000).for_each(|n| circuit.advance(&electrodes, gap, f64::from(n) * step, step, 0.0, 0.0));
         // V/V_source is 1/(2 + i), whose real part is 0.4. A scheme of first order would err by 3e-4.
         assert!((circuit.voltage - 0.4).abs() < 1e-5, "{}", circuit.voltage);
     }

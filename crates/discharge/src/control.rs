@@ -3,7 +3,7 @@
 use crate::constants::{CHARGE, ELECTRON_MASS, PERMITTIVITY};
 use crate::diagnostics::census::Conditions;
 use crate::engine::Engine;
-use crate::model::ELECTRON;
+use crate::model::{ELECTRON, Numerics};
 use indexmap::IndexMap;
 use run::Failure;
 
@@ -23,17 +23,24 @@ fn collision_limit(engine: &Engine) -> f64 {
     if engine.model.numerics.exact_collisions { 0.25 } else { 0.05 }
 }
 
+/// The largest ω_pe Δt. A run that may raise the permittivity has no use for the plasma frequency's exact value.
+pub fn oscillation_limit(numerics: &Numerics) -> f64 {
+    if numerics.neutrality_tolerance.is_some() { 0.4 } else { 0.2 }
+}
+
 /// The longest steps of the electrons and of the ions.
 pub fn longest_steps(engine: &Engine, conditions: &Conditions) -> [f64; 2] {
     let (grid, model) = (engine.state.grid, &engine.model);
-    let limit = |species: usize, periods: f64, crossing: f64| {
-        let oscillation = plasma_frequency(conditions.peak_densities[species], model.chemistry.species[species].mass);
+    let limit = |species: usize, turn: f64, periods: f64, crossing: f64| {
+        let oscillation = conditions.plasma_frequency(species, model.chemistry.species[species].mass);
         let flight = grid.gap / (crossing * engine.covered(species).sqrt());
         let drive = 1.0 / (periods * model.electrodes.highest_frequency());
-        (0.2 / oscillation).min(collision_limit(engine) / engine.ceilings[species]).min(flight).min(drive)
+        (turn / oscillation).min(collision_limit(engine) / engine.ceilings[species]).min(flight).min(drive)
     };
-    let electrons = limit(ELECTRON, 200.0, 20.0).min(0.5 * grid.spacing() / conditions.electron_speed).min(1e-3);
-    [electrons, (1..engine.kicks.len()).map(|species| limit(species, 100.0, 200.0)).fold(f64::INFINITY, f64::min)]
+    let electrons = limit(ELECTRON, oscillation_limit(&model.numerics), 200.0, 20.0)
+        .min(0.5 * grid.spacing() / conditions.electron_speed)
+        .min(1e-3);
+    [electrons, (1..engine.kicks.len()).map(|species| limit(species, 0.2, 100.0, 200.0)).fold(f64::INFINITY, f64::min)]
 }
 
 /// Sets the steps within these limits, and returns how many make a cycle. If they are chosen, each phase of a cycle holds
@@ -54,6 +61,12 @@ pub fn set_steps(engine: &mut Engine, [electrons, ions]: [f64; 2]) -> u64 {
     steps
 }
 
+/// The steps between two rounds of Coulomb collisions. Δt/τ_e is then at most 0.3, where the core of the distribution is
+/// Maxwellian anyway, and the faster electrons that heat it turn by small angles.
+pub fn coulomb_steps(engine: &Engine, conditions: &Conditions) -> f64 {
+    (0.3 / (conditions.coulomb_frequency * engine.state.step)).min(256.0)
+}
+
 /// More cells, if the grid no longer resolves the Debye length. It never gets coarser, or a pulsed plasma would never
 /// be averaged.
 pub fn finer_grid(engine: &Engine, conditions: &Conditions) -> Option<usize> {
@@ -62,11 +75,11 @@ pub fn finer_grid(engine: &Engine, conditions: &Conditions) -> Option<usize> {
     (coarse && grid.cells < MOST_CHOSEN_CELLS).then(|| (grid.cells * 5 / 4).next_multiple_of(32).min(MOST_CHOSEN_CELLS))
 }
 
-/// The factor by which the number of particles should change, if it should.
-pub fn resampling(engine: &Engine) -> Option<f64> {
+/// The factor by which the number of particles should change, if it should, to have about `per_cell`.
+pub fn resampling(engine: &Engine, per_cell: Option<f64>) -> Option<f64> {
     let (numerics, counts) = (&engine.model.numerics, engine.counts());
     let (room, most) = (numerics.max_particles / counts.iter().sum::<f64>(), counts.into_iter().fold(1.0, f64::max));
-    let wanted = numerics.controlled_count.map_or(1.0, |count| count * engine.state.grid.cells as f64 / most);
+    let wanted = per_cell.map_or(1.0, |count| count * engine.state.grid.cells as f64 / most);
     match wanted {
         _ if room < 1.0 => Some(0.5 * room),
         0.75..1.5 => None,
@@ -90,7 +103,7 @@ pub fn check_alive(engine: &Engine, conditions: &Conditions) -> Result<(), Failu
             &format!("the electron density of {density:.2e} /m³ passed `discharge.max_density`"),
         ));
     }
-    let turn = plasma_frequency(density, ELECTRON_MASS) * state.step;
+    let turn = conditions.plasma_frequency(ELECTRON, ELECTRON_MASS) * state.step;
     if turn > 1.5 && model.numerics.step.is_some() {
         let sign = format!(
             "at {density:.2e} /m³, ω_pe Δt is {turn:.1}, which is unstable. If that density is meant, leave out the step"
@@ -121,16 +134,22 @@ pub fn check_alive(engine: &Engine, conditions: &Conditions) -> Result<(), Failu
 pub fn stability(engine: &Engine, conditions: &Conditions) -> (IndexMap<String, f64>, Vec<String>) {
     let (state, shorter) = (&engine.state, "shorten the step, or leave it out");
     let ions = engine.ceilings[1..].iter().fold(0.0, |most: f64, &ceiling| most.max(ceiling)) * state.ion_steps as f64;
-    let (oscillation, limit) =
-        (plasma_frequency(conditions.peak_densities[ELECTRON], ELECTRON_MASS), 1.2 * collision_limit(engine));
+    let (oscillation, limit) = (conditions.plasma_frequency(ELECTRON, ELECTRON_MASS), 1.2 * collision_limit(engine));
     let most = engine.counts().into_iter().fold(0.0, f64::max);
     // Electrons at rest have no Debye length.
     let one_per_length = conditions.inverse_debye_length * state.weight;
     let screening = if one_per_length > 0.0 { conditions.peak_densities[ELECTRON] / one_per_length } else { 0.0 };
     // Noise thermalises electrons once they also collide. Published benchmarks have about a thousand.
-    let quiet = if engine.ceilings[ELECTRON] > 0.0 && screening > 0.0 { 600.0 } else { 0.0 };
+    // A run that refines its particles measures the effect instead.
+    let guessed = engine.model.numerics.density_tolerance.is_none();
+    let quiet = if guessed && engine.ceilings[ELECTRON] > 0.0 && screening > 0.0 { 600.0 } else { 0.0 };
     let figures = [
-        ("plasma_frequency_times_step", oscillation * state.step, 0.0..0.3, shorter),
+        (
+            "plasma_frequency_times_step",
+            oscillation * state.step,
+            0.0..1.5 * oscillation_limit(&engine.model.numerics),
+            shorter,
+        ),
         (
             "cell_over_debye_length",
             state.grid.spacing() * conditions.inverse_debye_length,
@@ -143,14 +162,14 @@ pub fn stability(engine: &Engine, conditions: &Conditions) -> (IndexMap<String, 
         (
             "particles_per_cell",
             most / state.grid.cells as f64,
-            30.0..f64::INFINITY,
+            if guessed { 30.0 } else { 0.0 }..f64::INFINITY,
             "raise `discharge.particles_per_cell`",
         ),
         (
             "electrons_per_debye_length",
             screening,
             quiet..f64::INFINITY,
-            "their noise can lower the density by a third. Double `discharge.particles_per_cell` until it stays",
+            "their noise heats the plasma. Raise `discharge.particles_per_cell` until the density stays",
         ),
     ];
     let unmet = figures.iter().filter(|(_, value, allowed, _)| !allowed.contains(value)).map(

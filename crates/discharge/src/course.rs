@@ -2,17 +2,19 @@
 
 use crate::balance::{Balancer, group_count, regroup};
 use crate::control::{self, PHASES};
-use crate::diagnostics::add;
 use crate::diagnostics::attached::Log;
 use crate::diagnostics::census::{Census, Conditions};
 use crate::diagnostics::history::{Series, Totals};
 use crate::diagnostics::interval::Interval;
 use crate::diagnostics::results::Results;
 use crate::diagnostics::window::Window;
+use crate::diagnostics::{add, ratio};
+use crate::dielectric::Dielectric;
 use crate::engine::{self, Engine, Purpose};
 use crate::group::Group;
-use crate::model::{Model, stream};
+use crate::model::{ELECTRON, Model, stream};
 use crate::particles::Particle;
+use crate::refinement::{Refinement, SPLIT};
 use parallel::{Communicator, share};
 use run::checkpoint::{Array, Checkpoint, Snapshot};
 use run::records::Records;
@@ -27,6 +29,8 @@ use std::sync::Arc;
 const CENSUS_WAIT: std::ops::Range<u64> = 48..144;
 /// A chosen step is this part of its limit, and is chosen again at the limit or below the second part.
 const SLACK: [f64; 2] = [0.9, 0.65];
+/// A window holds at least this many cycles.
+const FEWEST_CYCLES: u64 = 8;
 /// A run with no end gives up here.
 const MOST_STEPS: u64 = 2_000_000_000;
 
@@ -37,6 +41,8 @@ struct Calendar {
     /// The steps taken in this phase.
     within: u64,
     census_due: u64,
+    #[serde(default)]
+    coulomb_due: u64,
     /// The shortest limits on the steps in this cycle, and those that the steps were chosen for.
     limits: Option<[f64; 2]>,
     chosen_for: [f64; 2],
@@ -46,6 +52,12 @@ struct Calendar {
     settled: Option<(f64, bool)>,
     /// The censuses that found a particle beyond ν_max.
     overruns: u64,
+}
+
+impl Calendar {
+    fn limit(&mut self, limits: [f64; 2]) {
+        self.limits = Some([0, 1].map(|n| limits[n].min(self.limits.map_or(1.0, |before| before[n]))));
+    }
 }
 
 /// All but the engine's own state.
@@ -58,6 +70,8 @@ struct Books {
     window: Window,
     balancer: Balancer,
     logs: Vec<Log>,
+    #[serde(default)]
+    refinement: Refinement,
 }
 
 pub struct Course {
@@ -86,6 +100,7 @@ impl Course {
             window: Window::new(&engine, phases),
             balancer: Balancer::default(),
             logs: vec![Log::default(); engine.model.diagnostics.len()],
+            refinement: Refinement::default(),
         };
         Self { engine, books, interval: Interval::default(), warnings }
     }
@@ -95,6 +110,12 @@ impl Course {
         let (time, state) = (&self.engine.model.time, &self.engine.state);
         let to_end = time.end.map(|end| ((end - state.time) / state.step - 1e-3).ceil() as u64);
         time.steps.map(|steps| steps.saturating_sub(state.steps)).or(to_end)
+    }
+
+    /// Whether the present particles are steady, and have been averaged.
+    fn averaged(&self) -> bool {
+        let wanted = self.engine.model.numerics.tolerance;
+        self.books.calendar.settled.is_some_and(|(tolerance, done)| done && tolerance <= wanted)
     }
 
     /// Each diagnostic that is due, in the order given. A lost tracer shows once as missing, and then starts again as
@@ -140,15 +161,49 @@ impl Course {
         engine.state.fastest.iter_mut().zip(&census.fastest).for_each(|(most, &now)| *most = most.max(now));
         engine.set_ceilings();
         *conditions = census.conditions(engine);
-        let limits = control::longest_steps(engine, conditions);
-        calendar.limits = Some([0, 1].map(|n| limits[n].min(calendar.limits.map_or(1.0, |before| before[n]))));
+        calendar.limit(control::longest_steps(engine, conditions));
         control::check_alive(engine, conditions)
+    }
+
+    /// The waits are random, like those between censuses.
+    fn scatter(&mut self) {
+        let (engine, Books { calendar, conditions, .. }) = (&mut self.engine, &mut self.books);
+        let steps = engine.state.steps;
+        if engine.model.numerics.coulomb && steps >= calendar.coulomb_due {
+            let share = 0.5 + stream(engine.model.seed, steps, [Purpose::Coulomb as usize - 1, 0]).f64();
+            calendar.coulomb_due = steps + (share * control::coulomb_steps(engine, conditions)) as u64;
+            engine.timed(0, Engine::scatter);
+        }
+    }
+
+    /// Suits the permittivity to the window, which must be about to start afresh.
+    fn adapt_dielectric(&mut self) {
+        let (engine, window) = (&mut self.engine, &self.books.window);
+        let tolerance = engine.model.numerics.neutrality_tolerance;
+        if window.series.cycles >= FEWEST_CYCLES && (tolerance.is_some() || engine.state.dielectric.is_some()) {
+            let suited = tolerance.and_then(|tolerance| Dielectric::suited_to(engine, window, tolerance));
+            engine.state.dielectric = suited;
+            engine.refresh(true);
+            // The plasma frequency may have risen, so the step cannot wait for the next census.
+            let Books { calendar, conditions, .. } = &mut self.books;
+            *conditions = Census::take(engine).conditions(engine);
+            calendar.limit(control::longest_steps(engine, conditions));
+        }
     }
 
     /// Steps shorten in any phase, and lengthen only when a whole cycle has shown that they may.
     fn adapt(&mut self, cycle_ended: bool, notes: &mut Vec<Note>) {
-        let (engine, Books { calendar, conditions, .. }) = (&mut self.engine, &mut self.books);
-        if let Some(cells) = control::finer_grid(engine, conditions) {
+        if self.averaged() && self.books.refinement.unfinished(&self.engine) {
+            notes.push(Note::Information(self.books.refinement.split(&mut self.engine, &self.books.history)));
+            regroup(&mut self.engine);
+            (self.books.calendar.settled, self.books.calendar.renew) = (None, true);
+        }
+        let finer = control::finer_grid(&self.engine, &self.books.conditions);
+        if finer.is_some() || self.books.calendar.renew {
+            self.adapt_dielectric();
+        }
+        let (engine, Books { calendar, .. }) = (&mut self.engine, &mut self.books);
+        if let Some(cells) = finer {
             engine.regrid(cells);
             calendar.renew = true;
             notes.push(Note::Information(format!(
@@ -168,16 +223,19 @@ impl Course {
         calendar.limits = calendar.limits.filter(|_| !cycle_ended);
     }
 
-    /// A window lasts a fifth of the time so far. The last is `averaged_cycles`, or the last quarter of a run with an end.
+    /// A window lasts a fifth of the time since the start or the last split, and is not so short that its means are noise.
+    /// The last is `averaged_cycles`, or the last quarter of a run with an end.
     fn end_cycle(&mut self) {
         let (left, numerics, time) = (self.steps_left(), &self.engine.model.numerics, self.engine.state.time);
-        let Books { calendar, cycle, history, window, .. } = &mut self.books;
+        let Books { calendar, cycle, history, window, refinement, .. } = &mut self.books;
         history.push(cycle);
+        refinement.push(cycle);
         if cycle.whole.duration <= (time - window.start) * (1.0 + 1e-6) {
             window.series.push(cycle);
         }
         *cycle = Totals::new(cycle.species.len());
-        let long_enough = time - window.start >= 0.2 * time && window.series.cycles >= 8;
+        let long_enough = time - window.start >= (0.2 * (time - refinement.start())).max(0.02 * time)
+            && window.series.cycles >= FEWEST_CYCLES;
         calendar.settled = calendar.settled.filter(|settled| settled.0 <= numerics.tolerance && !settled.1);
         match (left.map(|steps| steps / calendar.cycle_steps), &mut calendar.settled) {
             (Some(left), _) => {
@@ -186,7 +244,8 @@ impl Course {
             }
             (None, Some((_, averaged))) => *averaged = Some(window.series.cycles) >= numerics.averaged_cycles,
             (None, settled) if long_enough => {
-                *settled = history
+                *settled = refinement
+                    .stage(history)
                     .steady(numerics.tolerance)
                     .then_some((numerics.tolerance, numerics.averaged_cycles.is_none()));
                 calendar.renew |= !settled.is_some_and(|settled| settled.1);
@@ -201,8 +260,9 @@ impl Course {
             self.engine.set_kicks();
             self.take_census()?;
         }
-        if let Some(factor) = control::resampling(&self.engine) {
-            if self.engine.model.numerics.controlled_count.is_none() {
+        let per_cell = self.books.refinement.count(&self.engine.model);
+        if let Some(factor) = control::resampling(&self.engine, per_cell) {
+            if per_cell.is_none() {
                 notes.push(Note::Information("the particles passed `discharge.max_particles`, and are thinned".into()));
             }
             self.engine.resample(factor);
@@ -233,7 +293,8 @@ impl Course {
         let (model, Books { calendar, logs, .. }) = (&self.engine.model, &self.books);
         let mut doubts = model.chemistry.beyond_tables(&self.engine.state.fastest);
         let residual = summary.discharge.as_ref().map_or(0.0, |discharge| discharge.power.residual.abs());
-        if !summary.averaging.is_some_and(|window| window.saturated) && !model.numerics.periodic {
+        let steady = summary.averaging.is_some_and(|window| window.saturated);
+        if !steady && !model.numerics.periodic {
             doubts.push(
                 "the run is too short to show a steady state; with no `time.end` or `time.steps` it goes on to one"
                     .into(),
@@ -241,6 +302,19 @@ impl Course {
         } else if residual > 0.05 && !model.numerics.periodic {
             let remedy = "raise `discharge.particles_per_cell`, or shorten the step";
             doubts.push(format!("the power balance errs by {:.0}%: {remedy}", 100.0 * residual));
+        }
+        doubts.extend(self.books.refinement.doubt(&self.engine, steady));
+        if let Some(discharge) =
+            summary.discharge.as_ref().filter(|_| !model.numerics.coulomb && !model.numerics.periodic)
+        {
+            let electrons = &discharge.species[ELECTRON];
+            let collisions = self.books.conditions.coulomb_frequency * ratio(electrons.number.mean, electrons.lost);
+            doubts.extend((collisions > 1.0).then(|| {
+                format!(
+                    "Coulomb collisions are off, but an electron would have {collisions:.0} in its life, which changes the \
+                     density: set `processes.coulomb`"
+                )
+            }));
         }
         if calendar.overruns > 0 {
             doubts.push(format!(
@@ -289,19 +363,19 @@ impl Simulation for Course {
         }
         self.books.calendar.within += steps;
         let (timeline, started) = (self.engine.all.timeline.clone(), std::time::Instant::now());
-        let _span = timeline.phase(engine::PHASES[3]);
+        let span = timeline.phase(engine::PHASES[3]);
         self.interval.close(&mut self.engine, phase, &mut self.books.window, &mut self.books.cycle);
         let result = if steps == whole { self.end_interval(phase_steps, notes) } else { Ok(()) };
         self.engine.seconds[3] += started.elapsed().as_secs_f64();
+        drop(span);
+        if steps == whole {
+            self.scatter();
+        }
         result
     }
 
     fn finished(&self) -> bool {
-        let settled = self
-            .books
-            .calendar
-            .settled
-            .is_some_and(|(tolerance, done)| done && tolerance <= self.engine.model.numerics.tolerance);
+        let settled = self.averaged() && !self.books.refinement.unfinished(&self.engine);
         self.steps_left().map_or(settled || self.engine.state.steps >= MOST_STEPS, |left| left == 0)
     }
 
@@ -309,21 +383,32 @@ impl Simulation for Course {
         let (state, history) = (&self.engine.state, &self.books.history);
         let fraction = match self.steps_left() {
             Some(left) => state.steps as f64 / (state.steps as f64 + left as f64),
-            None => (0.8 * history.steadiness(self.engine.model.numerics.tolerance)).min(0.95),
+            None => {
+                let (numerics, refinement) = (&self.engine.model.numerics, &self.books.refinement);
+                let own = (0.8 * refinement.stage(history).steadiness(numerics.tolerance)).min(0.95);
+                // Each number of particles costs `SPLIT` times the last.
+                let done = refinement.splits();
+                let last = numerics
+                    .density_tolerance
+                    .map_or(done, |_| done.max(crate::plan::likely_splits(&self.engine.model)));
+                let work = |stages: usize| SPLIT.powi(stages as i32) - 1.0;
+                (work(done) + own * (work(done + 1) - work(done))) / work(last + 1)
+            }
         };
-        let density = self.books.conditions.peak_densities[crate::model::ELECTRON];
+        let density = self.books.conditions.peak_densities[ELECTRON];
         Progress { fraction, label: format!("t = {:.3e} s, peak electron density {density:.3e} /m³", state.time) }
     }
 
     fn outcome(&self) -> Outcome {
-        let (engine, Books { conditions, cycle, history, window, balancer, logs, .. }) = (&self.engine, &self.books);
+        let (engine, Books { conditions, cycle, history, window, balancer, logs, refinement, .. }) =
+            (&self.engine, &self.books);
         let (state, phases) = (&engine.state, engine::PHASES.into_iter().zip(engine.seconds).collect::<Vec<_>>());
         let summary = Summary {
             solver: crate::NAME.into(),
             time: Some(state.time),
             field_energy: Some(crate::field::energy(state.grid, &engine.faces)).filter(|energy| energy.is_finite()),
             averaging: Some(Averaging {
-                saturated: history.steady(engine.model.numerics.tolerance),
+                saturated: refinement.stage(history).steady(engine.model.numerics.tolerance),
                 start: window.start,
                 end: state.time,
             }),
@@ -337,7 +422,8 @@ impl Simulation for Course {
         };
         let mut outcome = Outcome { summary, records: Records::default() };
         let rows = if window.series.rows.is_empty() { std::slice::from_ref(cycle) } else { &window.series.rows };
-        Results { engine, window, rows }.write(&history.rows, &mut outcome);
+        Results { engine, window, rows, coarser: refinement.coarser() }.write(&history.rows, &mut outcome);
+        refinement.record(&mut outcome.records);
         logs.iter()
             .zip(&engine.model.diagnostics)
             .for_each(|(log, attachment)| log.record(attachment, &mut outcome.records));
@@ -350,7 +436,13 @@ impl Simulation for Course {
                 ("ion_steps", state.ion_steps as f64),
                 ("weight", state.weight),
             ];
-            discharge.resolution = resolution.map(|(name, value)| (name.into(), value)).into();
+            let chosen = [
+                ("relative_permittivity", state.dielectric.as_ref().map(Dielectric::highest)),
+                ("density_change", refinement.change(state.grid.gap)),
+            ];
+            let chosen = chosen.into_iter().filter_map(|(name, value)| Some((name, value?)));
+            discharge.resolution =
+                resolution.into_iter().chain(chosen).map(|(name, value)| (name.into(), value)).collect();
             (discharge.stability, discharge.load_balance) = (stability, balancer.record);
         }
         outcome

@@ -1,8 +1,10 @@
 //! The particles of one rank and the field of all, and a step of both.
 
 use crate::circuit::Circuit;
+use crate::collisions::coulomb;
 use crate::collisions::directions::thermal;
 use crate::constants::CHARGE;
+use crate::dielectric::Dielectric;
 use crate::field;
 use crate::group::{Group, Step};
 use crate::model::{ELECTRON, Model, stream};
@@ -27,6 +29,7 @@ pub enum Purpose {
     Tracing,
     Sampling,
     Resampling,
+    Coulomb = 1 << 29,
 }
 
 /// The same on every rank.
@@ -47,6 +50,12 @@ pub struct State {
     ion_field: Vec<f64>,
     /// When reactions were last applied.
     reacted: f64,
+    /// The same for Coulomb collisions.
+    #[serde(default)]
+    pub scattered: f64,
+    /// If the permittivity is raised anywhere.
+    #[serde(default)]
+    pub dielectric: Option<Dielectric>,
 }
 
 pub struct Engine {
@@ -91,6 +100,8 @@ impl Engine {
             ion_wait: 0,
             ion_field: vec![0.0; grid.cells + 2],
             reacted: 0.0,
+            scattered: 0.0,
+            dielectric: None,
         };
         let (groups, level) = (Vec::new(), numerics::simd::level());
         let [numbers, charges, faces, ceilings] = Default::default();
@@ -179,7 +190,7 @@ impl Engine {
         self.all.sum(&mut self.numbers);
         let induced = self.set_charges();
         if hold {
-            self.state.circuit.hold(&self.model.electrodes, induced);
+            self.state.circuit.hold(self.equivalent_gap(), induced);
         }
         self.solve();
         self.set_kicks();
@@ -192,6 +203,7 @@ impl Engine {
         for tracer in self.state.tracers.iter_mut().flatten() {
             tracer.place = grid.place(self.state.grid.position(tracer.place));
         }
+        self.state.dielectric = self.state.dielectric.as_ref().map(|dielectric| dielectric.on(grid));
         (self.state.grid, self.state.ion_field, self.state.ion_wait) = (grid, vec![0.0; cells + 2], 0);
         self.groups.iter_mut().flat_map(|group| &mut group.species).for_each(|particles| particles.regrid(grid));
         self.refresh(true);
@@ -204,6 +216,22 @@ impl Engine {
         });
         self.state.weight /= factor;
         self.refresh(true);
+    }
+
+    /// Applies the Coulomb collisions of all the time since the last.
+    pub fn scatter(&mut self) {
+        let time = self.state.time - std::mem::replace(&mut self.state.scattered, self.state.time);
+        let densities: Vec<_> = (0..self.kicks.len()).map(|species| self.density(species)).collect();
+        let (model, steps, rank) = (&*self.model, self.state.steps, self.all.rank());
+        self.groups.par_iter_mut().enumerate().for_each(|(number, group)| {
+            let random = &mut stream(model.seed, steps, [Purpose::Coulomb as usize + rank, number]);
+            coulomb::collide(&mut group.species, &model.chemistry.species, &densities, time, random);
+        });
+    }
+
+    /// The empty gap that has the same capacitance.
+    fn equivalent_gap(&self) -> f64 {
+        self.state.dielectric.as_ref().map_or(self.state.grid.gap, Dielectric::equivalent_gap)
     }
 
     fn count(&mut self) {
@@ -223,7 +251,10 @@ impl Engine {
             let each = species.sign * CHARGE * self.state.weight;
             self.charges.iter_mut().zip(nodes).for_each(|(charge, number)| *charge += each * number);
         }
-        field::induced_potential(self.state.grid, &self.charges)
+        match &self.state.dielectric {
+            Some(dielectric) => dielectric.induced_potential(&self.charges),
+            None => field::induced_potential(self.state.grid, &self.charges),
+        }
     }
 
     fn solve(&mut self) {
@@ -231,6 +262,9 @@ impl Engine {
             field::solve_periodic(self.state.grid, &mut self.charges, &mut self.faces);
         } else {
             field::solve(self.state.circuit.surface_charge, &self.charges, &mut self.faces);
+        }
+        if let Some(dielectric) = &self.state.dielectric {
+            dielectric.weaken(&mut self.faces);
         }
     }
 
@@ -312,11 +346,11 @@ impl Engine {
             self.timed(1, |engine| engine.all.sum(&mut engine.numbers));
         }
         self.timed(2, |engine| {
-            let (induced, state) = (engine.set_charges(), &mut engine.state);
+            let (induced, gap, state) = (engine.set_charges(), engine.equivalent_gap(), &mut engine.state);
             (state.steps, state.time) = (state.steps + 1, state.time + state.step);
             if !engine.model.numerics.periodic {
                 let absorbed = engine.numbers[engine.numbers.len() - 1] * CHARGE * state.weight;
-                state.circuit.advance(&engine.model.electrodes, state.time, state.step, absorbed, induced);
+                state.circuit.advance(&engine.model.electrodes, gap, state.time, state.step, absorbed, induced);
             }
             engine.solve();
         });

@@ -8,6 +8,7 @@ mod constants;
 mod control;
 mod course;
 mod diagnostics;
+mod dielectric;
 mod engine;
 mod field;
 mod gas;
@@ -16,6 +17,7 @@ mod model;
 mod particles;
 mod plan;
 mod push;
+mod refinement;
 mod settings;
 mod swarm;
 

@@ -115,6 +115,11 @@ pub struct Numerics {
     pub weight: f64,
     /// The number in a cell that the most numerous species is kept near.
     pub controlled_count: Option<f64>,
+    /// The particles are split until that changes the steady density by less than this part.
+    pub density_tolerance: Option<f64>,
+    /// The departure from neutrality up to which the permittivity is raised.
+    pub neutrality_tolerance: Option<f64>,
+    pub coulomb: bool,
     pub max_particles: f64,
     pub max_density: f64,
     pub step: Option<f64>,
@@ -140,6 +145,10 @@ pub struct Model {
 }
 
 impl Model {
+    pub fn has_end(&self) -> bool {
+        self.time.end.is_some() || self.time.steps.is_some()
+    }
+
     pub fn first_count(&self, species: &Species) -> usize {
         (species.density * self.electrodes.gap / self.numerics.weight).round() as usize
     }

@@ -1,32 +1,60 @@
 //! What a run will need. Where the solver follows the plasma or finds its own end, the time is only a guide.
 
 use crate::constants::ELECTRON_MASS;
-use crate::control::{PHASES, plasma_frequency};
+use crate::control::{PHASES, oscillation_limit, plasma_frequency};
 use crate::model::{ELECTRON, Model};
+use crate::refinement::SPLIT;
 use crate::settings::{Problems, Setup};
 use parallel::ProcessGrid;
 use parallel::placement::{Pattern, Traffic};
 use run::{Load, Plan, Resources};
+use std::f64::consts::PI;
 
-/// Seconds on one core for a particle in a step, and for a swarm.
+/// Seconds on one core for a particle in a step, for a trial collision, and for a flight in a swarm.
 const PUSH: f64 = 1.5e-9;
-const SWARM: f64 = 10.0;
-/// The same for a byte of the profiles, which every rank sums and solves for alone.
+const TRIAL: f64 = 1.2e-8;
+const FLIGHT: f64 = 1e-7;
+/// The same for a byte of the profiles, which every rank sums and solves for alone, and for a usual run of avalanches.
 const GRID: f64 = 0.5e-9;
-/// Ions take about this long to settle in a gap of centimetres.
-const USUAL_DURATION: f64 = 3e-4;
+const AVALANCHES: f64 = 10.0;
+/// A discharge is found to be steady after about this many lives of an ion.
+const LIVES: f64 = 6.0;
+/// A plasma usually becomes this dense, in 1/m³, where its permittivity is not raised.
+const USUAL_DENSITY: f64 = 3e15;
 
-fn likely_steps(model: &Model) -> f64 {
-    let electron = &model.chemistry.species[ELECTRON];
+/// With no alternating field to heat them, trapped electrons are cold.
+fn cold(model: &Model) -> bool {
+    model.electrodes.period().is_none()
+}
+
+/// How often the particles are split before the density holds. The colder the electrons, the more noise matters.
+pub fn likely_splits(model: &Model) -> usize {
+    model.numerics.density_tolerance.map_or(0, |_| if cold(model) { 4 } else { 2 })
+}
+
+/// The time to a steady state. Ions leave a plasma of two thirds of the gap by ambipolar diffusion, with
+/// D = kT_e/(M ν), and no faster than sound.
+fn likely_duration(model: &Model) -> f64 {
+    let (ion, length) = (&model.chemistry.species[1], model.electrodes.gap / 1.5);
+    let sound = (ion.square_speed(if cold(model) { 0.2 } else { 1.5 }) / 2.0).sqrt();
+    let collisions = model.chemistry.colliders[1].rates(ion.square_speed(0.1)).collisions;
+    LIVES * ((length / (PI * sound)).powi(2) * collisions + 0.5 * length / sound)
+}
+
+/// The steps, which for a run with no end are those to one steady state, and the seconds for a particle in each.
+fn likely_steps(model: &Model) -> [f64; 2] {
+    let (electron, numerics) = (&model.chemistry.species[ELECTRON], &model.numerics);
     let collisions =
         model.chemistry.colliders[ELECTRON].ceiling(electron.square_speed(model.electrodes.peak_voltage()));
+    let density = if model.has_end() { electron.density } else { electron.density.max(USUAL_DENSITY) };
     let rate = [
-        4.0 * collisions,
-        5.0 * plasma_frequency(electron.density, ELECTRON_MASS),
+        5.0 * collisions,
+        1.3 * plasma_frequency(density, ELECTRON_MASS) / oscillation_limit(numerics),
         200.0 * model.electrodes.highest_frequency(),
     ];
-    let rate = model.numerics.step.map_or(rate.into_iter().fold(0.0, f64::max), f64::recip);
-    model.time.steps.map_or(model.time.end.unwrap_or(USUAL_DURATION) * rate, |steps| steps as f64)
+    let rate = numerics.step.map_or(rate.into_iter().fold(0.0, f64::max), f64::recip);
+    let steps = model.time.steps.map_or(model.time.end.unwrap_or(likely_duration(model)) * rate, |steps| steps as f64);
+    [steps, PUSH + TRIAL * collisions / rate]
 }
 
 impl Setup {
@@ -34,18 +62,25 @@ impl Setup {
         let (ranks, cores) = (resources.ranks as f64, (resources.ranks * resources.threads) as f64);
         let (unknowns, bytes, sent, steps, seconds) = match &self.problem {
             Problems::Swarm(model) => {
-                (model.particles as f64, 3e6 + 400.0 * model.particles as f64, 0.0, 100.0, SWARM / cores)
+                let [rounds, flights] = model.likely_work();
+                let seconds = if model.gap.is_some() { AVALANCHES } else { rounds * flights * FLIGHT };
+                (model.particles as f64, 3e6 + 400.0 * model.particles as f64, 0.0, rounds, seconds / cores)
             }
             Problems::Discharge(model) => {
-                let (species, numerics, steps) = (&model.chemistry.species, &model.numerics, likely_steps(model));
-                let particles = species.iter().map(|species| model.first_count(species) as f64).sum::<f64>();
-                // A grid that is refined brings more particles.
-                let growth = if numerics.cells.is_none() { 2.0 } else { 1.0 };
+                let (species, numerics) = (&model.chemistry.species, &model.numerics);
+                let ([steps, push], splits) = (likely_steps(model), likely_splits(model));
+                let first = species.iter().map(|species| model.first_count(species) as f64).sum::<f64>();
+                // A plasma that grows brings more particles, and so does a grid that is refined.
+                let growth = if numerics.cells.is_none() && model.time.steps.is_none() { 1.5 } else { 1.0 };
+                let count = |splits: usize| (first * SPLIT.powi(splits as i32)).min(numerics.max_particles);
+                let pushed = growth * (0..=splits).map(count).sum::<f64>();
                 let profile = 8.0 * (species.len() * numerics.first_cells) as f64;
                 // Each phase's four profiles are held in the window, the results and their file.
-                let bytes = particles / ranks * (8.0 + 3.0 * numerics.precision.bytes() as f64)
+                let bytes = count(splits) / ranks * (8.0 + 3.0 * numerics.precision.bytes() as f64)
                     + 16.0 * PHASES as f64 * profile;
-                (particles, bytes, profile, steps, steps * (particles * growth * PUSH / cores + profile * GRID))
+                let stages = (splits + 1) as f64;
+                let seconds = steps * (pushed * push / cores + stages * profile * GRID);
+                (count(splits.min(1)), bytes, profile, stages * steps, seconds)
             }
         };
         let load = Load { seconds: seconds / steps.max(1.0), bytes, traffic: Vec::new() };

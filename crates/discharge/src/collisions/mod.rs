@@ -2,10 +2,11 @@
 //!
 //! Tables are indexed by the leading bits of v² as an `f32`, so a lookup needs no logarithm or square root.
 
+pub mod coulomb;
 pub mod directions;
 mod target;
 
-pub use target::{Channel, Collision, Scattering, Target};
+pub use target::{Channel, Collision, Rates, Scattering, Target};
 
 use crate::particles::square;
 use fastrand::Rng;
@@ -67,6 +68,20 @@ impl Collider {
     /// ν_max of all particles up to this v².
     pub fn ceiling(&self, square: f64) -> f64 {
         self.ceilings[self.bins.of(square).0].into()
+    }
+
+    pub fn rates(&self, square: f64) -> Rates {
+        let mut sums = Rates::default();
+        self.targets.iter().for_each(|target| target.add_rates(square, &mut sums));
+        sums
+    }
+
+    /// ν_m at this v², in a gas at rest. An inelastic collision counts as isotropic.
+    #[inline]
+    pub fn momentum_transfer(&self, square: f64) -> f64 {
+        let (bin, fraction) = self.bins.of(square);
+        let each = self.targets.iter().map(|target| &target.transfers[bin..bin + 2]);
+        each.map(|edges| f64::from(edges[0] + fraction * (edges[1] - edges[0]))).sum()
     }
 
     /// Tries a collision. `choice` is uniform up to the frequency of the trials, which is at least [`Self::bound`].

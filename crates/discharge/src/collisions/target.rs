@@ -36,12 +36,28 @@ pub struct Collision {
     pub born: [Option<(usize, [f64; 3])>; 2],
 }
 
+/// What collisions do to a particle of one speed, in each second.
+#[derive(Clone, Copy, Default)]
+pub struct Rates {
+    pub collisions: f64,
+    /// Those that make or take an electron.
+    pub turnover: f64,
+    /// In J.
+    pub inelastic_loss: f64,
+    /// The part of its energy that the molecules take as recoil.
+    pub recoil: f64,
+    /// That part of the gas's own 3kT/2, in J.
+    pub warming: f64,
+}
+
 #[derive(Clone)]
 pub struct Target {
     bins: Bins,
     channels: Vec<Channel>,
     /// N σ g, summed over the channels so far, as `[edge of a bin of g²][channel]`.
     rates: Vec<f32>,
+    /// The frequency of momentum transfer at each edge.
+    pub(super) transfers: Vec<f32>,
     pub(super) bounds: Vec<f32>,
     /// M/(m + M).
     recoil: f64,
@@ -62,13 +78,15 @@ impl Target {
         let (bins, recoil, spread) = (Bins::new(mass), gas.mass / (mass + gas.mass), (temperature / gas.mass).sqrt());
         let (to_energy, mut rates) = (0.5 * mass * recoil / CHARGE, Vec::with_capacity((BINS + 1) * channels.len()));
         let angles = scattering.filter(|scattering| scattering.anisotropic).map(|_| gas.angles());
-        for square in (0..=BINS).map(|edge| bins.start(edge)) {
+        let mut transfers = vec![0.0; BINS + 1];
+        for (square, total) in (0..=BINS).map(|edge| bins.start(edge)).zip(&mut transfers) {
             let (energy, mut sum) = (to_energy * square, 0.0);
             for Channel { area, .. } in &channels {
                 // Forward scattering needs more collisions to transfer the same momentum.
                 let transfer =
                     angles.filter(|_| area.effect == Effect::Elastic).map(|at| at(energy).momentum_transfer());
-                sum += gas.density * square.sqrt() * area.at(energy) / transfer.unwrap_or(1.0);
+                let rate = gas.density * square.sqrt() * area.at(energy);
+                (sum, *total) = (sum + rate / transfer.unwrap_or(1.0), *total + rate as f32);
                 rates.push(sum as f32);
             }
         }
@@ -85,7 +103,34 @@ impl Target {
             .filter(|scattering| !scattering.equal_shares)
             .and(molecules::sharing_energy(&gas.name).or(lowest));
         let bounds = (0..BINS).map(bound).collect();
-        Self { bins, channels, rates, bounds, recoil, to_energy, temperature, spread, warm_below, angles, sharing }
+        Self {
+            bins,
+            channels,
+            rates,
+            transfers,
+            bounds,
+            recoil,
+            to_energy,
+            temperature,
+            spread,
+            warm_below,
+            angles,
+            sharing,
+        }
+    }
+
+    /// Adds those at the lower edge of this v²'s bin.
+    pub(super) fn add_rates(&self, square: f64, sums: &mut Rates) {
+        let (bin, mut before) = (self.bins.of(square).0, 0.0);
+        for (Channel { area, .. }, &sum) in self.channels.iter().zip(&self.rates[bin * self.channels.len()..]) {
+            let rate = f64::from(sum - std::mem::replace(&mut before, sum));
+            sums.collisions += rate;
+            sums.inelastic_loss += rate * CHARGE * area.threshold.max(0.0);
+            sums.turnover += if matches!(area.effect, Effect::Ionisation | Effect::Attachment) { rate } else { 0.0 };
+        }
+        let recoil = 2.0 * self.recoil * (1.0 - self.recoil) * f64::from(self.transfers[bin]);
+        sums.recoil += recoil;
+        sums.warming += recoil * 1.5 * self.temperature;
     }
 
     pub(super) fn passed_tables(&self, square: f64) -> impl Iterator<Item = (usize, f64)> {

@@ -1,6 +1,7 @@
 //! What needs a pass over all particles. It costs about three steps, so it is taken now and then.
 
 use super::{add, ratio};
+use crate::collisions::coulomb;
 use crate::constants::{CHARGE, PERMITTIVITY};
 use crate::engine::Engine;
 use crate::model::ELECTRON;
@@ -48,6 +49,19 @@ pub struct Conditions {
     pub inverse_debye_length: f64,
     /// √(2ε/3m) of the mean electron energy.
     pub electron_speed: f64,
+    /// The highest of the electrons' 1/τ_e.
+    #[serde(default)]
+    pub coulomb_frequency: f64,
+    /// Each species' highest n ε₀/ε, if the permittivity is raised.
+    #[serde(default)]
+    scaled_densities: Option<Vec<f64>>,
+}
+
+impl Conditions {
+    /// The highest on the grid.
+    pub fn plasma_frequency(&self, species: usize, mass: f64) -> f64 {
+        crate::control::plasma_frequency(self.scaled_densities.as_ref().unwrap_or(&self.peak_densities)[species], mass)
+    }
 }
 
 impl Census {
@@ -99,15 +113,30 @@ impl Census {
         });
         let of = |species: usize| &nodes[species * (grid.cells + 1)..][..=grid.cells];
         let density = |count: f64| count * engine.state.weight / (width as f64 * grid.spacing());
-        let peak = |species: usize| of(species).chunks(width).map(|zone| density(total(zone)[0])).fold(0.0, f64::max);
+        let dielectric = engine.state.dielectric.as_ref();
+        let zones = |species: usize, scaled: bool| -> Vec<f64> {
+            let factor = |node: usize| dielectric.filter(|_| scaled).map_or(1.0, |own| own.inverse(node));
+            let counts: Vec<f64> = of(species).iter().enumerate().map(|(node, own)| own[0] * factor(node)).collect();
+            counts.chunks(width).map(|zone| density(zone.iter().sum())).collect()
+        };
+        let peaks = |scaled: bool| -> Vec<f64> {
+            (0..self.fastest.len()).map(|species| zones(species, scaled).into_iter().fold(0.0, f64::max)).collect()
+        };
         let [count, energy] = total(of(ELECTRON));
         let mean = ratio(energy, count);
-        let screening = of(ELECTRON).chunks(width).map(total).map(|[count, energy]| {
-            ratio(density(count) * CHARGE / PERMITTIVITY, (energy + PRIOR * mean) / (count + PRIOR) / 1.5).sqrt()
-        });
+        let temperatures = of(ELECTRON)
+            .chunks(width)
+            .map(total)
+            .map(|[count, energy]| (energy + PRIOR * mean) / (count + PRIOR) / 1.5);
+        let highest = |scaled: bool, figure: fn(f64, f64) -> f64| {
+            let zones = zones(ELECTRON, scaled).into_iter().zip(temperatures.clone());
+            zones.map(|(density, temperature)| figure(density, temperature)).fold(0.0, f64::max)
+        };
         Conditions {
-            peak_densities: (0..self.fastest.len()).map(peak).collect(),
-            inverse_debye_length: screening.fold(0.0, f64::max),
+            peak_densities: peaks(false),
+            scaled_densities: dielectric.map(|_| peaks(true)),
+            inverse_debye_length: highest(true, |density, own| ratio(density * CHARGE / PERMITTIVITY, own).sqrt()),
+            coulomb_frequency: highest(false, |density, own| coulomb::frequency(density, CHARGE * own)),
             electron_speed: (engine.model.chemistry.species[ELECTRON].square_speed(mean) / 3.0).sqrt(),
         }
     }

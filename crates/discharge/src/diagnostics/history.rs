@@ -72,6 +72,14 @@ pub fn mean(rows: &[Totals], total: impl Fn(&Totals) -> f64) -> Mean {
     mean_ratio(rows, total, |row| row.whole.duration)
 }
 
+/// The species that make up at least 1% of the charges.
+pub fn plentiful(rows: &[Totals]) -> Vec<usize> {
+    let kinds = 0..rows.first().map_or(0, |row| row.species.len());
+    let numbers: Vec<f64> =
+        kinds.clone().map(|species| rows.iter().map(|row| row.species[species].number).sum()).collect();
+    kinds.filter(|&species| numbers[species] >= 0.01 * numbers.iter().sum::<f64>()).collect()
+}
+
 /// Rows of equally many cycles. They are merged in pairs when there are `MOST`.
 #[derive(Clone, Default, Deserialize, Serialize)]
 pub struct Series<const MOST: usize> {
@@ -111,18 +119,14 @@ impl<const MOST: usize> Series<MOST> {
         [&self.rows[second..], &self.rows[first..second]]
     }
 
-    /// The species that make up at least 1% of the charges.
-    fn plentiful(rows: &[Totals]) -> Vec<usize> {
-        let kinds = 0..rows.first().map_or(0, |row| row.species.len());
-        let numbers: Vec<f64> =
-            kinds.clone().map(|species| rows.iter().map(|row| row.species[species].number).sum()).collect();
-        kinds.filter(|&species| numbers[species] >= 0.01 * numbers.iter().sum::<f64>()).collect()
+    pub fn last_fifth(&self) -> &[Totals] {
+        self.fifths()[0]
     }
 
     /// How often the slowest species was replaced in the last fifth.
     fn turnovers(&self) -> f64 {
         let [last, _] = self.fifths();
-        let each = Self::plentiful(last).into_iter().map(|species| {
+        let each = plentiful(last).into_iter().map(|species| {
             ratio(
                 last.iter().map(|row| row.species[species].lost()).sum(),
                 mean(last, |row| row.species[species].number).mean,
@@ -141,7 +145,7 @@ impl<const MOST: usize> Series<MOST> {
             (tolerance * last.mean).max(2.0 * last.error.hypot(before.error)) / (last.mean - before.mean).abs()
         };
         let length = fifths[0].len().min(fifths[1].len()) as f64 / 8.0;
-        Self::plentiful(fifths[0]).into_iter().map(settled).fold(length.min(self.turnovers()), f64::min)
+        plentiful(fifths[0]).into_iter().map(settled).fold(length.min(self.turnovers()), f64::min)
     }
 
     pub fn steady(&self, tolerance: f64) -> bool {

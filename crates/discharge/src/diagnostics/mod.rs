@@ -6,6 +6,7 @@ pub mod census;
 pub mod history;
 pub mod interval;
 pub mod results;
+pub mod sheath;
 pub mod window;
 
 /// Zero where there is nothing to divide by, since a summary cannot hold NaN.

@@ -1,22 +1,18 @@
 //! A window's sums as a summary and as arrays.
 
 use super::census::{self, ENERGY_BINS};
-use super::history::{Totals, mean, mean_ratio};
-use super::window::{IMPACT_BINS, Profile, Window};
-use super::{add, ratio};
+use super::history::{Totals, mean_ratio};
+use super::window::{IMPACT_BINS, Map, Profile, Window};
+use super::{add, ratio, sheath};
 use crate::constants::CHARGE;
 use crate::engine::Engine;
 use crate::field;
 use crate::model::ELECTRON;
-use crate::particles::Grid;
 use indexmap::IndexMap;
 use run::Outcome;
 use run::records::Records;
 use run::summary::Mean;
 use run::summary::discharge::{Discharge, Distribution, Population, PowerBalance, Profiles, WALLS, Wall};
-
-/// As `[phase][node]`.
-type Map = Vec<Vec<f64>>;
 
 /// The mean over the phases that have been reached, so that a part of a cycle does not count twice.
 fn over_phases(map: &Map) -> Vec<f64> {
@@ -26,26 +22,13 @@ fn over_phases(map: &Map) -> Vec<f64> {
     mean
 }
 
-/// The width over which the ions alone would hold all the charge that lies between a wall and the electrons' peak
-/// (Brinkmann, J. Appl. Phys. 102, 093303 (2007)). The densities start at the wall.
-fn sheath_width(grid: Grid, electrons: &[f64], ions: &[f64]) -> f64 {
-    let peak = (0..electrons.len()).max_by(|&a, &b| electrons[a].total_cmp(&electrons[b])).unwrap_or(0);
-    let in_cell = |density: &[f64], cell: usize| 0.5 * (density[cell] + density[cell + 1]);
-    let mut charge: f64 = (0..peak).map(|cell| in_cell(ions, cell) - in_cell(electrons, cell)).sum();
-    for cell in 0..peak {
-        if charge <= in_cell(ions, cell) {
-            return (cell as f64 + ratio(charge, in_cell(ions, cell)).max(0.0)) * grid.spacing();
-        }
-        charge -= in_cell(ions, cell);
-    }
-    peak as f64 * grid.spacing()
-}
-
 pub struct Results<'a> {
     pub engine: &'a Engine,
     pub window: &'a Window,
     /// The window's whole cycles, or what there is of the first.
     pub rows: &'a [Totals],
+    /// The steady state with fewer particles, if one was found.
+    pub coarser: Option<&'a Totals>,
 }
 
 impl Results<'_> {
@@ -53,12 +36,26 @@ impl Results<'_> {
         self.engine.model.chemistry.species.iter().map(|species| species.name.clone())
     }
 
+    /// The ratio of two totals. Its error is the noise, together with what the last split of the particles changed.
+    fn mean_ratio(&self, above: impl Fn(&Totals) -> f64, below: impl Fn(&Totals) -> f64) -> Mean {
+        let Mean { mean, error } = mean_ratio(self.rows, &above, &below);
+        let change = self.coarser.map_or(0.0, |totals| mean - ratio(above(totals), below(totals)));
+        Mean { mean, error: error.hypot(change) }
+    }
+
+    fn mean(&self, total: impl Fn(&Totals) -> f64) -> Mean {
+        self.mean_ratio(total, |row| row.whole.duration)
+    }
+
+    /// The same for a density, which a raised permittivity may change by as much as it spoils neutrality.
+    fn density(&self, total: impl Fn(&Totals) -> f64) -> Mean {
+        let (Mean { mean, error }, engine) = (self.mean(total), self.engine);
+        let raised = engine.state.dielectric.as_ref().map_or(0.0, |dielectric| 1.0 - dielectric.highest().recip());
+        Mean { mean, error: error.hypot(mean * raised * engine.model.numerics.neutrality_tolerance.unwrap_or(0.0)) }
+    }
+
     fn per_volume(&self, profile: Profile) -> Map {
-        let (mut map, grid) = (self.window.by_phase(profile), self.engine.state.grid);
-        map.iter_mut()
-            .flat_map(|phase| phase.iter_mut().enumerate())
-            .for_each(|(node, value)| *value /= grid.width(node));
-        map
+        self.window.per_volume(self.engine.state.grid, profile)
     }
 
     /// Records a quantity's mean and, under an alternating drive, its phases. It has one map, or one for each species.
@@ -118,16 +115,8 @@ impl Results<'_> {
     }
 
     fn walls(&self, records: &mut Records, densities: &[Map]) -> IndexMap<String, Wall> {
-        let (species, grid) = (&self.engine.model.chemistry.species, self.engine.state.grid);
-        let widths = [0, 1].map(|wall| {
-            let phases = densities[ELECTRON].iter().enumerate().map(|(phase, electrons)| {
-                let mut both = [electrons.clone(), vec![0.0; electrons.len()]];
-                densities.iter().zip(species).skip(1).for_each(|(map, ion)| add(&mut both[1], &map[phase], ion.sign));
-                both.iter_mut().filter(|_| wall == 1).for_each(|density| density.reverse());
-                vec![if electrons[0].is_nan() { f64::NAN } else { sheath_width(grid, &both[0], &both[1]) }]
-            });
-            phases.collect::<Map>()
-        });
+        let widths =
+            sheath::widths(self.engine, densities).map(|own| own.into_iter().map(|width| vec![width]).collect::<Map>());
         records.add_labels("wall", "wall", "electrode", WALLS.map(String::from));
         if widths[0].len() > 1 {
             records.add(
@@ -140,12 +129,11 @@ impl Results<'_> {
         }
         let wall = |wall: usize| {
             let absorbed = |n: usize| move |row: &Totals| row.species[n].absorbed[wall];
-            let energy =
-                |n: usize| mean_ratio(self.rows, |row| row.species[n].absorbed_energy[wall] / CHARGE, absorbed(n));
+            let energy = |n: usize| self.mean_ratio(|row| row.species[n].absorbed_energy[wall] / CHARGE, absorbed(n));
             Wall {
-                flux: self.names().zip(0..).map(|(name, n)| (name, mean(self.rows, absorbed(n)))).collect(),
+                flux: self.names().zip(0..).map(|(name, n)| (name, self.mean(absorbed(n)))).collect(),
                 mean_energy_ev: self.names().zip(0..).map(|(name, n)| (name, energy(n))).collect(),
-                emitted_flux: mean(self.rows, |row| row.species[ELECTRON].emitted[wall]),
+                emitted_flux: self.mean(|row| row.species[ELECTRON].emitted[wall]),
                 sheath_width: over_phases(&widths[wall])[0],
                 max_sheath_width: widths[wall].iter().fold(0.0, |most, width| width[0].max(most)),
             }
@@ -197,17 +185,17 @@ impl Results<'_> {
     }
 
     fn discharge(&self, profiles: &Profiles, conduction: &[f64]) -> Discharge {
-        let (model, grid, rows, counts) = (&self.engine.model, self.engine.state.grid, self.rows, self.engine.counts());
+        let (model, grid, counts) = (&self.engine.model, self.engine.state.grid, self.engine.counts());
         let population = |(n, name): (usize, String)| {
             let (gained, lost) =
-                (mean(rows, |row| row.species[n].gained()).mean, mean(rows, |row| row.species[n].lost()).mean);
+                (self.mean(|row| row.species[n].gained()).mean, self.mean(|row| row.species[n].lost()).mean);
             let census = &self.window.census.as_chunks::<2>().0[n * (grid.cells + 1)..][..=grid.cells];
             let [count, energy] = [0, 1].map(|column| census.iter().map(|node| node[column]).sum::<f64>());
             let power = profiles.power.get(&name).into_iter().flatten().enumerate();
             let population = Population {
                 particles: counts[n] as u64,
-                number: mean(rows, |row| row.species[n].number),
-                central_density: mean(rows, |row| row.species[n].central_density),
+                number: self.density(|row| row.species[n].number),
+                central_density: self.density(|row| row.species[n].central_density),
                 mean_energy_ev: ratio(energy, count),
                 power: power.fold(0.0, |sum, (node, power)| sum + power * grid.width(node)),
                 gained,
@@ -219,12 +207,12 @@ impl Results<'_> {
         let emitted =
             |row: &Totals| row.species[ELECTRON].emitted.iter().sum::<f64>() * model.electrodes.emission_energy;
         let walls =
-            mean(rows, |row| row.species.iter().flat_map(|part| part.absorbed_energy).sum::<f64>() - emitted(row)).mean;
-        let (input, collisions) = (mean(rows, |row| row.whole.power), mean(rows, |row| row.whole.collisions).mean);
+            self.mean(|row| row.species.iter().flat_map(|part| part.absorbed_energy).sum::<f64>() - emitted(row)).mean;
+        let (input, collisions) = (self.mean(|row| row.whole.power), self.mean(|row| row.whole.collisions).mean);
         let residual = ratio(input.mean - walls - collisions, input.mean.abs().max(walls + collisions));
-        let current = mean(rows, |row| row.whole.current);
+        let current = self.mean(|row| row.whole.current);
         let ions =
-            |wall: usize| CHARGE * mean(rows, |row| row.species[1..].iter().map(|part| part.absorbed[wall]).sum()).mean;
+            |wall: usize| CHARGE * self.mean(|row| row.species[1..].iter().map(|part| part.absorbed[wall]).sum()).mean;
         let departure = conduction.iter().fold(0.0, |most: f64, own| most.max((own - current.mean).abs()));
         let time: f64 = self.window.circuit.iter().map(|phase| phase[0]).sum();
         let each = |column: usize| {
@@ -235,7 +223,7 @@ impl Results<'_> {
             sums
         };
         Discharge {
-            voltage: mean(rows, |row| row.whole.voltage),
+            voltage: self.mean(|row| row.whole.voltage),
             current_density: current,
             current: model.electrodes.area.map(|area| Mean { mean: area * current.mean, error: area * current.error }),
             current_spread: ratio(departure, current.mean.abs().max(ions(0)).max(ions(1))),

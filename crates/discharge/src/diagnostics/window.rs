@@ -3,7 +3,7 @@
 use super::census::Census;
 use super::history::Series;
 use crate::engine::Engine;
-use crate::particles::square;
+use crate::particles::{Grid, square};
 use parallel::Communicator;
 use run::checkpoint::Array;
 use serde::{Deserialize, Serialize};
@@ -11,6 +11,9 @@ use serde::{Deserialize, Serialize};
 /// Bins of the energy and of the angle, in degrees, at which ions meet a wall.
 pub const IMPACT_BINS: [usize; 2] = [400, 90];
 const SPECTRUM: usize = IMPACT_BINS[0] + IMPACT_BINS[1];
+
+/// As `[phase][node]`.
+pub type Map = Vec<Vec<f64>>;
 
 /// Integrals over time. The field is on the faces, numbers and ionisations are a node's, and the rest are at the nodes.
 #[derive(Clone, Copy)]
@@ -87,11 +90,20 @@ impl Window {
     }
 
     /// Its mean in each phase, or NaN in one that has not been reached.
-    pub fn by_phase(&self, profile: Profile) -> Vec<Vec<f64>> {
+    pub fn by_phase(&self, profile: Profile) -> Map {
         let phases = self.circuit.iter().enumerate();
         phases
             .map(|(phase, [time, ..])| self.profiles[self.range(phase, profile)].iter().map(|sum| sum / time).collect())
             .collect()
+    }
+
+    /// The same for each unit of volume.
+    pub fn per_volume(&self, grid: Grid, profile: Profile) -> Map {
+        let mut map = self.by_phase(profile);
+        map.iter_mut()
+            .flat_map(|phase| phase.iter_mut().enumerate())
+            .for_each(|(node, value)| *value /= grid.width(node));
+        map
     }
 
     pub fn count_impact(&mut self, species: usize, wall: usize, energy: f64, velocity: [f64; 3], weight: f64) {

@@ -74,7 +74,7 @@ pub struct SpeciesTable {
     pub(super) frozen: Option<bool>,
 }
 
-/// The kinds of collision that act. All do by default.
+/// The kinds of collision that act. Those with the gas all do by default.
 #[derive(Clone, Debug, Deserialize, JsonSchema, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ProcessesTable {
@@ -94,6 +94,9 @@ pub struct ProcessesTable {
     pub(super) detachment: bool,
     /// Of opposite charges.
     pub(super) recombination: bool,
+    /// Of electrons with electrons and ions. Default: `true`, but not in a swarm, with a periodic boundary, or where the
+    /// case gives the step, the cells and the particles.
+    pub(super) coulomb: Option<bool>,
     /// Single processes to leave out, by their labels.
     pub(super) off: Vec<String>,
 }
@@ -109,6 +112,7 @@ impl Default for ProcessesTable {
             charge_exchange: true,
             detachment: true,
             recombination: true,
+            coulomb: None,
             off: Vec::new(),
         }
     }
@@ -197,18 +201,28 @@ pub struct DischargeTable {
     pub(super) boundary: Option<Boundary>,
     /// Across the gap. Default: from 128 to 4096, refined to keep a cell below the Debye length.
     pub(super) cells: Option<usize>,
-    /// Of the densest species. Default: 100.
+    /// Of the densest species. With `refine_particles` it is the fewest that a result has. Default: 100.
     pub(super) particles_per_cell: Option<f64>,
     /// In its place, the real particles on 1 m² that each stands for.
     pub(super) weight: Option<f64>,
     /// Whether particles are thinned and split to keep that number. Default: unless the case gives `weight`, or both
     /// `cells` and `particles_per_cell`.
     pub(super) control_particles: Option<bool>,
+    /// Whether a run with no end splits its particles until the steady density holds. Default: unless the case gives
+    /// `particles_per_cell` or `weight`.
+    pub(super) refine_particles: Option<bool>,
+    /// It holds once four times the particles change it by less than this part. Default: 0.05.
+    pub(super) density_tolerance: Option<f64>,
+    /// A run with no end raises the permittivity between the sheaths, which lowers the noise, until the plasma departs
+    /// from neutrality by this part. With 0 it does not. Default: 0.03; 0 where the case gives the step, the cells and
+    /// the particles.
+    pub(super) neutrality_tolerance: Option<f64>,
     /// Beyond this, particles are thinned. Default: 4 million, or 4 times the start.
     pub(super) max_particles: Option<f64>,
     /// Beyond this, the discharge has run away. Default: 10¹⁸ /m³, or 100 times the start.
     pub(super) max_density: Option<f64>,
-    /// In place of `time.step`. Default: keeps ω_pe Δt below 0.2, and ν_max Δt below 0.25.
+    /// In place of `time.step`. Default: keeps ω_pe Δt below 0.2, or 0.4 with a `neutrality_tolerance`, and ν_max Δt
+    /// below 0.25.
     pub(super) steps_per_cycle: Option<u64>,
     /// Electron steps in one of the ions. Default: up to 32; 1 if the case gives the step.
     pub(super) ion_steps: Option<u64>,

@@ -111,6 +111,7 @@ impl SwarmTable {
         let reason = "in a swarm";
         forbid("species", tables.species, reason)?;
         forbid("reactions", tables.reactions, reason)?;
+        forbid("processes.coulomb", &tables.processes.coulomb.filter(|&on| on), reason)?;
         forbid("diagnostics", tables.diagnostics, reason)?;
         forbid("time", &tables.time.end.or(tables.time.step), "in a swarm, which has no time step")?;
         tables.time.validate()?;
@@ -151,6 +152,7 @@ impl Setup {
             *tables.swarm = Some(table);
             let chemistry = builder.finish(scattering, false, &mut warnings)?;
             Problems::Swarm(Arc::new(swarm::Model {
+                estimate: swarm::Estimate::new(&chemistry.colliders[ELECTRON], field),
                 chemistry,
                 field,
                 gap,

@@ -5,6 +5,7 @@ use crate::circuit::Electrodes;
 use crate::constants::{CHARGE, ELECTRON_MASS, PERMITTIVITY};
 use crate::control::{MOST_CHOSEN_CELLS, plasma_frequency};
 use crate::model::{Chemistry, ELECTRON, Numerics};
+use crate::refinement::SPLIT;
 use case::{Problem, forbid, require, rounded, within};
 use run::Precision;
 
@@ -88,6 +89,14 @@ pub fn resolve(
     let chosen = (debye_lengths.min(1e6) as usize).next_multiple_of(32).clamp(FEWEST_CHOSEN_CELLS, MOST_CHOSEN_CELLS);
     let cells = within("discharge.cells", table.cells.unwrap_or(chosen), 4..=65_536)?;
     let sized = table.weight.is_some() || table.cells.is_some() && table.particles_per_cell.is_some();
+    let counted = table.weight.is_some() || table.particles_per_cell.is_some();
+    // A case that prescribes its whole resolution is meant to match another code, and gets the usual model.
+    let plain = periodic || counted && table.cells.is_some() && step.is_some();
+    let endless = tables.time.end.is_none() && tables.time.steps.is_none();
+    let refined = *table.refine_particles.get_or_insert(!counted && !periodic) && endless;
+    let density = within("discharge.density_tolerance", *table.density_tolerance.get_or_insert(0.05), 1e-3..=0.5)?;
+    let neutrality = *table.neutrality_tolerance.get_or_insert(if plain { 0.0 } else { 0.03 });
+    within("discharge.neutrality_tolerance", neutrality, 0.0..=0.1)?;
     let controlled = *table.control_particles.get_or_insert(!sized && !periodic);
     if table.weight.is_some() && !controlled {
         forbid("discharge.particles_per_cell", &table.particles_per_cell, "beside `discharge.weight`")?;
@@ -118,8 +127,11 @@ pub fn resolve(
         precision: *tables.precision.get_or_insert(Precision::F32),
         cells: table.cells,
         first_cells: cells,
-        weight,
+        weight: if refined { (SPLIT * weight).min(densest * gap) } else { weight },
         controlled_count: table.particles_per_cell.filter(|_| controlled),
+        density_tolerance: refined.then_some(density),
+        neutrality_tolerance: (endless && neutrality > 0.0).then_some(neutrality),
+        coulomb: *tables.processes.coulomb.get_or_insert(!plain),
         max_particles: within(
             "discharge.max_particles",
             *table.max_particles.get_or_insert(rounded((4.0 * total).max(4e6))),

@@ -1,5 +1,8 @@
 //! Discharges and swarms.
 
+mod convergence;
+mod twins;
+
 use crate::{Sandbox, number};
 use serde_json::Value;
 

@@ -155,36 +155,39 @@ pub const HELIUM: Benchmark = Benchmark {
 
 pub const ARGON: Benchmark = Benchmark {
     name: "capacitive-argon",
-    source: "eduPIC's reference case (Donkó et al., Plasma Sources Sci. Technol. 30, 095017 (2021)), at its resolution",
+    source: "eduPIC's reference case (Donkó et al., Plasma Sources Sci. Technol. 30, 095017 (2021)), with its grid, step \
+             and weight and no Coulomb collisions; then the solver's own choices, against what the noise does not change",
     long: true,
     checks: |runner| {
-        let keys =
-            ["discharge={cells=399, weight=7e8, steps_per_cycle=4000, ion_steps=20}", "species.electron.density=3e15"];
-        let summary = runner.run("capacitive-argon", "capacitive-argon", &keys)?;
-        Ok(vec![
-            Check::near(
-                "central electron density",
-                central(&parts(&summary)?.1.density["electron"]),
-                7.42e15,
-                Some(0.03),
-            ),
-            Check::near("ion flux", over_walls(&summary, |wall| wall.flux["ion"].mean), 2.29e18, Some(0.03)),
-            Check::near(
-                "mean ion energy",
-                over_walls(&summary, |wall| wall.mean_energy_ev["ion"].mean),
-                33.44,
-                Some(0.03),
-            ),
-        ])
+        let keys = [
+            "discharge={cells=399, weight=7e8, steps_per_cycle=4000, ion_steps=20}",
+            "processes.coulomb=false",
+            "species.electron.density=3e15",
+        ];
+        let imposed = runner.run("capacitive-argon", "capacitive-argon", &keys)?;
+        let own = runner.run("capacitive-argon-own", "capacitive-argon", &[""; 0])?;
+        let density = central(&parts(&imposed)?.1.density["electron"]);
+        let mut checks = vec![Check::near("as eduPIC: central electron density", density, 7.42e15, Some(0.03))];
+        for (label, summary) in [("as eduPIC", &imposed), ("own choices", &own)] {
+            let flux = over_walls(summary, |wall| wall.flux["ion"].mean);
+            let energy = over_walls(summary, |wall| wall.mean_energy_ev["ion"].mean);
+            checks.push(Check::near(format!("{label}: ion flux"), flux, 2.29e18, Some(0.03)));
+            checks.push(Check::near(format!("{label}: mean ion energy"), energy, 33.44, Some(0.03)));
+        }
+        // eduPIC's density is no reference for this one: it has noise of its own, and no Coulomb collisions.
+        let change = parts(&own)?.0.resolution.get("density_change").copied();
+        checks.push(Check::below("own choices: change of the density with four times the particles", change, 0.05));
+        Ok(checks)
     },
 };
 
 pub const GLOW: Benchmark = Benchmark {
     name: "dc-glow",
-    source: "the load line, the structure of a glow, and its balances",
+    source: "the load line, the structure of a glow, and its balances, with a fixed number of particles",
     long: true,
     checks: |runner| {
-        let summary = runner.run("dc-glow", "dc-glow", &[""; 0])?;
+        // None of these figures needs a converged density, which takes far longer.
+        let summary = runner.run("dc-glow", "dc-glow", &["discharge.particles_per_cell=150"])?;
         let ((discharge, profiles), cathode) = (parts(&summary)?, &summary.walls[WALLS[0]]);
         let (voltage, edge) = (discharge.voltage.mean, profiles.x.partition_point(|&x| x < cathode.sheath_width));
         let peak = |values: &[f64]| values.iter().copied().fold(0.0, f64::max);

@@ -1,6 +1,10 @@
 //! Electrons in a uniform field, with no space charge. They fly exactly from one trial collision to the next, so there
 //! is no time step.
 
+mod estimate;
+
+pub use estimate::Estimate;
+
 use crate::collisions::directions::{from_wall, thermal};
 use crate::constants::{CHARGE, ELECTRON_MASS};
 use crate::diagnostics::census::{self, ENERGY_BINS, energy_bin};
@@ -24,7 +28,12 @@ use std::sync::Arc;
 const BLOCK: usize = 64;
 /// A round is this many collisions, which is long enough for a velocity to forget its direction.
 const ROUND: f64 = 200.0;
+const FEWEST_ROUNDS: f64 = 48.0;
 const MOST_ROUNDS: usize = 20_000;
+/// A swarm has settled once its energy has been replaced this often.
+const RELAXATIONS: f64 = 20.0;
+/// Diffusion is by far the noisiest result, and may have this many times the tolerance.
+const DIFFUSION_SLACK: f64 = 2.5;
 /// The most electrons that one block may make in a round, and the most flights that it may take.
 const MOST_BORN: f64 = 1e7;
 const MOST_FLIGHTS: f64 = 2e9;
@@ -41,6 +50,7 @@ pub struct Model {
     /// If it is to take exactly this many.
     pub rounds: Option<u64>,
     pub seed: u64,
+    pub estimate: Estimate,
 }
 
 #[derive(Clone, Copy, Deserialize, Serialize)]
@@ -87,12 +97,49 @@ pub struct Swarm {
 }
 
 impl Model {
+    /// Whether the drift is taken from the balance of momentum. Collisions erase h = v_x/ν_m at the rate ν_m h = v_x, so in
+    /// a steady state the drift is the rate at which flights raise h:
+    ///
+    /// ```text
+    /// W = Σ [h(end of flight) − h(start)] / Σ (time of flight)
+    /// ```
+    ///
+    /// Each term is of the order of the drift, whereas the distance flown is nearly all random in a weak field. The
+    /// balance errs by the molecules' recoil and the electrons' turnover, so both must be within the tolerance.
+    fn weak(&self) -> bool {
+        let Estimate { rates, drift, .. } = self.estimate;
+        self.gap.is_none()
+            && drift.is_finite()
+            && self.estimate.thermal_ratio() > 1e3
+            && rates.recoil + rates.turnover < self.tolerance * rates.collisions
+    }
+
+    /// The likely number of rounds, and of flights in each. A mean over the time T of P electrons has the variance
+    /// 2 σ² τ/(P T), where τ is the time in which one forgets its value, and a third of the run is not counted.
+    pub fn likely_work(&self) -> [f64; 2] {
+        let (estimate, particles) = (&self.estimate, self.particles as f64);
+        let duration = (ROUND / estimate.rates.collisions).min(1.0 / estimate.rates.turnover);
+        let rounds =
+            |variance: f64, memory: f64| 3.0 * variance * memory / (particles * duration * self.tolerance.powi(2));
+        let needs = [
+            RELAXATIONS * estimate.relaxation_time() / duration,
+            rounds(2.0 / 3.0, estimate.relaxation_time()),
+            if self.weak() { 0.0 } else { rounds(estimate.thermal_ratio(), 1.0 / estimate.rates.collisions) },
+            rounds(1.5 / DIFFUSION_SLACK.powi(2), duration),
+        ];
+        let rounds = needs.into_iter().fold(FEWEST_ROUNDS, f64::max).min(MOST_ROUNDS as f64);
+        // With no collisions the swarm soon runs away.
+        let flights = Some(duration * estimate.trials).filter(|flights| flights.is_finite()).unwrap_or(ROUND);
+        [self.rounds.map_or(rounds, |rounds| rounds as f64), particles * flights]
+    }
+
     /// Follows electrons and all their offspring for a time, or until they leave the gap. Returns those that are left,
     /// and the highest v².
     fn follow(&self, first: &[Electron], duration: f64, random: &mut Rng) -> (Tally, Vec<Electron>, f64) {
         let (collider, acceleration) = (&self.chemistry.colliders[ELECTRON], CHARGE * self.field / ELECTRON_MASS);
         let (mut tally, mut survivors, mut fastest) = (Tally::default(), Vec::new(), 0.0_f64);
         let mut waiting: Vec<(Electron, f64)> = first.iter().map(|&electron| (electron, duration)).collect();
+        let (weak, memory) = (self.weak(), |along: f64, square: f64| ratio(along, collider.momentum_transfer(square)));
         while let Some((mut electron, mut left)) = waiting.pop() {
             while tally.ionisations < MOST_BORN && tally.flights < MOST_FLIGHTS {
                 // The trials' frequency holds until the speed may have grown by a tenth.
@@ -110,7 +157,11 @@ impl Model {
                 tally.flights += 1.0;
                 tally.time += time;
                 tally.square += time * (speed * speed + kick * (vx + kick / 3.0));
-                tally.drift += along;
+                tally.drift += if weak {
+                    memory(vx + kick, speed * speed + kick * (2.0 * vx + kick)) - memory(vx, speed * speed)
+                } else {
+                    along
+                };
                 tally.spread += 0.5 * time * (y * vy + z * vz + 0.5 * time * (vy * vy + vz * vz));
                 (electron.position, electron.velocity[0]) = ([x + along, y + time * vy, z + time * vz], vx + kick);
                 (left, fastest) = (left - time, fastest.max(speed * speed));
@@ -181,19 +232,19 @@ impl Swarm {
         results.into_iter().map(|(name, value)| (name.into(), value)).collect()
     }
 
-    /// How much of the work is done, by the error bars of the leading results and by the energy taken from the field.
+    /// How much of the work is done, by the error bars of the leading results and by the energy taken from the field and the gas.
     fn fraction(&self) -> f64 {
         let (results, rounds) = (self.results(), &self.state.rounds);
-        // Diffusion is by far the noisiest.
-        let leading = results.values().zip([1.0, 1.0, 2.5]).take(if self.model.gap.is_some() { 1 } else { 3 });
+        let leading =
+            results.values().zip([1.0, 1.0, DIFFUSION_SLACK]).take(if self.model.gap.is_some() { 1 } else { 3 });
         let precisions = leading.map(|(own, slack)| (slack * self.model.tolerance * own.mean / own.error).powi(2));
-        let precision = precisions.fold(rounds.len() as f64 / 48.0, f64::min);
-        let heating = rounds
-            .iter()
-            .map(|round| ratio(round.drift * CHARGE * self.model.field, 0.5 * ELECTRON_MASS * round.square));
+        let precision = precisions.fold(rounds.len() as f64 / FEWEST_ROUNDS, f64::min);
+        let gained =
+            |round: &Tally| round.drift * CHARGE * self.model.field + round.time * self.model.estimate.rates.warming;
+        let heating = rounds.iter().map(|round| ratio(gained(round), 0.5 * ELECTRON_MASS * round.square));
         let heating: f64 =
             heating.zip(rounds).map(|(rate, round)| rate * round.time / self.model.particles as f64).sum();
-        if self.model.gap.is_some() { precision } else { precision.min(heating / 20.0).max(0.0) }
+        if self.model.gap.is_some() { precision } else { precision.min(heating / RELAXATIONS).max(0.0) }
     }
 
     fn judge(&mut self) {
