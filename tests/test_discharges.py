@@ -89,9 +89,8 @@ def test_turners_second_case_has_the_published_profiles(run, shared):
 def test_argon_with_oxygen_balances_its_negative_ions(run, shared):
     oxygen = f"{{name='O2', fraction=0.1, electron_cross_sections='{shared}/data/lxcat/O2_ISTLisbon.txt'}}"
     detachment = "reactions=[{kind='detachment', reactants=['O-', 'O2'], rate_coefficient=1e-16}]"
-    summary = run(
-        "capacitive-argon", f"gas={{pressure=10, components=[{{name='Ar', fraction=0.9}}, {oxygen}]}}", detachment
-    )
+    gas = f"gas={{pressure=10, components=[{{name='Ar', fraction=0.9}}, {oxygen}]}}"
+    summary = run("capacitive-argon", gas, detachment, "discharge.particles_per_cell=100")
     ions = summary["discharge"]["species"]["O-"]
     print(ions, summary["discharge"]["process_rates"])
     assert summary["averaging"]["saturated"]

@@ -61,10 +61,10 @@ pub fn set_steps(engine: &mut Engine, [electrons, ions]: [f64; 2]) -> u64 {
     steps
 }
 
-/// The steps between two rounds of Coulomb collisions. Δt/τ_e is then at most 0.3, where the core of the distribution is
-/// Maxwellian anyway, and the faster electrons that heat it turn by small angles.
+/// The steps between two rounds of Coulomb collisions. Δt/τ_e is then about 0.1 at most, so that all but the
+/// slowest electrons turn by small angles.
 pub fn coulomb_steps(engine: &Engine, conditions: &Conditions) -> f64 {
-    (0.3 / (conditions.coulomb_frequency * engine.state.step)).min(256.0)
+    (0.1 / (conditions.coulomb_frequency * engine.state.step)).min(256.0)
 }
 
 /// More cells, if the grid no longer resolves the Debye length. It never gets coarser, or a pulsed plasma would never
@@ -136,9 +136,7 @@ pub fn stability(engine: &Engine, conditions: &Conditions) -> (IndexMap<String, 
     let ions = engine.ceilings[1..].iter().fold(0.0, |most: f64, &ceiling| most.max(ceiling)) * state.ion_steps as f64;
     let (oscillation, limit) = (conditions.plasma_frequency(ELECTRON, ELECTRON_MASS), 1.2 * collision_limit(engine));
     let most = engine.counts().into_iter().fold(0.0, f64::max);
-    // Electrons at rest have no Debye length.
-    let one_per_length = conditions.inverse_debye_length * state.weight;
-    let screening = if one_per_length > 0.0 { conditions.peak_densities[ELECTRON] / one_per_length } else { 0.0 };
+    let screening = conditions.electrons_per_debye_length(state.weight);
     // Noise thermalises electrons once they also collide. Published benchmarks have about a thousand.
     // A run that refines its particles measures the effect instead.
     let guessed = engine.model.numerics.density_tolerance.is_none();

@@ -52,6 +52,9 @@ struct Calendar {
     settled: Option<(f64, bool)>,
     /// The censuses that found a particle beyond ν_max.
     overruns: u64,
+    /// Whether `max_particles` has raised a weight that was to stay.
+    #[serde(default)]
+    thinned: bool,
 }
 
 impl Calendar {
@@ -193,7 +196,7 @@ impl Course {
 
     /// Steps shorten in any phase, and lengthen only when a whole cycle has shown that they may.
     fn adapt(&mut self, cycle_ended: bool, notes: &mut Vec<Note>) {
-        if self.averaged() && self.books.refinement.unfinished(&self.engine) {
+        if self.averaged() && self.books.refinement.unfinished(&self.engine, &self.books.conditions) {
             notes.push(Note::Information(self.books.refinement.split(&mut self.engine, &self.books.history)));
             regroup(&mut self.engine);
             (self.books.calendar.settled, self.books.calendar.renew) = (None, true);
@@ -263,6 +266,7 @@ impl Course {
         let per_cell = self.books.refinement.count(&self.engine.model);
         if let Some(factor) = control::resampling(&self.engine, per_cell) {
             if per_cell.is_none() {
+                self.books.calendar.thinned = true;
                 notes.push(Note::Information("the particles passed `discharge.max_particles`, and are thinned".into()));
             }
             self.engine.resample(factor);
@@ -303,7 +307,7 @@ impl Course {
             let remedy = "raise `discharge.particles_per_cell`, or shorten the step";
             doubts.push(format!("the power balance errs by {:.0}%: {remedy}", 100.0 * residual));
         }
-        doubts.extend(self.books.refinement.doubt(&self.engine, steady));
+        doubts.extend(self.books.refinement.doubt(&self.engine, &self.books.conditions, steady));
         if let Some(discharge) =
             summary.discharge.as_ref().filter(|_| !model.numerics.coulomb && !model.numerics.periodic)
         {
@@ -315,6 +319,9 @@ impl Course {
                      density: set `processes.coulomb`"
                 )
             }));
+        }
+        if calendar.thinned {
+            doubts.push("the particles were thinned, which raised their noise: raise `discharge.max_particles`".into());
         }
         if calendar.overruns > 0 {
             doubts.push(format!(
@@ -375,7 +382,7 @@ impl Simulation for Course {
     }
 
     fn finished(&self) -> bool {
-        let settled = self.averaged() && !self.books.refinement.unfinished(&self.engine);
+        let settled = self.averaged() && !self.books.refinement.unfinished(&self.engine, &self.books.conditions);
         self.steps_left().map_or(settled || self.engine.state.steps >= MOST_STEPS, |left| left == 0)
     }
 

@@ -13,7 +13,7 @@ use std::f64::consts::PI;
 /// Seconds on one core for a particle in a step, for a trial collision, and for a flight in a swarm.
 const PUSH: f64 = 1.5e-9;
 const TRIAL: f64 = 1.2e-8;
-const FLIGHT: f64 = 1e-7;
+const FLIGHT: f64 = 1.5e-7;
 /// The same for a byte of the profiles, which every rank sums and solves for alone, and for a usual run of avalanches.
 const GRID: f64 = 0.5e-9;
 const AVALANCHES: f64 = 10.0;

@@ -5,6 +5,7 @@
 //! and about as 1/√N on the way there. At that slower rate what is left equals the last change, so that change is
 //! added to every error bar.
 
+use crate::diagnostics::census::Conditions;
 use crate::diagnostics::history::{Series, Totals, mean, plentiful};
 use crate::diagnostics::ratio;
 use crate::engine::Engine;
@@ -14,6 +15,9 @@ use run::summary::Mean;
 use serde::{Deserialize, Serialize};
 
 pub const SPLIT: f64 = 4.0;
+/// With some tens of electrons in a Debye length the noise makes them Maxwellian, and the density holds still at a wrong
+/// value. A comparison counts only if its finer side has this many.
+const FEWEST_PER_DEBYE_LENGTH: f64 = 250.0;
 
 /// A steady state with one number of particles.
 #[derive(Clone, Deserialize, Serialize)]
@@ -86,8 +90,10 @@ impl Refinement {
         each.reduce(f64::max)
     }
 
-    fn holds(&self, model: &Model) -> bool {
-        self.change(model.electrodes.gap).zip(model.numerics.density_tolerance).is_some_and(|(own, most)| own <= most)
+    fn holds(&self, engine: &Engine, conditions: &Conditions) -> bool {
+        let (change, tolerance) = (self.change(engine.state.grid.gap), engine.model.numerics.density_tolerance);
+        change.zip(tolerance).is_some_and(|(change, tolerance)| change <= tolerance)
+            && conditions.electrons_per_debye_length(engine.state.weight) >= FEWEST_PER_DEBYE_LENGTH
     }
 
     /// After a split there must be room for twice as many, or they would soon be thinned again.
@@ -96,8 +102,8 @@ impl Refinement {
     }
 
     /// Whether a steady state calls for a split.
-    pub fn unfinished(&self, engine: &Engine) -> bool {
-        engine.model.numerics.density_tolerance.is_some() && !self.holds(&engine.model) && Self::has_room(engine)
+    pub fn unfinished(&self, engine: &Engine, conditions: &Conditions) -> bool {
+        engine.model.numerics.density_tolerance.is_some() && !self.holds(engine, conditions) && Self::has_room(engine)
     }
 
     /// Returns what to tell the user.
@@ -121,13 +127,13 @@ impl Refinement {
     }
 
     /// What the error bars lack, unless the density is known to hold.
-    pub fn doubt(&self, engine: &Engine, steady: bool) -> Option<String> {
-        const MISSING: &str = "the error bars leave out the error from the number of particles, which can be a third of \
-                               the density";
+    pub fn doubt(&self, engine: &Engine, conditions: &Conditions, steady: bool) -> Option<String> {
+        const MISSING: &str = "the error bars leave out the error from the number of particles, whose noise can lower \
+                               the density by a third or more";
         let model = &engine.model;
         let remedy = if Self::has_room(engine) { "let the run go on" } else { "raise `discharge.max_particles`" };
         Some(match self.change(model.electrodes.gap) {
-            _ if model.numerics.periodic || steady && self.holds(model) => return None,
+            _ if model.numerics.periodic || steady && self.holds(engine, conditions) => return None,
             _ if model.numerics.density_tolerance.is_none() && model.has_end() => format!(
                 "{MISSING}: the solver chooses them only with no `time.end` or `time.steps`, and with \
                  `discharge.refine_particles`"
@@ -137,7 +143,7 @@ impl Refinement {
             }
             Some(change) if steady => format!(
                 "the density has not converged: four times the particles changed it by {:.1}%, which is in the error \
-                 bars; {remedy}",
+                 bars, but more may be left; {remedy}",
                 100.0 * change
             ),
             _ => format!("{MISSING}, since no two steady states have been compared: {remedy}"),

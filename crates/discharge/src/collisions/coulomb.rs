@@ -9,6 +9,9 @@
 //! (Nanbu, Phys. Rev. E 55, 4642 (1997)). Each pair turns by just that angle, at a random azimuth, which tends to
 //! Landau's operator as Δt shrinks (Bobylev & Nanbu, Phys. Rev. E 61, 4576 (2000)). It keeps its momentum and its
 //! energy exactly. Units are SI.
+//!
+//! The energy that an electron gives the ions is in proportion to s even where that is large, and the slowest electrons
+//! give the most. So with ions cos χ = 1 − s, and an electron meets a new one for each unit of s.
 
 use super::directions::deflected;
 use crate::constants::{CHARGE, ELECTRON_MASS, PERMITTIVITY};
@@ -21,6 +24,9 @@ use std::f64::consts::PI;
 const STRENGTH: f64 = CHARGE * CHARGE * CHARGE * CHARGE / (4.0 * PI * PERMITTIVITY * PERMITTIVITY);
 /// Neighbours are those in one cell, or in as many cells as hold this many of a group's electrons on average.
 const FEWEST_NEIGHBOURS: usize = 8;
+
+/// The most ions of one species that an electron meets at a time.
+const MOST_PARTNERS: usize = 32;
 
 /// ln Λ = ln(12π n λ_D³) of electrons at kT = `temperature`, and at least 2.
 fn logarithm(density: f64, temperature: f64) -> f64 {
@@ -49,17 +55,16 @@ fn sorted(particles: &Particles, shift: u32) -> (Vec<u32>, Vec<usize>) {
     (order, starts)
 }
 
-/// The change of a pair's relative velocity, where `exposure` is s g³.
+/// The change of a pair's relative velocity, where `cosine` gives cos χ from g³.
 #[inline]
-fn turn(first: [f64; 3], second: [f64; 3], exposure: f64, random: &mut Rng) -> [f64; 3] {
+fn turn(first: [f64; 3], second: [f64; 3], cosine: impl FnOnce(f64) -> f64, random: &mut Rng) -> [f64; 3] {
     let relative = [0, 1, 2].map(|n| first[n] - second[n]);
     let speed = square(relative).sqrt();
     // The copies of a particle that was split move as one.
     if speed == 0.0 {
         return [0.0; 3];
     }
-    let inverse = 1.0 / speed;
-    let direction = deflected(relative.map(|part| part * inverse), (-exposure * inverse.powi(3)).exp(), random);
+    let direction = deflected(relative.map(|part| part / speed), cosine(speed.powi(3)), random);
     [0, 1, 2].map(|n| speed * direction[n] - relative[n])
 }
 
@@ -67,7 +72,7 @@ fn shifted(velocity: [f64; 3], factor: f64, change: [f64; 3]) -> [f64; 3] {
     [0, 1, 2].map(|n| velocity[n] + factor * change[n])
 }
 
-/// Each electron meets one other, and one ion of each species, for this time. The particles may be any random share of
+/// Each electron meets one other, and the ions of each species, for this time. The particles may be any random share of
 /// the plasma, since the rates follow from `densities`, which are those of all of it on the nodes.
 pub fn collide(particles: &mut [Particles], species: &[Species], densities: &[Vec<f64>], time: f64, random: &mut Rng) {
     let (electrons, ions) = particles.split_first_mut().expect("there are always electrons");
@@ -89,10 +94,10 @@ pub fn collide(particles: &mut [Particles], species: &[Species], densities: &[Ve
         let around: Vec<f64> = (0..species.len()).map(around).collect();
         let temperature = ELECTRON_MASS * own.iter().map(|own| square(own.velocity)).sum::<f64>() / (3.0 * count);
         let strength = STRENGTH * logarithm(around[ELECTRON], temperature) * time / ELECTRON_MASS.powi(2);
-        // An odd one sits out, and the pairs make up for it.
+        // The exposure is s g³. An odd electron sits out, and the pairs make up for it.
         let exposure = 4.0 * strength * around[ELECTRON] * count / (own.len() / 2 * 2) as f64;
         for [first, second] in own.as_chunks_mut().0 {
-            let change = turn(first.velocity, second.velocity, exposure, random);
+            let change = turn(first.velocity, second.velocity, |cube| (-exposure / cube).exp(), random);
             first.velocity = shifted(first.velocity, 0.5, change);
             second.velocity = shifted(second.velocity, -0.5, change);
         }
@@ -101,11 +106,22 @@ pub fn collide(particles: &mut [Particles], species: &[Species], densities: &[Ve
             let recoil = if ion.frozen { 0.0 } else { ELECTRON_MASS / (ELECTRON_MASS + ion.mass) };
             let exposure = strength * around[number] / (1.0 - recoil).powi(2);
             for electron in own.iter_mut().filter(|_| !near.is_empty()) {
-                let index = near[random.usize(..near.len())] as usize;
-                let velocity = ions.get(index).velocity;
-                let change = turn(electron.velocity, velocity, exposure, random);
-                electron.velocity = shifted(electron.velocity, 1.0 - recoil, change);
-                ions.set_velocity(index, shifted(velocity, -recoil, change));
+                let mut left = exposure;
+                for _ in 0..MOST_PARTNERS {
+                    let index = near[random.usize(..near.len())] as usize;
+                    let cosine = |cube: f64| {
+                        let spent = left.min(cube);
+                        left -= spent;
+                        1.0 - spent / cube
+                    };
+                    let velocity = ions.get(index).velocity;
+                    let change = turn(electron.velocity, velocity, cosine, random);
+                    electron.velocity = shifted(electron.velocity, 1.0 - recoil, change);
+                    ions.set_velocity(index, shifted(velocity, -recoil, change));
+                    if left == 0.0 {
+                        break;
+                    }
+                }
             }
         }
         indices.iter().zip(&own).for_each(|(&index, own)| electrons.set_velocity(index as usize, own.velocity));
@@ -200,7 +216,7 @@ mod tests {
         assert!((frequency(DENSITY, CHARGE) / (2.91e-12 * DENSITY * LOGARITHM) - 1.0).abs() < 0.005);
         let expected = 0.4 * frequency(DENSITY, CHARGE * 0.5 * (hot + cooled + 0.1 * (cold + warmed)));
         let ratio = ((hot - cold) / (cooled - warmed)).ln() / time / expected;
-        // The noise is 2%, and the slowest electrons, which turn by more than a radian in a step, lower the rate by as much.
+        // The noise is 2%, and the distributions depart a little from Maxwellians.
         assert!((ratio - 1.0).abs() < 0.07, "{ratio}");
     }
 }

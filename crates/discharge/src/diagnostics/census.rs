@@ -58,6 +58,11 @@ pub struct Conditions {
 }
 
 impl Conditions {
+    /// The simulated ones. Electrons at rest have no Debye length, and give zero.
+    pub fn electrons_per_debye_length(&self, weight: f64) -> f64 {
+        ratio(self.peak_densities[ELECTRON], self.inverse_debye_length * weight)
+    }
+
     /// The highest on the grid.
     pub fn plasma_frequency(&self, species: usize, mass: f64) -> f64 {
         crate::control::plasma_frequency(self.scaled_densities.as_ref().unwrap_or(&self.peak_densities)[species], mass)

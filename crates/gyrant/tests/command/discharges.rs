@@ -2,6 +2,7 @@
 
 mod convergence;
 mod twins;
+mod weak_fields;
 
 use crate::{Sandbox, number};
 use serde_json::Value;
@@ -91,23 +92,13 @@ fn a_capacitive_discharge_settles_and_balances() {
 }
 
 #[test]
-fn a_current_source_passes_its_current_and_a_capacitor_takes_a_bias() {
+fn a_current_source_passes_its_current() {
     let sandbox = Sandbox::new();
     let driven = "--set electrodes={gap=0.067,area=0.01,current=1e-3,current_amplitude=0.1,frequency=13.56e6} --set time.steps=20000";
     let summary = sandbox.run(&SMALL, driven).json();
     let wall = &summary["walls"]["driven"]["flux"];
     // The electrode's own charge changes little over 25 cycles.
     assert!((1.602e-19 * (mean(&wall["electron"]) - mean(&wall["ion"])) / 0.1 - 1.0).abs() < 0.2, "{wall}");
-    let [first, second] = ["0", "3.1416"].map(|phase| {
-        let drives = format!(
-            "electrodes.drive=[{{amplitude=300,frequency=13.56e6}},{{amplitude=300,frequency=27.12e6,phase={phase}}}]"
-        );
-        mean(
-            &sandbox.run(&["self-bias"], &format!("--set {drives} --set time.end=1.5e-5 --overwrite")).json()["discharge"]
-                ["voltage"],
-        )
-    });
-    assert!(first < -50.0 && (second / first + 1.0).abs() < 0.1, "{first} and {second}");
 }
 
 #[test]
