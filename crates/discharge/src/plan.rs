@@ -22,21 +22,20 @@ const LIVES: f64 = 6.0;
 /// A plasma usually becomes this dense, in 1/m³, where its permittivity is not raised.
 const USUAL_DENSITY: f64 = 3e15;
 
-/// With no alternating field to heat them, trapped electrons are cold.
-fn cold(model: &Model) -> bool {
-    model.electrodes.period().is_none()
-}
-
-/// How often the particles are split before the density holds. The colder the electrons, the more noise matters.
+/// How often the particles are split before the density holds. Noise matters most to trapped electrons that nothing else
+/// heats: with no alternating field, or in a gas such as argon, with which slow electrons hardly collide.
 pub fn likely_splits(model: &Model) -> usize {
-    model.numerics.density_tolerance.map_or(0, |_| if cold(model) { 4 } else { 2 })
+    let (electron, collider) = (&model.chemistry.species[ELECTRON], &model.chemistry.colliders[ELECTRON]);
+    let [slow, fast] = [0.5, 10.0].map(|energy| collider.momentum_transfer(electron.square_speed(energy)));
+    let cold = model.electrodes.period().is_none() || slow < 0.03 * fast;
+    model.numerics.density_tolerance.map_or(0, |_| if cold { 4 } else { 2 })
 }
 
 /// The time to a steady state. Ions leave a plasma of two thirds of the gap by ambipolar diffusion, with
 /// D = kT_e/(M ν), and no faster than sound.
 fn likely_duration(model: &Model) -> f64 {
     let (ion, length) = (&model.chemistry.species[1], model.electrodes.gap / 1.5);
-    let sound = (ion.square_speed(if cold(model) { 0.2 } else { 1.5 }) / 2.0).sqrt();
+    let sound = (ion.square_speed(if model.electrodes.period().is_none() { 0.2 } else { 1.5 }) / 2.0).sqrt();
     let collisions = model.chemistry.colliders[1].rates(ion.square_speed(0.1)).collisions;
     LIVES * ((length / (PI * sound)).powi(2) * collisions + 0.5 * length / sound)
 }

@@ -217,7 +217,8 @@ pub struct DischargeTable {
     /// from neutrality by this part. With 0 it does not. Default: 0.03; 0 where the case gives the step, the cells and
     /// the particles.
     pub(super) neutrality_tolerance: Option<f64>,
-    /// Beyond this, particles are thinned. Default: 4 million, or 4 times the start.
+    /// Beyond this, particles are thinned. Default: 4 times the start, and at least 4 million, or 10 million with
+    /// `refine_particles`.
     pub(super) max_particles: Option<f64>,
     /// Beyond this, the discharge has run away. Default: 10¹⁸ /m³, or 100 times the start.
     pub(super) max_density: Option<f64>,

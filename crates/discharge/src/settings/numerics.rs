@@ -93,7 +93,8 @@ pub fn resolve(
     // A case that prescribes its whole resolution is meant to match another code, and gets the usual model.
     let plain = periodic || counted && table.cells.is_some() && step.is_some();
     let endless = tables.time.end.is_none() && tables.time.steps.is_none();
-    let refined = *table.refine_particles.get_or_insert(!counted && !periodic) && endless;
+    let refine = *table.refine_particles.get_or_insert(!counted && !periodic);
+    let refined = refine && endless;
     let density = within("discharge.density_tolerance", *table.density_tolerance.get_or_insert(0.05), 1e-3..=0.5)?;
     let neutrality = *table.neutrality_tolerance.get_or_insert(if plain { 0.0 } else { 0.03 });
     within("discharge.neutrality_tolerance", neutrality, 0.0..=0.1)?;
@@ -134,7 +135,7 @@ pub fn resolve(
         coulomb: *tables.processes.coulomb.get_or_insert(!plain),
         max_particles: within(
             "discharge.max_particles",
-            *table.max_particles.get_or_insert(rounded((4.0 * total).max(4e6))),
+            *table.max_particles.get_or_insert(rounded((4.0 * total).max(if refine { 1e7 } else { 4e6 }))),
             total.max(100.0)..=200.0 * MAX_PARTICLES,
         )?,
         max_density: within(

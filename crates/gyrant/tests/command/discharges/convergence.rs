@@ -33,13 +33,13 @@ fn particles_are_split_past_the_plateau_of_noise_and_the_last_change_is_in_the_e
 
 #[test]
 fn a_run_that_may_not_split_again_says_so_and_resumes_to_the_last_bit() {
-    let keys = "--set discharge={cells=64,particles_per_cell=32,refine_particles=true,tolerance=0.03,\
-        density_tolerance=0.001,neutrality_tolerance=0.1,max_particles=20000}";
+    let keys = "--set discharge={cells=64,particles_per_cell=64,refine_particles=true,tolerance=0.03,\
+        density_tolerance=0.001,neutrality_tolerance=0.1,max_particles=16000}";
     let sandbox = Sandbox::new();
     let whole = sandbox.run(&LIGHT, &format!("{keys} --out whole")).json();
     assert!(warns(&whole, "has not converged") && warns(&whole, "raise `discharge.max_particles`"), "{whole}");
     assert!(number(&whole["discharge"]["resolution"]["relative_permittivity"]) > 1.2, "{}", whole["discharge"]);
-    while sandbox.run(&["whole/case.toml"], "--out parts --resume --max-wall-time 0.2s --threads 2").status == Some(3) {
+    while sandbox.run(&["whole/case.toml"], "--out parts --resume --max-wall-time 0.4s --threads 2").status == Some(3) {
     }
     sandbox.assert_same_results("whole", "parts");
 }
@@ -60,8 +60,8 @@ fn the_solver_chooses_what_the_case_leaves_open_and_says_what_the_error_bars_lac
         &sandbox.run(&SMALL, "--set time.steps=200").json(),
         "leave out the error from the number of particles"
     ));
-    let keys =
-        "--set processes.coulomb=false --set species.electron={density=1e16,temperature_ev=0.3} --set time.steps=200";
+    let keys = "--set processes.coulomb=false --set species.electron={density=1e17,temperature_ev=0.1} --set time.steps=200 \
+        --set electrodes={gap=0.025} --set discharge.particles_per_cell=10";
     assert!(warns(&sandbox.run(&["capacitive-argon"], keys).json(), "Coulomb collisions are off"));
 }
 
@@ -69,13 +69,13 @@ fn the_solver_chooses_what_the_case_leaves_open_and_says_what_the_error_bars_lac
 fn electrons_warm_the_ions_at_spitzers_rate() {
     let case = "solver='discharge'\ngas={name='Ar', density=0, mass=9.109e-28}\nelectrodes.gap=2e-5\nprocesses.coulomb=true\n\
         species={electron={density=1e20, temperature_ev=1}, ion.temperature_ev=0.001}\n\
-        discharge={boundary='periodic', cells=32, particles_per_cell=150}\ntime.end=8e-9";
+        discharge={boundary='periodic', cells=32, particles_per_cell=300}\ntime.end=8e-9";
     let sandbox = Sandbox::new();
     sandbox.write("case.toml", case);
     let species = &sandbox.run(&["case.toml"], "").json()["discharge"]["species"];
     // dT_i/dt = 2 (m/M) T_e/τ_e, with 1/τ_e = 2.91e-12 n ln Λ/T^1.5 and ln Λ = 7.35. The mean is over the last quarter.
     let expected = 1.5 * 2e-3 * 2.91e-12 * 1e20 * 7.35 * 7e-9;
     let gained = number(&species["ion"]["mean_energy_ev"]) - 1.5e-3;
-    // The noise is 2%, the grid's own adds a few percent, and a cell's 150 electrons are not quite a Maxwellian.
+    // The noise is 1.5%. The slowest electrons run out of partners in a round, which lowers the rate by some percent.
     assert!((gained / expected - 1.0).abs() < 0.1, "{gained} against {expected}");
 }

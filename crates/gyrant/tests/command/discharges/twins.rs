@@ -57,14 +57,14 @@ fn twin_of_self_bias() {
 
 #[test]
 fn twin_of_capacitive_helium() {
-    let keys = "--set discharge={cells=64,particles_per_cell=200,steps_per_cycle=200,energy_sharing='equal'} \
-        --set time.steps=40000";
+    let keys = "--set discharge={cells=64,particles_per_cell=50,steps_per_cycle=200,energy_sharing='equal'} \
+        --set species.electron.density=1e14 --set time.steps=50000";
     let summary = Sandbox::new().run(&["capacitive-helium"], keys).json();
     let species = &summary["discharge"]["species"];
     // Turner et al., Phys. Plasmas 20, 013507 (2013). The built-in cross sections lower these by 3 to 8%, and the
-    // noise is 5% in the density and 2% in the others.
-    assert_near("the density", mean(&species["ion"]["central_density"]), 1.40e14, 0.22);
-    assert_near("the electrons' power", number(&species["electron"]["power"]), 34.3, 0.17);
+    // noise is 2%.
+    assert_near("the density", mean(&species["ion"]["central_density"]), 1.40e14, 0.15);
+    assert_near("the electrons' power", number(&species["electron"]["power"]), 34.3, 0.15);
     assert_near("the ions' power", number(&species["ion"]["power"]), 90.6, 0.1);
     assert_near("the ion current", CHARGE * at_walls(&summary, "flux"), 0.219, 0.1);
 }
