@@ -80,9 +80,14 @@ impl<T: Element> Array<T> {
         self.len * size_of::<T>()
     }
 
+    /// The drivers' copies rest on this, so it has no sum that could wrap.
+    fn check(&self, first: usize, count: usize) {
+        assert!(first <= self.len && count <= self.len - first, "a transfer stays within its array");
+    }
+
     /// Sets the elements from `first` on.
     pub fn write(&self, first: usize, values: &[T]) {
-        assert!(first + values.len() <= self.len, "a transfer stays within its array");
+        self.check(first, values.len());
         if !values.is_empty() {
             let write = || self.memory.write(first * size_of::<T>(), cast_slice(values));
             self.device.submit("to the device", "transfer", size_of_val(values), write);
@@ -90,7 +95,7 @@ impl<T: Element> Array<T> {
     }
 
     pub fn read(&self, first: usize, values: &mut [T]) {
-        assert!(first + values.len() <= self.len, "a transfer stays within its array");
+        self.check(first, values.len());
         if !values.is_empty() {
             let bytes = size_of_val(values);
             let read = || self.memory.read(first * size_of::<T>(), cast_slice_mut(values));
@@ -130,5 +135,14 @@ impl<T: Element> Array<T> {
 impl<T> Drop for Array<T> {
     fn drop(&mut self) {
         self.device.shared.held.fetch_sub((self.len * size_of::<T>()) as u64, Relaxed);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    #[should_panic(expected = "a transfer stays within its array")]
+    fn a_transfer_whose_end_wraps_around_is_refused() {
+        crate::Compiler::new(90).device().array::<f32>(4).unwrap().write(usize::MAX, &[0.0; 2]);
     }
 }

@@ -71,7 +71,7 @@ impl Driver for Bound<Architecture> {
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>> {
         // SAFETY: it is cleared before it is used.
         let address = self.call(|| unsafe { result::malloc_sync(bytes) })?;
-        Ok(Box::new(Allocation(Bound(address, self.1.clone()))))
+        Ok(Box::new(Allocation(Bound(address, self.1.clone()), bytes)))
     }
 
     fn compile(&self, source: &str) -> Result<Box<dyn Module>> {
@@ -85,7 +85,16 @@ impl Driver for Bound<Architecture> {
     }
 }
 
-struct Allocation(Bound<sys::CUdeviceptr>);
+/// With its size in bytes.
+struct Allocation(Bound<sys::CUdeviceptr>, usize);
+
+impl Allocation {
+    /// Where a range starts, if all of it is within the allocation. OpenCL's drivers make this check themselves.
+    fn address(&self, offset: usize, bytes: usize) -> Result<sys::CUdeviceptr> {
+        let within = offset <= self.1 && bytes <= self.1 - offset;
+        within.then(|| self.0.0 + offset as u64).ok_or_else(|| "the range is outside the array".into())
+    }
+}
 
 impl Memory for Allocation {
     fn slot(&self) -> Slot {
@@ -93,18 +102,21 @@ impl Memory for Allocation {
     }
 
     fn write(&self, offset: usize, bytes: &[u8]) -> Result<()> {
+        let address = self.address(offset, bytes.len())?;
         // SAFETY: the range is within the allocation, and pageable memory has been staged when the call returns.
-        self.0.call(|| unsafe { result::memcpy_htod_sync(self.0.0 + offset as u64, bytes) })
+        self.0.call(|| unsafe { result::memcpy_htod_sync(address, bytes) })
     }
 
     fn read(&self, offset: usize, bytes: &mut [u8]) -> Result<()> {
+        let address = self.address(offset, bytes.len())?;
         // SAFETY: the range is within the allocation, and the call returns when the copy has ended.
-        self.0.call(|| unsafe { result::memcpy_dtoh_sync(bytes, self.0.0 + offset as u64) })
+        self.0.call(|| unsafe { result::memcpy_dtoh_sync(bytes, address) })
     }
 
     fn clear(&self, bytes: usize) -> Result<()> {
+        let address = self.address(0, bytes)?;
         // SAFETY: the range is within the allocation.
-        self.0.call(|| unsafe { result::memset_d8_sync(self.0.0, 0, bytes) })
+        self.0.call(|| unsafe { result::memset_d8_sync(address, 0, bytes) })
     }
 }
 

@@ -89,7 +89,7 @@ pub trait Driver: Send + Sync {
     fn finish(&self) -> Result<()>;
 }
 
-/// Callers keep within its size. Transfers have ended with the host's side when they return.
+/// A range past its size is an error. Transfers have ended with the host's side when they return.
 pub trait Memory: Send + Sync {
     fn slot(&self) -> Slot;
     fn write(&self, offset: usize, bytes: &[u8]) -> Result<()>;

@@ -149,6 +149,9 @@ impl Program {
 
 impl Kernel {
     /// Starts this many work-groups. They must read and write at least `bytes`, which sets the floor of their time.
+    ///
+    /// The arguments' types are checked here. That the kernel's C code stays within its arrays is not, and only the
+    /// tests under Oclgrind hold it to that.
     pub fn groups(&self, groups: usize, bytes: usize, arguments: &[&dyn Argument]) {
         if let Some(cause) = mismatch(&self.device, &self.parameters, arguments) {
             panic!("the kernel `{}` cannot be launched: {cause}", self.name);

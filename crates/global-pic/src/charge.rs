@@ -79,7 +79,8 @@ impl<T: Real> Sink<T> {
     ) {
         let (values, first) = (&mut *self.values, self.first);
         let furthest = nodes.iter().fold(0, |furthest, node| node.wrapping_sub(first).max(furthest));
-        if (furthest as usize + (ROWS - 1) * pitch) * WIDTH + LEN > values.len() {
+        let last_row = pitch.saturating_mul(ROWS - 1).saturating_add(furthest as usize);
+        if last_row.saturating_mul(WIDTH).saturating_add(LEN) > values.len() {
             for (index, &node) in nodes.iter().enumerate() {
                 (0..ROWS).for_each(|row| {
                     self.add_anywhere((node as usize + row * pitch) * WIDTH, WIDTH, &patch(index, row))

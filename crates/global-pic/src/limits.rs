@@ -184,6 +184,18 @@ fn check_mesh(model: &Model, waves: &Waves, warnings: &mut Vec<String>) -> Resul
             "raise `global_pic.wedges`, or use fewer cells",
         ));
     }
+    // The kernels number a mesh's rows with the 23 bits of an `f32`, and its nodes with 32.
+    let layout = match model.splines {
+        Some(_) => spline::Mesh::new(model).layout(model.slabs()),
+        None => aligned::Mesh::whole(model).layout(),
+    };
+    if layout.points.len() * layout.slabs > 1 << 23 || u32::try_from(layout.nodes()).is_err() {
+        return Err(Problem::new(
+            "global_pic",
+            "the mesh has more nodes than the limit of 2³², or more rings in all its planes than that of 2²³",
+            "raise `global_pic.wedges`, or use fewer cells",
+        ));
+    }
     let markers = model.species().map(|species| model.markers_of(species)).min().unwrap_or(0);
     let per_mode = markers as f64 / modes.max(1.0);
     if per_mode < MARKERS_PER_MODE[1] {

@@ -1,8 +1,9 @@
 //! Kernels are written once over a precision [`Real`] and an instruction set `S`.
 //!
 //! [`Reader`] and [`Writer`] give stencils raw access to memory. They borrow a slice,
-//! so they cannot dangle or race; the caller promises only that an index is in bounds, and debug
-//! builds (which the tests use) check that too.
+//! so they cannot dangle or race; the caller promises only that an index is in bounds. That promise must
+//! rest on a check that every build makes, once before the caller's loop. The assertions here only let the tests
+//! find a mistake in such a check: release builds lack them, as they lack the checks for overflow.
 #![allow(unsafe_code)]
 
 use fearless_simd::{SimdFloatElement, prelude::*};

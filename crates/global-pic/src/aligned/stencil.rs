@@ -172,12 +172,12 @@ impl<T: Real> Stencil<T> {
         let share = constant::<S, T>(simd, 0.5 / self.pairs.len() as f64);
         let (per_turn, per_slab) =
             (T::from_f64(1.0 / TAU), T::from_f64(self.mesh.domain.slabs as f64 * self.wedges / TAU));
-        assert!(potential.len() == self.mesh.nodes());
+        assert!(potential.len() == self.mesh.nodes() && potential.len() >= 2);
         *gradient = [[T::default(); BLOCK]; 3];
         for &[cos, sin] in &self.pairs {
             self.locate(simd, places, rings, [cos, sin], work);
             for (corners, &cell) in work.corners.as_flattened_mut().iter_mut().zip(work.cells.as_flattened()) {
-                // SAFETY: `locate` keeps each cell and the next within the mesh, whose size was asserted.
+                // SAFETY: `locate` keeps each cell and the next within the mesh, which has been checked to hold two.
                 corners.copy_from_slice(
                     unsafe { potential.get_unchecked(cell as usize..cell as usize + 2) }.as_flattened(),
                 );

@@ -1,8 +1,8 @@
 //! Tensor splines whose nodes hold four values, for a block of markers: the potentials and the equilibrium alike.
 //!
 //! Four neighbouring nodes are sixteen values in a row. Each marker sums such rows over its rings with whole vectors,
-//! and a transpose then gives every marker a lane for the rest. No gather instruction is needed, and no bounds check,
-//! since each cell is first limited to the lattice whatever the marker holds.
+//! and a transpose then gives every marker a lane for the rest. No gather instruction is needed. Each cell is first
+//! limited to the lattice whatever the marker holds, and one check of a block's furthest cell serves for all its loads.
 #![allow(unsafe_code)]
 
 use super::Mesh;
@@ -150,6 +150,12 @@ impl<T: Real> Lattice<T> {
         )
     }
 
+    /// The nodes from the first that a marker touches to its last, both included.
+    #[inline(always)]
+    fn reach(&self) -> usize {
+        (self.degree * self.slabs + self.planes - 1) * self.pitch + 4
+    }
+
     /// Places markers along φ, which all points of their rings share.
     #[simd]
     #[inline(never)]
@@ -198,7 +204,7 @@ impl<T: Real> Lattice<T> {
             lanes.set(&mut cells.ring, ring);
             lanes.set(&mut cells.column, place.floor());
         }
-        let last = (self.count - (self.degree * self.slabs + self.planes - 1) * self.pitch - 4) as u32;
+        let last = (self.count - self.reach()) as u32;
         let (slabs, pitch) = (T::from_f64(self.slabs as f64), self.pitch as u32);
         for lane in 0..BLOCK {
             let row = (cells.ring[lane] * slabs + cells.slab[lane]).to_index();
@@ -243,6 +249,9 @@ impl<T: Real> Lattice<T> {
         found: &mut Found<T>,
     ) {
         assert!(nodes.len() == self.count && RINGS == self.degree + 1 && PLANES == self.planes);
+        // Another lattice may have placed the cells.
+        let furthest = cells.nodes.iter().fold(0, |furthest, &node| node.max(furthest));
+        assert!(self.reach().saturating_add(furthest as usize) <= nodes.len(), "the cells are within the lattice");
         let (zero, len, reader) = (constant::<S, T>(simd, 0.0), Vector::<S, T>::LEN, Reader(nodes.as_flattened()));
         let (kinds, pitches) = (if SLOPES { 2 + PLANES / 4 } else { 1 }, [4 * self.slabs * self.pitch, 4 * self.pitch]);
         let mut squares = Aligned([[T::default(); 256]; 3]);
@@ -255,7 +264,7 @@ impl<T: Real> Lattice<T> {
                     for plane in 0..PLANES {
                         let (mut value, mut slope) = (zero, zero);
                         for ring in 0..RINGS {
-                            // SAFETY: `locate` keeps four nodes of every such ring and plane within the asserted size.
+                            // SAFETY: even the furthest cell has four nodes on every such ring and plane.
                             let values = unsafe { reader.vector(simd, first + ring * pitches[0] + plane * pitches[1]) };
                             value = values.mul_add(cells.across[0][ring][lane], value);
                             slope = values.mul_add(cells.across[1][ring][lane], slope);
@@ -329,5 +338,42 @@ impl<T: Real> Lattice<T> {
                 _ => sink.add::<4, 16, 4>(&cells.nodes, self.slabs * self.pitch, patch),
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use bytemuck::Zeroable;
+
+    fn lattice(cells: usize) -> Lattice<f32> {
+        let mesh = Mesh { degree: 3, range: [0.0, 1.0], cells, points: 8, slabs: 1, wedges: 1, harmonic: None };
+        Lattice::of_mesh(&mesh, &Domain { slabs: 1, own: 0..1 })
+    }
+
+    /// What `reading` finds among nodes that all hold 1, where `placing` has put markers at this radius and angle.
+    fn value(placing: &Lattice<f32>, reading: &Lattice<f32>, place: f32) -> f32 {
+        let (mut cells, mut found) = (Cells::zeroed(), Found::zeroed());
+        fearless_simd::dispatch!(numerics::simd::level(), simd => {
+            placing.locate(simd, &[place; BLOCK], &[place; BLOCK], &mut cells);
+            reading.interpolate::<_, true>(simd, &vec![[1.0; 4]; reading.count], &cells, &mut found);
+        });
+        found[0][0][BLOCK - 1]
+    }
+
+    #[test]
+    fn a_marker_reads_its_own_lattice_wherever_it_is() {
+        let own = lattice(4);
+        for place in [0.0, 0.999, 1.0, -1e-9, 1e30, -1e30] {
+            // B-splines sum to 1.
+            assert!((value(&own, &own, place) - 1.0).abs() < 1e-6, "{place}");
+        }
+        assert!(value(&own, &own, f32::NAN).is_nan());
+    }
+
+    #[test]
+    #[should_panic(expected = "the cells are within the lattice")]
+    fn cells_of_a_larger_lattice_are_refused_before_any_load() {
+        value(&lattice(40), &lattice(4), 0.9);
     }
 }

@@ -5,7 +5,7 @@
 //! order, which pointwise products do not notice, so nothing is ever permuted. Each transform is
 //! split at its innermost butterflies, so that a caller can fuse its own work with them.
 //!
-//! Raw accesses are sound because each pass asserts the line's length and visits indices below it.
+//! Raw accesses are sound because each pass first calls [`Pass::check`], in every build, and visits no other indices.
 #![allow(unsafe_code)]
 
 mod butterfly;
@@ -40,6 +40,15 @@ struct Pass<T> {
     span: usize,
     /// exp(2πi ab/(radix × span)) as `[b][a][re, im]`.
     twiddles: Vec<T>,
+}
+
+impl<T: Real> Pass<T> {
+    /// Panics unless operands 0..`R` of each butterfly that has twiddle factors are entries of `block`.
+    #[inline(always)]
+    fn check<S: Simd, const R: usize>(&self, block: &[T]) {
+        let (butterflies, entries) = (self.twiddles.len() / (2 * R), block.len() / (2 * Vector::<S, T>::LEN));
+        assert!(butterflies <= self.span && self.span <= entries / R, "a line holds the butterflies of its pass");
+    }
 }
 
 /// The passes of one transform length.
@@ -125,7 +134,6 @@ impl<T: Real> Plan<T> {
     /// amplitude of ±k, and is called only for k up to the plan's harmonics.
     #[inline(always)]
     pub fn begin_synthesis<S: Simd>(&self, simd: S, line: &mut [T], harmonic: impl Fn(usize, bool) -> Pair<S, T>) {
-        assert!(line.len() >= 2 * Vector::<S, T>::LEN * self.points);
         with_radix!(R = self.outer.radix, [6, 8, 10, 12], self.spread::<S, R>(simd, line, &harmonic));
         for pass in &self.middle {
             with_radix!(R = pass.radix, [2, 3, 4], self.mix::<S, R, false>(simd, pass, line));
@@ -136,7 +144,6 @@ impl<T: Real> Plan<T> {
     /// amplitude of each kept harmonic ±k to `keep(k, negative, amplitude)`.
     #[inline(always)]
     pub fn finish_analysis<S: Simd>(&self, simd: S, line: &mut [T], mut keep: impl FnMut(usize, bool, Pair<S, T>)) {
-        assert!(line.len() >= 2 * Vector::<S, T>::LEN * self.points);
         for pass in self.middle.iter().rev() {
             with_radix!(R = pass.radix, [2, 3, 4], self.mix::<S, R, true>(simd, pass, line));
         }
@@ -167,6 +174,7 @@ impl<T: Real> Plan<T> {
 
     #[inline(always)]
     fn spread<S: Simd, const R: usize>(&self, simd: S, line: &mut [T], harmonic: &impl Fn(usize, bool) -> Pair<S, T>) {
+        self.outer.check::<S, R>(line);
         let span = self.outer.span;
         for (b, twiddles) in self.outer.twiddles.chunks_exact(2 * R).enumerate() {
             let operand = inlined!(|a| match self.harmonic::<R>(a, b) {
@@ -174,7 +182,7 @@ impl<T: Real> Plan<T> {
                 (k, negative) if k <= self.harmonics => Some(harmonic(k, negative)),
                 _ => Some(Pair::zero(simd)),
             });
-            // SAFETY: a × span + b < R × span = points.
+            // SAFETY: a × span + b < R × span, which the line has been checked to hold.
             let result = inlined!(|a, value| unsafe { Writer(line).entry(a * span + b, turned(value, twiddles, a)) });
             Butterfly::<S, T, R, false>::read_sparse(simd, operand).write(result);
         }
@@ -182,9 +190,10 @@ impl<T: Real> Plan<T> {
 
     #[inline(always)]
     fn gather<S: Simd, const R: usize>(&self, simd: S, line: &[T], keep: &mut impl FnMut(usize, bool, Pair<S, T>)) {
+        self.outer.check::<S, R>(line);
         let span = self.outer.span;
         for (b, twiddles) in self.outer.twiddles.chunks_exact(2 * R).enumerate() {
-            // SAFETY: a × span + b < R × span = points.
+            // SAFETY: a × span + b < R × span, which the line has been checked to hold.
             let operand = inlined!(|a| turned_back(unsafe { Reader(line).entry(simd, a * span + b) }, twiddles, a));
             Butterfly::<S, T, R, true>::read(simd, operand).write(inlined!(|a, value| {
                 let (k, negative) = self.harmonic::<R>(a, b);
@@ -202,9 +211,10 @@ impl<T: Real> Plan<T> {
         let (span, entry) = (pass.span, 2 * Vector::<S, T>::LEN);
         simd.vectorize(inlined!(|| {
             for block in line[..entry * self.points].chunks_exact_mut(entry * R * span) {
+                pass.check::<S, R>(block);
                 for (b, twiddles) in pass.twiddles.chunks_exact(2 * R).enumerate() {
                     let operand = inlined!(|a| {
-                        // SAFETY: a × span + b < R × span, the entries in a block.
+                        // SAFETY: a × span + b < R × span, which the block has been checked to hold.
                         let value = unsafe { Reader(block).entry(simd, a * span + b) };
                         if ADJOINT { turned_back(value, twiddles, a) } else { value }
                     });
@@ -263,6 +273,18 @@ mod tests {
                 Complex::new(value.re.as_slice()[0], value.im.as_slice()[0]) / plan.points() as f64;
         });
         result
+    }
+
+    #[test]
+    #[should_panic(expected = "a line holds the butterflies of its pass")]
+    fn a_pass_refuses_a_short_line_before_it_writes() {
+        fn spread<S: Simd>(simd: S) {
+            let plan = Plan::<f64>::new(7);
+            assert_eq!((plan.outer.radix, plan.points), (6, 24));
+            let mut line = vec![0.0; 2 * Vector::<S, f64>::LEN * plan.points - 1];
+            plan.spread::<S, 6>(simd, &mut line, &|_, _| Pair::zero(simd));
+        }
+        fearless_simd::dispatch!(crate::simd::level(), simd => spread(simd));
     }
 
     #[test]
