@@ -33,7 +33,7 @@ def on_cpu(tmp_path_factory):
 
 
 def test_kernels_and_short_runs_match_the_cpu(gyrant):
-    gyrant("verify", *OPENCL)
+    assert gyrant("verify", "device", *OPENCL)["passed"]
 
 
 @pytest.mark.parametrize("name", CASES)

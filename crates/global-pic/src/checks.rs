@@ -25,6 +25,11 @@ pub(crate) fn alone(model: &Model) -> Ranks {
     Ranks::new(model, &Communicator::single(), 1, None)
 }
 
+/// The larger of two errors. Unlike `f64::max`, it keeps one that is not a number.
+pub(crate) fn worse(first: f64, second: f64) -> f64 {
+    if first.is_nan() || first > second { first } else { second }
+}
+
 /// Those of the main ion.
 pub(crate) fn markers<T: Real, M>(engine: &Engine<T, M>) -> impl Iterator<Item = Marker> {
     engine.tiles[0].iter().flat_map(|tile| {
@@ -32,7 +37,7 @@ pub(crate) fn markers<T: Real, M>(engine: &Engine<T, M>) -> impl Iterator<Item =
     })
 }
 
-/// Where these markers are after each step, with no potential.
+/// Where these markers are after each step, with no potential. It is an error if one is lost, or if they hardly move.
 pub(crate) fn path<M: Scheme<f64>>(
     model: &Model,
     starts: &[Marker],
@@ -42,10 +47,19 @@ pub(crate) fn path<M: Scheme<f64>>(
     let mut engine = Engine::<f64, M>::new(model, &alone(model))?;
     starts.iter().try_for_each(|start| engine.tiles[0][0].push(start))?;
     engine.tiles[0][0].pad();
-    let mut path = vec![starts.to_vec()];
+    let (mut path, mut returned) = (vec![starts.to_vec()], 0);
     for _ in 0..steps {
-        Stage::all(model.integrator, step).for_each(|stage| drop(engine.push(0, stage)));
+        for stage in Stage::all(model.integrator, step) {
+            returned += engine.push(0, stage).iter().map(|tally| tally.crossings).sum::<u64>();
+        }
         path.push(markers(&engine).collect());
+    }
+    // A step that gives no number counts as one past a wall, and is undone. That keeps every invariant exactly.
+    if 2 * returned >= (steps * starts.len()) as u64 {
+        return Err(io::Error::other("the orbits took no steps, or half of their steps were undone"));
+    }
+    if path.iter().any(|markers| markers.len() != starts.len()) {
+        return Err(io::Error::other("an orbit has lost its marker"));
     }
     Ok(path)
 }

@@ -2,7 +2,7 @@
 
 use crate::aligned::FieldAligned;
 use crate::engine::{Engine, Ledger, Population};
-use crate::markers::{BLOCK, MOVING, PARTS};
+use crate::markers::{BLOCK, MOVING, PARTS, VELOCITY};
 use crate::model::Model;
 use crate::plan::Ranks;
 use crate::scheme::Scheme;
@@ -18,21 +18,30 @@ use parallel::Communicator;
 use run::Precision;
 use std::io;
 
-/// Each part of each species' markers in rising order, since a device keeps them in none.
-fn parts<T: Real, M: Scheme<T>>(engine: &mut Engine<T, M>, species: usize) -> Vec<f64> {
+/// The results that hold each moving part of the markers.
+const PUSHED: [&str; MOVING] = [
+    "radii after a push and a sort",
+    "poloidal angles after them",
+    "toroidal angles after them",
+    "velocities after them",
+    "weights after them",
+];
+
+/// Each part of one species' markers in rising order, since a device keeps them in none. Velocities are over `speed`,
+/// so that fast species do not hide slow ones.
+fn parts<T: Real, M: Scheme<T>>(engine: &mut Engine<T, M>, species: usize, speed: f64) -> [Vec<f64>; MOVING] {
     let mut rows = engine.offloaded_markers(species);
     for tile in &engine.tiles[species] {
         rows.extend(
             (0..tile.count).flat_map(|place| tile.state[place / BLOCK].each_ref().map(|row| row[place % BLOCK])),
         );
     }
-    let part = |part: usize| {
-        let mut values: Vec<f64> = rows.iter().skip(part).step_by(PARTS).map(|value| value.to_f64()).collect();
+    std::array::from_fn(|part| {
+        let unit = if part == VELOCITY { speed } else { 1.0 };
+        let mut values: Vec<f64> = rows.iter().skip(part).step_by(PARTS).map(|value| value.to_f64() / unit).collect();
         values.sort_by(f64::total_cmp);
-        let size = values.iter().map(|value| value.abs()).sum::<f64>();
-        values.into_iter().map(move |value| value / size)
-    };
-    (0..MOVING).flat_map(part).collect()
+        values
+    })
 }
 
 fn results_of<T: Real, M: Scheme<T>>(model: &Model, step: f64, device: Option<&Device>) -> io::Result<Results> {
@@ -59,7 +68,13 @@ fn results_of<T: Real, M: Scheme<T>>(model: &Model, step: f64, device: Option<&D
     found.push(("noise", vec![engine.noise()]));
     engine.step(step, &mut ledger)?;
     engine.sort()?;
-    found.push(("push and sort", model.species().flat_map(|species| parts(&mut engine, species)).collect()));
+    let pushed: Vec<_> = model
+        .species()
+        .map(|species| parts(&mut engine, species, plasma.kinetic[species].species.thermal_speed()))
+        .collect();
+    for (part, name) in PUSHED.into_iter().enumerate() {
+        found.push((name, pushed.iter().flat_map(|parts| &parts[part]).copied().collect()));
+    }
     found.push(("deposit in a push", cast_slice(engine.scheme.stored()[0].1).to_vec()));
     found.push(("work", ledger.work.into()));
     engine.rescale(0.5);

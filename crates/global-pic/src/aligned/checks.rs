@@ -1,7 +1,7 @@
 //! Measurements of the field-aligned scheme, for `gyrant verify`.
 
 use super::{FieldAligned, Mesh};
-use crate::checks::{Marker, alone, markers, path};
+use crate::checks::{Marker, alone, markers, path, worse};
 use crate::engine::{Engine, Population};
 use crate::markers::{MOMENT, POLOIDAL, RADIUS, TOROIDAL, VELOCITY, WEIGHT};
 use crate::model::Model;
@@ -40,7 +40,7 @@ pub fn invariant_errors(setup: &Setup, step: f64, duration: f64) -> io::Result<[
         let values: Vec<[f64; 2]> =
             orbit(model, start, step, (duration / step).round() as usize)?.iter().map(invariants).collect();
         for value in &values {
-            errors = [0, 1].map(|which| errors[which].max((value[which] / values[0][which] - 1.0).abs()));
+            errors = [0, 1].map(|which| worse(errors[which], (value[which] / values[0][which] - 1.0).abs()));
         }
     }
     Ok(errors)
@@ -55,7 +55,7 @@ pub fn banana(setup: &Setup, start: [f64; 2], step: f64, steps: usize) -> io::Re
     });
     let (turns, radii) = (turns.collect::<Vec<_>>(), || path.iter().map(|marker| marker[RADIUS]));
     let frequency = turns.get(1).map_or(f64::NAN, |second| TAU / (second - turns[0]));
-    Ok([frequency, radii().fold(0.0, f64::max) - radii().fold(f64::MAX, f64::min)])
+    Ok([frequency, radii().fold(0.0, worse) - radii().fold(f64::MAX, f64::min)])
 }
 
 /// The charge on each ring of each slab, one point of one marker at a time. The two planes are the real and imaginary parts.

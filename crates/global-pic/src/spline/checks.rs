@@ -1,7 +1,7 @@
 //! Measurements of the spline scheme, for `gyrant verify`.
 
 use super::{Mesh, Splines};
-use crate::checks::{Marker, alone, path};
+use crate::checks::{Marker, alone, path, worse};
 use crate::engine::Engine;
 use crate::markers::{BLOCK, MOMENT, POLOIDAL, RADIUS, TOROIDAL, VELOCITY};
 use crate::model::Model;
@@ -86,11 +86,15 @@ pub fn manufactured_error(setup: &Setup) -> io::Result<f64> {
     engine.deposit(false);
     engine.scheme.solve().map_err(io::Error::other)?;
     engine.scheme.synthesise(true, None);
-    let found = engine.tiles[0][0]
+    let found: Vec<f64> = engine.tiles[0][0]
         .state
         .iter()
         .take(markers.len().div_ceil(BLOCK))
-        .flat_map(|block| engine.scheme.potential_at(block));
+        .flat_map(|block| engine.scheme.potential_at(block))
+        .collect();
+    if found.len() < markers.len() {
+        return Err(io::Error::other("some markers have felt no potential"));
+    }
     let [error, size] = markers.iter().zip(found).fold([0.0; 2], |[error, size], (marker, found)| {
         let exact = manufactured(model, place(marker[RADIUS], [marker[POLOIDAL], marker[TOROIDAL]]));
         [error + (found - exact).powi(2), size + exact * exact]
@@ -173,13 +177,14 @@ pub fn orbit_errors(setup: &Setup, step: f64, transits: f64) -> io::Result<[f64;
     let starts: Vec<Marker> = [1.0, -0.9, 0.7, -0.5, 0.3, -0.2, 0.1, 0.0].into_iter().zip(1..).map(launch).collect();
     let steps = (transits * TAU * plasma.time_unit() / step).ceil() as usize;
     let (first, mut errors) = (starts.iter().map(invariants).collect::<Vec<_>>(), [0.0_f64; 3]);
-    for (index, markers) in path::<Splines<f64>>(model, &starts, step, steps)?.iter().enumerate().step_by(7) {
+    // Counted back from the end, so that the last step is among those that are looked at.
+    for (index, markers) in path::<Splines<f64>>(model, &starts, step, steps)?.iter().enumerate().rev().step_by(7) {
         for (now, first) in markers.iter().map(invariants).zip(&first) {
             let [energy, momentum] = [0, 1].map(|which| (now[which] - first[which]).abs());
             errors = [
-                errors[0].max(energy),
-                errors[1].max(if 10 * index < steps { momentum } else { 0.0 }),
-                errors[2].max(momentum),
+                worse(errors[0], energy),
+                worse(errors[1], if 10 * index < steps { momentum } else { 0.0 }),
+                worse(errors[2], momentum),
             ];
         }
     }

@@ -54,12 +54,15 @@ pub const TOROIDAL_MODE: Benchmark = Benchmark {
         );
         // v_ref/L_ref for protons at 1 keV and 1 m.
         let per_second = |rate: Option<f64>| rate.map(|rate| 3.095e5 * rate);
+        // Toroidicity opens a gap of (1 ± ε) v_A/2qR₀ in the continuum, at q = 1.75 and ε = 0.05.
+        let gap = [0.95, 1.05].map(|edge| 4.18e5 * edge);
         Ok(vec![
             Check::near("growth rate (1/s)", per_second(mode.growth_rate), 2.57e4, Some(0.25)),
             // cuGMEC couples the fast ions by their pressure alone. It lacks the charge of their gyro-averaged E×B
-            // drift, which goes as ω* (1 − Γ₀) and raises the frequency. So the next check is the one that is held.
-            Check::near("frequency (rad/s)", per_second(mode.frequency), 4.11e5, None),
+            // drift, which goes as ω* (1 − Γ₀) and raises the frequency. So this one is held only to the gap.
+            Check::between("frequency (rad/s)", per_second(mode.frequency), Some(4.11e5), gap),
             Check::near("frequency without gyro-rings (rad/s)", per_second(drifting.frequency), 4.13e5, Some(0.03)),
+            // No settled reference was at hand for this one.
             Check::reported("growth rate without gyro-rings (1/s)", per_second(drifting.growth_rate)),
         ])
     },

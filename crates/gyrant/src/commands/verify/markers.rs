@@ -23,6 +23,12 @@ pub fn only_mode(runner: &Runner, label: &str, example: &str, keys: &[impl AsRef
     Ok(mode.filter(|mode| mode.status != ModeStatus::Unconverged).unwrap_or_default())
 }
 
+/// Whether these are the narrowest vectors in f64. The others are compared with them, and they could not differ from
+/// themselves.
+pub fn is_yardstick(precision: &str, instructions: &str) -> bool {
+    precision == "f64" && instructions == supported_levels()[0].0
+}
+
 pub const ORBITS: Benchmark = Benchmark {
     name: "orbits",
     source: "invariants, and the pendulum that a trapped particle is at a large aspect ratio",
@@ -117,8 +123,10 @@ pub const SCHEME: Benchmark = Benchmark {
                             Some(checks::deposit_error(setup, level)?),
                             limit,
                         ));
-                        let error = (checks::energy_after(setup, level, 5)? / expected - 1.0).abs();
-                        list.push(Check::below(format!("five steps, {name}"), Some(error), limit));
+                        if !is_yardstick(precision, instructions) {
+                            let error = (checks::energy_after(setup, level, 5)? / expected - 1.0).abs();
+                            list.push(Check::below(format!("five steps, {name}"), Some(error), limit));
+                        }
                     }
                 }
                 // The force leaves out terms of order ρ/R₀.
@@ -242,26 +250,31 @@ pub const LOCAL_LIMIT: Benchmark = Benchmark {
             ];
             *tube = rate(&only_mode(runner, &format!("tube{offset}"), "global-cyclone", &[keys(180), local].concat())?);
         }
-        let mut compare = |place: &str, found: Complex, expected: Complex, tolerances: [Option<f64>; 2]| {
-            list.push(Check::near(format!("growth rate {place}"), Some(found.re), expected.re, tolerances[0]));
-            list.push(Check::near(format!("frequency {place}"), Some(found.im), expected.im, tolerances[1]));
-        };
         // The weights give where the least-squares line meets ρ* = 0.
+        let (mut smaller, local) = (0.0, tubes[2]);
         for (size, weight) in [(90, -0.5), (180, 0.5), (360, 1.0)] {
             let found = rate(&only_mode(runner, &format!("global-{size}"), "global-cyclone", &keys(size))?);
-            compare(&format!("at a/ρ = {size}"), found, tubes[2], [None; 2]);
+            // A smaller plasma spreads the mode over more of the weaker drive beside the reference surface.
+            let allowed = [std::mem::replace(&mut smaller, found.re), local.re];
+            list.push(Check::between(format!("growth rate at a/ρ = {size}"), Some(found.re), Some(local.re), allowed));
+            list.push(Check::near(format!("frequency at a/ρ = {size}"), Some(found.im), local.im, None));
             limit += weight * found;
         }
+        let mut compare = |place: &str, expected: Complex, tolerances: [Option<f64>; 2]| {
+            list.push(Check::near(format!("growth rate {place}"), Some(limit.re), expected.re, tolerances[0]));
+            list.push(Check::near(format!("frequency {place}"), Some(limit.im), expected.im, tolerances[1]));
+        };
         // The mode sits inside the reference surface, where the local frequency is 8% higher.
-        compare("at ρ* = 0", limit, tubes[2], [Some(0.08), None]);
-        compare("at ρ* = 0, against the stationary rate", limit, stationary(tubes), [Some(0.04); 2]);
+        compare("at ρ* = 0", local, [Some(0.08), None]);
+        compare("at ρ* = 0, against the stationary rate", stationary(tubes), [Some(0.04); 2]);
         Ok(list)
     },
 };
 
 pub const TURBULENCE: Benchmark = Benchmark {
     name: "global-turbulence",
-    source: "the same run without zonal flows; Lin et al., Science 281, 1835 (1998)",
+    source: "GYRO in Candy et al., Phys. Plasmas 11, L25 (2004), digitised; the same run without zonal flows, as in \
+             Lin et al., Science 281, 1835 (1998)",
     long: true,
     checks: |runner| {
         let diffusivity = |summary: &Summary| {
@@ -273,9 +286,13 @@ pub const TURBULENCE: Benchmark = Benchmark {
             "global-turbulence",
             &["global_pic.zonal_flows=false", "time.end=160"],
         )?;
+        // GYRO's χ at a/ρ = 125 and R₀/L_T = 6.9 is ρ²v_t/a, and it falls by 30% for each 0.3 that the gradient sags.
+        let gradient = with.fluxes.get("ion").and_then(|ion| ion.temperature_gradient).map_or(f64::NAN, |own| own.mean);
+        let expected = 0.7_f64.powf((6.9 - gradient) / 0.3) / 0.358;
         let (markers, with, without) = (with.markers, diffusivity(&with), diffusivity(&without));
         Ok(vec![
-            Check::reported("heat diffusivity", with.map(|found| found.mean)),
+            // The profiles' shape and the sources account for 30%, and two standard errors for 25%, in quadrature.
+            Check::near("heat diffusivity", with.map(|found| found.mean), expected, Some(0.4)),
             Check::below("its relative error", with.map(|found| found.error / found.mean), 0.25),
             Check::between("signal over noise", markers.and_then(|markers| markers.signal_to_noise), None, [10.0, 1e6]),
             Check::between(
@@ -287,3 +304,19 @@ pub const TURBULENCE: Benchmark = Benchmark {
         ])
     },
 };
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn orbits_that_never_move_or_that_blow_up_keep_no_invariant() {
+        let aligned = setup("global-cyclone", &[]).unwrap();
+        let splines = setup("global-cyclone", &["global_pic.mesh=spline"]).unwrap();
+        for (step, duration) in [(0.02, 0.0), (1e300, 1e300)] {
+            assert!(checks::invariant_errors(&aligned, step, duration).is_err(), "{step}");
+            assert!(checks::orbit_errors(&splines, step, duration).is_err(), "{step}");
+        }
+        assert!(checks::invariant_errors(&aligned, 0.02, 1.0).unwrap().iter().all(|&error| error > 0.0));
+    }
+}

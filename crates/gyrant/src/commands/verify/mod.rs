@@ -1,6 +1,9 @@
 //! `gyrant verify`: runs benchmarks and prints each figure beside its reference.
 
 mod alfven;
+mod check;
+#[cfg(test)]
+mod coverage;
 mod devices;
 mod discharges;
 mod full_f;
@@ -17,61 +20,14 @@ use crate::case_file::Case;
 use crate::error::Error;
 use crate::invocation::Invocation;
 use crate::table::columns;
+use check::{Check, objection};
 use device::Device;
-use report::{Table, number};
+use report::Table;
 use run::summary::Summary;
 use run::{Existing, Note};
-use serde::Serialize;
 use serde_json::json;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-
-/// One figure and what it must be.
-#[derive(Serialize)]
-struct Check {
-    quantity: String,
-    /// Absent if the run gave no trustworthy value.
-    measured: Option<f64>,
-    reference: Option<f64>,
-    /// Absent for a figure that is only reported.
-    allowed: Option<[f64; 2]>,
-    passed: bool,
-}
-
-impl Check {
-    fn between(quantity: impl Into<String>, measured: Option<f64>, reference: Option<f64>, allowed: [f64; 2]) -> Self {
-        let passed = measured.is_some_and(|value| allowed[0] <= value && value <= allowed[1]);
-        Self { quantity: quantity.into(), measured, reference, allowed: Some(allowed), passed }
-    }
-
-    /// Within a relative `tolerance` of a reference; with none, the figure is only reported.
-    fn near(quantity: impl Into<String>, measured: Option<f64>, reference: f64, tolerance: Option<f64>) -> Self {
-        let margin = reference.abs() * tolerance.unwrap_or(f64::INFINITY);
-        let check = Self::between(quantity, measured, Some(reference), [reference - margin, reference + margin]);
-        Self { allowed: tolerance.and(check.allowed), ..check }
-    }
-
-    fn reported(quantity: impl Into<String>, measured: Option<f64>) -> Self {
-        Self { quantity: quantity.into(), measured, reference: None, allowed: None, passed: measured.is_some() }
-    }
-
-    fn below(quantity: impl Into<String>, measured: Option<f64>, limit: f64) -> Self {
-        Self::between(quantity, measured, None, [0.0, limit])
-    }
-
-    fn row(&self) -> Vec<String> {
-        let show = |value: Option<f64>| value.map_or("–".into(), number);
-        let miss = self.measured.zip(self.reference).map(|(value, reference)| 100.0 * (value / reference - 1.0));
-        vec![
-            self.quantity.clone(),
-            show(self.measured),
-            show(self.reference),
-            miss.map_or("–".into(), |miss| format!("{miss:+.2}%")),
-            self.allowed.map_or("any".into(), |[low, high]| format!("{} to {}", number(low), number(high))),
-            if self.passed { "pass" } else { "FAIL" }.into(),
-        ]
-    }
-}
 
 /// Runs the cases of a benchmark, as `gyrant run` would.
 struct Runner<'a> {
@@ -165,12 +121,10 @@ pub fn check_device(job: &Job) -> Result<usize, Error> {
     let runner =
         Runner { job: Job { stop: job.stop.clone(), ..*job }, out: None, equilibria: None, offloaded: false.into() };
     let checks = (devices::DEVICE.checks)(&runner)?;
-    let failed = checks.iter().filter(|check| !check.passed).map(|check| check.row().join("  ")).collect::<Vec<_>>();
-    if failed.is_empty() {
-        Ok(checks.len())
-    } else {
-        Err(Error::Failed(format!("the device differs from the CPU:\n{}", failed.join("\n"))))
-    }
+    let Some(objection) = objection(&checks) else { return Ok(checks.len()) };
+    let failed: Vec<String> =
+        checks.iter().filter(|check| check.failed()).map(|check| check.row().join("  ")).collect();
+    Err(Error::Failed(format!("the device differs from the CPU, and {objection}:\n{}", failed.join("\n"))))
 }
 
 pub fn command(
@@ -209,7 +163,7 @@ pub fn command(
     };
     let runner =
         Runner { job, equilibria, offloaded: false.into(), out: out.or(scratch.as_ref().map(tempfile::TempDir::path)) };
-    let (mut results, mut failures) = (Vec::new(), 0);
+    let (mut results, mut failures) = (Vec::new(), Vec::new());
     for benchmark in chosen {
         invocation.note(Note::Information(format!("running {}", benchmark.name)));
         let checks = (benchmark.checks)(&runner)?;
@@ -217,16 +171,17 @@ pub fn command(
             let help = "use --device cpu, or `gyrant verify device`";
             return Err(Error::Refused(format!("`{}` checks only the CPU's kernels\n  help: {help}", benchmark.name)));
         }
-        failures += checks.iter().filter(|check| !check.passed).count();
+        let objection = objection(&checks);
+        failures.extend(objection.iter().map(|objection| format!("{objection} in `{}`", benchmark.name)));
         if !invocation.json {
-            let heading = ["quantity", "measured", "reference", "difference", "allowed", "result"];
-            let table = columns(&Table::new(&heading, checks.iter().map(Check::row)));
+            let table = columns(&Table::new(&Check::HEADING, checks.iter().map(Check::row)));
             invocation.print(&format!("{}: {}\n{table}\n", benchmark.name, benchmark.source))?;
         }
-        results.push(json!({ "name": benchmark.name, "source": benchmark.source, "checks": checks }));
+        let passed = objection.is_none();
+        results.push(json!({ "name": benchmark.name, "source": benchmark.source, "passed": passed, "checks": checks }));
     }
     if invocation.json {
-        invocation.print_json(&json!({ "passed": failures == 0, "benchmarks": results }))?;
+        invocation.print_json(&json!({ "passed": failures.is_empty(), "benchmarks": results }))?;
     }
-    if failures == 0 { Ok(()) } else { Err(Error::Failed(format!("{failures} check(s) failed"))) }
+    if failures.is_empty() { Ok(()) } else { Err(Error::Failed(failures.join("; "))) }
 }

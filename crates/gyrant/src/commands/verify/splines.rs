@@ -1,29 +1,39 @@
 //! Global PIC on the spline mesh: its scheme, and ITG modes in a pinch, a tokamak and stellarators.
 
-use super::markers::{RESIDUALS, only_mode, setup, zonal_keys};
+use super::markers::{RESIDUALS, is_yardstick, only_mode, setup, zonal_keys};
 use super::scheme::measure;
 use super::{Benchmark, Check, Runner};
 use crate::error::Error;
-use global_pic::checks;
+use global_pic::{Setup, checks};
 use numerics::simd::supported_levels;
+use std::f64::consts::SQRT_2;
 
 const SPLINES: &str = "global_pic.mesh=spline";
 const CYLINDRICAL: &str = "global_pic.orbit_coordinates=cylindrical";
 const W7X: &str = "wout_w7x_kjm.nc";
 
+/// A case in which a manufactured potential can be solved for, on these radial, poloidal and toroidal cells.
+fn manufactured(example: &str, keys: &[&str], degree: i32, cells: [usize; 3]) -> Result<Setup, Error> {
+    let ([radial, poloidal, toroidal], wedges) = (cells, if example == "stellarator" { 5 } else { 2 });
+    let mesh = format!(
+        "global_pic={{mesh='spline', spline_degree={degree}, radial_cells={radial}, poloidal_cells={poloidal}, \
+         toroidal_cells={toroidal}, wedges={wedges}, max_wavenumber=1e3, poisson_tolerance=1e-8, markers=10000000}}"
+    );
+    setup(example, &[&["physics={nonlinear=true, gyroaverage=false, rho_star=0.03}", &mesh], keys].concat())
+}
+
+/// The error allowed to splines with N cells to a wave. The best of them miss by the wave's nearest aliases, which is
+/// up to √2/(N − 1)^(degree + 1) along each of three axes.
+fn aliasing(degree: i32, cells_to_a_wave: f64) -> f64 {
+    3.0 * SQRT_2 / (cells_to_a_wave - 1.0).powi(degree + 1)
+}
+
 /// The orders in which a manufactured potential converges, from the first of these cells to twice as many.
 fn orders(runner: &Runner, name: &str, example: &str, keys: &[&str], cells: [usize; 3]) -> Result<Vec<Check>, Error> {
-    let (mut list, wedges) = (Vec::new(), if example == "stellarator" { 5 } else { 2 });
+    let mut list = Vec::new();
     for degree in [2, 3] {
-        let error = |[radial, poloidal, toroidal]: [usize; 3]| {
-            let mesh = format!(
-                "global_pic={{mesh='spline', spline_degree={degree}, radial_cells={radial}, poloidal_cells={poloidal}, \
-                 toroidal_cells={toroidal}, wedges={wedges}, max_wavenumber=1e3, poisson_tolerance=1e-8, markers=10000000}}"
-            );
-            let setup = setup(
-                example,
-                &[&["physics={nonlinear=true, gyroaverage=false, rho_star=0.03}", &mesh], keys].concat(),
-            )?;
+        let error = |cells: [usize; 3]| {
+            let setup = manufactured(example, keys, degree, cells)?;
             measure(runner, || checks::manufactured_error(&setup))
         };
         let ([coarse, fine], order) = ([error(cells)?, error(cells.map(|count| 2 * count))?], f64::from(degree + 1));
@@ -35,7 +45,8 @@ fn orders(runner: &Runner, name: &str, example: &str, keys: &[&str], cells: [usi
             Some(order),
             allowed,
         ));
-        list.push(Check::reported(format!("{name}, degree {degree}: error on the finer mesh"), Some(fine)));
+        let limit = aliasing(degree, 12.0);
+        list.push(Check::below(format!("{name}, degree {degree}: error on the finer mesh"), Some(fine), limit));
     }
     Ok(list)
 }
@@ -62,7 +73,7 @@ pub const SCHEME: Benchmark = Benchmark {
         let [energy, ..] = orbits(runner, &["physics.rho_star=0.003"], [0.1, 100.0])?;
         list.push(Check::below("change of energy in 100 transits of a stellarator", Some(energy), 1e-5));
         let [energy, ..] = orbits(runner, &["physics.rho_star=0.003", CYLINDRICAL], [0.1, 100.0])?;
-        list.push(Check::reported("the same in cylindrical coordinates", Some(energy)));
+        list.push(Check::below("the same in cylindrical coordinates", Some(energy), 1e-5));
         let small =
             "global_pic={radial_cells=13, poloidal_cells=37, toroidal_cells=25, markers=60011, max_wavenumber=0.5}";
         let electrons = "species.electron={response='kinetic', charge=-1, mass=0.05, density=1, temperature=1, \
@@ -81,7 +92,9 @@ pub const SCHEME: Benchmark = Benchmark {
             let (expected, mut list) = (checks::energy_after(&double, supported_levels()[0].1, 2)?, Vec::new());
             for (precision, setup, rounding) in [("f64", &double, f64::EPSILON), ("f32", &single, f32::EPSILON.into())]
             {
-                for (instructions, level) in supported_levels() {
+                for (instructions, level) in
+                    supported_levels().into_iter().filter(|level| !is_yardstick(precision, level.0))
+                {
                     let error = (checks::energy_after(setup, level, 2)? / expected - 1.0).abs();
                     list.push(Check::below(
                         format!("two steps with A∥, {precision} {instructions}"),
@@ -211,7 +224,8 @@ pub const EQUILIBRIA: Benchmark = Benchmark {
         let [_, early, late] = orbits(runner, &[&helical, "physics.rho_star=0.01"], [0.4, 1000.0])?;
         list.extend([
             Check::below("W7-X: change of energy in 100 transits", Some(energy), 1e-5),
-            Check::reported("W7-X: the same in cylindrical coordinates", Some(cylindrical)),
+            Check::below("W7-X: the same in cylindrical coordinates", Some(cylindrical), 1e-5),
+            // W7-X has no symmetry, so nothing bounds it.
             Check::reported("W7-X: change of the momentum, as a shift in r/a", Some(unbounded)),
             Check::below(
                 "quasi-helical: that of the helical momentum in 1000 transits, against a gyroradius",
@@ -230,7 +244,7 @@ pub const STELLARATOR: Benchmark = Benchmark {
     source: "the same run with twice the markers, and flux tubes on its reference surface",
     long: true,
     checks: |runner| {
-        let (geometry, mut list) = (in_file(runner, W7X, 0.25)?, Vec::new());
+        let (geometry, mut list, mut global) = (in_file(runner, W7X, 0.25)?, Vec::new(), Vec::new());
         for (size, markers) in [(50, 800_000), (100, 1_000_000)] {
             // The family of multiples of 5, up to ky = 0.68. Its modes beat, so both runs are fitted over the same times.
             let keys = |markers: u32| {
@@ -260,16 +274,52 @@ pub const STELLARATOR: Benchmark = Benchmark {
                     Some(0.05),
                 ));
             }
+            global.push((size, doubled.growth_rate));
+            // The beat sets it, and not any error.
             list.push(Check::reported(
                 format!("a/ρ = {size}: change of the growth rate over the run"),
                 doubled.growth_rate_error,
             ));
         }
-        let keys = [&*geometry, "solver=flux-tube", "geometry.poloidal_turns=3", "modes={ky=[0.23, 0.45, 0.68]}"];
-        for mode in runner.run("w7x-flux-tubes", "stellarator", &keys)?.modes {
-            list.push(Check::reported(format!("flux tube at ky = {}: growth rate", mode.ky), mode.growth_rate));
-            list.push(Check::reported(format!("flux tube at ky = {}: frequency", mode.ky), mode.frequency));
+        let (wavenumbers, mut fastest) = ([0.23, 0.45, 0.68], f64::NAN);
+        let modes = format!("modes={{ky={wavenumbers:?}}}");
+        let keys = [&*geometry, "solver=flux-tube", "geometry.poloidal_turns=3", &modes];
+        let tubes = runner.run("w7x-flux-tubes", "stellarator", &keys)?.modes;
+        for ky in wavenumbers {
+            let mode = tubes.iter().find(|mode| mode.ky == ky).cloned().unwrap_or_default();
+            list.push(Check::reported(format!("flux tube at ky = {ky}: growth rate"), mode.growth_rate));
+            list.push(Check::reported(format!("flux tube at ky = {ky}: frequency"), mode.frequency));
+            fastest = mode.growth_rate.map_or(fastest, |rate| rate.max(fastest));
+        }
+        // A global mode also spans weaker field lines and radii than this tube's, and more so in a smaller plasma.
+        let mut smaller = 0.0;
+        for (size, growth_rate) in global {
+            let allowed = [std::mem::replace(&mut smaller, growth_rate.unwrap_or(f64::NAN)), fastest];
+            let name = format!("a/ρ = {size}: growth rate, below the fastest flux tube's");
+            list.push(Check::between(name, growth_rate, Some(fastest), allowed));
         }
         Ok(list)
     },
 };
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The benchmark's coarser mesh, fewer transits and fewer markers. Other tests compare the vector widths.
+    #[test]
+    fn twin_of_spline_scheme() {
+        let keys = ["global_pic.toroidal_modes=5", "geometry.safety_factor=1"];
+        let error = checks::manufactured_error(&manufactured("stellarator", &keys, 3, [8, 30, 30]).unwrap()).unwrap();
+        assert!(error < aliasing(3, 6.0), "{error}");
+        // The error of the energy builds up steadily, to 10⁻⁵ at most in 100 transits.
+        let [energy, ..] =
+            checks::orbit_errors(&setup("stellarator", &["physics.rho_star=0.003"]).unwrap(), 0.1, 2.0).unwrap();
+        assert!(energy < 1e-6, "{energy}");
+        let mesh =
+            "global_pic={markers=4000, radial_cells=8, poloidal_cells=48, toroidal_cells=20, wedges=5, filter_width=2}";
+        let linear = setup("stellarator", &["modes.toroidal=5", "physics.rho_star=0.03", mesh, "precision=f64"]);
+        let ratio = checks::work_ratio(&linear.unwrap(), 1e-6).unwrap();
+        assert!((ratio - 1.0).abs() < 1e-4, "{ratio}");
+    }
+}
