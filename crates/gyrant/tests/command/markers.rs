@@ -1,6 +1,10 @@
 //! Global PIC.
 
+#[path = "turbulence.rs"]
+mod turbulence;
+
 use crate::{Sandbox, number};
+use serde_json::Value;
 
 /// Strong turbulence in a plasma so small that a step takes a few milliseconds.
 pub const SMALL: [&str; 5] = [
@@ -20,6 +24,21 @@ const SMALL_MODE: [&str; 7] = [
     "--set",
     "global_pic.markers=30000",
 ];
+
+/// The summary of an example with these overrides, run on one thread.
+pub fn summary(example: &str, keys: &[&str]) -> Value {
+    let case: Vec<&str> = [example].into_iter().chain(keys.iter().flat_map(|&key| ["--set", key])).collect();
+    Sandbox::new().run(&case, "--threads 1").json()
+}
+
+pub fn mode(example: &str, keys: &[&str]) -> Value {
+    summary(example, keys)["modes"][0].clone()
+}
+
+#[track_caller]
+pub fn assert_near(found: &Value, expected: f64, tolerance: f64) {
+    assert!((number(found) / expected - 1.0).abs() < tolerance, "{found} is not within {tolerance} of {expected}");
+}
 
 #[test]
 fn every_deposition_gives_one_field_on_any_number_of_threads() {
@@ -91,6 +110,7 @@ fn settings_that_cannot_work_name_the_key_to_change() {
         ("global_pic.wedges=2", "divides every n"),
         ("global_pic.ring_points=5", "even"),
         ("global_pic.markers=1000000000000", "memory"),
+        ("global_pic={radial_cells=8192,poloidal_cells=65536,toroidal_cells=1000}", "limit of 2³²"),
         ("physics.rho_star=0.1", "gyroradii"),
         ("modes.toroidal=2.5", "whole"),
         ("geometry.radial_range=[0.2,0.3]", "geometry.radial_range"),
@@ -99,4 +119,69 @@ fn settings_that_cannot_work_name_the_key_to_change() {
     ] {
         Sandbox::new().run(&SMALL_MODE, &format!("--set {keys}")).expect(2, &[phrase]);
     }
+}
+
+/// Half a radial wave in a thin shell at ε = 0.18 and q = 1.4, as in the benchmark.
+pub const SHELL: [&str; 2] = ["geometry.radial_range=[0.1782, 0.1818]", "physics.rho_star=5.615e-5"];
+
+#[test]
+fn twin_of_global_zonal_flow() {
+    let mesh = "global_pic={markers=30000, radial_cells=8, poloidal_cells=32}";
+    let found = mode("global-zonal-flow", &[SHELL[0], SHELL[1], mesh]);
+    // The collisionless residual by quadrature, which noise scatters by 0.4/√N, or 2%; and GKV's GAM.
+    assert_near(&found["zonal_residual"], 0.109202, 0.1);
+    assert_near(&found["frequency"], 2.749, 0.03);
+}
+
+#[test]
+fn twin_of_global_zonal_residuals() {
+    let keys = [
+        "geometry.radius=0.1",
+        "geometry.radial_range=[0.099, 0.101]",
+        "physics.rho_star=2.325e-5",
+        "modes.kx=0.03727",
+        "global_pic={markers=30000, radial_cells=8, poloidal_cells=32, toroidal_cells=16, noise_control=0.05}",
+    ];
+    // By quadrature. If noise control did not spare the residual, 2% of it would be left at the end.
+    assert_near(&mode("global-zonal-flow", &keys)["zonal_residual"], 0.0828673, 0.1);
+}
+
+#[test]
+fn twin_of_gtc_cyclone() {
+    let mesh = "global_pic={markers=16000, radial_cells=40, filter_width=3, ring_points=4}";
+    let found = mode("gtc-cyclone", &["modes.toroidal=10", mesh, "time.end=36"]);
+    // GTC in Rewoldt et al., Comput. Phys. Commun. 177, 775 (2007), with the benchmark's tolerances.
+    assert_near(&found["growth_rate"], 0.197, 0.15);
+    assert_near(&found["frequency"], 0.458, 0.1);
+}
+
+/// At a/ρ = 720 a mode grows at the local rate for longer than this run, before the profiles have tilted it.
+#[test]
+fn twin_of_local_limit() {
+    let plasma = ["physics.rho_star=0.0005", "modes.toroidal=80"];
+    let mesh = "global_pic={markers=12000, radial_cells=56, filter_width=3, ring_points=4}";
+    let local = mode("global-cyclone", &[&plasma[..], &["solver=flux-tube"]].concat());
+    let global =
+        mode("global-cyclone", &[&plasma[..], &["geometry.radial_range=[0.16, 0.2]", mesh, "time.end=20"]].concat());
+    // The benchmark's 8% and 4%, and 4% more for so few rings and markers.
+    assert_near(&global["growth_rate"], number(&local["growth_rate"]), 0.12);
+    assert_near(&global["frequency"], number(&local["frequency"]), 0.08);
+}
+
+/// It ends soon after the first burst, before chaos has amplified the rounding of `f64`. That of `f32` shows by then.
+#[test]
+fn twin_of_global_turbulence() {
+    let diffusivity = |zonal_flows: bool| {
+        let mesh = format!(
+            "global_pic={{markers=12000, wedges=4, max_wavenumber=0.5, filter_width=2, initial_amplitude=3, \
+             zonal_flows={zonal_flows}}}"
+        );
+        let found = summary("global-turbulence", &["physics.rho_star=0.008", "precision=f64", &mesh, "time.end=44"]);
+        found["fluxes"]["ion"]["heat_diffusivity"]["mean"].clone()
+    };
+    let (with, without) = (diffusivity(true), diffusivity(false));
+    // Zonal flows lower the transport. The benchmark's factor of 3 is diluted here by the linear growth that both share.
+    assert!(number(&without) > 1.5 * number(&with), "{without} against {with}");
+    // A stored regression value.
+    assert_near(&with, 0.6149, 0.02);
 }

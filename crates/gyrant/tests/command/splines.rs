@@ -1,5 +1,6 @@
 //! Global PIC on the spline mesh.
 
+use crate::markers::{assert_near, mode};
 use crate::{Sandbox, number};
 
 /// Three species and A∥ in a stellarator with its axis, so small that a step takes a tenth of a second.
@@ -61,7 +62,7 @@ fn orbits_in_cylindrical_and_in_flux_coordinates_give_one_field() {
 }
 
 #[test]
-fn a_pinch_has_its_exact_itg_mode() {
+fn twin_of_spline_pinch() {
     let keys = "--set solver=global-pic --set modes.poloidal=5 --set global_pic.markers=40000";
     let mode = &Sandbox::new().run(&["screw-pinch"], keys).json()["modes"][0];
     // The exact eigenvalue of the radial problem. So few markers scatter it by about 1%.
@@ -71,7 +72,7 @@ fn a_pinch_has_its_exact_itg_mode() {
 }
 
 #[test]
-fn an_alfven_wave_has_its_kinetic_frequency() {
+fn twin_of_shear_alfven_waves() {
     let keys = "--set species.electron.mass=1e-4 --set physics.rho_star=0.078294 \
                 --set global_pic={markers=30000,radial_cells=12}";
     let mode = &Sandbox::new().run(&["cylinder-alfven-wave"], keys).json()["modes"][0];
@@ -106,4 +107,83 @@ fn a_solve_that_does_not_converge_says_so() {
     Sandbox::new()
         .run(&["screw-pinch"], keys)
         .expect(1, &["quasineutrality did not converge", "global_pic.preconditioner"]);
+}
+
+#[test]
+fn twin_of_spline_tokamak() {
+    let on = |mesh: &str| {
+        let table = format!("global_pic={{markers=8000, filter_width=3, ring_points=4, {mesh}}}");
+        mode("global-cyclone", &["physics.rho_star=0.006", "modes.toroidal=7", &table, "time.end=24"])
+    };
+    let (aligned, splines) = (on("radial_cells=32"), on("mesh='spline', radial_cells=20, poloidal_cells=64"));
+    // Both load the same markers and so have the same noise, which leaves the benchmark's tolerance.
+    for key in ["growth_rate", "frequency"] {
+        assert_near(&splines[key], number(&aligned[key]), 0.05);
+    }
+    // A stored regression value, since a change to the plasma would move both alike.
+    assert_near(&splines["growth_rate"], 0.1899, 0.02);
+}
+
+/// The net weight runs away only in a long run, so this also holds the margin that prevents it.
+#[test]
+fn twin_of_stellarator_wall() {
+    let keys = [
+        "physics.rho_star=0.025",
+        "geometry.radial_range=[0.25, 0.9]",
+        "global_pic={markers=8000, wedges=5, radial_cells=16, spline_degree=2, max_wavenumber=0.5, filter_width=2, \
+         initial_amplitude=3, ring_points=4}",
+        "precision=f64",
+        "time.end=40",
+    ];
+    let results = gyrant::Case::load("stellarator-turbulence", &keys).unwrap().run().unwrap();
+    // Noise alone makes 1/√N, or 1%.
+    let made = results.number("/markers/particle_imbalance").unwrap();
+    assert!(made.abs() < 0.05, "{made}");
+    // The picture leaves out the zonal part, so it is blank within 2.5 gyroradii of the wall, give or take half a cell.
+    let pixels: Vec<f64> =
+        results.array("cross_section").unwrap().1.iter().copied().filter(|at| !at.is_nan()).collect();
+    let blank = pixels.iter().filter(|&&at| at == 0.0).count() as f64 / pixels.len() as f64;
+    let margin = (0.25_f64.powi(2) + blank * (0.9_f64.powi(2) - 0.25_f64.powi(2))).sqrt() - 0.25;
+    assert!((margin - 2.5 * 0.025).abs() < 0.5 * 0.65 / 16.0, "{margin}");
+    // A stored regression value, from before chaos has amplified the rounding of `f64`.
+    assert_near(&results.number("/fluxes/ion/heat/mean").into(), 0.2060, 0.02);
+}
+
+/// The thermal ions' noise goes as 1/ρ*², so ρ* is six times the benchmark's. Six times the charge gives the fast ions
+/// back their orbits and their drive, and the electrons' density follows.
+#[test]
+fn twin_of_toroidal_alfven_mode() {
+    let keys = [
+        "physics.rho_star=0.006462",
+        "species.fast.charge=6",
+        "species.electron.density=1.0225408",
+        "species.electron.density_gradient=0.0739163",
+        "geometry.radial_range=[0.2, 0.8]",
+        "global_pic={markers=12000, radial_cells=16, poloidal_cells=48, spline_degree=2, filter_width=1, ring_points=4, \
+         marker_shares={ion=1, electron=1, fast=1}}",
+        "time.end=60",
+    ];
+    let (found, per_second) = (mode("toroidal-alfven-mode", &keys), 3.095e5);
+    // It is in the continuum's gap, of (1 ± ε) v_A/2qR₀.
+    assert_near(&found["frequency"], 4.18e5 / per_second, 0.05);
+    // cuGMEC's rate, with the benchmark's 25% and the 20% by which it changes over so short a run.
+    assert_near(&found["growth_rate"], 2.57e4 / per_second, 0.45);
+    // A stored regression value.
+    assert_near(&found["growth_rate"], 0.0725, 0.02);
+}
+
+/// Heavy electrons allow a long step and few markers. They also move the mode, so a flux tube gives the reference.
+#[test]
+fn twin_of_global_ballooning_mode() {
+    let heavy = "species.electron.mass=0.02";
+    let grid = "flux_tube={parallel_points=12, velocity_points=24, magnetic_moment_points=6}";
+    let local = mode("global-ballooning-mode", &[heavy, "solver=flux-tube", "geometry.poloidal_turns=3", grid]);
+    let mesh = "global_pic={markers=16000, radial_cells=20, poloidal_cells=128, filter_width=2, ring_points=4}";
+    let global = mode("global-ballooning-mode", &[heavy, "geometry.radial_range=[0.13, 0.23]", mesh, "time.end=8"]);
+    // At a/ρ = 180 the profiles lower a growth rate by up to a fifth, which is also the benchmark's tolerance.
+    for key in ["growth_rate", "frequency"] {
+        assert_near(&global[key], number(&local[key]), 0.2);
+    }
+    // A stored regression value, since a change to the plasma would move both alike.
+    assert_near(&global["growth_rate"], 1.399, 0.02);
 }
