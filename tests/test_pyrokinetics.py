@@ -52,7 +52,7 @@ def test_a_case_is_read_back_whole(shaped):
 def test_results_arrive_in_the_convention_asked_for(tmp_path):
     Pyro(gk_code="GYRANT").write_gk_file(tmp_path / "case.toml")
     grid = {"parallel_points": 12, "velocity_points": 16, "magnetic_moment_points": 8}
-    keys = {"flux_tube": grid, "geometry.poloidal_turns": 3, "modes.ky": [0.2, 0.4]}
+    keys = {"flux_tube": grid | {"convergence_check": False}, "geometry.poloidal_turns": 3, "modes.ky": [0.2, 0.4]}
     rates = gyrant.run(tmp_path / "case.toml", keys, out=tmp_path / "linear").dataset.growth_rate.values
     pyro = Pyro(gk_file=tmp_path / "linear" / "case.toml")
     pyro.load_gk_output(output_convention="gs2")

@@ -146,7 +146,7 @@ class Input(GKInput, FileReader, file_type="GYRANT", reads=GKInput):
         numerics = Numerics(
             **modes,
             ntheta=tube["parallel_points"],
-            nperiod=math.ceil((case["geometry"]["poloidal_turns"] + 1) / 2),
+            nperiod=math.ceil((case["geometry"].get("poloidal_turns", 3) + 1) / 2),
             beta=physics.get("beta", 0.0),
             apar=physics.get("beta", 0) > 0,
             bpar=physics.get("parallel_magnetic_field", False),

@@ -25,11 +25,6 @@ pub(crate) fn alone(model: &Model) -> Ranks {
     Ranks::new(model, &Communicator::single(), 1, None)
 }
 
-/// The larger of two errors. Unlike `f64::max`, it keeps one that is not a number.
-pub(crate) fn worse(first: f64, second: f64) -> f64 {
-    if first.is_nan() || first > second { first } else { second }
-}
-
 /// Those of the main ion.
 pub(crate) fn markers<T: Real, M>(engine: &Engine<T, M>) -> impl Iterator<Item = Marker> {
     engine.tiles[0].iter().flat_map(|tile| {

@@ -37,6 +37,9 @@ pub const CHANGES: &[Change] = &[
     (1, "semi_lagrangian.radial_points", Computed),
     (1, "semi_lagrangian.max_velocity", Computed),
     (1, "semi_lagrangian.velocity_points", Computed),
+    (1, "processes.coulomb", Was("false")),
+    (1, "discharge.refine_particles", Was("false")),
+    (1, "discharge.neutrality_tolerance", Was("0.0")),
 ];
 
 pub fn edition(stored: &Value) -> u64 {

@@ -11,11 +11,11 @@ use crate::settings::Setup;
 use crate::sources;
 use device::{Device, Results};
 use fearless_simd::dispatch;
-use numerics::statistics::worse;
 use numerics::buffer::Buffer;
 use numerics::random::uniform;
 use numerics::simd::Level;
 use numerics::simd::Real;
+use numerics::statistics::worse;
 use parallel::{Communicator, PerThread};
 use run::Precision;
 use std::f64::consts::TAU;
@@ -85,10 +85,7 @@ pub fn collision_errors(setup: &Setup, time: f64) -> io::Result<[f64; 2]> {
     let before = moments(model, &engine.state, ring);
     engine.collide(time);
     let after = moments(model, &engine.state, ring);
-    Ok([
-        (0..3).map(|n| (after[n] - before[n]).abs()).fold(0.0, worse) / before[4].sqrt(),
-        1.0 - after[4] / before[4],
-    ])
+    Ok([(0..3).map(|n| (after[n] - before[n]).abs()).fold(0.0, worse) / before[4].sqrt(), 1.0 - after[4] / before[4]])
 }
 
 /// Starts from the canonical Maxwellian and then from the local one, both as departures from the local one, and advects with

@@ -4,8 +4,8 @@ use super::model;
 use crate::grid::{Point, Wavenumbers, root_boltzmann};
 use crate::settings::Setup;
 use crate::tube::{Model, Pencil};
-use numerics::{Complex, random};
 use numerics::statistics::worse;
+use numerics::{Complex, random};
 use std::io;
 
 /// The drift-kinetic limit, which also has no fields.

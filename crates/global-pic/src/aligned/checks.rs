@@ -1,7 +1,7 @@
 //! Measurements of the field-aligned scheme, for `gyrant verify`.
 
 use super::{FieldAligned, Mesh};
-use crate::checks::{Marker, alone, markers, path, worse};
+use crate::checks::{Marker, alone, markers, path};
 use crate::engine::{Engine, Population};
 use crate::markers::{MOMENT, POLOIDAL, RADIUS, TOROIDAL, VELOCITY, WEIGHT};
 use crate::model::Model;
@@ -9,6 +9,7 @@ use crate::settings::Setup;
 use numerics::Complex;
 use numerics::quadrature::gauss_legendre;
 use numerics::simd::{Level, Real};
+use numerics::statistics::worse;
 use run::Precision;
 use std::f64::consts::{PI, TAU};
 use std::io;

@@ -1,7 +1,7 @@
 //! Measurements of the spline scheme, for `gyrant verify`.
 
 use super::{Mesh, Splines};
-use crate::checks::{Marker, alone, path, worse};
+use crate::checks::{Marker, alone, path};
 use crate::engine::Engine;
 use crate::markers::{BLOCK, MOMENT, POLOIDAL, RADIUS, TOROIDAL, VELOCITY};
 use crate::model::Model;
@@ -9,6 +9,7 @@ use crate::scheme::Scheme;
 use crate::settings::Setup;
 use numerics::Complex;
 use numerics::quadrature::gauss_legendre;
+use numerics::statistics::worse;
 use plasma::shape::{DIRECTION, FIELD, FLUX, STRETCH, Shape, TILT, jacobian};
 use rayon::prelude::*;
 use std::f64::consts::{PI, TAU};

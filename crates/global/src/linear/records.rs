@@ -30,7 +30,9 @@ fn records(plasma: &Plasma, answers: &[&Answer]) -> Records {
             "change of the frequency from the second quarter of the run to its later half",
             |mode| mode.frequency_error,
         ),
-        ("growth_rate_bound", RATE, "growth rate above which a mode would have been found", |mode| mode.growth_rate_bound),
+        ("growth_rate_bound", RATE, "growth rate above which a mode would have been found", |mode| {
+            mode.growth_rate_bound
+        }),
         ("zonal_residual", "1", "part of a zonal flow that outlives the geodesic acoustic mode", |mode| {
             mode.zonal_residual
         }),

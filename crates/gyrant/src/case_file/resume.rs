@@ -25,7 +25,7 @@ pub enum Effect {
     End,
 }
 
-const FREE_ON_RESUME: [(&str, Effect); 25] = [
+const FREE_ON_RESUME: [(&str, Effect); 26] = [
     ("geometry.file", Effect::None),
     ("gas.electron_cross_sections", Effect::None),
     ("gas.ion_cross_sections", Effect::None),
@@ -47,6 +47,7 @@ const FREE_ON_RESUME: [(&str, Effect); 25] = [
     ("semi_lagrangian.tolerance", Effect::End),
     ("discharge.averaged_cycles", Effect::End),
     ("discharge.balance", Effect::None),
+    ("discharge.density_tolerance", Effect::End),
     ("discharge.max_density", Effect::End),
     ("discharge.max_particles", Effect::End),
     ("discharge.tolerance", Effect::End),

@@ -12,6 +12,7 @@ mod physics;
 mod splines;
 mod stored;
 mod studies;
+mod turbulence;
 mod warnings;
 
 use serde_json::Value;

@@ -1,8 +1,5 @@
 //! Global PIC.
 
-#[path = "turbulence.rs"]
-mod turbulence;
-
 use crate::{Sandbox, number};
 use serde_json::Value;
 
@@ -98,6 +95,8 @@ fn a_mode_keeps_its_energy_balance_and_scales_with_the_ion() {
 fn a_plasma_below_the_threshold_is_stable() {
     let summary = Sandbox::new().run(&SMALL_MODE, "--set species.ion.temperature_gradient=1 --set time.end=100").json();
     assert_eq!(summary["modes"][0]["status"], "stable");
+    // It rules out the mode that this plasma has above the threshold, which grows at about 0.15.
+    assert!((0.0..0.1).contains(&number(&summary["modes"][0]["growth_rate_bound"])), "{summary}");
 }
 
 #[test]

@@ -90,8 +90,15 @@ fn the_first_releases_runs_go_on_with_the_scheme_that_they_began_with() {
             // In two parts, since the second starts from this version's checkpoint.
             resume(steps + 1).expect(0, &["resuming"]);
             let resumed = resume(2 * steps).expect(0, &["resuming"]).json();
+            // The full-f torus goes on with its walls corrected, and says so. Two of its ten rings are walls.
+            let migrated = resumed["warnings"].to_string().contains("false ion current");
+            assert_eq!(migrated, name == "full-f", "{resumed}");
             // Rounding differs with the vector width, and the markers' field is found by iteration.
-            assert!((number(&resumed["field_energy"]) / energy - 1.0).abs() < 1e-6, "{name} from {case}: {resumed}");
+            let tolerance = if migrated { 0.2 } else { 1e-6 };
+            assert!(
+                (number(&resumed["field_energy"]) / energy - 1.0).abs() < tolerance,
+                "{name} from {case}: {resumed}"
+            );
         }
     }
 }

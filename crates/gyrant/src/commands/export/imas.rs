@@ -82,7 +82,7 @@ impl Units<'_> {
             "initial_value_run": u8::from(stepped),
             "code": { "output_flag": if mode.status == ModeStatus::Unconverged { -1 } else { 0 } },
         });
-        let Some((theta, fields)) = stored.eigenfunction(index).filter(|_| mode.status == ModeStatus::Converged) else {
+        let Some((theta, fields)) = stored.eigenfunction(index).filter(|_| !mode.weights.is_empty()) else {
             return eigenmode;
         };
         let scales = [1.0 / (self.electron.temperature * self.speed), 1.0 / self.speed.powi(2), 1.0 / self.speed]

@@ -3,8 +3,8 @@
 use super::Stored;
 use crate::case_file::Case;
 use crate::error::Error;
+use run::stored_case;
 use serde_json::Value;
-use std::io::{BufReader, Read};
 use std::path::Path;
 
 /// The tables from which an export takes anything but numerical settings.
@@ -17,20 +17,6 @@ fn written_case(stored: &Stored) -> Value {
 /// The override that keeps a profile file from being read.
 pub fn without_profiles(stored: &Stored) -> Option<String> {
     written_case(stored).get("profiles").map(|_| "profiles={}".into())
-}
-
-/// The case in the header of the newest checkpoint, which follows 12 bytes and its own length.
-fn stored_case(folder: &Path) -> Option<Value> {
-    let mut paths: Vec<_> =
-        std::fs::read_dir(folder.join("checkpoint")).ok()?.flatten().map(|own| own.path()).collect();
-    paths.retain(|path| path.is_file() && path.extension().is_some_and(|end| end == "bin"));
-    paths.sort();
-    paths.iter().rev().find_map(|path| {
-        let (mut file, mut start) = (BufReader::new(std::fs::File::open(path).ok()?), [0; 20]);
-        file.read_exact(&mut start).ok()?;
-        let length = u64::from_le_bytes(*start.last_chunk()?);
-        serde_json::from_reader::<_, Value>(file.take(length)).ok()?.get("case").cloned()
-    })
 }
 
 /// Refuses a case or an equilibrium that has changed since the run. It returns a warning if it cannot be sure.

@@ -17,7 +17,7 @@ fn parts(summary: &Summary) -> Result<(&Discharge, &Profiles), Error> {
 }
 
 fn over_walls(summary: &Summary, value: impl Fn(&Wall) -> f64) -> Option<f64> {
-    Some(0.5 * summary.walls.values().map(value).sum::<f64>())
+    (summary.walls.len() == 2).then(|| 0.5 * summary.walls.values().map(value).sum::<f64>())
 }
 
 /// Over the five nodes in the middle.
@@ -193,7 +193,7 @@ pub const GLOW: Benchmark = Benchmark {
         let peak = |values: &[f64]| values.iter().copied().fold(0.0, f64::max);
         // From the particles that the cathode took and gave, not from the circuit's own equation.
         let current = CHARGE * (cathode.flux["electron"].mean - cathode.flux["ion"].mean - cathode.emitted_flux.mean);
-        let imbalance = discharge.species.values().fold(0.0, |most, own| own.imbalance.abs().max(most));
+        let imbalance = discharge.species.values().map(|own| own.imbalance.abs()).reduce(numerics::statistics::worse);
         Ok(vec![
             Check::near("voltage, against the load line", Some(voltage), -400.0 - 3e5 * 1e-3 * current, Some(0.01)),
             Check::between(
@@ -210,7 +210,7 @@ pub const GLOW: Benchmark = Benchmark {
                 [3.0, 1e3],
             ),
             Check::below("spread of the current", Some(discharge.current_spread), 0.02),
-            Check::below("imbalance of the particles", Some(imbalance), 0.02),
+            Check::below("imbalance of the particles", imbalance, 0.02),
             Check::below("error of the power balance", Some(discharge.power.residual.abs()), 0.02),
         ])
     },

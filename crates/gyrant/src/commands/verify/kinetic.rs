@@ -172,7 +172,8 @@ pub const NO_GRADIENTS: Benchmark = Benchmark {
             ];
             let summary =
                 runner.run(&format!("flat-{}", checks.len()), EXAMPLE, &[flat.as_flattened(), &keys].concat())?;
-            let growing = super::linear::modes(&summary, 3)?.iter().filter(|mode| mode.status != ModeStatus::Stable).count();
+            let growing =
+                super::linear::modes(&summary, 3)?.iter().filter(|mode| mode.status != ModeStatus::Stable).count();
             checks.push(Check::below(format!("modes that are not stable, {physics}"), Some(growing as f64), 0.0));
         }
         Ok(checks)

@@ -19,13 +19,19 @@ pub fn modes(summary: &Summary, count: usize) -> Result<&[Mode], Error> {
 pub fn spectrum(runner: &Runner, label: &str, example: &str, keys: &[&str], rows: &[Row]) -> Result<Vec<Check>, Error> {
     let wavenumbers = format!("modes.ky={:?}", rows.iter().map(|row| row.0).collect::<Vec<_>>());
     let summary = runner.run(label, example, &[keys, &[&wavenumbers]].concat())?;
-    let checks = modes(&summary, rows.len())?.iter().zip(rows).flat_map(|(mode, &(ky, growth_rate, frequency, tolerance))| {
-        let trusted = |value: Option<f64>| value.filter(|_| mode.status == ModeStatus::Converged || mode.unchecked);
-        [
-            Check::near(format!("{label} ky = {ky} growth rate"), trusted(mode.growth_rate), growth_rate, tolerance),
-            Check::near(format!("{label} ky = {ky} frequency"), trusted(mode.frequency), frequency, tolerance),
-        ]
-    });
+    let checks =
+        modes(&summary, rows.len())?.iter().zip(rows).flat_map(|(mode, &(ky, growth_rate, frequency, tolerance))| {
+            let trusted = |value: Option<f64>| value.filter(|_| mode.status == ModeStatus::Converged || mode.unchecked);
+            [
+                Check::near(
+                    format!("{label} ky = {ky} growth rate"),
+                    trusted(mode.growth_rate),
+                    growth_rate,
+                    tolerance,
+                ),
+                Check::near(format!("{label} ky = {ky} frequency"), trusted(mode.frequency), frequency, tolerance),
+            ]
+        });
     Ok(checks.collect())
 }
 

@@ -283,7 +283,7 @@ pub const STELLARATOR: Benchmark = Benchmark {
         }
         let (wavenumbers, mut fastest) = ([0.23, 0.45, 0.68], f64::NAN);
         let modes = format!("modes={{ky={wavenumbers:?}}}");
-        let keys = [&*geometry, "solver=flux-tube", "geometry.poloidal_turns=3", &modes];
+        let keys = [&*geometry, "solver=flux-tube", "geometry.poloidal_turns=3", super::linear::AS_GIVEN, &modes];
         let tubes = runner.run("w7x-flux-tubes", "stellarator", &keys)?.modes;
         for ky in wavenumbers {
             let mode = tubes.iter().find(|mode| mode.ky == ky).cloned().unwrap_or_default();
