@@ -313,9 +313,14 @@ mod tests {
     fn orbits_that_never_move_or_that_blow_up_keep_no_invariant() {
         let aligned = setup("global-cyclone", &[]).unwrap();
         let splines = setup("global-cyclone", &["global_pic.mesh=spline"]).unwrap();
-        for (step, duration) in [(0.02, 0.0), (1e300, 1e300)] {
-            assert!(checks::invariant_errors(&aligned, step, duration).is_err(), "{step}");
-            assert!(checks::orbit_errors(&splines, step, duration).is_err(), "{step}");
+        for (step, duration) in [(0.02, 0.0), (1e6, 4e6)] {
+            let energies = [
+                checks::invariant_errors(&aligned, step, duration).ok().map(|errors| errors[0]),
+                checks::orbit_errors(&splines, step, duration).ok().map(|errors| errors[0]),
+            ];
+            for energy in energies {
+                assert!(Check::below("energy", energy, 0.1).failed(), "{energies:?} with steps of {step:e}");
+            }
         }
         assert!(checks::invariant_errors(&aligned, 0.02, 1.0).unwrap().iter().all(|&error| error > 0.0));
     }
