@@ -57,7 +57,7 @@ fn assert_near(found: &Value, expected: f64, tolerance: f64) {
 fn twin_of_screw_pinch_gyroradius() {
     let grid =
         "semi_lagrangian={radial_points=32, toroidal_points=8, wedges=1, velocity_points=24, magnetic_moment_points=6}";
-    let physics = "physics={gyroaverage='ring', polarisation='long-wavelength'}";
+    let physics = "physics={rho_star=1, gyroaverage='ring', polarisation='long-wavelength'}";
     let mode = mode_of("screw-pinch", &["modes.poloidal=5", physics, grid, "time={step=16, steps=130}"]);
     // From Chebyshev collocation. This grid has half the points along each axis; Padé's average would give +22% and −21%.
     assert_near(&mode["growth_rate"], 4.008174e-3, 0.06);
@@ -103,7 +103,7 @@ fn twin_of_neoclassical() {
     let example = sandbox.gyrant(&["examples", "neoclassical"]).expect(0, &[]).out;
     sandbox.write("case.toml", example.lines().filter(|line| !line.contains("_width")).collect::<Vec<_>>().join("\n"));
     let grid = "semi_lagrangian={toroidal_points=1, radial_points=16, buffer_width=0.25, velocity_points=32, \
-                magnetic_moment_points=6}";
+                max_velocity=7.4, magnetic_moment_points=6}";
     let keys = "--set species.ion.collision_frequency=1.025 --set time.end=50 --set physics.gyroaverage=false";
     let summary = sandbox.run(&["case.toml", "--set", grid], keys).json();
     let ion = &summary["fluxes"]["ion"];

@@ -123,11 +123,15 @@ impl SemiLagrangianTable {
         let tail = if pinch { 5.0 } else { 4.3 };
         // The mirror force carries the tail off the grid, and with it a nonlinear run's energy. That matters most beside
         // the small flux of an axisymmetric one.
-        let along = match planes {
+        let wanted: f64 = match planes {
             1 if plasma.nonlinear && !pinch => 6.0,
             _ if plasma.nonlinear => 5.0,
             _ => tail,
         };
+        // Points that the case gives are not spread more thinly for that.
+        let usual_spacing = speed * if pinch { 0.2 } else { 0.32 };
+        let reach = |points: usize| 0.5 * points as f64 * usual_spacing / hottest(plasma, 1);
+        let along = self.velocity_points.map_or(wanted, reach).clamp(tail, wanted);
         let largest = speed
             * KEYS.number(
                 "max_velocity",
@@ -140,7 +144,7 @@ impl SemiLagrangianTable {
         let finest = echoing
             .filter_map(|start| parallel_wavenumber(plasma, start))
             .map(|wavenumber| TAU / (1.05 * wavenumber * end));
-        let spacing = finest.fold(speed * if pinch { 0.2 } else { 0.32 }, f64::min);
+        let spacing = finest.fold(usual_spacing, f64::min);
         let velocities = KEYS.count(
             "velocity_points",
             &mut self.velocity_points,

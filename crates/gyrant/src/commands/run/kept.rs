@@ -76,7 +76,7 @@ impl Job<'_> {
         // A warning about a key that has since been changed is found again, if it still holds.
         let holds = |warning: &String| !differences.iter().any(|own| warning.contains(&format!("`{}`", own.key)));
         let carried = earlier.checkpoint.iter().flat_map(Checkpoint::warnings).filter(holds);
-        let warnings = carried.chain(case.warnings()).collect::<IndexSet<_>>().into_iter().collect();
+        let warnings = case.warnings().into_iter().chain(carried).collect::<IndexSet<_>>().into_iter().collect();
         store.keep(case.identity(), case.checkpoint_interval);
         Kept { job: self, case, path, store, warnings, differences }.run(existing, earlier)
     }
