@@ -13,6 +13,9 @@ from pyrokinetics import Pyro
 
 TEMPLATES = Path(pyrokinetics.__file__).parent / "templates"
 
+# The other code's answer is for the tube that its input gives.
+AS_GIVEN = "flux_tube.convergence_check=false"
+
 
 @pytest.fixture
 def imported(shared, tmp_path):
@@ -196,14 +199,14 @@ def test_gxs_itg_input_gives_its_stored_answer(run, shared, imported):
         for row in csv.DictReader((shared / "data/inputs/gx/expected.csv").open(encoding="utf-8"))
         if row["input"] == name
     }
-    for mode in run(imported(f"inputs/gx/{name}"), "modes.ky=[0.2, 0.3, 0.4]", "flux_tube.convergence_check=false")["modes"]:
+    for mode in run(imported(f"inputs/gx/{name}"), "modes.ky=[0.2, 0.3, 0.4]", AS_GIVEN)["modes"]:
         expected = [float(rows[mode["ky"]][key]) for key in ("gamma", "omega")]
         assert [mode["growth_rate"], mode["frequency"]] == pytest.approx(expected, rel=0.03)
 
 
 def test_gkvs_itg_input_gives_its_answer(run, reference, imported):
     (row,) = [row for row in reference("flux-tube/gkv_cyclone_salpha.csv") if row["ky"] == "0.3"]
-    (mode,) = run(imported("inputs/gkv/gkvp_namelist_ITGae-lin"), "modes.ky=0.3", "flux_tube.convergence_check=false")["modes"]
+    (mode,) = run(imported("inputs/gkv/gkvp_namelist_ITGae-lin"), "modes.ky=0.3", AS_GIVEN)["modes"]
     assert [mode["growth_rate"], -mode["frequency"]] == pytest.approx(
         [float(row["gamma_gkv"]), float(row["omega_gkv"])], rel=0.03
     )
