@@ -2,8 +2,9 @@
 #![allow(unsafe_code)]
 
 use crate::particles::{Grid, Particles, Velocities};
-use fearless_simd::{dispatch, f32x16, f64x8, i32x16, prelude::*, u32x16};
+use fearless_simd::{f32x16, f64x8, i32x16, prelude::*, u32x16};
 use fearless_simd_macros::simd;
+use numerics::dispatch;
 use numerics::simd::{Level, Real};
 
 const LANES: usize = 16;

@@ -5,7 +5,7 @@ use crate::domain::{Decomposition, KY, MOMENT, REACH, SPECIES, VELOCITY, Z};
 use crate::grid::{Resolution, Wavenumbers};
 use crate::linear::{INNER_STEPS, MOST_STEPS, Method, Target};
 use crate::settings::Common;
-use crate::tube::{BATCHES, STABILITY_RADIUS, field_count};
+use crate::tube::{BATCHES, PANEL, STABILITY_RADIUS, field_count};
 use numerics::fft;
 use numerics::simd::lanes;
 use parallel::placement::{Pattern, Traffic};
@@ -191,8 +191,11 @@ impl<'a> Size<'a> {
 
     /// The memory for one linear mode.
     pub fn mode_bytes(&self, method: Method) -> f64 {
-        let vectors = (MOST_STEPS + 10 + INNER_STEPS * usize::from(self.common.physics.collisions.is_some())) as f64;
-        let search = 16.0 * (self.unknowns() * (self.factors() + vectors) + 3.0 * self.field_unknowns().powi(2));
+        // With collisions a species has a coarse level of about three functions, and its slabs share a panel.
+        let (collides, species) = (f64::from(self.common.physics.collisions.is_some()), self.axes[SPECIES]);
+        let collisional = INNER_STEPS as f64 + self.factors() * 9.0 / self.axes[MOMENT] + 2.0 * PANEL as f64 / species;
+        let each = self.factors() + (MOST_STEPS + 10) as f64 + collides * collisional;
+        let search = 16.0 * (self.unknowns() * each + 3.0 * self.field_unknowns().powi(2));
         self.whole().bytes + if method == Method::Eigenvalue { search } else { 16.0 * self.unknowns() }
     }
 

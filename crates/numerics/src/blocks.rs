@@ -1,12 +1,13 @@
 //! Block tridiagonal systems from a stencil on a two-dimensional grid.
 //!
-//! The unknowns are *lines* of equal length, which may be coupled in any way within themselves, and point
+//! The unknowns are *lines* of equal length, which may be coupled in any way within a block of them, and point
 //! by point to nearby lines. Elimination does not pivot between blocks, which is sound if the matrix's
 //! Hermitian part is definite.
 
 use crate::Complex;
+use crate::dispatch;
 use bytemuck::{cast_slice, cast_slice_mut};
-use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd::{Level, Simd};
 use fearless_simd_macros::simd;
 use std::ops::Range;
 
@@ -52,8 +53,8 @@ pub struct BlockTridiagonal {
 }
 
 impl BlockTridiagonal {
-    /// Factorises the matrix. No link may reach beyond the next block. `own(line, add)` gives the entries
-    /// within a line, as `add(equation, unknown, value)`.
+    /// Factorises the matrix. No link may reach beyond the next block. `own(line, add)` gives the other
+    /// entries, as `add(equation, unknown, value)`. Those count from the line's first point, and may reach to its block's end.
     pub fn new(
         lines: usize,
         width: usize,

@@ -1,8 +1,9 @@
 //! What one core of this machine can do at best, for benchmarks to be judged against.
 
 use crate::buffer::Buffer;
+use crate::dispatch;
 use crate::simd::Vector;
-use fearless_simd::{dispatch, prelude::*};
+use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use std::hint::black_box;
 use std::time::Instant;

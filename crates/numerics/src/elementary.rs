@@ -75,7 +75,7 @@ pub fn exp<S: Simd, T: Real>(simd: S, x: Vector<S, T>) -> Vector<S, T> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use fearless_simd::dispatch;
+    use crate::dispatch;
 
     /// The largest errors of the sine, cosine and angle, and of the exponential.
     #[inline(always)]

@@ -22,6 +22,31 @@ macro_rules! inlined {
     };
 }
 
+/// Evaluates `$kernel`, compiled for the instruction set of `$level`, with `$simd` as that set's token. SSE4.2 has the
+/// vectors of SSE2, and shares its code: a kernel's copies are much of the time that a build takes.
+#[macro_export]
+macro_rules! dispatch {
+    (@with $token:expr, $simd:pat => $kernel:expr) => {{
+        let (token, $simd) = ($token, $token);
+        ::fearless_simd::Simd::vectorize(token, $crate::inlined!(|| $kernel))
+    }};
+    ($level:expr, $simd:pat => $kernel:expr) => {
+        match $level {
+            #[cfg(target_arch = "x86_64")]
+            $crate::simd::Level::Avx512(token) => $crate::dispatch!(@with token, $simd => $kernel),
+            #[cfg(target_arch = "x86_64")]
+            $crate::simd::Level::Avx2(token) => $crate::dispatch!(@with token, $simd => $kernel),
+            #[cfg(target_arch = "x86_64")]
+            level => {
+                let token = level.as_sse2().expect("every x86-64 has it");
+                $crate::dispatch!(@with token, $simd => $kernel)
+            }
+            #[cfg(not(target_arch = "x86_64"))]
+            level => ::fearless_simd::dispatch!(level, $simd => $kernel),
+        }
+    };
+}
+
 /// `f32` or `f64`.
 pub trait Real: SimdFloatElement + Neg<Output = Self> + bytemuck::Pod + Send + Sync {
     /// `"f32"` or `"f64"`.
@@ -79,7 +104,7 @@ pub fn lanes<T: Real>(level: Level) -> usize {
     fn count<S: Simd, T: Real>(_: S) -> usize {
         Vector::<S, T>::LEN
     }
-    fearless_simd::dispatch!(level, simd => count::<_, T>(simd))
+    crate::dispatch!(level, simd => count::<_, T>(simd))
 }
 
 /// Every level that this processor runs, with its name, narrowest first.

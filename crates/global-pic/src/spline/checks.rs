@@ -10,7 +10,7 @@ use crate::settings::Setup;
 use numerics::Complex;
 use numerics::quadrature::gauss_legendre;
 use numerics::statistics::worse;
-use plasma::shape::{DIRECTION, FIELD, FLUX, STRETCH, Shape, TILT, jacobian};
+use plasma::shape::{DIRECTION, FIELD, FLUX, Point, STRETCH, Shape, TILT, jacobian};
 use rayon::prelude::*;
 use std::f64::consts::{PI, TAU};
 use std::io;
@@ -35,18 +35,22 @@ fn charge(model: &Model, shape: &Shape, place: [f64; 3], mean: f64) -> f64 {
         let step = STEP * if axis == 0 { place[0] } else { 1.0 };
         (function(moved(place, axis, step)) - function(moved(place, axis, -step))) / (2.0 * step)
     };
+    // Only first derivatives of the shape enter, so its tangent serves.
+    let [here, along_r, along_theta, _] = shape.table.derivatives(place);
+    let near = |[radius, theta, _]: [f64; 3]| -> Point {
+        std::array::from_fn(|n| here[n] + (radius - place[0]) * along_r[n] + (theta - place[1]) * along_theta[n])
+    };
     let flux = |place @ [radius, ..]: [f64; 3], axis: usize| {
         let (at, [by_r, by_theta]) =
-            (shape.table.at(place), [0, 1].map(|axis| slope(&|place| manufactured(model, place), place, axis)));
+            (near(place), [0, 1].map(|axis| slope(&|place| manufactured(model, place), place, axis)));
         let (outward, span) =
             (at[STRETCH] * by_r + at[TILT] * by_theta / radius, (at[FLUX] * at[STRETCH] * radius).recip());
         let inertia = model.plasma.rho_star.powi(2) * model.plasma.weighted(radius, |species| species.mass);
         inertia * jacobian(radius, &at) / at[FIELD]
             * [at[STRETCH] * outward, at[TILT] / radius * outward + span * span * by_theta][axis]
     };
-    let screened = model.plasma.screening(place[0])[1]
-        * jacobian(place[0], &shape.table.at(place))
-        * (manufactured(model, place) - mean);
+    let screened =
+        model.plasma.screening(place[0])[1] * jacobian(place[0], &here) * (manufactured(model, place) - mean);
     screened - (0..2).map(|axis| slope(&|place| flux(place, axis), place, axis)).sum::<f64>()
 }
 

@@ -354,7 +354,7 @@ mod tests {
     /// What `reading` finds among nodes that all hold 1, where `placing` has put markers at this radius and angle.
     fn value(placing: &Lattice<f32>, reading: &Lattice<f32>, place: f32) -> f32 {
         let (mut cells, mut found) = (Cells::zeroed(), Found::zeroed());
-        fearless_simd::dispatch!(numerics::simd::level(), simd => {
+        numerics::dispatch!(numerics::simd::level(), simd => {
             placing.locate(simd, &[place; BLOCK], &[place; BLOCK], &mut cells);
             reading.interpolate::<_, true>(simd, &vec![[1.0; 4]; reading.count], &cells, &mut found);
         });

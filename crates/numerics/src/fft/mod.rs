@@ -284,7 +284,7 @@ mod tests {
             let mut line = vec![0.0; 2 * Vector::<S, f64>::LEN * plan.points - 1];
             plan.spread::<S, 6>(simd, &mut line, &|_, _| Pair::zero(simd));
         }
-        fearless_simd::dispatch!(crate::simd::level(), simd => spread(simd));
+        crate::dispatch!(crate::simd::level(), simd => spread(simd));
     }
 
     #[test]
@@ -293,8 +293,7 @@ mod tests {
             let draw = |n: usize| uniform(1, [n as u32, harmonics as u32, 0, 0]);
             let signal: Vec<Complex> =
                 (0..=2 * harmonics).map(draw).map(|u| Complex::new(u[0] - 0.5, u[1] - 0.5)).collect();
-            let found =
-                fearless_simd::dispatch!(crate::simd::level(), simd => squared(simd, &Plan::new(harmonics), &signal));
+            let found = crate::dispatch!(crate::simd::level(), simd => squared(simd, &Plan::new(harmonics), &signal));
             for (k, found) in found.iter().enumerate() {
                 let pairs = signal
                     .iter()

@@ -19,8 +19,8 @@ pub use offload::Collider;
 
 use crate::layout::{Layout, by_column};
 use crate::model::Model;
-use fearless_simd::dispatch;
 use landau::{COUNT, Matrix};
+use numerics::dispatch;
 use numerics::simd::Real;
 use parallel::PerThread;
 use rayon::prelude::*;

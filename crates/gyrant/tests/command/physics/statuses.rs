@@ -95,6 +95,19 @@ fn a_sawtooth_is_never_a_result_and_the_mode_beneath_it_is() {
 }
 
 #[test]
+fn strong_collisions_leave_the_eigenvalue_method_right_and_its_solves_few() {
+    let keys = "--set geometry.poloidal_turns=1 --set modes.ky=0.3 --set species.electron.mass=0.005 \
+        --set physics.collision_frequency=30 \
+        --set flux_tube={parallel_points=12,velocity_points=16,magnetic_moment_points=10,convergence_check=false}";
+    let direct = Sandbox::new().run(&["kinetic-electrons"], keys).json();
+    let stepped = mode(&["kinetic-electrons"], &format!("{keys} --set flux_tube.method=initial-value"));
+    // Time steps also split the collisions off, to first order.
+    assert_same_mode(&direct["modes"][0], &stepped, 1.0, 2.0 * SAME_GRID);
+    // A sweep over μ with no coarse level needs 3800 solves here, and stalls in a real plasma.
+    assert!(number(&direct["performance"]["steps"]) < 1500.0, "{direct}");
+}
+
+#[test]
 fn a_trace_of_fast_ions_does_not_hide_the_mode_of_the_bulk() {
     let plain = format!("{SMALL_GRID} --set flux_tube.method=eigenvalue");
     // Their diamagnetic frequency is a thousand times the mode's, but they have a millionth of the pressure.
