@@ -16,7 +16,7 @@ use indexmap::IndexMap;
 use numerics::statistics::average;
 use parallel::{Communicator, share};
 use rayon::prelude::*;
-use run::checkpoint::{Checkpoint, Snapshot};
+use run::checkpoint::{Array, Checkpoint, Snapshot};
 use run::records::Records;
 use run::summary::discharge::{Distribution, swarm_units};
 use run::summary::{Mean, Performance, Summary};
@@ -53,7 +53,8 @@ pub struct Model {
     pub estimate: Estimate,
 }
 
-#[derive(Clone, Copy, Deserialize, Serialize)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable, Deserialize, Serialize)]
+#[repr(C)]
 struct Electron {
     /// Across the field, it is measured from where the electron was at the start of the round before.
     position: [f64; 3],
@@ -79,6 +80,8 @@ struct Tally {
 
 #[derive(Clone, Default, Deserialize, Serialize)]
 struct State {
+    /// A checkpoint holds them as an array. Earlier ones list them here.
+    #[serde(default, skip_serializing)]
     electrons: Vec<Electron>,
     /// The next round's.
     duration: f64,
@@ -247,6 +250,13 @@ impl Swarm {
         if self.model.gap.is_some() { precision } else { precision.min(heating / RELAXATIONS).max(0.0) }
     }
 
+    fn arrays(&mut self) -> Vec<Array<'_>> {
+        let (count, width) = (self.state.electrons.len(), size_of::<Electron>() / size_of::<f64>());
+        let axes = [("electron", count, 0..count), ("coordinate", width, 0..width)];
+        let values: &mut [f64] = bytemuck::cast_slice_mut(&mut self.state.electrons);
+        vec![Array::new("electrons".into(), &axes, vec![values], width).shared_by(&self.all)]
+    }
+
     fn judge(&mut self) {
         let rounds = self.state.rounds.len();
         let settled = || rounds >= MOST_ROUNDS || rounds.is_multiple_of(16) && self.fraction() >= 1.0;
@@ -347,11 +357,15 @@ impl Simulation for Swarm {
     }
 
     fn snapshot(&mut self) -> Snapshot<'_> {
-        Snapshot { state: json!(self.state), arrays: Vec::new() }
+        Snapshot { state: json!(self.state), arrays: self.arrays() }
     }
 
-    fn restore(&mut self, state: &Value, _: &mut Checkpoint) -> std::io::Result<()> {
-        self.state = State::deserialize(state)?;
+    fn restore(&mut self, state: &Value, checkpoint: &mut Checkpoint) -> std::io::Result<()> {
+        let first = std::mem::replace(&mut self.state, State::deserialize(state)?);
+        if self.state.electrons.is_empty() {
+            self.state.electrons = first.electrons;
+            self.all.clone().agree(checkpoint.read(self.arrays()), std::io::Error::other)?;
+        }
         self.judge();
         Ok(())
     }
