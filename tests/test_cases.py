@@ -44,12 +44,15 @@ def test_single_precision_follows_double_on_the_speed_case(run, shared):
 @pytest.mark.parametrize(("ion_gradient", "beta", "ky"), [(6.92, 0.002, 0.3), (0, 0.002, 0.3), (6.92, 0.02, 0.2)])
 def test_the_error_bar_of_a_collisionless_mode_covers_the_orbit_solver(run, ion_gradient, beta, ky):
     keys = [f"species.ion.temperature_gradient={ion_gradient}", f"physics.beta={beta}", f"modes.ky={ky}"]
-    (mode,) = run("kinetic-electrons", *THREE_TURNS, *keys)["modes"]
+    summary = run("kinetic-electrons", *THREE_TURNS, *keys)
+    (mode,) = summary["modes"]
     species = [(1, 1, 2.22, ion_gradient), (-1, 5.44617e-4, 2.22, 6.92)]
     guess = complex(mode["frequency"], mode["growth_rate"])
     exact = orbits.eigenvalue(guess, orbits.s_alpha(1.4, 0.8, 0.18), species, beta, ky, 3, 6)
     assert_mode(mode, exact.imag, exact.real, 0.03)
     assert abs(mode["growth_rate"] - exact.imag) < mode["growth_rate_error"] < 0.05 * exact.imag
+    doubted = any("edge of the trapped electrons" in warning for warning in summary["warnings"])
+    assert doubted or abs(mode["growth_rate"] / exact.imag - 1) < 0.01
 
 
 def test_the_ballooning_case_matches_the_orbit_solver_and_gxs_frequency(run, shared, reference):

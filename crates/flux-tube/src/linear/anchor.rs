@@ -1,7 +1,7 @@
 //! What an optimiser's runs keep from one to the next: each wavenumber's discretisation, so that its growth rate is a
 //! smooth function of the plasma, and its last eigenmode.
 
-use super::answer::ORDER_DOUBT;
+use super::ladder::ORDER_DOUBT;
 use super::verdict::growth_scale;
 use super::{Method, Settings, Target};
 use crate::domain::Ranks;

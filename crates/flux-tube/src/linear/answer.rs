@@ -1,6 +1,7 @@
 //! What a linear run says of each mode: its figures, its status, and why if that is not an answer.
 
 use super::check::{self, Finding};
+use super::ladder::ORDER_DOUBT;
 use super::mode::{Mode, Stage};
 use super::solve::TIME_SHARE;
 use super::standard::Doubt;
@@ -13,8 +14,6 @@ use case::rounded;
 use run::summary::{self, Channels, Fluxes, ModeStatus};
 use serde::{Deserialize, Serialize};
 
-/// An extrapolation would go this much further were its order half a unit lower.
-pub const ORDER_DOUBT: f64 = 0.6;
 /// A tube that cannot be lengthened gets a warning if its ends hold this part of the peak |φ|.
 const OPEN_EDGE: f64 = 0.1;
 
@@ -166,9 +165,16 @@ pub fn answer(context: &Context, mode: &Mode, rank: usize) -> Answer {
     };
 
     let which = if settings.eigenmodes > 1 { format!("mode {}", rank + 1) } else { "the mode".into() };
-    let status =
-        if resolved && objection.is_none() && !is_unchecked { verdict.status } else { ModeStatus::Unconverged };
-    let why = shortfall(&verdict, record.method(context), resolved).map(String::from).or(objection);
+    let order_doubt = estimate.as_ref().and_then(|best| best.order_doubts.get(rank));
+    let extrapolation = order_doubt.filter(|&&doubt| doubt > settings.tolerance).map(|doubt| {
+        format!(
+            "the edge of the trapped electrons leaves it known to {:.1}%, which is in its error bar; a larger \
+             `flux_tube.tolerance` accepts that",
+            100.0 * doubt
+        )
+    });
+    let why = shortfall(&verdict, record.method(context), resolved).map(String::from).or(objection).or(extrapolation);
+    let status = if why.is_none() && !is_unchecked { verdict.status } else { ModeStatus::Unconverged };
     let said =
         why.map(|why| format!("is unconverged: {why}")).into_iter().chain(remarks(context, mode, &verdict, rank));
     let warnings = said.map(|words| format!("{which} with {} {words}", target.label()));

@@ -18,6 +18,10 @@ const MAX_TURNS: usize = 300;
 pub const LENGTH_SHARE: f64 = 0.4;
 /// The order at which results with a sharp edge converge. docs/flux-tube.md gives the evidence.
 const EDGE_ORDER: f64 = 1.5;
+/// An extrapolation would go this much further were its order half a unit lower.
+pub const ORDER_DOUBT: f64 = 0.6;
+/// Each level divides an extrapolation by about this.
+const EDGE_GAIN: f64 = 1.5;
 /// Grids that agree to this have found the same mode.
 pub const SAME_MODE: f64 = 0.3;
 
@@ -73,6 +77,8 @@ pub struct Estimate {
     pub verdicts: Vec<Verdict>,
     /// The next best answer, which it is checked against. Empty if there is none.
     pub earlier: Vec<Verdict>,
+    /// For each mode, the relative error that the order of its extrapolation may leave. Empty if there is none.
+    pub order_doubts: Vec<f64>,
     resolved: bool,
     /// Whether a faster mode was set aside that a finer grid may yet resolve.
     overshadowed: bool,
@@ -195,14 +201,62 @@ impl Ladder<'_> {
             let overshadowed = self.axes.contains(&Axis::ParallelPoints)
                 && trials[fine].unresolved.iter().any(Unresolved::may_be_true);
             let resolved = agree(&earlier, &verdicts, self.tolerance);
-            *best = Estimate { trial: fine, resolved, overshadowed, verdicts, earlier };
+            let doubt = |(own, beyond): (&Verdict, &Verdict)| match own.status {
+                ModeStatus::Converged => ORDER_DOUBT * own.distance(beyond),
+                _ => 0.0,
+            };
+            let order_doubts: Vec<f64> = own.iter().zip(&verdicts).map(doubt).collect();
+            // Finer grids are worth their time only if they can bring that doubt within the tolerance.
+            let finer = |level: i32| Resolution { poloidal_turns: turns, ..refined(self.first, self.axes, level) };
+            let levels_left = (level + 2..=MAX_LEVEL).take_while(|&level| (self.affordable)(finer(level))).count();
+            let within_reach = self.tolerance..=self.tolerance * EDGE_GAIN.powi(levels_left as i32);
+            let improvable = order_doubts.iter().any(|doubt| within_reach.contains(doubt));
+            *best = Estimate { trial: fine, resolved, overshadowed, order_doubts, verdicts, earlier };
             // Finer grids are no help to a mode that needs more time.
             let unsettled = level > 0
                 && [&coarse.verdicts, own].iter().all(|verdicts| verdicts[0].status == ModeStatus::Unconverged);
-            if (resolved || unsettled) && !overshadowed {
+            if (resolved && !improvable || unsettled) && !overshadowed {
                 break;
             }
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Refines a growth rate of 1 whose error is of first order, and is `error` on the first grid.
+    fn refine(error: f64, tolerance: f64) -> Estimate {
+        let first =
+            Resolution { poloidal_turns: 3, parallel_points: 12, velocity_points: 24, magnetic_moment_points: 12 };
+        let ladder = Ladder {
+            first,
+            axes: &Axis::ALL,
+            tolerance,
+            length_tolerance: tolerance,
+            negligible_edge: 1.0,
+            sharp_edge: true,
+            affordable: &|_| true,
+        };
+        let mut trials = Vec::new();
+        while let Some(resolution) = ladder.standing(&trials).next {
+            let spacing = (288.0 / (resolution.parallel_points * resolution.velocity_points) as f64).sqrt();
+            let (status, growth_rate) = (ModeStatus::Converged, Some(1.0 - error * spacing));
+            let verdicts = vec![Verdict { status, growth_rate, ..Verdict::default() }];
+            trials.push(Trial { resolution, verdicts, rates: Vec::new(), unresolved: Vec::new() });
+        }
+        ladder.standing(&trials).estimate.unwrap()
+    }
+
+    #[test]
+    fn the_doubt_in_an_extrapolation_covers_a_first_order_error() {
+        for (error, reachable) in [(0.06, true), (0.15, false)] {
+            let best = refine(error, 0.01);
+            let miss = 1.0 - best.verdicts[0].growth_rate.unwrap();
+            assert!(best.holds(0, 0.01) && miss < 1.05 * best.order_doubts[0], "{error}: {miss}");
+            assert_eq!([best.order_doubts[0] <= 0.01, miss <= 0.01], [reachable; 2], "{error}: {miss}");
+        }
     }
 }

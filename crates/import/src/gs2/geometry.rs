@@ -94,6 +94,12 @@ fn miller(input: &mut Input, draft: &mut Draft) -> Result<f64> {
         8 => input.or("beta_prime_input", 0.0)? * input.or("dp_mult", 1.0)?,
         // Its α is half of the usual one.
         5 => -2.0 * input.or("alpha_input alpmhd", 0.0)? / (safety_factor.powi(2) * major),
+        1 if local => {
+            let why = "GS2 then gives the curvature drift a pressure gradient of its own, dp/dψ = −1, whatever the \
+                       equilibrium's is; use `bishop` = 4";
+            input.lose("bishop", why);
+            0.0
+        }
         _ => {
             if local {
                 input.lose("bishop", "the shear and the pressure gradient must be given, with `bishop` = 4, 5, 8 or 9");
