@@ -1,30 +1,11 @@
 //! Sharing particles out: among a rank's groups, and among ranks.
 
 use crate::engine::Engine;
-use crate::group::Group;
-use crate::particles::{Grid, MOST_IN_A_GROUP, Particle};
-use crate::settings::keys::BalanceTable;
-use parallel::{Communicator, share};
+use crate::group::{Group, group_count};
+use crate::particles::Particle;
+use parallel::share;
 use run::summary::discharge::LoadBalance;
 use serde::{Deserialize, Serialize};
-use std::ops::Range;
-
-/// Groups follow the particles and not the threads, so that the threads change no result. Each has its own copy of the
-/// grid, which must be cheap beside its particles.
-pub fn group_count(particles: usize, grid: Grid) -> usize {
-    let worthwhile = (particles / (16 * grid.cells).max(8192)).clamp(1, 64);
-    (1 << worthwhile.ilog2()).max(particles.div_ceil(MOST_IN_A_GROUP))
-}
-
-/// This rank's part of a species at the start.
-pub fn first_share(table: &BalanceTable, count: usize, all: &Communicator) -> Range<usize> {
-    if all.ranks() == 1 {
-        return 0..count;
-    }
-    let first = (((1.0 + table.initial_imbalance) * count as f64 / all.ranks() as f64) as usize).min(count);
-    let rest = all.rank().checked_sub(1).map(|rank| share(count - first, all.ranks() - 1, rank));
-    rest.map_or(0..first, |rest| first + rest.start..first + rest.end)
-}
 
 /// The moves, as (from, to, count), that take this part of each surplus to where particles are lacking.
 fn moves(counts: &[usize], wanted: impl Fn(usize) -> usize, part: f64) -> Vec<(usize, usize, usize)> {

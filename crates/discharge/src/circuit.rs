@@ -1,6 +1,6 @@
 //! The source and what is in series with it. It drives the electrode at x = 0, and the other is grounded.
 
-use crate::constants::PERMITTIVITY;
+use gas::constants::PERMITTIVITY;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::f64::consts::TAU;

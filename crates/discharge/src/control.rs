@@ -1,9 +1,10 @@
 //! The conditions that a run must meet, and the step, grid and weight that follow from them.
 
-use crate::constants::{CHARGE, ELECTRON_MASS, PERMITTIVITY};
 use crate::diagnostics::census::Conditions;
 use crate::engine::Engine;
-use crate::model::{ELECTRON, Numerics};
+use crate::model::Numerics;
+use gas::ELECTRON;
+use gas::constants::{CHARGE, ELECTRON_MASS, PERMITTIVITY};
 use indexmap::IndexMap;
 use run::Failure;
 
@@ -13,10 +14,6 @@ pub const PHASES: u64 = 50;
 const DIRECT_CYCLE: u64 = 512;
 pub const MOST_CHOSEN_CELLS: usize = 4096;
 const MOST_ION_STEPS: f64 = 32.0;
-
-pub fn plasma_frequency(density: f64, mass: f64) -> f64 {
-    (density * CHARGE * CHARGE / (PERMITTIVITY * mass)).sqrt()
-}
 
 /// The largest ν_max Δt that keeps rates and transport within a few percent, or for exact collisions within 0.5%.
 fn collision_limit(engine: &Engine) -> f64 {

@@ -1,21 +1,24 @@
 //! The particles of one rank and the field of all, and a step of both.
 
 use crate::circuit::Circuit;
-use crate::collisions::coulomb;
-use crate::collisions::directions::thermal;
-use crate::constants::CHARGE;
+use crate::coulomb;
 use crate::dielectric::Dielectric;
 use crate::field;
-use crate::group::{Group, Step};
-use crate::model::{ELECTRON, Model, stream};
+use crate::group::{Group, Step, group_count};
+use crate::keys::BalanceTable;
+use crate::model::{Model, stream};
 use crate::particles::{Grid, Particle, Particles};
 use crate::push::Kick;
+use gas::ELECTRON;
+use gas::constants::CHARGE;
+use gas::directions::thermal;
 use numerics::simd::Level;
-use parallel::Communicator;
+use parallel::{Communicator, share};
 use rayon::prelude::*;
 use run::checkpoint::Array;
 use serde::{Deserialize, Serialize};
 use std::f64::consts::TAU;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -73,6 +76,16 @@ pub struct Engine {
     level: Level,
 }
 
+/// This rank's part of a species at the start.
+fn first_share(table: &BalanceTable, count: usize, all: &Communicator) -> Range<usize> {
+    if all.ranks() == 1 {
+        return 0..count;
+    }
+    let first = (((1.0 + table.initial_imbalance) * count as f64 / all.ranks() as f64) as usize).min(count);
+    let rest = all.rank().checked_sub(1).map(|rank| share(count - first, all.ranks() - 1, rank));
+    rest.map_or(0..first, |rest| first + rest.start..first + rest.end)
+}
+
 /// A stride near the golden section of `count` that visits every index.
 fn scattering_stride(count: usize) -> usize {
     fn divisor(a: usize, b: usize) -> usize {
@@ -126,15 +139,15 @@ impl Engine {
     /// Particles start evenly spaced, in a scattered order: neighbours in memory would wait for each other's deposits.
     fn load(&mut self) {
         let (model, grid) = (&*self.model, self.state.grid);
-        let own = |count: usize| crate::balance::first_share(&model.numerics.balance, count, &self.all);
+        let own = |count: usize| first_share(&model.numerics.balance, count, &self.all);
         let total = model.chemistry.species.iter().map(|species| own(model.first_count(species)).len()).sum();
-        self.groups = (0..crate::balance::group_count(total, grid)).map(|_| Group::new(model, grid)).collect();
+        self.groups = (0..group_count(total, grid)).map(|_| Group::new(model, grid)).collect();
         let groups = self.groups.len();
         self.groups.par_iter_mut().enumerate().for_each(|(place, group)| {
             for (number, species) in model.chemistry.species.iter().enumerate() {
                 let count = model.first_count(species);
                 let (stride, own) = (scattering_stride(count), own(count));
-                for index in parallel::share(own.len(), groups, place).map(|index| own.start + index) {
+                for index in share(own.len(), groups, place).map(|index| own.start + index) {
                     let slot = (index as u128 * stride as u128 % count as u128) as usize;
                     let (fraction, beam) =
                         ((slot as f64 + 0.5) / count as f64, if slot.is_multiple_of(2) { 1.0 } else { -1.0 });

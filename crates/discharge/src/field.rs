@@ -1,7 +1,7 @@
 //! Gauss's law. A field is held on *faces*: at the first wall, in the middle of each cell, and at the second wall.
 
-use crate::constants::PERMITTIVITY;
 use crate::particles::Grid;
+use gas::constants::{CHARGE, PERMITTIVITY};
 
 /// The potential of the first electrode if it were uncharged: ∫ ρ (L − x) dx/ε₀, from each node's charge per area.
 pub fn induced_potential(grid: Grid, charges: &[f64]) -> f64 {
@@ -55,4 +55,9 @@ pub fn potential(grid: Grid, faces: &[f64]) -> Vec<f64> {
 /// For each unit of area.
 pub fn energy(grid: Grid, faces: &[f64]) -> f64 {
     0.5 * PERMITTIVITY * grid.spacing() * faces[1..=grid.cells].iter().map(|field| field * field).sum::<f64>()
+}
+
+/// ω_p in rad/s, of particles with one charge.
+pub fn plasma_frequency(density: f64, mass: f64) -> f64 {
+    (density * CHARGE * CHARGE / (PERMITTIVITY * mass)).sqrt()
 }

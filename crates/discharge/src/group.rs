@@ -1,11 +1,11 @@
 //! A share of the particles of every species, which one thread takes through a step with no help.
 
-use crate::collisions::Collision;
-use crate::collisions::directions::{from_wall, isotropic};
-use crate::model::{ELECTRON, Model, Reaction};
-use crate::particles::{Grid, Particle, Particles, square};
+use crate::model::Model;
+use crate::particles::{Grid, MOST_IN_A_GROUP, Particle, Particles};
 use crate::push::Kick;
 use fastrand::Rng;
+use gas::directions::{from_wall, isotropic};
+use gas::{Collision, ELECTRON, Reaction, square};
 use numerics::simd::Level;
 
 /// What the diagnostics must hear of. Wall 0 is the driven one.
@@ -63,6 +63,13 @@ pub struct Group {
     newborn: Vec<(usize, Particle)>,
     leavers: Vec<usize>,
     sifted: Vec<(usize, f64)>,
+}
+
+/// Groups follow the particles and not the threads, so that the threads change no result. Each has its own copy of the
+/// grid, which must be cheap beside its particles.
+pub fn group_count(particles: usize, grid: Grid) -> usize {
+    let worthwhile = (particles / (16 * grid.cells).max(8192)).clamp(1, 64);
+    (1 << worthwhile.ilog2()).max(particles.div_ceil(MOST_IN_A_GROUP))
 }
 
 /// Picks each of `len` indices with this probability. They are evenly spaced from a random start, which needs no

@@ -3,27 +3,27 @@
 
 mod balance;
 mod circuit;
-mod collisions;
-mod constants;
 mod control;
-mod course;
+mod coulomb;
 mod diagnostics;
 mod dielectric;
 mod engine;
 mod field;
-mod gas;
 mod group;
+pub mod keys;
+mod launch;
 mod model;
+mod neutrality;
 mod particles;
-mod plan;
 mod push;
 mod refinement;
-mod settings;
+mod setup;
+mod simulation;
 mod swarm;
 
 pub use diagnostics::attached::{Diagnostic, Plasma, Reading};
-pub use model::Process;
-pub use settings::{Setup, keys};
+pub use gas::Process;
+pub use setup::Setup;
 
 /// The name of this solver in case files and summaries.
 pub const NAME: &str = "discharge";

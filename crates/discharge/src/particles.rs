@@ -88,11 +88,6 @@ pub struct Particle {
     pub velocity: [f64; 3],
 }
 
-#[inline(always)]
-pub fn square([x, y, z]: [f64; 3]) -> f64 {
-    x * x + y * y + z * z
-}
-
 /// Those along x lie apart, since the push needs no others.
 pub enum Velocities {
     Single(Vec<f32>, Vec<[f32; 2]>),

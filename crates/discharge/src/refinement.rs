@@ -9,7 +9,8 @@ use crate::diagnostics::census::Conditions;
 use crate::diagnostics::history::{Series, Totals, mean, plentiful};
 use crate::diagnostics::ratio;
 use crate::engine::Engine;
-use crate::model::{ELECTRON, Model};
+use crate::model::Model;
+use gas::ELECTRON;
 use run::records::Records;
 use run::summary::Mean;
 use serde::{Deserialize, Serialize};
@@ -18,6 +19,15 @@ pub const SPLIT: f64 = 4.0;
 /// With some tens of electrons in a Debye length the noise makes them Maxwellian, and the density holds still at a wrong
 /// value. A comparison counts only if its finer side has this many.
 const FEWEST_PER_DEBYE_LENGTH: f64 = 250.0;
+
+/// How often the particles are split before the density holds. Noise matters most to trapped electrons that nothing else
+/// heats: with no alternating field, or in a gas such as argon, with which slow electrons hardly collide.
+pub fn likely_splits(model: &Model) -> usize {
+    let (electron, collider) = (&model.chemistry.species[ELECTRON], &model.chemistry.colliders[ELECTRON]);
+    let [slow, fast] = [0.5, 10.0].map(|energy| collider.momentum_transfer(electron.square_speed(energy)));
+    let cold = model.electrodes.period().is_none() || slow < 0.03 * fast;
+    model.numerics.density_tolerance.map_or(0, |_| if cold { 4 } else { 2 })
+}
 
 /// A steady state with one number of particles.
 #[derive(Clone, Deserialize, Serialize)]

@@ -1,6 +1,6 @@
 //! GACODE's input.gacode: blocks that each follow a `# name | unit` line.
 
-use crate::profiles::{Curve, Heat, Ion, MAX_IONS, MAX_POINTS, Profiles, Shot};
+use crate::curves::{Curve, Heat, Ion, MAX_IONS, MAX_POINTS, Profiles, Shot};
 use crate::scanner::Scanner;
 use crate::{FormatError, excerpt};
 

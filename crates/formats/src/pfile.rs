@@ -1,6 +1,6 @@
 //! Osborne's pFile: blocks of ψ_N, a value and perhaps its derivative.
 
-use crate::profiles::{Curve, Heat, Ion, MAX_IONS, MAX_POINTS, Profiles};
+use crate::curves::{Curve, Heat, Ion, MAX_IONS, MAX_POINTS, Profiles};
 use crate::scanner::Scanner;
 use crate::{FormatError, excerpt};
 

@@ -1,101 +1,14 @@
-//! What a pFile and an input.gacode both hold.
+//! Files of radial profiles.
 
-use crate::{FormatError, Kind, gacode, pfile};
+pub use crate::curves::{Curve, Heat, Ion, MAX_IONS, MAX_POINTS, Profiles, Shot};
 
-pub const MAX_POINTS: usize = 100_000;
-pub const MAX_IONS: usize = 63;
+use crate::{FormatError, Kind, gacode, pfile, text};
 
-/// A function of the normalised poloidal flux, which rises through at least four points. A value that the writer
-/// lacked is NaN.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Curve {
-    pub flux: Vec<f64>,
-    pub values: Vec<f64>,
-}
-
-impl Curve {
-    pub(crate) fn new(line: usize, flux: Vec<f64>, values: Vec<f64>) -> Result<Self, FormatError> {
-        if flux.len() < 4 || !flux.is_sorted_by(|a, b| a < b) {
-            return Err(FormatError::at(line, "this block's radial grid must rise through at least four points"));
-        }
-        Ok(Self { flux, values })
-    }
-
-    /// The longest stretch with no value missing that holds `flux`, if that has four points.
-    pub fn around(&self, flux: f64) -> Option<Self> {
-        let points: Vec<(f64, f64)> = self.flux.iter().copied().zip(self.values.iter().copied()).collect();
-        let holds = |stretch: &&[(f64, f64)]| {
-            stretch.len() >= 4 && (stretch[0].0..=stretch[stretch.len() - 1].0).contains(&flux)
-        };
-        let (flux, values) = points.split(|point| !point.1.is_finite()).find(holds)?.iter().copied().unzip();
-        Some(Self { flux, values })
-    }
-
-    /// Writers fill what was not measured with zeros or NaN.
-    pub(crate) fn is_blank(&self) -> bool {
-        self.values.iter().all(|&value| value == 0.0 || value.is_nan())
-    }
-
-    pub(crate) fn times(&self, factor: f64) -> Self {
-        Self { flux: self.flux.clone(), values: self.values.iter().map(|value| factor * value).collect() }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Heat {
-    /// In keV.
-    Temperature(Curve),
-    /// In Pa.
-    Pressure(Curve),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Ion {
-    /// The charge, and the mass in half deuterons, if the file gives them.
-    pub charge_and_mass: Option<[f64; 2]>,
-    pub fast: bool,
-    /// In m⁻³. An impurity that has none makes up the missing charge.
-    pub density: Option<Curve>,
-    pub heat: Heat,
-}
-
-/// What an input.gacode knows of its equilibrium.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Shot {
-    /// A surface's half-width, in m.
-    pub radius: Curve,
-    pub rho_toroidal: Option<Curve>,
-    pub safety_factor: Option<Curve>,
-    /// In A.
-    pub current: Option<f64>,
-    /// R B_φ in the vacuum, in T m.
-    pub toroidal_field: Option<f64>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Profiles {
-    /// The electrons', in m⁻³ and keV.
-    pub density: Curve,
-    pub temperature: Curve,
-    /// Their mass in half deuterons, if the file gives it.
-    pub electron_mass: Option<f64>,
-    /// In the file's order, which in a pFile starts with the main ion.
-    pub ions: Vec<Ion>,
-    /// The block that gives the rotation, and that in rad/s along the plasma current. Few runs use it, so a fault in
-    /// it is left to them.
-    pub rotation: Option<(String, Result<Curve, FormatError>)>,
-    pub shot: Option<Shot>,
-    /// The blocks that none of these holds.
-    pub unused: Vec<String>,
-    /// What had to be inferred.
-    pub notes: Vec<String>,
-}
-
-/// Reads either kind.
+/// Reads a pFile or an input.gacode.
 pub fn parse(bytes: &[u8]) -> Result<Profiles, FormatError> {
     match Kind::of(bytes) {
-        Some(Kind::Pfile) => pfile::parse(&crate::text(bytes)),
-        Some(Kind::Gacode) => gacode::parse(&crate::text(bytes)),
+        Some(Kind::Pfile) => pfile::parse(&text(bytes)),
+        Some(Kind::Gacode) => gacode::parse(&text(bytes)),
         other => Err(FormatError::whole(format!(
             "it is neither a pFile nor an input.gacode{}",
             other.map(|kind| format!("; it looks like a {} file", kind.name())).unwrap_or_default()

@@ -6,9 +6,9 @@
 //! gds2 = |∇y|²,   gds21 = ŝ ∇x·∇y,   gds22 = ŝ² |∇x|²,   gbdrift = 2 (b × ∇B)·∇y/B²,   gbdrift0 = 2ŝ (b × ∇B)·∇x/B²
 //! ```
 
-use crate::Result;
 use crate::draft::Draft;
 use crate::input::Input;
+use formats::Result;
 use formats::namelist::number;
 use plasma::Metric;
 

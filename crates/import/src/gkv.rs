@@ -1,8 +1,8 @@
 //! GKV's namelist. Its units are Gyrant's, with the proton's mass, but for its β, which is half as large.
 
-use crate::Result;
 use crate::draft::{Draft, Grid, MAX_SPECIES, Particle, pressure_drop, spaced};
 use crate::input::Input;
+use formats::Result;
 use plasma::collision_rate;
 use plasma::profiles::KILOELECTRONVOLT;
 

@@ -2,11 +2,10 @@
 //!
 //! The reference length is R₀, and the reference mass and temperature are the ion's.
 
-use crate::Result;
 use crate::draft::{Draft, Particle};
 use crate::input::Input;
 use formats::namelist::{self, Entry};
-use formats::{FormatError, excerpt};
+use formats::{FormatError, Result, excerpt};
 
 /// The gyroradius in centimetres of a proton of 1 eV in 1 gauss, as GTC rounds it.
 const PROTON_GYRORADIUS: f64 = 102.0;

@@ -3,10 +3,15 @@
 //! A *name* is `key` in any group, or `group.key`; `group#2.key` is in the third group of that name. A group or a key
 //! may end in `*`. Lists of names are separated by blanks.
 
-use crate::Result;
 use formats::namelist::{self, Entry};
-use formats::{FormatError, excerpt};
+use formats::{FormatError, Result, excerpt};
 use std::collections::HashSet;
+
+pub const CODES: &str = "GKV, GS2, stella, GX, CGYRO, GENE, GTC or GTC-P";
+
+pub fn unknown() -> FormatError {
+    FormatError::whole(format!("it is not a whole input of {CODES}"))
+}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Fate {

@@ -16,13 +16,10 @@ mod input;
 mod stella;
 
 use draft::Draft;
-use formats::{FormatError, namelist};
-use input::Input;
+use formats::{FormatError, Result, namelist};
+pub use input::CODES;
+use input::{Input, unknown};
 use std::path::Path;
-
-type Result<T> = std::result::Result<T, FormatError>;
-
-pub const CODES: &str = "GKV, GS2, stella, GX, CGYRO, GENE, GTC or GTC-P";
 
 pub struct Conversion {
     pub code: &'static str,
@@ -81,8 +78,4 @@ pub fn convert(text: &str, folder: &Path) -> Result<Conversion> {
     convert(&mut input, &mut draft).map_err(|fault| input.explain(fault))?;
     let (numerical, inactive) = (input.numerical_keys(), input.inactive_keys());
     Ok(Conversion { code, case: draft.case, lost: input.finish(), notes: draft.notes, numerical, inactive })
-}
-
-fn unknown() -> FormatError {
-    FormatError::whole(format!("it is not a whole input of {CODES}"))
 }

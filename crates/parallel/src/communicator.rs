@@ -83,7 +83,7 @@ impl Communicator {
         let mut receives: Vec<(usize, &mut [u8])> =
             receives.iter_mut().map(|(from, values)| (*from, cast_slice_mut(values))).collect();
         let _span = self.timeline.message("exchange", sends.iter().map(|(_, bytes)| bytes.len()).sum());
-        group.exchange(&sends, &mut receives, crate::pipeline::in_background());
+        group.exchange(&sends, &mut receives, crate::background::in_background());
     }
 
     /// Sends a slice whose length the receiver need not know.

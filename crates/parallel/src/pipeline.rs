@@ -6,30 +6,12 @@
 //! batch is made up for by the others.
 
 use crate::Timeline;
-use std::cell::OnceCell;
+use crate::background::COMPUTING;
 use std::io;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
-
-thread_local! {
-    /// On a communication thread, whether its pipeline is computing.
-    static COMPUTING: OnceCell<Arc<AtomicBool>> = const { OnceCell::new() };
-}
-
-/// Whether this is a communication thread.
-pub(crate) fn in_background() -> bool {
-    COMPUTING.with(|flag| flag.get().is_some())
-}
-
-/// Has a communication thread leave its core to the computation for a moment, if there is any.
-pub fn rest() {
-    const NAP: Duration = Duration::from_millis(1);
-    if COMPUTING.with(|flag| flag.get().is_some_and(|computing| computing.load(Ordering::Relaxed))) {
-        thread::park_timeout(NAP);
-    }
-}
 
 /// One stage's work on a batch, given with its index.
 pub enum Stage<'a, B> {
@@ -160,6 +142,7 @@ impl Progress {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::background::in_background;
 
     #[test]
     fn every_batch_meets_the_stages_in_order_with_or_without_overlap() {

@@ -1,8 +1,6 @@
 //! What every thread of every rank did and when, in the Trace Event format that Perfetto opens.
 
-use crate::Communicator;
 use serde_json::json;
-use std::io::{self, Write};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -47,9 +45,15 @@ impl Drop for Span<'_> {
 }
 
 impl Timeline {
+    /// One that records from now on, as one of so many ranks.
+    pub(crate) fn recording(ranks: usize) -> Self {
+        let recording = Recording { origin: Instant::now(), limit: MOST_EVENTS / ranks, events: Mutex::default() };
+        Self(Some(Arc::new(recording)))
+    }
+
     fn span(&self, name: &'static str, category: &'static str, bytes: Option<usize>) -> Span<'_> {
         Span(self.0.as_deref().map(|recording| {
-            let thread = if crate::pipeline::in_background() {
+            let thread = if crate::background::in_background() {
                 COMMUNICATION_THREAD
             } else {
                 rayon::current_thread_index().unwrap_or(0) as u32 + 1
@@ -83,7 +87,7 @@ impl Timeline {
     }
 
     /// This rank's events as JSON objects, each followed by a comma, and whether some were dropped.
-    fn text(&self, rank: usize) -> (String, bool) {
+    pub(crate) fn text(&self, rank: usize) -> (String, bool) {
         let Some(recording) = &self.0 else { return Default::default() };
         let events = std::mem::take(&mut *recording.events.lock().unwrap_or_else(PoisonError::into_inner));
         let threads: std::collections::BTreeSet<u32> = events.iter().map(|event| event.thread).collect();
@@ -103,29 +107,5 @@ impl Timeline {
         });
         let all = [label("process_name", 0, format!("rank {rank}"))].into_iter().chain(labels).chain(spans);
         (all.map(|event| format!("{event},\n")).collect(), events.len() == recording.limit)
-    }
-}
-
-impl Communicator {
-    /// The same ranks, recording from a moment that they share.
-    pub fn traced(&self) -> Self {
-        self.any([false]);
-        let recording =
-            Recording { origin: Instant::now(), limit: MOST_EVENTS / self.ranks(), events: Mutex::default() };
-        Self { timeline: Timeline(Some(Arc::new(recording))), ..self.clone() }
-    }
-
-    /// Collects all ranks' events. The root gets what writes them, and says whether they stop early.
-    pub fn take_trace(&self) -> Option<impl FnOnce(&mut dyn Write) -> io::Result<bool> + use<>> {
-        let ranks = self.gather(self.timeline.text(self.rank()))?;
-        Some(move |out: &mut dyn Write| {
-            out.write_all(b"{\"traceEvents\": [\n")?;
-            for (rank, (text, _)) in ranks.iter().enumerate() {
-                let last = rank + 1 == ranks.len();
-                out.write_all(if last { text.trim_end_matches([',', '\n']) } else { text }.as_bytes())?;
-            }
-            out.write_all(b"\n]}\n")?;
-            Ok(ranks.iter().any(|(_, full)| *full))
-        })
     }
 }

@@ -3,34 +3,11 @@
 use super::attached::{Diagnostic, Plasma, Reading};
 use super::census::{ENERGY_BINS, energies, energy_bin, probability_function};
 use super::ratio;
-use crate::constants::CHARGE;
-use crate::model::Species;
+use crate::keys::DiagnosticKind as Kind;
 use crate::particles::Grid;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use gas::Species;
+use gas::constants::CHARGE;
 use std::ops::Range;
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Kind {
-    Circuit,
-    Potential,
-    Field,
-    Density,
-    Moments,
-    EnergyDistribution,
-    Trajectories,
-}
-
-impl Kind {
-    pub fn name(self) -> &'static str {
-        ["circuit", "potential", "field", "density", "moments", "energy_distribution", "trajectories"][self as usize]
-    }
-
-    pub fn has_species(self) -> bool {
-        !matches!(self, Self::Circuit | Self::Potential | Self::Field)
-    }
-}
 
 pub struct BuiltIn {
     pub kind: Kind,

@@ -1,11 +1,10 @@
 //! What needs a pass over all particles. It costs about three steps, so it is taken now and then.
 
 use super::{add, ratio};
-use crate::collisions::coulomb;
-use crate::constants::{CHARGE, PERMITTIVITY};
+use crate::coulomb;
 use crate::engine::Engine;
-use crate::model::ELECTRON;
-use crate::particles::square;
+use gas::constants::{CHARGE, PERMITTIVITY};
+use gas::{ELECTRON, square};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -65,7 +64,7 @@ impl Conditions {
 
     /// The highest on the grid.
     pub fn plasma_frequency(&self, species: usize, mass: f64) -> f64 {
-        crate::control::plasma_frequency(self.scaled_densities.as_ref().unwrap_or(&self.peak_densities)[species], mass)
+        crate::field::plasma_frequency(self.scaled_densities.as_ref().unwrap_or(&self.peak_densities)[species], mass)
     }
 }
 

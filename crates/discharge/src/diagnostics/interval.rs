@@ -7,12 +7,12 @@ use super::add;
 use super::history::{Part, Totals, Whole};
 use super::window::{Profile, Window};
 use crate::circuit::Circuit;
-use crate::constants::CHARGE;
 use crate::engine::Engine;
 use crate::field;
 use crate::group::Event;
-use crate::model::ELECTRON;
 use bytemuck::{cast_slice, cast_slice_mut};
+use gas::ELECTRON;
+use gas::constants::CHARGE;
 
 const PART: usize = size_of::<Part>() / size_of::<f64>();
 

@@ -3,8 +3,8 @@
 use super::window::Map;
 use super::{add, ratio};
 use crate::engine::Engine;
-use crate::model::ELECTRON;
 use crate::particles::Grid;
+use gas::ELECTRON;
 
 /// The width over which the ions alone would hold all the charge that lies between a wall and the electrons' peak
 /// (Brinkmann, J. Appl. Phys. 102, 093303 (2007)). The densities start at the wall.

@@ -3,7 +3,8 @@
 use super::census::Census;
 use super::history::Series;
 use crate::engine::Engine;
-use crate::particles::{Grid, square};
+use crate::particles::Grid;
+use gas::square;
 use parallel::Communicator;
 use run::checkpoint::Array;
 use serde::{Deserialize, Serialize};

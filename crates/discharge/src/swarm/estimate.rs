@@ -1,7 +1,7 @@
 //! A swarm's state if its electrons were Maxwellian. It tells how long a run will take, and whether the field is weak.
 
-use crate::collisions::{Collider, Rates};
-use crate::constants::{CHARGE, ELECTRON_MASS};
+use gas::constants::{CHARGE, ELECTRON_MASS};
+use gas::{Collider, Rates};
 
 #[derive(Clone, Copy)]
 pub struct Estimate {

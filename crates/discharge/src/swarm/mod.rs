@@ -5,13 +5,13 @@ mod estimate;
 
 pub use estimate::Estimate;
 
-use crate::collisions::directions::{from_wall, thermal};
-use crate::constants::{CHARGE, ELECTRON_MASS};
 use crate::diagnostics::census::{self, ENERGY_BINS, energy_bin};
 use crate::diagnostics::{add, ratio};
-use crate::model::{Chemistry, ELECTRON, stream};
-use crate::particles::square;
+use crate::model::stream;
 use fastrand::Rng;
+use gas::constants::{CHARGE, ELECTRON_MASS};
+use gas::directions::{from_wall, thermal};
+use gas::{Chemistry, ELECTRON, square};
 use indexmap::IndexMap;
 use numerics::statistics::average;
 use parallel::{Communicator, share};

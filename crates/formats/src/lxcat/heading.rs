@@ -1,7 +1,7 @@
 //! The lines of a process before its table: a keyword, a reaction and a number, then `NAME: value` lines.
 
+use super::process::{Kind, Process};
 use super::reaction::{is_ground_state, sides, without_electrons};
-use super::{Kind, Process, units};
 use crate::excerpt;
 use crate::namelist::number;
 use crate::scanner::leading_number;
@@ -22,6 +22,19 @@ pub(super) struct Heading<'a> {
     pub lines: Vec<&'a str>,
 }
 
+pub(super) fn is_remark(line: &str) -> bool {
+    line.starts_with(['#', '!', '%'])
+}
+
+pub(super) fn energy_factor(unit: &str) -> Option<f64> {
+    match unit {
+        "meV" => Some(1e-3),
+        _ if unit.eq_ignore_ascii_case("ev") => Some(1.0),
+        _ if unit.eq_ignore_ascii_case("kev") => Some(1e3),
+        _ => None,
+    }
+}
+
 /// The number that starts `text`. The factor of an energy's unit after it is applied.
 fn quantity(text: &str) -> Result<f64, String> {
     let refuse = || format!("`{}` is not a number such as 1.15e+1", excerpt(text));
@@ -29,7 +42,7 @@ fn quantity(text: &str) -> Result<f64, String> {
     let (value, length) = leading_number(text.split("eV").next().unwrap_or(text)).ok_or_else(refuse)?;
     let rest = &text[length..];
     let word = rest.trim_start().split(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
-    let factor = units::energy_factor(word);
+    let factor = energy_factor(word);
     let goes_on = match rest.chars().next() {
         // A decimal comma, or a fraction such as 1/1836.
         Some(',' | '/') => rest[1..].starts_with(|c: char| c.is_ascii_digit()),
@@ -49,7 +62,7 @@ impl<'a> Heading<'a> {
 
     /// The lines after the keyword that have no name.
     fn plain(&self) -> impl Iterator<Item = &'a str> {
-        let lines = self.lines[1..].iter().copied().filter(|line| !super::is_remark(line));
+        let lines = self.lines[1..].iter().copied().filter(|line| !is_remark(line));
         let is_named = |line: &str| line.split_once(':').is_some_and(|(key, _)| !key.contains(['/', '(', '>', '!']));
         lines.take_while(move |line| !is_named(line))
     }

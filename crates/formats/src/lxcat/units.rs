@@ -1,7 +1,7 @@
 //! Brings a table to eV and m², by its `COLUMNS:`, `SCALING:` and `TIMES_N:` lines, its comments and its size.
 
-use super::heading::Heading;
-use super::{Kind, Process};
+use super::heading::{Heading, energy_factor};
+use super::process::{Kind, Process};
 use crate::excerpt;
 use crate::namelist::number;
 
@@ -21,15 +21,6 @@ pub(super) enum AreaUnit {
     Unstated,
     SquareMetres,
     Other,
-}
-
-pub(super) fn energy_factor(unit: &str) -> Option<f64> {
-    match unit {
-        "meV" => Some(1e-3),
-        _ if unit.eq_ignore_ascii_case("ev") => Some(1.0),
-        _ if unit.eq_ignore_ascii_case("kev") => Some(1e3),
-        _ => None,
-    }
 }
 
 /// In lower case, with powers written plainly: `10^-16 cm²` becomes `10-16 cm2`.

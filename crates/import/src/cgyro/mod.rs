@@ -4,9 +4,9 @@
 
 mod profiles;
 
-use crate::Result;
 use crate::draft::{Draft, Grid, MAX_MODES, Particle, effective_charge, pressure_drop, spaced};
 use crate::input::Input;
+use formats::Result;
 use std::f64::consts::TAU;
 
 const MAX_SPECIES: u32 = 11;

@@ -3,11 +3,10 @@
 //! As in GACODE's `expro_locsim`, radial derivatives are those of parabolas through three rows, and splines carry
 //! everything to `RMIN`. The references are the electrons' density and temperature, the deuteron, and the last `rmin`.
 
-use crate::Result;
 use crate::draft::Draft;
 use crate::input::Input;
-use formats::FormatError;
 use formats::namelist::number;
+use formats::{FormatError, Result};
 use numerics::splines::Spline;
 use plasma::collision_rate;
 use plasma::equilibrium::MU_0;

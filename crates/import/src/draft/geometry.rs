@@ -1,8 +1,7 @@
 //! The case's geometry, and what the other conversions need to know of its field line.
 
-use super::Draft;
-use crate::Result;
-use formats::FormatError;
+use super::{Draft, FromFile};
+use formats::{FormatError, Result};
 use plasma::equilibrium::{self, LineChoice};
 use plasma::{FieldLine, GeometryTable, Metric};
 use std::f64::consts::TAU;
@@ -12,15 +11,6 @@ use toml::Table;
 /// The samples in each turn of a field line that is written as arrays, and the most in all.
 const SAMPLES_IN_TURN: f64 = 32.0;
 const MAX_SAMPLES: f64 = 4096.0;
-
-pub(super) enum FromFile {
-    /// With no line if the equilibrium cannot be read.
-    Vmec(Option<Arc<dyn FieldLine>>),
-    Arrays {
-        unit_field: f64,
-        shear: f64,
-    },
-}
 
 pub struct Tube {
     /// B_unit/B_ref = (q/r) dψ/dr, by which kx grows from a code whose x is (q/r) ψ/B_ref. It is 1 with VMEC.

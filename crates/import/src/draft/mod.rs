@@ -7,9 +7,19 @@ mod wavenumbers;
 pub use species::{MAX_SPECIES, Particle, effective_charge, pressure_drop};
 pub use wavenumbers::{Grid, MAX_MODES, dealiased, spaced};
 
-use geometry::FromFile;
+use plasma::FieldLine;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use toml::{Table, Value};
+
+enum FromFile {
+    /// With no line if the equilibrium cannot be read.
+    Vmec(Option<Arc<dyn FieldLine>>),
+    Arrays {
+        unit_field: f64,
+        shear: f64,
+    },
+}
 
 pub struct Draft {
     pub case: Table,

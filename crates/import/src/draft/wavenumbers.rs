@@ -1,7 +1,7 @@
 //! A linear run's modes, and a nonlinear run's box.
 
 use super::Draft;
-use crate::Result;
+use formats::Result;
 
 pub const MAX_MODES: u32 = 10_000;
 /// The parallel harmonics that stand for all those of a periodic slab.

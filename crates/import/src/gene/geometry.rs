@@ -1,9 +1,9 @@
 //! GENE's `&geometry`, and the part that the pressure gradient has in its drifts.
 
-use super::FROM_PROFILES;
-use crate::Result;
+use super::units::FROM_PROFILES;
 use crate::draft::Draft;
 use crate::input::Input;
+use formats::Result;
 
 /// Every key of the geometry, of which each kind uses some.
 const KEYS: &str = "q0 shat trpeps major_r minor_r major_z rho amhd parscale kappa s_kappa delta s_delta drr drz zeta \

@@ -3,11 +3,13 @@
 //! The keys and defaults are those of its `parameters_IO.F90` of 2015, with the later keys that public inputs have.
 
 mod geometry;
+mod units;
 mod wavenumbers;
 
-use crate::Result;
 use crate::draft::{Draft, MAX_SPECIES, Particle, effective_charge, pressure_drop};
 use crate::input::{Input, within};
+use formats::Result;
+use units::{FROM_PROFILES, units};
 
 /// The groups that hold only grids, the start and output.
 const NUMERICAL_GROUPS: &str = "parallelization in_out extended_diags adaptivity bsgrid scan";
@@ -27,9 +29,6 @@ const CONDITIONAL: &str = "units.* nonlocal_x.* x0 lx_a ly kappa_t kappa_n lt_ce
     delzonal_fields add_zonal_phi parallel_nl apar0_antenna omega0_antenna lv_antenna_* kxind_* phase_* r0_tor \
     dr0_tor_dx with_coriolis with_centrifugal with_comoving_other with_bxphi0 lilo_w_full_omegator_profile erad_acc \
     coll coll_cons_model coll_flr spacediff spacediff_off zeff adiabatic_mass tau no_electron_response bpar bpar_off";
-
-/// What GENE takes for "work it out from the profiles".
-const FROM_PROFILES: f64 = -1111.0;
 
 pub fn convert(input: &mut Input, draft: &mut Draft) -> Result<()> {
     input.numerical(&within(NUMERICAL_GROUPS, "*"));
@@ -106,15 +105,6 @@ fn species(input: &mut Input) -> Result<Vec<Particle>> {
     }
     input.inactive(&(count..MAX_SPECIES).map(|index| format!("species#{index}.* ")).collect::<String>());
     Ok(species)
-}
-
-/// T, n, L, B and m of `&units`, which the key `cause` needs.
-fn units(input: &mut Input, cause: &str) -> Result<[f64; 5]> {
-    let units = input.each(["tref", "nref", "lref", "bref", "mref"].map(|key| (key, 0.0)))?;
-    if units.iter().any(|&unit| unit <= 0.0) {
-        return Err(input.fault(cause, "is negative, so `&units` must give `Tref`, `nref`, `Lref`, `Bref` and `mref`"));
-    }
-    Ok(units)
 }
 
 /// A key that is 0 by default, and that follows from `&units` if it is negative.

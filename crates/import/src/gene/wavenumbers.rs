@@ -1,11 +1,10 @@
 //! GENE's `&box`, and the scans that its script reads from comments.
 
-use super::units;
-use crate::Result;
+use super::units::units;
 use crate::draft::{Draft, Grid, MAX_MODES, spaced};
 use crate::input::Input;
-use formats::excerpt;
 use formats::namelist::number;
+use formats::{Result, excerpt};
 use std::f64::consts::TAU;
 
 const SCAN: &str = "!scan";

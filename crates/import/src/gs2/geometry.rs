@@ -1,8 +1,9 @@
 //! GS2's `theta_grid` groups.
 
 use crate::draft::Draft;
+use crate::eik;
 use crate::input::Input;
-use crate::{Result, eik};
+use formats::Result;
 
 /// Every key of the geometry, of which each kind uses some. Those of `geotype` above 0 come last.
 pub const KEYS: &str = "nperiod rhoc rmaj r_geo qinp shat eps epsl pk kp shift alpmhd alpmhdfac alpha1 model_option \

@@ -8,9 +8,9 @@ mod wavenumbers;
 pub use geometry::shape;
 pub use wavenumbers::{Ends, check_ends, ky_range};
 
-use crate::Result;
 use crate::draft::{Draft, MAX_SPECIES, Particle, effective_charge};
 use crate::input::{Input, within};
+use formats::Result;
 use std::f64::consts::SQRT_2;
 
 /// The groups that hold only grids, schemes, dissipation, the start and output.

@@ -1,8 +1,8 @@
 //! GS2's `kt_grids` groups, and the ends of its tube.
 
-use crate::Result;
 use crate::draft::{Draft, Grid, MAX_MODES, dealiased, spaced};
 use crate::input::{Input, within};
+use formats::Result;
 use std::f64::consts::{SQRT_2, TAU};
 
 #[derive(Clone, Copy, PartialEq)]

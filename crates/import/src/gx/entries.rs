@@ -1,8 +1,7 @@
 //! GX's TOML as entries, whose groups are its tables.
 
-use crate::Result;
-use formats::FormatError;
 use formats::namelist::{Entry, MAX_VALUES};
+use formats::{FormatError, Result};
 use toml::de::{DeTable, DeValue};
 
 pub fn entries(text: &str) -> Result<Vec<Entry>> {
@@ -34,7 +33,7 @@ pub fn entries(text: &str) -> Result<Vec<Entry>> {
     }
     if entries.len() > MAX_VALUES || !entries.iter().any(|entry| entry.group == "dimensions" || entry.key == "nhermite")
     {
-        return Err(crate::unknown());
+        return Err(crate::input::unknown());
     }
     Ok(entries)
 }

@@ -1,8 +1,9 @@
 //! GX's `[Geometry]`, and the ends of its tube.
 
 use crate::draft::{Draft, Particle, spaced};
+use crate::eik;
 use crate::input::Input;
-use crate::{Result, eik};
+use formats::Result;
 use std::f64::consts::PI;
 
 /// Every key of the geometry, of which each kind uses some. Those of `gs2_geo` come last.

@@ -8,8 +8,9 @@ mod geometry;
 pub use entries::entries;
 
 use crate::draft::{Draft, Grid, MAX_MODES, MAX_SPECIES, Particle, dealiased};
+use crate::gs2;
 use crate::input::{Input, within};
-use crate::{Result, gs2};
+use formats::Result;
 
 /// The tables that hold only schemes, dissipation, the start and output. The spectra are those of earlier versions.
 const NUMERICAL_TABLES: &str =

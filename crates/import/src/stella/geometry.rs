@@ -1,9 +1,10 @@
 //! stella's Miller and VMEC geometry.
 
-use super::Version;
+use super::version::Version;
 use crate::draft::Draft;
+use crate::gs2;
 use crate::input::Input;
-use crate::{Result, gs2};
+use formats::Result;
 
 /// Every key of the geometry, of which each kind uses some.
 const KEYS: &str = "rhoc rmaj rgeo qinp shat shift kappa kapprim tri triprim betaprim betadbprim d2qdr2 d2psidr2 \

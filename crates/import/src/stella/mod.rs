@@ -3,12 +3,15 @@
 //! Version 1.0 renamed the groups and changed some defaults, but most keys kept their names.
 
 mod geometry;
+mod version;
 mod wavenumbers;
 
 use crate::draft::{Draft, Particle};
+use crate::gs2;
 use crate::input::{Input, within};
-use crate::{Result, gs2};
+use formats::Result;
 use std::f64::consts::SQRT_2;
+use version::Version;
 
 /// The groups of any version that hold only grids, schemes, dissipation, the start and output.
 const NUMERICAL_GROUPS: &str = "diagnostics* stella_diagnostics_knobs init_g_knobs initialise_distribution* \
@@ -41,14 +44,6 @@ const UNUSED: &str = "include_flow_shear prp_shear_enabled rhostar irhostar nitt
 const COLLISION_KEYS: &str = "vnew_ref zeff ecoll_zeff collision_model momentum_conservation energy_conservation \
     vpa_operator mu_operator testpart fieldpart interspec intraspec iiknob ieknob eeknob eiknob eiediffknob eideflknob \
     deflknob eimassr_approx spitzer_problem cfac cfac2 nuxfac i1fac i2fac no_j1l1 no_j1l2 no_j0l2";
-
-#[derive(Clone, Copy, PartialEq)]
-enum Version {
-    /// Version 0.8 reads these inputs too, with its own defaults.
-    Before0_8,
-    V0_8,
-    V1,
-}
 
 pub fn convert(input: &mut Input, draft: &mut Draft) -> Result<()> {
     input.refuse_inclusions()?;

@@ -1,10 +1,10 @@
 //! stella's modes or box, and the ends of its tube.
 
-use super::Version;
-use crate::Result;
+use super::version::Version;
 use crate::draft::{Draft, Grid, MAX_MODES, dealiased, spaced};
 use crate::gs2::{Ends, check_ends, ky_range};
 use crate::input::{Input, within};
+use formats::Result;
 use std::f64::consts::{SQRT_2, TAU};
 
 const RANGE: &str = "kxky_grid_range kt_grids_range_parameters";

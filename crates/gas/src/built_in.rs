@@ -1,6 +1,6 @@
 //! Cross sections from published formulas. Energies are in eV and cross sections in m².
 
-use super::{Angles, CrossSection, Effect};
+use crate::cross_section::{Angles, CrossSection, Effect};
 use Level::{Allowed, Forbidden, Triplet};
 
 /// The last two are model gases for testing swarm codes.

@@ -1,13 +1,14 @@
 //! One species' collisions with one gas: their rates, and what they do.
 
-use super::directions::{deflected, isotropic, thermal};
-use super::{BINS, Bins};
+use crate::bins::{BINS, Bins};
 use crate::constants::{CHARGE, ELECTRON_MASS};
-use crate::gas::{Angles, CrossSection, Effect, Gas, molecules};
-use crate::model::ELECTRON;
-use crate::particles::square;
+use crate::cross_section::{Angles, CrossSection, Effect};
+use crate::directions::{deflected, isotropic, square, thermal};
+use crate::{Gas, molecules};
 use fastrand::Rng;
 
+/// The electrons' place among the species.
+pub const ELECTRON: usize = 0;
 /// Only a few molecules in 10⁷ are faster than this many √(kT/M).
 const FASTEST_MOLECULE: f64 = 6.0;
 /// Above this many kT the gas is at rest for an electron, which changes its elastic loss by about 1%.

@@ -1,12 +1,14 @@
 //! `[discharge]` and `[time]`.
 
-use super::keys::{Boundary, DischargeTable, Probability, Tables};
 use crate::circuit::Electrodes;
-use crate::constants::{CHARGE, ELECTRON_MASS, PERMITTIVITY};
-use crate::control::{MOST_CHOSEN_CELLS, plasma_frequency};
-use crate::model::{Chemistry, ELECTRON, Numerics};
+use crate::control::MOST_CHOSEN_CELLS;
+use crate::field::plasma_frequency;
+use crate::keys::{Boundary, DischargeTable, Probability, Tables};
+use crate::model::Numerics;
 use crate::refinement::SPLIT;
 use case::{Problem, forbid, require, rounded, within};
+use gas::constants::{CHARGE, ELECTRON_MASS, PERMITTIVITY};
+use gas::{Chemistry, ELECTRON};
 use run::Precision;
 
 const FEWEST_CHOSEN_CELLS: usize = 128;

@@ -1,7 +1,7 @@
 //! One gas's cross sections, chosen from an LXCat file.
 
-use super::selection::select;
-use super::{CrossSection, Effect, built_in, molecules};
+use crate::selection::select;
+use crate::{CrossSection, Effect, built_in, molecules};
 use case::Problem;
 use formats::FormatError;
 use formats::lxcat::{self, Contents, Kind, Process};

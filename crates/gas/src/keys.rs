@@ -1,16 +1,11 @@
-//! The background gas: its components, and their cross sections.
-
-mod built_in;
-pub mod molecules;
-mod selection;
-mod tabulated;
+//! `[gas]`, and the mixture that it describes.
 
 use crate::constants::{BOLTZMANN, DALTON, ELECTRON_MASS};
+use crate::{Gas, Mixture, built_in, molecules, tabulated};
 use case::{Problem, forbid, require, within};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
-use std::sync::Arc;
 
 const MAX_COMPONENTS: usize = 16;
 
@@ -40,113 +35,6 @@ pub struct GasTable {
     database: Option<String>,
     /// A mixture of up to 16, as `[[gas.components]]`. Each has a `fraction`, and its own name, files and constants.
     components: Option<Vec<GasTable>>,
-}
-
-/// What a collision does.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Effect {
-    Elastic,
-    Excitation,
-    Ionisation,
-    Attachment,
-    IonScattering,
-    ChargeExchange,
-    Detachment,
-}
-
-#[derive(Clone)]
-pub struct CrossSection {
-    pub label: String,
-    pub effect: Effect,
-    /// In eV.
-    pub threshold: f64,
-    /// The formula of the ion that it makes, unless that is the gas's own.
-    pub fragment: Option<String>,
-    /// The energy beyond which its last value, not zero, is held.
-    pub table_end: Option<f64>,
-    area: Arc<dyn Fn(f64) -> f64 + Send + Sync>,
-}
-
-impl CrossSection {
-    pub fn new(
-        label: String,
-        effect: Effect,
-        threshold: f64,
-        area: impl Fn(f64) -> f64 + Send + Sync + 'static,
-    ) -> Self {
-        Self { label, effect, threshold, fragment: None, table_end: None, area: Arc::new(area) }
-    }
-
-    /// In m², at an energy in eV. An elastic one is that of momentum transfer.
-    pub fn at(&self, energy: f64) -> f64 {
-        if energy > self.threshold { (self.area)(energy).max(0.0) } else { 0.0 }
-    }
-}
-
-/// Scattering into a forward and a backward screened Coulomb lobe, each as 1/(1 ∓ cos χ + 2h)².
-#[derive(Clone, Copy)]
-pub struct Angles {
-    pub forward_weight: f64,
-    pub forward_screening: f64,
-    pub backward_screening: f64,
-}
-
-impl Angles {
-    /// Okhrimovskyy, Bogaerts & Gijbels, Phys. Rev. E 65, 037402 (2002): h is an eighth of a hartree over the energy.
-    fn of_atom(energy: f64) -> Self {
-        Self { forward_weight: 1.0, forward_screening: 27.211 / (8.0 * energy), backward_screening: 1.0 }
-    }
-
-    /// The mean of 1 − cos χ.
-    pub fn momentum_transfer(self) -> f64 {
-        let lobe = |h: f64| 2.0 * h * ((1.0 + h) * (1.0 / h).ln_1p() - 1.0);
-        let forward = self.forward_weight;
-        forward * lobe(self.forward_screening) + (1.0 - forward) * (2.0 - lobe(self.backward_screening))
-    }
-
-    /// cos χ, from two uniform numbers.
-    pub fn cosine(self, choice: f64, u: f64) -> f64 {
-        let lobe = |h: f64| 1.0 - 2.0 * h * u / (1.0 + h - u);
-        if choice < self.forward_weight { lobe(self.forward_screening) } else { -lobe(self.backward_screening) }
-    }
-}
-
-#[derive(Clone)]
-pub struct Gas {
-    pub name: String,
-    pub density: f64,
-    pub mass: f64,
-    /// As a volume.
-    pub polarisability: Option<f64>,
-    pub electrons: Vec<CrossSection>,
-    /// By the ion's name, such as `Ar+`.
-    pub ions: Vec<tabulated::OfIon>,
-}
-
-impl Gas {
-    /// How electrons of this energy scatter, if not isotropically.
-    pub fn angles(&self) -> fn(f64) -> Angles {
-        fn helium(energy: f64) -> Angles {
-            let angles = built_in::helium_angles(energy);
-            Angles { forward_weight: angles.forward_weight.max(0.0), ..angles }
-        }
-        if self.name == "He" { helium } else { Angles::of_atom }
-    }
-}
-
-#[derive(Clone)]
-pub struct Mixture {
-    pub gases: Vec<Gas>,
-    /// kT, in J.
-    pub temperature: f64,
-    /// Of every file that was read.
-    pub checksum: u32,
-}
-
-impl Mixture {
-    pub fn density(&self) -> f64 {
-        self.gases.iter().map(|gas| gas.density).sum()
-    }
 }
 
 impl GasTable {

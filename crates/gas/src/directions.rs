@@ -2,6 +2,11 @@
 
 use fastrand::Rng;
 
+#[inline(always)]
+pub fn square([x, y, z]: [f64; 3]) -> f64 {
+    x * x + y * y + z * z
+}
+
 /// A point of the unit disc, and its square radius.
 #[inline]
 fn in_disc(random: &mut Rng) -> (f64, f64, f64) {
@@ -29,6 +34,7 @@ pub fn from_wall(random: &mut Rng) -> [f64; 3] {
 }
 
 /// From a Maxwellian with √(kT/m) = `spread`, by the polar method.
+#[inline]
 pub fn thermal(spread: f64, random: &mut Rng) -> [f64; 3] {
     let mut pair = || {
         let (a, b, square) = in_disc(random);
@@ -40,6 +46,7 @@ pub fn thermal(spread: f64, random: &mut Rng) -> [f64; 3] {
 }
 
 /// A unit vector with this cosine to the unit vector `along`, at a random azimuth.
+#[inline]
 pub fn deflected(along: [f64; 3], cosine: f64, random: &mut Rng) -> [f64; 3] {
     loop {
         let any = isotropic(random);

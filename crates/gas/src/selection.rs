@@ -1,6 +1,6 @@
 //! Which of a file's processes belong to a gas, however their targets are spelt.
 
-use super::molecules;
+use crate::molecules;
 use case::Problem;
 use formats::excerpt;
 use formats::lxcat::{self, Contents, Process};

@@ -1,9 +1,9 @@
 //! `[electrodes]`.
 
-use super::keys::ElectrodesTable;
 use crate::circuit::{Drive, Electrodes};
-use crate::constants::CHARGE;
+use crate::keys::ElectrodesTable;
 use case::{Problem, forbid, require, within};
+use gas::constants::CHARGE;
 
 const MAX_DRIVES: usize = 64;
 const MAX_VOLTAGE: f64 = 5e4;

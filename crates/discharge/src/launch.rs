@@ -1,13 +1,17 @@
-//! What a run will need. Where the solver follows the plasma or finds its own end, the time is only a guide.
+//! What a run will need, and its start. Where the solver follows the plasma or finds its own end, the time is only a guide.
 
-use crate::constants::ELECTRON_MASS;
-use crate::control::{PHASES, oscillation_limit, plasma_frequency};
-use crate::model::{ELECTRON, Model};
-use crate::refinement::SPLIT;
-use crate::settings::{Problems, Setup};
-use parallel::ProcessGrid;
+use crate::control::{PHASES, oscillation_limit};
+use crate::field::plasma_frequency;
+use crate::model::Model;
+use crate::refinement::{SPLIT, likely_splits};
+use crate::setup::{Resolved, Setup};
+use crate::simulation::Discharge;
+use crate::swarm::Swarm;
+use gas::ELECTRON;
+use gas::constants::ELECTRON_MASS;
 use parallel::placement::{Pattern, Traffic};
-use run::{Load, Plan, Resources};
+use parallel::{Communicator, ProcessGrid};
+use run::{Load, Plan, Resources, Simulation};
 use std::f64::consts::PI;
 
 /// Seconds on one core for a particle in a step, for a trial collision, and for a flight in a swarm.
@@ -21,15 +25,6 @@ const AVALANCHES: f64 = 10.0;
 const LIVES: f64 = 6.0;
 /// A plasma usually becomes this dense, in 1/m³, where its permittivity is not raised.
 const USUAL_DENSITY: f64 = 3e15;
-
-/// How often the particles are split before the density holds. Noise matters most to trapped electrons that nothing else
-/// heats: with no alternating field, or in a gas such as argon, with which slow electrons hardly collide.
-pub fn likely_splits(model: &Model) -> usize {
-    let (electron, collider) = (&model.chemistry.species[ELECTRON], &model.chemistry.colliders[ELECTRON]);
-    let [slow, fast] = [0.5, 10.0].map(|energy| collider.momentum_transfer(electron.square_speed(energy)));
-    let cold = model.electrodes.period().is_none() || slow < 0.03 * fast;
-    model.numerics.density_tolerance.map_or(0, |_| if cold { 4 } else { 2 })
-}
 
 /// The time to a steady state. Ions leave a plasma of two thirds of the gap by ambipolar diffusion, with
 /// D = kT_e/(M ν), and no faster than sound.
@@ -59,13 +54,13 @@ fn likely_steps(model: &Model) -> [f64; 2] {
 impl Setup {
     pub fn plan(&self, resources: Resources) -> Plan {
         let (ranks, cores) = (resources.ranks as f64, (resources.ranks * resources.threads) as f64);
-        let (unknowns, bytes, sent, steps, seconds) = match &self.problem {
-            Problems::Swarm(model) => {
+        let (unknowns, bytes, sent, steps, seconds) = match &self.resolved {
+            Resolved::Swarm(model) => {
                 let [rounds, flights] = model.likely_work();
                 let seconds = if model.gap.is_some() { AVALANCHES } else { rounds * flights * FLIGHT };
                 (model.particles as f64, 3e6 + 400.0 * model.particles as f64, 0.0, rounds, seconds / cores)
             }
-            Problems::Discharge(model) => {
+            Resolved::Discharge(model, _) => {
                 let (species, numerics) = (&model.chemistry.species, &model.numerics);
                 let ([steps, push], splits) = (likely_steps(model), likely_splits(model));
                 let first = species.iter().map(|species| model.first_count(species) as f64).sum::<f64>();
@@ -91,8 +86,32 @@ impl Setup {
             layout: "each has a share of the particles, and the whole grid".into(),
             unknowns,
             seconds: load.seconds * steps.max(1.0),
-            adaptive: !matches!(&self.problem, Problems::Discharge(model) if model.time.steps.is_some()),
+            adaptive: !matches!(&self.resolved, Resolved::Discharge(model, _) if model.time.steps.is_some()),
             load,
+        }
+    }
+
+    pub fn describe(&self) -> String {
+        match &self.resolved {
+            Resolved::Swarm(model) => format!("a swarm of {} electrons", model.particles),
+            Resolved::Discharge(model, _) => {
+                let particles: usize = model.chemistry.species.iter().map(|species| model.first_count(species)).sum();
+                format!(
+                    "a discharge of {}, starting with {particles} particles in {} cells",
+                    model.chemistry.names(),
+                    model.numerics.first_cells
+                )
+            }
+        }
+    }
+
+    /// Allocates the simulation in the current thread pool.
+    pub fn build(&self, all: &Communicator) -> Box<dyn Simulation> {
+        match self.resolved.clone() {
+            Resolved::Discharge(model, attachments) => {
+                Box::new(Discharge::new(model, attachments, all.clone(), self.warnings.clone()))
+            }
+            Resolved::Swarm(model) => Box::new(Swarm::new(model, all.clone(), self.warnings.clone())),
         }
     }
 }

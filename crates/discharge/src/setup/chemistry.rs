@@ -1,11 +1,12 @@
 //! The species that a gas makes, and every process among them.
 
-use super::keys::{ProcessesTable, ReactionKind, ReactionTable, SpeciesTable};
-use crate::collisions::{Channel, Collider, Scattering, Target};
-use crate::constants::{BOLTZMANN, CHARGE, ELECTRON_MASS, PERMITTIVITY};
-use crate::gas::{CrossSection, Effect, Gas, Mixture, molecules};
-use crate::model::{Chemistry, ELECTRON, Reaction, Species};
+use crate::keys::{ProcessesTable, ReactionKind, ReactionTable, SpeciesTable};
 use case::{Problem, forbid, require, within};
+use gas::constants::{BOLTZMANN, CHARGE, ELECTRON_MASS, PERMITTIVITY};
+use gas::{
+    Channel, Chemistry, Collider, CrossSection, ELECTRON, Effect, Gas, Mixture, Reaction, Scattering, Species, Target,
+    molecules,
+};
 use indexmap::IndexMap;
 use std::f64::consts::PI;
 

@@ -1,43 +1,8 @@
 //! Collisions of one species with the gas, by the null-collision method (Skullerud, J. Phys. D 1, 1567 (1968)).
-//!
-//! Tables are indexed by the leading bits of v² as an `f32`, so a lookup needs no logarithm or square root.
 
-pub mod coulomb;
-pub mod directions;
-mod target;
-
-pub use target::{Channel, Collision, Rates, Scattering, Target};
-
-use crate::particles::square;
+use crate::bins::{BINS, Bins};
+use crate::{Collision, Rates, Target, square};
 use fastrand::Rng;
-
-/// 128 bins for each octave.
-const DROPPED_BITS: u32 = 16;
-/// They reach from 10 µeV to 170 keV.
-const BINS: usize = 34 * 128;
-const LOWEST_ENERGY: f64 = 1e-5 * crate::constants::CHARGE;
-
-/// The bins of a species' v².
-#[derive(Clone, Copy)]
-pub struct Bins(u32);
-
-impl Bins {
-    pub fn new(mass: f64) -> Self {
-        Self(((2.0 * LOWEST_ENERGY / mass) as f32).to_bits() >> DROPPED_BITS)
-    }
-
-    /// The bin, and the fraction of it.
-    #[inline(always)]
-    fn of(self, square: f64) -> (usize, f32) {
-        let bits = (square as f32).to_bits();
-        let bin = (bits >> DROPPED_BITS).saturating_sub(self.0) as usize;
-        (bin.min(BINS - 1), f32::from(bits as u16) / 65536.0)
-    }
-
-    fn start(self, bin: usize) -> f64 {
-        f32::from_bits((self.0 + bin as u32) << DROPPED_BITS).into()
-    }
-}
 
 #[derive(Clone)]
 pub struct Collider {
@@ -66,6 +31,7 @@ impl Collider {
     }
 
     /// ν_max of all particles up to this v².
+    #[inline]
     pub fn ceiling(&self, square: f64) -> f64 {
         self.ceilings[self.bins.of(square).0].into()
     }
@@ -100,5 +66,44 @@ impl Collider {
     /// The processes whose tables end below this v², and the energies in eV at which they do.
     pub fn passed_tables(&self, square: f64) -> impl Iterator<Item = (usize, f64)> {
         self.targets.iter().flat_map(move |target| target.passed_tables(square))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::constants::{CHARGE, DALTON, ELECTRON_MASS};
+    use crate::{Channel, CrossSection, Effect, Gas, Scattering};
+
+    #[test]
+    fn electrons_collide_at_n_sigma_v_and_lose_the_recoil_and_the_threshold() {
+        let (density, mass, energy) = (1e22, 4.0 * DALTON, 10.0);
+        let gas = Gas { name: "X".into(), density, mass, polarisability: None, electrons: vec![], ions: vec![] };
+        let channel = |process: usize, effect: Effect, threshold: f64, area: f64| Channel {
+            process,
+            area: CrossSection::new(String::new(), effect, threshold, move |_| area),
+            product: None,
+        };
+        let channels = vec![channel(0, Effect::Elastic, 0.0, 3e-20), channel(1, Effect::Excitation, 4.0, 1e-20)];
+        let scattering = Scattering { anisotropic: false, equal_shares: true };
+        let collider =
+            Collider::new(ELECTRON_MASS, vec![Target::new(ELECTRON_MASS, &gas, 0.0, channels, Some(scattering))]);
+        let (speed, mut random) = ((2.0 * CHARGE * energy / ELECTRON_MASS).sqrt(), Rng::with_seed(1));
+        let (trials, frequency, mut tallies) = (100_000, collider.bound([speed, 0.0, 0.0]), [(0.0, 0.0); 2]);
+        for trial in 0..trials {
+            let choice = frequency * (f64::from(trial) + 0.5) / f64::from(trials);
+            if let Some(Collision { process, velocity: Some(after), .. }) =
+                collider.attempt([speed, 0.0, 0.0], choice, &mut random)
+            {
+                let (count, loss) = &mut tallies[process];
+                (*count, *loss) = (*count + 1.0, *loss + energy * (1.0 - square(after) / (speed * speed)));
+            }
+        }
+        let losses = [2.0 * ELECTRON_MASS / mass * energy, 4.0];
+        for ((count, loss), (area, expected)) in tallies.into_iter().zip([3e-20, 1e-20].into_iter().zip(losses)) {
+            assert!((frequency * count / f64::from(trials) / (density * area * speed) - 1.0).abs() < 1e-3);
+            // The mean of 75,000 values of 1 − cos χ has a standard error of 0.2%.
+            assert!((loss / count / expected - 1.0).abs() < 0.01, "{}", loss / count);
+        }
     }
 }

@@ -13,11 +13,11 @@
 //! The energy that an electron gives the ions is in proportion to s even where that is large, and the slowest electrons
 //! give the most. So with ions cos χ = 1 − s, and an electron meets a new one for each unit of s.
 
-use super::directions::deflected;
-use crate::constants::{CHARGE, ELECTRON_MASS, PERMITTIVITY};
-use crate::model::{ELECTRON, Species};
-use crate::particles::{Particles, square};
+use crate::particles::Particles;
 use fastrand::Rng;
+use gas::constants::{CHARGE, ELECTRON_MASS, PERMITTIVITY};
+use gas::directions::deflected;
+use gas::{ELECTRON, Species, square};
 use std::f64::consts::PI;
 
 /// e⁴/(4π ε₀²).
@@ -131,8 +131,8 @@ pub fn collide(particles: &mut [Particles], species: &[Species], densities: &[Ve
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::collisions::directions::thermal;
     use crate::particles::{Grid, Particle};
+    use gas::directions::thermal;
     use run::Precision;
 
     const DENSITY: f64 = 1e16;
