@@ -55,7 +55,7 @@ RUNS = [
     (1, "global-turbulence", [*ALIGNED, "global_pic.deposition=binned"]),
     (1, "toroidal-alfven-mode", [*SPLINES, "global_pic.deposition=replicas"]),
     (1, "flux-driven", TORUS),
-    (1, "flux-driven", [*TORUS, "semi_lagrangian.scheme=unsplit", "semi_lagrangian.poloidal_points=9"]),
+    (1, "flux-driven", [*TORUS, "semi_lagrangian.scheme=unsplit"]),
     (1, "screw-pinch", PINCH),
     (1, "screw-pinch", PINCH[1:]),
 ]
