@@ -5,6 +5,7 @@ pub mod bsplines;
 pub mod buffer;
 pub mod ceilings;
 pub mod cholesky;
+pub mod conjugate_gradients;
 pub mod elementary;
 pub mod elimination;
 pub mod exponentials;

@@ -1,6 +1,7 @@
 //! Sparse real matrices that act on complex vectors.
 
 use crate::Complex;
+use crate::conjugate_gradients::{self, Limits, System};
 
 /// Rows of (column, value).
 #[derive(Clone, Debug, Default)]
@@ -26,11 +27,18 @@ impl Sparse {
     }
 }
 
+impl System<[Complex]> for &Sparse {
+    fn multiply(&mut self, vector: &[Complex], product: &mut [Complex]) {
+        Sparse::multiply(self, vector, product);
+    }
+}
+
 /// A symmetric positive-definite matrix, scaled to a unit diagonal: Jacobi's preconditioner.
 #[derive(Clone, Debug)]
 pub struct Definite {
     pub scaled: Sparse,
     pub scales: Vec<f64>,
+    scratch: [Vec<Complex>; 3],
 }
 
 impl Definite {
@@ -44,31 +52,19 @@ impl Definite {
             matrix.entries[start..end].iter_mut().for_each(|(column, value)| *value *= scale * scales[*column]);
             start = end;
         }
-        Self { scaled: matrix, scales }
+        Self { scaled: matrix, scratch: std::array::from_fn(|_| vec![Complex::ZERO; scales.len()]), scales }
     }
 
     /// Replaces a right-hand side by its solution, by conjugate gradients, and returns whether the
     /// residual fell to `tolerance` of that side.
-    pub fn solve(&self, values: &mut [Complex], tolerance: f64) -> bool {
-        let dot = |a: &[Complex], b: &[Complex]| a.iter().zip(b).map(|(a, b)| a.re * b.re + a.im * b.im).sum::<f64>();
-        let mut residual: Vec<Complex> = values.iter().zip(&self.scales).map(|(value, scale)| value * scale).collect();
-        let (mut direction, mut image, mut square) = (residual.clone(), residual.clone(), dot(&residual, &residual));
-        let (goal, mut left) = (tolerance * tolerance * square, 4 * values.len() + 10);
-        values.fill(Complex::ZERO);
-        while square > goal && left > 0 {
-            self.scaled.multiply(&direction, &mut image);
-            let length = square / dot(&direction, &image);
-            values.iter_mut().zip(&direction).for_each(|(value, direction)| *value += direction * length);
-            residual.iter_mut().zip(&image).for_each(|(residual, image)| *residual -= image * length);
-            let before = std::mem::replace(&mut square, dot(&residual, &residual));
-            direction
-                .iter_mut()
-                .zip(&residual)
-                .for_each(|(along, residual)| *along = residual + *along * (square / before));
-            left -= 1;
-        }
-        values.iter_mut().zip(&self.scales).for_each(|(value, scale)| *value *= scale);
-        square <= goal
+    pub fn solve(&mut self, values: &mut [Complex], tolerance: f64) -> bool {
+        let scale = |values: &mut [Complex]| values.iter_mut().zip(&self.scales).for_each(|(own, scale)| *own *= scale);
+        let limits = Limits { tolerance, most_iterations: 4 * values.len() + 10 };
+        let scratch = self.scratch.each_mut().map(Vec::as_mut_slice);
+        scale(values);
+        let solved = conjugate_gradients::solve(&mut &self.scaled, values, scratch, limits);
+        scale(values);
+        solved.is_ok()
     }
 }
 
