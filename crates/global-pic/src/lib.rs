@@ -3,28 +3,42 @@
 //! [`Setup::resolve`] turns case tables into a problem, and [`Setup::build`] into a simulation.
 //! The two meshes are in `aligned/` and `spline/`. The rest meets them through `scheme.rs`.
 
-mod accelerator;
-mod aligned;
+// The case's keys, and the problem that they describe.
+mod keys;
+mod model;
+
+// The markers, and where their charge goes.
 mod charge;
-mod course;
-mod engine;
-mod limits;
 mod markers;
 mod maxwellian;
-mod model;
 mod moments;
-mod nonlinear;
-mod plan;
-mod scheme;
-mod settings;
-mod size;
+mod ranks;
 mod sources;
-mod spline;
 mod stage;
 
-pub mod checks;
+// The meshes, with their orbits and field equations.
+mod aligned;
+mod scheme;
+mod spline;
 
-pub use settings::{GlobalPicTable, Setup};
+// Defaults and costs, which need the meshes' sizes.
+mod deposition;
+mod plan;
+mod setup;
+mod size;
+
+// The time step.
+mod accelerator;
+mod engine;
+mod stepper;
+
+// Diagnostics, and the way in.
+pub mod checks;
+mod launch;
+mod nonlinear;
+
+pub use keys::GlobalPicTable;
+pub use setup::Setup;
 
 /// The name of this solver in case files and summaries.
 pub const NAME: &str = "global-pic";

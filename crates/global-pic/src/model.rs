@@ -1,71 +1,11 @@
 //! One problem for markers: the plasma, its discretisation, and how it starts.
 
-use global::{Plasma, Start};
+pub use crate::keys::{Coordinates, Deposition, Integrator, Preconditioner};
+
+use global::{Kinetic, Plasma, Start};
 use numerics::simd::Level;
+use plasma::{Polarisation, Species};
 use run::Precision;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Integrator {
-    /// The midpoint rule.
-    Rk2,
-    /// The classical fourth-order scheme.
-    Rk4,
-}
-
-impl Integrator {
-    /// For each stage, the parts of a step by which its rate moves the next stage and the final state.
-    pub fn stages(self) -> &'static [[f64; 2]] {
-        match self {
-            Self::Rk2 => &[[0.5, 0.0], [1.0, 1.0]],
-            Self::Rk4 => &[[0.5, 1.0 / 6.0], [0.5, 1.0 / 3.0], [1.0, 1.0 / 3.0], [1.0, 1.0 / 6.0]],
-        }
-    }
-
-    /// Whether the final state is a sum over the stages, rather than from the last alone.
-    pub fn is_summed(self) -> bool {
-        self.stages().len() > 2
-    }
-}
-
-/// How the threads of a rank, or the work-groups of a device, share the charge's mesh.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Deposition {
-    Auto,
-    /// Each owns the rings of its own markers, and ghost rings beside them.
-    Tiles,
-    /// Each has a copy of the whole mesh.
-    Replicas,
-    /// All add to one mesh.
-    Atomics,
-    /// A device sorts the rings' points into cells, and then sums each cell's. Threads use tiles.
-    Binned,
-}
-
-/// What conjugate gradients take for the field equation's inverse.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Preconditioner {
-    /// Its diagonal.
-    Jacobi,
-    /// Its Cholesky factors for each n, which are exact if the equilibrium is axisymmetric.
-    Toroidal,
-    /// Those for each family of n that the equilibrium couples, which are exact.
-    Family,
-}
-
-/// Those of the poloidal plane in which orbits are integrated.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Coordinates {
-    /// r and θ.
-    Flux,
-    /// R and Z.
-    Cylindrical,
-}
 
 /// What only the spline mesh has.
 #[derive(Clone, Debug)]
@@ -165,4 +105,13 @@ impl Model {
     pub fn slabs(&self) -> usize {
         self.toroidal_cells.div_ceil(self.wedges as usize)
     }
+}
+
+/// Whether a species' polarisation takes Padé's form, for which the splines give it an auxiliary field.
+pub fn has_pade(plasma: &Plasma, species: &Species) -> bool {
+    plasma.polarisation == Polarisation::Pade && species.charge > 0.0
+}
+
+pub fn pade_species(plasma: &Plasma) -> impl Iterator<Item = &Kinetic> {
+    plasma.kinetic.iter().filter(|own| has_pade(plasma, &own.species))
 }

@@ -38,10 +38,10 @@ pub struct Moments {
     /// Σ w, Σ wE and Σ |w|.
     pub density: f64,
     pub energy: f64,
-    pub size: f64,
+    pub absolute_weight: f64,
     /// Σ p, and Σ p ṙ_E².
     pub background: f64,
-    pub agitation: f64,
+    pub outflow_squared: f64,
     /// Σ w ṙ_E times E, 1 and v∥.
     pub fluxes: [f64; 3],
 }
@@ -52,9 +52,9 @@ impl Moments {
         let (weight, flux) = (marker.weight, marker.weight * marker.outflow);
         self.density += weight;
         self.energy += weight * marker.energy;
-        self.size += weight.abs();
+        self.absolute_weight += weight.abs();
         self.background += marker.background;
-        self.agitation += marker.background * marker.outflow * marker.outflow;
+        self.outflow_squared += marker.background * marker.outflow * marker.outflow;
         self.fluxes[0] += flux * marker.energy;
         self.fluxes[1] += flux;
         self.fluxes[2] += flux * marker.speed;
@@ -63,6 +63,6 @@ impl Moments {
     /// Σw/Σ|w| over all shells, with the Σw that has been `removed`.
     pub fn imbalance(shells: &[Self], removed: f64) -> f64 {
         (removed + shells.iter().map(|shell| shell.density).sum::<f64>())
-            / shells.iter().map(|shell| shell.size).sum::<f64>().max(f64::MIN_POSITIVE)
+            / shells.iter().map(|shell| shell.absolute_weight).sum::<f64>().max(f64::MIN_POSITIVE)
     }
 }

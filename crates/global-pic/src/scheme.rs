@@ -1,17 +1,13 @@
 //! What a mesh does for the engine: it moves and deposits one tile's markers, and finds their field.
 
-use crate::accelerator::Twin;
 use crate::charge::{Charge, Layout, Sink};
-use crate::markers::{Block, Domain, Draw, Placed, Tile};
-use crate::model::Model;
+use crate::markers::{Block, Draw, Placed, Tile};
 use crate::moments::Observed;
-use crate::plan::Ranks;
 use crate::stage::{Stage, Tally};
 use device::{Array, Source};
 use global::{Field, Section, Spectrum};
 use numerics::Complex;
 use numerics::simd::Real;
-use std::io;
 
 /// The outcome of a field solve.
 #[derive(Default)]
@@ -26,13 +22,12 @@ pub struct Solution {
 }
 
 /// Species are indices into the plasma's kinetic ones. A tile has a sink for the charge and, with A∥, one for the current.
-pub trait Scheme<T: Real>: Send + Sync + Sized {
-    fn new(model: &Model, domain: Domain, ranks: &Ranks) -> io::Result<Self>;
+pub trait Scheme<T: Real>: Send + Sync {
     fn layout(&self) -> &Layout;
     /// Where a marker is loaded, and how it keeps its v∥.
     fn place(&self, species: usize, draw: Draw) -> Placed;
-    fn twin(&self) -> Twin<T>;
-    /// Adds those of a species' kernels on a device.
+    fn for_device(&self) -> DeviceScheme<T>;
+    /// Adds the constants of a species' kernels on a device.
     fn constants(&self, species: usize, source: Source) -> Source;
 
     /// Moves the markers through one stage and deposits them, but for those that it lists as leaving the domain.
@@ -45,7 +40,7 @@ pub trait Scheme<T: Real>: Send + Sync + Sized {
         blocks: &[Block<T>],
         count: usize,
         with_field: bool,
-        see: impl FnMut(usize, Observed),
+        see: &mut dyn FnMut(usize, Observed),
     );
     fn sort(&self, species: usize, tile: &mut Tile<T>);
 
@@ -62,6 +57,52 @@ pub trait Scheme<T: Real>: Send + Sync + Sized {
     fn synthesise(&mut self, needed: bool, offloaded: Option<&Array<Complex>>);
     /// All that the next solve follows from, by its name in a checkpoint. It is linear in the weights.
     fn stored(&mut self) -> Vec<(&'static str, &mut [Complex])>;
+    /// Σ Z w ⟨φ⟩ per volume, of the present charge in the potential that was last found.
+    fn overlap(&self) -> f64;
     fn section(&self) -> Section;
     fn spectrum(&self) -> Spectrum;
+}
+
+/// What a mesh tells a device, beside its kernels' constants.
+pub struct DeviceScheme<T> {
+    /// The mesh's `markers.c`.
+    pub code: &'static str,
+    /// The equilibrium, if it is tabulated.
+    pub tables: Vec<[T; 4]>,
+    /// The number of bins that markers are sorted into.
+    pub bins: usize,
+    pub footprint: Footprint,
+    /// The points that are deposited for each of a gyro-ring's.
+    pub points: f64,
+    pub spectral: Spectral,
+}
+
+/// What one deposited point touches.
+#[derive(Clone, Copy)]
+pub struct Footprint {
+    pub rings: usize,
+    /// On each of those rings.
+    pub nodes: usize,
+    /// The coordinates that place the point within its cell.
+    pub coordinates: usize,
+}
+
+/// A mode, which is `start` exp 2πi (`turns` × plane + m × point/points) on its ring.
+pub struct Wave {
+    pub ring: usize,
+    pub poloidal: i32,
+    pub multiplicity: f64,
+    pub start: Complex,
+    pub turns: f64,
+}
+
+/// How the nodes and the modes follow from each other.
+pub struct Spectral {
+    /// Part p of a node in slab s is on plane s + p.
+    pub planes: usize,
+    /// Of the sums over the markers.
+    pub scale: f64,
+    /// Each ring's function has these multiples of the first ring's nodes and of the last's.
+    pub ends: Vec<[f64; 2]>,
+    pub waves: Vec<Wave>,
 }

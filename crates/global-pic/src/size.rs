@@ -1,17 +1,18 @@
 //! How large a model's mesh and field equations are, without building them.
 
-use crate::model::{Model, Preconditioner};
+use crate::model::{Model, Preconditioner, pade_species};
 use crate::{aligned, spline};
 
 pub struct Size {
-    /// That the filter keeps.
+    /// The modes that the filter keeps.
     pub modes: f64,
     pub cells: f64,
     /// The values of one whole mesh.
     pub values: f64,
-    /// Those in the splines' matrices and in their Cholesky factors.
-    pub entries: [f64; 2],
-    /// Of the equilibrium, if it is a table.
+    /// Those of the splines' field equations, and of their Cholesky factors.
+    pub matrix_entries: f64,
+    pub factor_entries: f64,
+    /// The points of the equilibrium's table, if it has one.
     pub samples: f64,
 }
 
@@ -20,7 +21,14 @@ impl Size {
         let Some(splines) = &model.splines else {
             let mesh = aligned::Mesh::whole(model);
             let (modes, cells) = (aligned::Modes::estimate(model, &mesh), (mesh.plane_points() * model.slabs()) as f64);
-            return Self { modes, cells, values: 2.0 * mesh.nodes() as f64, entries: [0.0; 2], samples: 0.0 };
+            return Self {
+                modes,
+                cells,
+                values: 2.0 * mesh.nodes() as f64,
+                matrix_entries: 0.0,
+                factor_entries: 0.0,
+                samples: 0.0,
+            };
         };
         let (mesh, torus) = (spline::Mesh::new(model), &model.plasma.torus);
         let [modes, bands] = spline::Modes::estimate(model, &mesh);
@@ -34,9 +42,8 @@ impl Size {
             Preconditioner::Toroidal => band,
             Preconditioner::Family => family,
         };
-        let (fields, magnetic) =
-            (1.0 + spline::pade_species(&model.plasma).count() as f64, 2.0 * (model.moments() - 1) as f64);
-        let couplings = spline::Modes::couplings(model, &mesh, &torus.shape());
+        let (fields, magnetic) = (1.0 + pade_species(&model.plasma).count() as f64, 2.0 * (model.moments() - 1) as f64);
+        let couplings = spline::couplings(model, &mesh, &torus.shape());
         let reach = modes * mesh.degree as f64;
         Self {
             modes,
@@ -47,10 +54,8 @@ impl Size {
                 .shape
                 .as_ref()
                 .map_or(0.0, |shape| shape.table.counts.iter().product::<usize>() as f64),
-            entries: [
-                1.5 * reach * couplings * (3.0 * fields + 2.0 * magnetic),
-                1.2 * reach * block * (fields * fields + magnetic),
-            ],
+            matrix_entries: 1.5 * reach * couplings * (3.0 * fields + 2.0 * magnetic),
+            factor_entries: 1.2 * reach * block * (fields * fields + magnetic),
         }
     }
 }

@@ -29,7 +29,7 @@ pub const MOMENTS: usize = 4;
 /// Points on half of an orbit.
 pub const ANGLES: usize = 8;
 /// The fewest markers in a shell, on average.
-const FEWEST: u64 = 500;
+const FEWEST_MARKERS: u64 = 500;
 
 #[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
@@ -42,14 +42,15 @@ pub struct Sums {
     size: f64,
 }
 
-/// What the sources do at once, for the time since they last acted.
+/// What the sources do in one application, which covers the time since the last.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub struct Dose {
-    /// The parts of the weights, and of the change of temperature, that are lost.
-    pub decay: f64,
-    pub relaxation: f64,
-    /// That time, and then Z times it, if a zonal field's charge is given back.
-    pub refund: f64,
+pub struct SourceStep {
+    /// The fraction of each weight that the noise control removes.
+    pub weight_decay: f64,
+    /// The fraction of a shell's change of temperature that the heat source removes.
+    pub temperature_decay: f64,
+    /// The time for which a zonal field's noise charge is given back, or zero.
+    pub zonal_time: f64,
     /// Whether the net charge is taken away.
     pub neutralise: bool,
 }
@@ -59,14 +60,13 @@ struct Shell<T> {
     /// The Jacobian times B, over the Jacobian's sum.
     length: [T; ANGLES],
     strongest: f64,
-    coldness: f64,
+    inverse_temperature: f64,
 }
 
 pub struct Sources<T> {
     pub shells: Shells,
     surfaces: Vec<Shell<T>>,
-    /// 1/v_t.
-    pub slowness: f64,
+    pub inverse_thermal_speed: f64,
 }
 
 /// B in the middles of parts of a surface with equal ∫B² dV, from the weakest, and its greatest value.
@@ -87,7 +87,10 @@ impl<T: Real> Sources<T> {
     pub fn new(model: &Model, species: usize) -> Self {
         let (plasma, shells) = (
             &model.plasma,
-            Shells::new(&model.plasma, model.radial_cells.min((model.markers_of(species) / FEWEST).max(1) as usize)),
+            Shells::new(
+                &model.plasma,
+                model.radial_cells.min((model.markers_of(species) / FEWEST_MARKERS).max(1) as usize),
+            ),
         );
         let own = &plasma.kinetic[species];
         let shell = |radius: f64| {
@@ -97,16 +100,25 @@ impl<T: Real> Sources<T> {
                 field: field.map(T::from_f64),
                 length: field.map(|field| T::from_f64((field * volume).recip())),
                 strongest,
-                coldness: own.profiles.temperature.at(radius - plasma.torus.annulus.radius).recip(),
+                inverse_temperature: own.profiles.temperature.at(radius - plasma.torus.annulus.radius).recip(),
             }
         };
-        Self { shells, surfaces: shells.radii().map(shell).collect(), slowness: own.species.thermal_speed().recip() }
+        Self {
+            shells,
+            surfaces: shells.radii().map(shell).collect(),
+            inverse_thermal_speed: own.species.thermal_speed().recip(),
+        }
     }
 
     /// The values of each shell in a row, for a device.
     pub fn surfaces(&self) -> Vec<f64> {
         let row = |shell: &Shell<T>| {
-            shell.field.into_iter().chain(shell.length).map(T::to_f64).chain([shell.strongest, shell.coldness])
+            shell
+                .field
+                .into_iter()
+                .chain(shell.length)
+                .map(T::to_f64)
+                .chain([shell.strongest, shell.inverse_temperature])
         };
         self.surfaces.iter().flat_map(row).collect()
     }
@@ -115,8 +127,11 @@ impl<T: Real> Sources<T> {
     #[inline(always)]
     pub fn add(&self, marker: Observed, sums: &mut [Sums]) -> [f64; MOMENTS] {
         let index = self.shells.of(marker.radius);
-        let (shell, speed, moment) =
-            (&self.surfaces[index], marker.speed * self.slowness, 2.0 * marker.moment * self.slowness.powi(2));
+        let (shell, speed, moment) = (
+            &self.surfaces[index],
+            marker.speed * self.inverse_thermal_speed,
+            2.0 * marker.moment * self.inverse_thermal_speed.powi(2),
+        );
         let square = speed * speed + moment * marker.field;
         // It is 1/⟨B/v∥⟩ for a passing particle, and zero for a trapped one.
         let times: [T; ANGLES] = std::array::from_fn(|n| {
@@ -125,34 +140,40 @@ impl<T: Real> Sources<T> {
         });
         let passing = f64::from(square > moment * shell.strongest);
         let orbit = passing.copysign(speed) / times.into_iter().fold(T::default(), |sum, time| sum + time).to_f64();
-        let moments = [1.0, speed / marker.field, orbit, marker.energy * shell.coldness];
+        let moments = [1.0, speed / marker.field, orbit, marker.energy * shell.inverse_temperature];
         for (row, own) in sums[index].moments.iter_mut().zip(moments) {
             row.iter_mut().zip(moments).for_each(|(sum, other)| *sum += marker.background * own * other);
             row[MOMENTS] += marker.weight * own;
         }
         sums[index].size += marker.weight.abs();
-        sums[index].current += marker.background * marker.drift * shell.coldness;
+        sums[index].current += marker.background * marker.drift * shell.inverse_temperature;
         moments
     }
 }
 
-/// Each shell's g, given its φ̄′, and the Σ w that is taken away in all.
-pub fn corrections(sums: &[Sums], dose: Dose, flows: impl Iterator<Item = f64>) -> (Vec<[f64; MOMENTS]>, f64) {
-    let refunds: Vec<f64> = sums.iter().zip(flows).map(|(sums, flow)| dose.refund * flow * sums.current).collect();
+/// Each shell's g, given its φ̄′ and the species' `charge`, and the Σ w that is taken away in all.
+pub fn corrections(
+    sums: &[Sums],
+    step: SourceStep,
+    charge: f64,
+    flows: impl Iterator<Item = f64>,
+) -> (Vec<[f64; MOMENTS]>, f64) {
+    let refunds: Vec<f64> =
+        sums.iter().zip(flows).map(|(sums, flow)| step.zonal_time * charge * flow * sums.current).collect();
     let net = sums.iter().zip(&refunds).map(|(sums, refund)| sums.moments[0][MOMENTS] + refund).sum::<f64>()
-        * f64::from(dose.neutralise);
+        * f64::from(step.neutralise);
     let size = sums.iter().map(|sums| sums.size).sum::<f64>().max(f64::MIN_POSITIVE);
     let each =
-        sums.iter().zip(refunds).map(|(sums, refund)| correction(sums.moments, dose, refund - net * sums.size / size));
+        sums.iter().zip(refunds).map(|(sums, refund)| correction(sums.moments, step, refund - net * sums.size / size));
     (each.collect(), net)
 }
 
 /// The g of a shell whose Σ w is to rise by `added`.
-fn correction(mut sums: [[f64; MOMENTS + 1]; MOMENTS], dose: Dose, added: f64) -> [f64; MOMENTS] {
+fn correction(mut sums: [[f64; MOMENTS + 1]; MOMENTS], step: SourceStep, added: f64) -> [f64; MOMENTS] {
     let heat = sums[3][MOMENTS] - sums[0][MOMENTS] * sums[0][3] / sums[0][0].max(f64::MIN_POSITIVE);
-    sums.iter_mut().for_each(|row| row[MOMENTS] *= dose.decay);
+    sums.iter_mut().for_each(|row| row[MOMENTS] *= step.weight_decay);
     sums[0][MOMENTS] += added;
     sums[3][MOMENTS] += added * sums[0][3] / sums[0][0].max(f64::MIN_POSITIVE);
-    sums[3][MOMENTS] -= dose.relaxation * heat;
+    sums[3][MOMENTS] -= step.temperature_decay * heat;
     elimination::solve(sums.map(|row| std::array::from_fn(|n| row[n])), sums.map(|row| row[MOMENTS]))
 }

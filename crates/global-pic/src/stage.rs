@@ -5,6 +5,21 @@ use crate::model::Integrator;
 use fearless_simd::prelude::*;
 use numerics::simd::{Real, Vector};
 
+impl Integrator {
+    /// For each stage, the parts of a step by which its rate moves the next stage and the final state.
+    pub fn stages(self) -> &'static [[f64; 2]] {
+        match self {
+            Self::Rk2 => &[[0.5, 0.0], [1.0, 1.0]],
+            Self::Rk4 => &[[0.5, 1.0 / 6.0], [0.5, 1.0 / 3.0], [1.0, 1.0 / 3.0], [1.0, 1.0 / 6.0]],
+        }
+    }
+
+    /// Whether the final state is a sum over the stages, rather than from the last alone.
+    pub fn is_summed(self) -> bool {
+        self.stages().len() > 2
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Stage {
     pub first: bool,
@@ -57,4 +72,12 @@ pub struct Tally {
     /// Σ w Ṙ₀·∇⟨φ⟩, from streaming and from the drifts.
     pub power: [f64; 2],
     pub crossings: u64,
+}
+
+impl Tally {
+    /// Adds another pass, with its power times `factor`.
+    pub fn add(&mut self, other: Self, factor: f64) {
+        self.power = [0, 1].map(|part| self.power[part] + factor * other.power[part]);
+        self.crossings += other.crossings;
+    }
 }

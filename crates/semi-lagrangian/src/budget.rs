@@ -6,14 +6,31 @@ use crate::motion::Motion;
 use crate::tables::{EQUILIBRIUM, ROWS};
 use numerics::simd::Real;
 
+/// Ions and their energy: per volume, or as a flow of each.
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Content {
+    pub particles: f64,
+    pub energy: f64,
+}
+
+impl Content {
+    /// Adds these many ions, each with this energy.
+    pub fn add(&mut self, particles: f64, energy: f64) {
+        self.particles += particles;
+        self.energy += particles * energy;
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct Means {
-    /// Of f_eq and of f − f_eq: the density, and the energy.
-    pub background: [f64; 2],
-    pub change: [f64; 2],
-    /// Of the energy, particles and parallel momentum of f − f_eq, by the E×B and the magnetic drifts.
-    pub fluxes: [f64; 3],
+    /// Of f_eq and of f − f_eq.
+    pub background: Content,
+    pub change: Content,
+    /// What the E×B and the magnetic drifts carry outward of f − f_eq.
+    pub flux: Content,
+    pub momentum_flux: f64,
     /// The particles' flux from the E×B drift of f_eq, whose enthalpy goes with it.
     pub convection: f64,
     /// ∫ f_eq², and the changes of ∫ f² and of −∫ f ln |f|.
@@ -68,7 +85,7 @@ impl Means {
         for (index, (sums, tables)) in sums.chunks(4 * grid.angles).zip(tables.chunks(ROWS * grid.pitch())).enumerate()
         {
             let (velocity, equilibrium) = (grid.velocity(index), &tables[EQUILIBRIUM * grid.pitch()..]);
-            for (point, &[change, flux, square, disorder]) in sums.as_chunks().0.iter().enumerate() {
+            for (point, &[change, flux, square, all_entropy]) in sums.as_chunks().0.iter().enumerate() {
                 let (field, weight) =
                     (measure.field[ring][point], weight * grid.velocity_spacing * measure.surface[ring][point]);
                 let (speed, value, planes) = (velocity / field, equilibrium[point].to_f64(), grid.planes as f64);
@@ -76,16 +93,15 @@ impl Means {
                     mass * (0.5 * speed * speed + moment * field),
                     line.term(0)[point].to_f64() * velocity * velocity + line.term(1)[point].to_f64() * moment,
                 );
-                for (which, factor) in [1.0, energy].into_iter().enumerate() {
-                    self.background[which] += weight * factor * planes * value;
-                    self.change[which] += weight * factor * change;
-                }
+                self.background.add(weight * planes * value, energy);
+                self.change.add(weight * change, energy);
                 let flux = weight * grid.radial_spacing * (flux + drift * change);
-                self.fluxes.iter_mut().zip([energy, 1.0, mass * speed]).for_each(|(sum, factor)| *sum += factor * flux);
+                self.flux.add(flux, energy);
+                self.momentum_flux += mass * speed * flux;
                 self.convection += weight * grid.radial_spacing * value * outflows[point];
                 self.square += weight * planes * value * value;
                 self.square_change += weight * (square + 2.0 * value * change);
-                self.entropy_change += weight * (disorder - planes * entropy(value));
+                self.entropy_change += weight * (all_entropy - planes * entropy(value));
             }
         }
     }

@@ -8,6 +8,9 @@ use numerics::simd::Real;
 use parallel::{Communicator, share};
 use std::ops::Range;
 
+/// The axes along which ranks split the grid.
+pub const AXES: [&str; 2] = ["radial", "magnetic_moment"];
+
 #[derive(Clone)]
 pub struct Layout {
     pub all: Communicator,

@@ -3,28 +3,36 @@
 //! [`Setup::resolve`] turns case tables into a problem, and [`Setup::build`] into a simulation. What is stored is f less
 //! its equilibrium, which need not be small.
 
+// The case's keys, and the problem that they describe.
+mod grid;
+mod keys;
+mod layout;
+mod model;
+mod setup;
+
+// The terms of the equations.
 mod advection;
 mod budget;
 mod collisions;
-mod course;
-mod engine;
 mod equilibrium;
 mod field;
-mod grid;
-mod layout;
-mod limits;
-mod model;
 mod motion;
-mod nonlinear;
-mod plan;
-mod settings;
 mod sources;
 mod tables;
 mod walls;
 
-pub mod checks;
+// The time step, and its cost.
+mod engine;
+mod plan;
+mod stepper;
 
-pub use settings::{SemiLagrangianTable, Setup};
+// Diagnostics, and the way in.
+pub mod checks;
+mod launch;
+mod nonlinear;
+
+pub use keys::SemiLagrangianTable;
+pub use setup::Setup;
 
 /// The name of this solver in case files and summaries.
 pub const NAME: &str = "semi-lagrangian";

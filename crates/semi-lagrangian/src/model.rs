@@ -1,57 +1,19 @@
 //! One problem for the grid: the plasma, its discretisation, and how it starts.
 
+pub use crate::keys::{FastParticles, Interpolation, Maxwellian, Scheme};
+
 use crate::grid::Grid;
 use global::{Plasma, Start};
 use numerics::simd::Level;
 use run::Precision;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Scheme {
-    /// v/2, φ/2, (r, θ), φ/2, v/2.
-    Split,
-    /// One interpolation in four dimensions.
-    Unsplit,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Interpolation {
-    Spline,
-    Lagrange,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Maxwellian {
-    Local,
-    Canonical,
-}
-
-/// Two beams, at ± `velocity` along the field. Both are in the ion's units on the reference surface.
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema, Serialize)]
-#[serde(deny_unknown_fields)]
-pub struct FastParticles {
-    /// Of the ions' density.
-    pub fraction: f64,
-    /// In the ions' v_t.
-    pub velocity: f64,
-    /// Over the ions'. Default: 1.
-    #[serde(default = "one")]
-    pub temperature: f64,
-}
-
-fn one() -> f64 {
-    1.0
-}
 
 /// Rates per volume, at the peak of exp(−((r − `radius`)/`width`)²).
 #[derive(Clone, Copy, Debug)]
 pub struct Sources {
     /// Of m v∥, of the energy, and of P⊥ − P∥.
-    pub rates: [f64; 3],
+    pub momentum: f64,
+    pub heat: f64,
+    pub vorticity: f64,
     pub radius: f64,
     pub width: f64,
 }
@@ -68,8 +30,10 @@ pub struct Model {
     pub maxwellian: Maxwellian,
     pub fast_particles: Option<FastParticles>,
     pub sources: Option<Sources>,
-    /// The drag at the walls, and the part of the radial range that it fills at each.
-    pub buffer: [f64; 2],
+    /// The drag at the walls.
+    pub buffer_rate: f64,
+    /// The part of the radial range that the drag fills at each wall.
+    pub buffer_width: f64,
     pub ring_points: usize,
     pub zonal_flows: bool,
     pub start: Start,

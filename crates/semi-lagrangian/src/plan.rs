@@ -1,7 +1,9 @@
 //! How a run is spread over ranks, and what it will then need.
 
+use crate::keys::DecompositionTable;
+use crate::layout::AXES;
 use crate::model::{Model, Scheme};
-use crate::settings::Setup;
+use crate::setup::Setup;
 use crate::tables::ROWS;
 use case::Problem;
 use global::REPORT_BYTES;
@@ -9,10 +11,7 @@ use parallel::ProcessGrid;
 use parallel::placement::{Pattern, Traffic};
 use plasma::Gyration;
 use run::{Load, Plan, Resources};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
-pub const AXES: [&str; 2] = ["radial", "magnetic_moment"];
 const KEY: &str = "semi_lagrangian.decomposition";
 
 /// Seconds on one core for a point in a step, roughly: split, with no drifts, and unsplit; and for the transposes and
@@ -31,16 +30,6 @@ const FIELD: f64 = 60e-9;
 const RING_POINT: f64 = 30e-9;
 /// And for a point of the field's solve, which every rank repeats.
 const SOLVE: f64 = 100e-9;
-
-/// The ranks along each axis. Those left out are chosen.
-#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema, Serialize)]
-#[serde(deny_unknown_fields)]
-pub struct DecompositionTable {
-    /// Along r.
-    radial: Option<usize>,
-    /// Along μ.
-    magnetic_moment: Option<usize>,
-}
 
 /// What the busiest rank does for one model, if `parts` ranks share each μ.
 fn load(model: &Model, ProcessGrid([parts, groups]): ProcessGrid<2>, resources: Resources) -> Load {
@@ -71,33 +60,31 @@ fn load(model: &Model, ProcessGrid([parts, groups]): ProcessGrid<2>, resources: 
         .sending(Traffic { axis: 1, pattern: Pattern::Reduction, bytes: 32.0 * field }, resources.ranks, 2.0)
 }
 
-impl Setup {
-    /// Picks the decomposition that the model says is fastest.
-    pub fn plan(&self, resources: Resources) -> Result<Plan, Problem> {
-        let (first, DecompositionTable { radial, magnetic_moment }) = (&self.models[0], self.decomposition);
-        let (most, moments) = (first.grid.rings.min(first.grid.velocities), first.grid.moments.len());
-        if resources.offloaded && (resources.ranks > moments || radial.is_some_and(|parts| parts > 1)) {
-            let remedy = format!("use at most {moments} rank(s) with no `radial`, or --device cpu");
-            return Err(Problem::new(KEY, "devices can split only μ", remedy));
-        }
-        let limits = [if resources.offloaded { 1 } else { most }, moments];
-        let loads = |grid| Load::of_all(self.models.iter().map(|model| load(model, grid, resources)));
-        let grid = resources.fastest_grid((KEY, AXES), [radial, magnetic_moment], limits, |grid| loads(grid).0)?;
-        let (ProcessGrid([parts, groups]), (each_step, load)) = (grid, loads(grid));
-        let control = self.control.as_ref().map(|control| control.plan(resources)).transpose()?;
-        let bytes = control.as_ref().map_or(0.0, |control| control.load.bytes).max(load.bytes);
-        let points = || self.models.iter().map(|model| model.grid.points());
-        Ok(Plan {
-            resources,
-            axes: &AXES,
-            decomposition: ProcessGrid([parts, groups, 1, 1, 1]),
-            layout: format!("{parts} in r or v∥ × {groups} in μ"),
-            unknowns: points().fold(0.0, f64::max),
-            seconds: each_step * self.timing.likely_steps(&first.plasma, &first.start)
-                + points().sum::<f64>() * LOADING / (resources.ranks * resources.threads) as f64
-                + control.map_or(0.0, |control| control.seconds),
-            adaptive: self.timing.given.steps.is_none(),
-            load: Load { bytes, ..load },
-        })
+/// Picks the decomposition that the model says is fastest.
+pub fn fastest(setup: &Setup, resources: Resources) -> Result<Plan, Problem> {
+    let (first, DecompositionTable { radial, magnetic_moment }) = (&setup.models[0], setup.decomposition);
+    let (most, moments) = (first.grid.rings.min(first.grid.velocities), first.grid.moments.len());
+    if resources.offloaded && (resources.ranks > moments || radial.is_some_and(|parts| parts > 1)) {
+        let remedy = format!("use at most {moments} rank(s) with no `radial`, or --device cpu");
+        return Err(Problem::new(KEY, "devices can split only μ", remedy));
     }
+    let limits = [if resources.offloaded { 1 } else { most }, moments];
+    let loads = |grid| Load::of_all(setup.models.iter().map(|model| load(model, grid, resources)));
+    let grid = resources.fastest_grid((KEY, AXES), [radial, magnetic_moment], limits, |grid| loads(grid).0)?;
+    let (ProcessGrid([parts, groups]), (each_step, load)) = (grid, loads(grid));
+    let control = setup.control.as_ref().map(|control| fastest(control, resources)).transpose()?;
+    let bytes = control.as_ref().map_or(0.0, |control| control.load.bytes).max(load.bytes);
+    let points = || setup.models.iter().map(|model| model.grid.points());
+    Ok(Plan {
+        resources,
+        axes: &AXES,
+        decomposition: ProcessGrid([parts, groups, 1, 1, 1]),
+        layout: format!("{parts} in r or v∥ × {groups} in μ"),
+        unknowns: points().fold(0.0, f64::max),
+        seconds: each_step * setup.timing.likely_steps(&first.plasma, &first.start)
+            + points().sum::<f64>() * LOADING / (resources.ranks * resources.threads) as f64
+            + control.map_or(0.0, |control| control.seconds),
+        adaptive: setup.timing.given.steps.is_none(),
+        load: Load { bytes, ..load },
+    })
 }

@@ -24,11 +24,11 @@ pub fn moments(mass: f64, field: f64, velocity: f64, moment: f64) -> [f64; 4] {
     [1.0, mass * speed, 0.5 * mass * speed * speed + across, across - mass * speed * speed]
 }
 
-/// The rates of the last three on a ring.
+/// The rates of momentum, heat and vorticity on a ring.
 pub fn rates(model: &Model, ring: usize) -> [f64; 3] {
     model.sources.map_or([0.0; 3], |sources| {
         let envelope = (-((model.grid.radius(ring) - sources.radius) / sources.width).powi(2)).exp();
-        sources.rates.map(|rate| rate * envelope)
+        [sources.momentum, sources.heat, sources.vorticity].map(|rate| rate * envelope)
     })
 }
 

@@ -13,7 +13,6 @@ use crate::motion::terms;
 use crate::sources::Injection;
 use numerics::buffer::Buffer;
 use numerics::simd::Real;
-use rayon::prelude::*;
 use std::f64::consts::FRAC_PI_2;
 use std::io;
 use std::ops::Range;
@@ -34,9 +33,8 @@ impl<T: Real> Tables<T> {
         let (grid, equilibrium) = (&model.grid, Equilibrium::new(model, model.maxwellian));
         let (each, pitch) = (grid.velocities * ROWS * grid.pitch(), grid.pitch());
         let mut values = Buffer::zeroed(moments.len() * rings.len() * each)?;
-        let injections: Vec<Injection> =
-            rings.clone().into_par_iter().map(|ring| Injection::new(model, ring)).collect();
-        values.par_chunks_mut(each).enumerate().for_each(|(index, rows)| {
+        let injections = parallel::map(rings.clone(), |ring| Injection::new(model, ring));
+        parallel::for_each(values.chunks_mut(each).enumerate(), |(index, rows)| {
             let (moment, ring) =
                 (grid.moments[moments.start + index / rings.len()].0, rings.start + index % rings.len());
             let (radius, turning) = (grid.radius(ring), &model.plasma.torus);
@@ -80,7 +78,7 @@ impl<T: Real> Tables<T> {
 
 /// ν on a ring.
 pub fn drag(model: &Model, ring: usize) -> f64 {
-    let ([rate, width], last) = (model.buffer, model.grid.rings - 1);
+    let (rate, width, last) = (model.buffer_rate, model.buffer_width, model.grid.rings - 1);
     let depth = ring.min(last - ring) as f64 / (width * last as f64);
     if depth < 1.0 { rate * (FRAC_PI_2 * depth).cos().powi(2) } else { 0.0 }
 }
@@ -90,5 +88,5 @@ pub fn drag(model: &Model, ring: usize) -> f64 {
 /// That change is odd in χ, so leaving it out adds no particles or energy. Kept whole, it would drive flows against the drag,
 /// whose friction would then pump heat through the wall.
 fn unbuffered(model: &Model, ring: usize) -> f64 {
-    if model.buffer[0] > 0.0 { (1.0 - drag(model, ring) / model.buffer[0]).powi(2) } else { 1.0 }
+    if model.buffer_rate > 0.0 { (1.0 - drag(model, ring) / model.buffer_rate).powi(2) } else { 1.0 }
 }

@@ -10,14 +10,20 @@
 //! With Gauss's law this is Ampère's law on every surface, so a steady state has Γ = 0. The energy that crosses is the flux of
 //! H = m v∥²/2 + mμB + Z⟨φ⟩.
 
+use crate::budget::Content;
 use crate::grid::{Measure, WIDEST};
 use crate::model::{Interpolation, Model};
 use crate::motion::Motion;
 use crate::tables::{EQUILIBRIUM, ROWS};
 use numerics::simd::Real;
 
-/// Of ions and of their energy, outwards, in a unit of time and for a unit of the annulus's volume.
-pub type Flow = [f64; 2];
+/// What crosses each wall towards larger r, in a unit of time and for a unit of the annulus's volume.
+#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Flows {
+    pub inner: Content,
+    pub outer: Content,
+}
 
 /// A radial slope, summed over the rings, leaves a mean of the rings beside the wall and not the wall's own value. These are the
 /// weights for the interpolants, which are mirrored there. The spline's are (√3/2)(1 + z)[1, 1 + z, (1 + z)z, …], with its pole z.
@@ -50,13 +56,13 @@ pub fn flows<T: Real>(
     [node, ring]: [usize; 2],
     block: &[T],
     tables: &[T],
-) -> [Flow; 2] {
+) -> Flows {
     let (grid, ion) = (&model.grid, &model.plasma.ion);
     if !beside(model, ring) {
-        return [[0.0; 2]; 2];
+        return Flows::default();
     }
     let ((moment, weight), pitch) = (grid.moments[node], grid.pitch());
-    let (mut perturbed, mut background) = ([0.0; 2], [0.0; 2]);
+    let (mut perturbed, mut background) = (Content::default(), Content::default());
     for first in (0..grid.angles).step_by(WIDEST) {
         let still = even_moments(model, &tables[EQUILIBRIUM * pitch + first..], ROWS * pitch);
         for plane in 0..grid.planes {
@@ -72,18 +78,23 @@ pub fn flows<T: Real>(
                 let mean = |[constant, factor]: [f64; 2], sums: &[[f64; WIDEST]]| {
                     area * (constant * sums[0][lane] + factor * sums[1][lane])
                 };
-                perturbed[0] += mean(drift, &own);
-                perturbed[1] += energy[0] * mean(drift, &own) + energy[1] * mean(drift, &own[1..]);
+                perturbed.particles += mean(drift, &own);
+                perturbed.energy += energy[0] * mean(drift, &own) + energy[1] * mean(drift, &own[1..]);
                 // f_eq is up-down symmetric, so its magnetic drift alone carries nothing.
-                background[0] += electric * area * still[0][lane];
-                background[1] += electric * mean(energy, &still) + potential * mean(magnetic, &still);
+                background.particles += electric * area * still[0][lane];
+                background.energy += electric * mean(energy, &still) + potential * mean(magnetic, &still);
             }
         }
     }
     let scale = weight * grid.velocity_spacing * measure.volume[ring] / grid.ring_weight(ring);
     let interpolant = if model.interpolation == Interpolation::Spline { SPLINE } else { LAGRANGE };
-    [ring, grid.rings - 1 - ring].map(|depth| {
+    let [inner, outer] = [ring, grid.rings - 1 - ring].map(|depth| {
         let [interpolated, differenced] = [interpolant, DIFFERENCES].map(|own| own.get(depth).copied().unwrap_or(0.0));
-        [0, 1].map(|part| scale * (interpolated * perturbed[part] + differenced * background[part]))
-    })
+        let sum = |perturbed: f64, background: f64| scale * (interpolated * perturbed + differenced * background);
+        Content {
+            particles: sum(perturbed.particles, background.particles),
+            energy: sum(perturbed.energy, background.energy),
+        }
+    });
+    Flows { inner, outer }
 }

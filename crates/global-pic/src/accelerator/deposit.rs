@@ -1,8 +1,9 @@
 //! The ways in which a device's items share the charge's mesh, and the trial that picks one.
 
-use super::LINE;
+use super::source::LINE;
 use crate::charge::Layout;
 use crate::model::{Deposition, Model};
+use crate::scheme::Footprint;
 use device::{Array, Device, Kernel, Source};
 use numerics::simd::Real;
 use std::io;
@@ -52,19 +53,19 @@ impl<T: Real> Depositor<T> {
 }
 
 /// Each method takes its turn at a run's first steps, and the fastest takes the rest.
-pub struct Trial<T> {
+pub struct Autotuner<T> {
     candidates: Vec<Depositor<T>>,
     steps: usize,
 }
 
-impl<T: Real> Trial<T> {
+impl<T: Real> Autotuner<T> {
     /// The markers deposit `points` points in all, each with this footprint. A method that has no room is not tried.
     pub(super) fn new(
         device: &Device,
         model: &Model,
         (layout, nodes): (&Layout, usize),
         physics: &[Source],
-        ([rows, _, places], points): ([usize; 3], f64),
+        (Footprint { rings: rows, coordinates: places, .. }, points): (Footprint, f64),
     ) -> io::Result<Self> {
         let (values, own) = (model.moments() * nodes * layout.width, device.description());
         let crowding = points / (layout.points.iter().sum::<usize>() * layout.slabs) as f64;

@@ -1,31 +1,12 @@
 //! Between a device's nodes and the modes, for either mesh. Each direction is the other's adjoint.
 
-use super::GROUP;
 use crate::charge::Layout;
 use crate::model::Model;
+use crate::scheme::Spectral;
 use device::{Array, Device, Kernel, Source};
 use numerics::Complex;
 use numerics::simd::Real;
 use std::io;
-
-/// A mode, which is `start` exp 2πi (`turns` × plane + m × point/points) on its ring.
-pub struct Wave {
-    pub ring: usize,
-    pub poloidal: i32,
-    pub multiplicity: f64,
-    pub start: Complex,
-    pub turns: f64,
-}
-
-pub struct Spectral {
-    /// Part p of a node in slab s is on plane s + p.
-    pub planes: usize,
-    /// Of the sums over the markers.
-    pub scale: f64,
-    /// Each ring's function has these multiples of the first ring's nodes and of the last's.
-    pub ends: Vec<[f64; 2]>,
-    pub waves: Vec<Wave>,
-}
 
 /// `transform.c` describes its tables.
 pub struct Transform {
@@ -46,8 +27,10 @@ pub struct Transform {
 }
 
 impl Transform {
-    pub fn new<T: Real>(
+    /// `source` is empty, and sets the precision.
+    pub fn new(
         device: &Device,
+        source: Source,
         model: &Model,
         (layout, nodes): (&Layout, usize),
         Spectral { planes, scale, ends, waves }: &Spectral,
@@ -67,7 +50,7 @@ impl Transform {
         let rings =
             layout.points.iter().zip(0..).flat_map(|(&points, ring)| [points as u32, start(ring), start(ring + 1)]);
         let phases = waves.iter().flat_map(|wave| [wave.start, Complex::new(wave.turns, wave.multiplicity)]);
-        let source = Source::new::<T>(GROUP)
+        let source = source
             .define_all([("RINGS", layout.points.len()), ("SLABS", layout.slabs), ("PLANES", *planes)])
             .define_all([("PITCH", layout.pitch), ("GHOSTS", layout.ghosts), ("WIDTH", layout.width)])
             .define_all([("NODES", nodes), ("MOMENTS", model.moments())])

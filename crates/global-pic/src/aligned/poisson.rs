@@ -1,20 +1,41 @@
 //! The equation of [`global::Ring`] for the modes that the filter keeps, by conjugate gradients for each n.
 
-use super::resident::Equations;
 use super::{Mesh, Modes};
 use crate::model::Model;
 use global::Ring;
 use numerics::Complex;
 use numerics::sparse::{Definite, Sparse};
 use parallel::Communicator;
-use rayon::prelude::*;
+
+/// The equations of all n, as `poisson.c` takes them.
+#[derive(Default)]
+pub struct Equations {
+    pub firsts: Vec<u32>,
+    pub places: Vec<u32>,
+    pub factors: Vec<f64>,
+    pub starts: Vec<u32>,
+    pub columns: Vec<u32>,
+    pub entries: Vec<f64>,
+    pub zonal_factors: Vec<[f64; 2]>,
+    pub zonal_flows: bool,
+    pub tolerance: f64,
+}
+
+#[derive(Clone, Copy)]
+struct Unknown {
+    ring: usize,
+    /// In an array of modes.
+    place: usize,
+    /// Whether it has m = n = 0.
+    zonal: bool,
+}
 
 /// The equation of one n.
 struct Harmonic {
-    /// Each unknown's ring and place among the modes, and whether it has m = n = 0.
-    unknowns: Vec<(usize, usize, bool)>,
+    unknowns: Vec<Unknown>,
     field_squared: Sparse,
     matrix: Definite,
+    density: Vec<Complex>,
     values: Vec<Complex>,
 }
 
@@ -46,24 +67,28 @@ impl Harmonic {
             });
             matrix.push_row(within.chain(across));
         }
-        let unknowns = all.iter().map(|&(ring, m, place)| (ring, place, m == 0 && toroidal == 0)).collect();
-        Self { unknowns, field_squared, matrix: Definite::new(matrix), values: vec![Complex::ZERO; all.len()] }
+        let unknowns =
+            all.iter().map(|&(ring, m, place)| Unknown { ring, place, zonal: m == 0 && toroidal == 0 }).collect();
+        let zeros = vec![Complex::ZERO; all.len()];
+        Self { unknowns, field_squared, matrix: Definite::new(matrix), density: zeros.clone(), values: zeros }
     }
 
+    /// Leaves the potential in `values`, and returns whether it converged.
     fn solve(&mut self, rings: &[Ring], charge: &[Complex], tolerance: f64) -> bool {
-        let mut density: Vec<Complex> =
-            self.unknowns.iter().map(|&(ring, place, _)| charge[place] / rings[ring].measure).collect();
-        self.field_squared.multiply(&density, &mut self.values);
-        for ((density, value), &(ring, place, zonal)) in density.iter_mut().zip(&self.values).zip(&self.unknowns) {
-            *density = if zonal { value - charge[place] / rings[ring].volume_slope } else { *value };
+        let Self { unknowns, field_squared, matrix, density, values } = self;
+        for (value, &Unknown { ring, place, .. }) in values.iter_mut().zip(&*unknowns) {
+            *value = charge[place] / rings[ring].measure;
         }
-        self.field_squared.multiply(&density, &mut self.values);
-        self.values
-            .iter_mut()
-            .zip(&self.unknowns)
-            .for_each(|(value, &(ring, ..))| *value *= rings[ring].radius * rings[ring].dilution);
-        let converged = self.matrix.solve(&mut self.values, tolerance);
-        for ((value, density), &(ring, ..)) in self.values.iter_mut().zip(density).zip(&self.unknowns) {
+        field_squared.multiply(values, density);
+        for (density, unknown) in density.iter_mut().zip(&*unknowns).filter(|(_, unknown)| unknown.zonal) {
+            *density -= charge[unknown.place] / rings[unknown.ring].volume_slope;
+        }
+        field_squared.multiply(density, values);
+        for (value, &Unknown { ring, .. }) in values.iter_mut().zip(&*unknowns) {
+            *value *= rings[ring].radius * rings[ring].dilution;
+        }
+        let converged = matrix.solve(values, tolerance);
+        for ((value, density), &Unknown { ring, .. }) in values.iter_mut().zip(&*density).zip(&*unknowns) {
             *value = (*value + density * rings[ring].pade) * rings[ring].dilution;
         }
         converged
@@ -92,7 +117,7 @@ impl Poisson {
         let kept: std::collections::BTreeSet<u32> = modes.bands.iter().flatten().map(|band| band.toroidal).collect();
         let sharers = if kept.len() > 1 { all.clone() } else { all.alone() };
         let own: Vec<u32> = kept.into_iter().skip(sharers.rank()).step_by(sharers.ranks()).collect();
-        let harmonics = own.into_par_iter().map(|toroidal| Harmonic::new(toroidal, modes, &rings)).collect();
+        let harmonics = parallel::map(own, |toroidal| Harmonic::new(toroidal, modes, &rings));
         let zonal = (0..=mesh.cells).filter_map(|ring| modes.place(ring, 0, 0)).filter(|_| model.zonal_flows).collect();
         Self { rings, spacing: mesh.spacing, harmonics, sharers, zonal, tolerance: model.poisson_tolerance }
     }
@@ -100,7 +125,7 @@ impl Poisson {
     /// Sets this rank's share of the potential without its zonal part, from the modes of σ times the Jacobian.
     /// What does not converge is NaN.
     pub fn solve(&mut self, charge: &[Complex], potential: &mut [Complex]) {
-        self.harmonics.par_iter_mut().for_each(|harmonic| {
+        parallel::for_each(&mut self.harmonics, |harmonic| {
             if !harmonic.solve(&self.rings, charge, self.tolerance) {
                 harmonic.values.fill(f64::NAN.into());
             }
@@ -111,7 +136,7 @@ impl Poisson {
                 .unknowns
                 .iter()
                 .zip(&harmonic.values)
-                .for_each(|(&(_, place, _), value)| potential[place] = *value);
+                .for_each(|(unknown, value)| potential[unknown.place] = *value);
         }
     }
 
@@ -119,7 +144,7 @@ impl Poisson {
     pub fn equations(&self) -> Equations {
         let mut all = Equations { firsts: vec![0], starts: vec![0], tolerance: self.tolerance, ..Equations::default() };
         for harmonic in &self.harmonics {
-            for (&(ring, place, zonal), &scale) in harmonic.unknowns.iter().zip(&harmonic.matrix.scales) {
+            for (&Unknown { ring, place, zonal }, &scale) in harmonic.unknowns.iter().zip(&harmonic.matrix.scales) {
                 let own = &self.rings[ring];
                 let zonal = if zonal { own.volume_slope.recip() } else { 0.0 };
                 all.factors.extend([own.measure.recip(), zonal, own.radius, own.dilution, own.pade, scale]);

@@ -1,6 +1,10 @@
 //! The modes of the charge and of the potential on a device, and the field equation between them.
+//!
+//! Each n has a small system, so `poisson.c` runs its conjugate gradients inside one work-group. Driving them from the host
+//! would take several launches and two sums for each iteration.
 
-use super::{Modes, Poisson};
+use super::Modes;
+use super::poisson::Poisson;
 use device::{Array, Device, Kernel, Source};
 use global::Field;
 use numerics::Complex;
@@ -9,20 +13,6 @@ use std::io;
 const GROUP: usize = 256;
 /// The work-groups that sum the energy.
 const PARTS: usize = 64;
-
-/// The equations of all n, as `poisson.c` takes them.
-#[derive(Default)]
-pub struct Equations {
-    pub firsts: Vec<u32>,
-    pub places: Vec<u32>,
-    pub factors: Vec<f64>,
-    pub starts: Vec<u32>,
-    pub columns: Vec<u32>,
-    pub entries: Vec<f64>,
-    pub zonal_factors: Vec<[f64; 2]>,
-    pub zonal_flows: bool,
-    pub tolerance: f64,
-}
 
 pub struct Resident {
     pub density: Array<Complex>,

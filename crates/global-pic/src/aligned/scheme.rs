@@ -1,15 +1,17 @@
 //! The field-aligned mesh as the engine sees it.
 
+use super::orbit::Orbits;
+use super::poisson::Poisson;
 use super::push::Kernels;
 use super::resident::Resident;
-use super::{Mesh, Modes, Node, Orbits, Poisson, Stencil, Transform};
-use crate::accelerator::Twin;
+use super::transform::Transform;
+use super::{Mesh, Modes, Node, Stencil};
 use crate::charge::{Charge, Layout, Sink};
 use crate::markers::{Block, Domain, Draw, Placed, Tile};
 use crate::model::Model;
 use crate::moments::Observed;
-use crate::plan::Ranks;
-use crate::scheme::{Scheme, Solution};
+use crate::ranks::Ranks;
+use crate::scheme::{DeviceScheme, Footprint, Scheme, Solution};
 use crate::stage::{Stage, Tally};
 use device::{Array, Source};
 use global::{Field, Section, Spectrum};
@@ -46,26 +48,7 @@ pub struct FieldAligned<T> {
 }
 
 impl<T: Real> FieldAligned<T> {
-    /// Σ Z w ⟨φ⟩ per volume, of the present charge in the potential that was last found.
-    pub fn overlap(&self) -> f64 {
-        let product = |(_, place): (i32, usize)| (self.density[place].conj() * self.potential[place]).re;
-        let sums =
-            self.modes.bands.iter().flatten().map(|band| band.multiplicity() * band.modes().map(product).sum::<f64>());
-        sums.sum::<f64>() * self.layout.spacing / self.volume
-    }
-
-    /// Turns Σ w into the density.
-    fn scale(&self) -> f64 {
-        self.model.plasma.ion.charge * self.volume / (self.model.markers as f64 * self.layout.spacing)
-    }
-
-    fn potential(&self) -> Cow<'_, [Complex]> {
-        self.resident.as_ref().map_or(Cow::from(&self.potential), |resident| resident.potential.to_vec().into())
-    }
-}
-
-impl<T: Real> Scheme<T> for FieldAligned<T> {
-    fn new(model: &Model, domain: Domain, Ranks { all, device, .. }: &Ranks) -> io::Result<Self> {
+    pub fn new(model: &Model, domain: Domain, Ranks { all, device, .. }: &Ranks) -> io::Result<Self> {
         let mesh = Mesh::new(model, domain);
         let modes = Modes::new(model, &mesh);
         let (zeros, range) = (vec![Complex::ZERO; modes.count()], model.plasma.torus.annulus.range);
@@ -90,6 +73,17 @@ impl<T: Real> Scheme<T> for FieldAligned<T> {
         })
     }
 
+    /// Turns Σ w into the density.
+    fn scale(&self) -> f64 {
+        self.model.plasma.ion.charge * self.volume / (self.model.markers as f64 * self.layout.spacing)
+    }
+
+    fn potential(&self) -> Cow<'_, [Complex]> {
+        self.resident.as_ref().map_or(Cow::from(&self.potential), |resident| resident.potential.to_vec().into())
+    }
+}
+
+impl<T: Real> Scheme<T> for FieldAligned<T> {
     fn layout(&self) -> &Layout {
         &self.layout
     }
@@ -102,12 +96,12 @@ impl<T: Real> Scheme<T> for FieldAligned<T> {
         Placed { field, velocity: speed / field, jacobian: torus.connection(radius) * flux / (field * field) }
     }
 
-    fn twin(&self) -> Twin<T> {
-        Twin {
+    fn for_device(&self) -> DeviceScheme<T> {
+        DeviceScheme {
             code: include_str!("markers.c"),
             tables: Vec::new(),
             bins: self.kernels.stencil.bins(),
-            footprint: [1, 2, 2],
+            footprint: Footprint { rings: 1, nodes: 2, coordinates: 2 },
             points: if self.model.plasma.gyration.is_some() { 2.0 } else { 4.0 },
             spectral: self.transform.spectral(self.scale()),
         }
@@ -125,14 +119,21 @@ impl<T: Real> Scheme<T> for FieldAligned<T> {
         dispatch!(self.model.level, simd => self.kernels.deposit(simd, blocks, &mut sinks[0]));
     }
 
-    fn observe(&self, _: usize, blocks: &[Block<T>], count: usize, with_field: bool, see: impl FnMut(usize, Observed)) {
+    fn observe(
+        &self,
+        _: usize,
+        blocks: &[Block<T>],
+        count: usize,
+        with_field: bool,
+        see: &mut dyn FnMut(usize, Observed),
+    ) {
         let potential = with_field.then_some(&*self.nodes);
         dispatch!(self.model.level, simd => self.kernels.observe(simd, blocks, count, potential, see));
     }
 
     fn sort(&self, _: usize, tile: &mut Tile<T>) {
         let keys = |block: &_| dispatch!(self.model.level, simd => self.kernels.keys(simd, block));
-        tile.sort(self.kernels.stencil.bins(), keys);
+        tile.sort(self.kernels.stencil.bins(), &keys);
     }
 
     fn analyse(&mut self, moments: &[Charge<'_, T>], offloaded: Option<&Array<Complex>>) -> &mut [Complex] {
@@ -194,6 +195,13 @@ impl<T: Real> Scheme<T> for FieldAligned<T> {
             resident.density.read(0, &mut self.density);
         }
         vec![("charge", &mut self.density)]
+    }
+
+    fn overlap(&self) -> f64 {
+        let product = |(_, place): (i32, usize)| (self.density[place].conj() * self.potential[place]).re;
+        let sums =
+            self.modes.bands.iter().flatten().map(|band| band.multiplicity() * band.modes().map(product).sum::<f64>());
+        sums.sum::<f64>() * self.layout.spacing / self.volume
     }
 
     fn section(&self) -> Section {

@@ -3,15 +3,15 @@
 //! On ring i, exp i(mχ − nφ) = exp(imα) exp i(m/qᵢ − n)φ: a Fourier transform in α, and then a sum over the
 //! planes. The two planes of a slab share one complex transform.
 
-use super::{GHOSTS, Mesh, Modes, Node};
-use crate::accelerator::{self, Spectral};
+use super::Modes;
+use super::mesh::{GHOSTS, Mesh, Node};
 use crate::charge::Charge;
 use crate::model::Model;
+use crate::scheme::{self, Spectral};
 use numerics::Complex;
 use numerics::fourier::Fourier;
 use numerics::simd::Real;
 use parallel::PerThread;
-use rayon::prelude::*;
 use std::convert::Infallible;
 use std::f64::consts::{PI, TAU};
 
@@ -84,7 +84,7 @@ impl Transform {
     /// The same for a device, with its sums times `scale`.
     pub fn spectral(&self, scale: f64) -> Spectral {
         let waves = self.rings.iter().enumerate().flat_map(|(ring, (most, waves))| {
-            waves.iter().map(move |&Wave { column, multiplicity, start, turn }| accelerator::Wave {
+            waves.iter().map(move |&Wave { column, multiplicity, start, turn }| scheme::Wave {
                 ring,
                 poloidal: column as i32 - *most as i32,
                 multiplicity,
@@ -102,9 +102,8 @@ impl Transform {
 
     /// Sets each mode to the sum over this rank's markers of w exp −i(mχ − nφ), shared between their two rings.
     pub fn analyse<T: Real>(&self, charge: &Charge<'_, T>, mut modes: &mut [Complex]) {
-        let parts: Vec<&mut [Complex]> =
-            self.rings.iter().filter_map(|ring| modes.split_off_mut(..ring.1.len())).collect();
-        parts.into_par_iter().enumerate().filter(|(_, sums)| !sums.is_empty()).for_each(|(ring, sums)| {
+        let parts = self.rings.iter().filter_map(|ring| modes.split_off_mut(..ring.1.len()));
+        parallel::for_each(parts.enumerate().filter(|(_, sums)| !sums.is_empty()), |(ring, sums)| {
             let ((most, waves), points, slabs) =
                 (&self.rings[ring], self.mesh.points(ring), self.mesh.domain.own.len());
             let Scratch { row, fourier, planes: [plane, next], phases } = &mut *self.scratch.mine();
@@ -135,9 +134,9 @@ impl Transform {
 
     /// Sets the nodes to the real field that has these modes.
     pub fn synthesise<T: Real>(&self, mut modes: &[Complex], nodes: &mut [Node<T>]) {
-        let parts: Vec<&[Complex]> = self.rings.iter().filter_map(|ring| modes.split_off(..ring.1.len())).collect();
-        let rings = nodes.par_chunks_mut(self.mesh.ring_pitch()).zip(parts).enumerate();
-        rings.filter(|(_, (_, values))| !values.is_empty()).for_each(|(ring, (nodes, values))| {
+        let parts = self.rings.iter().filter_map(|ring| modes.split_off(..ring.1.len()));
+        let rings = nodes.chunks_mut(self.mesh.ring_pitch()).zip(parts).enumerate();
+        parallel::for_each(rings.filter(|(_, (_, values))| !values.is_empty()), |(ring, (nodes, values))| {
             let ((most, waves), points) = (&self.rings[ring], self.mesh.points(ring));
             let Scratch { row, fourier, planes: [plane, next], phases } = &mut *self.scratch.mine();
             phases.clear();

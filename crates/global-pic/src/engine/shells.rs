@@ -1,16 +1,15 @@
 //! Passes that sum the markers in shells of radius: their moments, and the sources that act on those.
 
-use super::Engine;
+use super::state::{Engine, Phase};
+use super::step::Totals;
 use crate::markers::{BLOCK, RADIUS, WEIGHT};
 use crate::moments::{Moments, Observed};
-use crate::scheme::Scheme;
-use crate::sources::{self, Dose, Sums};
+use crate::sources::{self, SourceStep, Sums};
 use bytemuck::cast_slice_mut;
 use global::Shells;
 use numerics::simd::Real;
-use rayon::prelude::*;
 
-impl<T: Real, M: Scheme<T>> Engine<T, M> {
+impl<T: Real> Engine<T> {
     /// Sums each tile's values in their order, and then over the ranks.
     fn total<V: bytemuck::Pod>(&self, tiles: Vec<Vec<V>>) -> Vec<V> {
         let add = |mut sum: Vec<V>, tile: Vec<V>| {
@@ -25,46 +24,75 @@ impl<T: Real, M: Scheme<T>> Engine<T, M> {
         sum
     }
 
-    pub(super) fn moments_of(&self, species: usize, shells: Shells) -> Vec<Moments> {
+    pub fn moments(&self, species: usize, shells: Shells) -> Vec<Moments> {
         let scheme = &self.scheme;
-        let sums = self.tiles[species].par_iter().map(|tile| {
+        let mut sums = parallel::map(&self.tiles[species], |tile| {
             let mut sums = vec![Moments::default(); shells.count];
-            let see = numerics::inlined!(|_: usize, marker: Observed| sums[shells.of(marker.radius)].add(marker));
-            scheme.observe(species, &tile.state, tile.count, true, see);
+            scheme.observe(species, &tile.state, tile.count, true, &mut |_, marker| {
+                sums[shells.of(marker.radius)].add(marker)
+            });
             sums
         });
-        self.total(sums.chain(self.accelerator().map(|own| own.moments(species, shells))).collect())
+        sums.extend(self.accelerator().map(|own| own.moments(species, shells)));
+        self.total(sums)
     }
 
     /// Returns the Σ w that was taken away.
-    pub(super) fn relax_species(&mut self, species: usize, dose: Dose) -> f64 {
+    fn relax_species(&mut self, species: usize, step: SourceStep) -> f64 {
         let (scheme, sources) = (&self.scheme, &self.sources[species]);
         // The first pass leaves each marker's p M in the scratch memory, for the second.
-        let sums = self.tiles[species].par_iter_mut().map(|tile| {
+        let mut sums = parallel::map(&mut self.tiles[species], |tile| {
             let (mut sums, kept) = (vec![Sums::default(); sources.shells.count], &mut *tile.stage);
-            let see = numerics::inlined!(|place: usize, marker: Observed| {
+            let mut see = |place: usize, marker: Observed| {
                 for (row, moment) in kept[place / BLOCK].iter_mut().zip(sources.add(marker, &mut sums)) {
                     row[place % BLOCK] = T::from_f64(marker.background * moment);
                 }
-            });
-            scheme.observe(species, &tile.state, tile.count, false, see);
+            };
+            scheme.observe(species, &tile.state, tile.count, false, &mut see);
             sums
         });
-        let (mut sums, shells) = (sums.collect::<Vec<_>>(), sources.shells);
+        let (shells, charge) = (sources.shells, self.model.plasma.kinetic[species].species.charge);
         sums.extend(self.accelerator().map(|own| own.sum_sources(species, sources)));
-        let dose = Dose { refund: dose.refund * self.model.plasma.kinetic[species].species.charge, ..dose };
-        let (corrections, removed) = sources::corrections(&self.total(sums), dose, self.solution.field.flows(shells));
-        self.accelerator().inspect(|own| own.correct(species, 1.0 - dose.decay, shells, &corrections));
-        self.tiles[species].par_iter_mut().for_each(|tile| {
+        let (corrections, removed) =
+            sources::corrections(&self.total(sums), step, charge, self.solution.field.flows(shells));
+        self.accelerator().inspect(|own| own.correct(species, 1.0 - step.weight_decay, shells, &corrections));
+        parallel::for_each(&mut self.tiles[species], |tile| {
             let blocks = tile.blocks();
             for (index, (block, kept)) in tile.state[..blocks].iter_mut().zip(&*tile.stage).enumerate() {
                 for lane in 0..BLOCK.min(tile.count - index * BLOCK) {
                     let factors = &corrections[shells.of(block[RADIUS][lane].to_f64())];
                     let added: f64 = factors.iter().zip(kept).map(|(factor, row)| factor * row[lane].to_f64()).sum();
-                    block[WEIGHT][lane] = T::from_f64((1.0 - dose.decay) * block[WEIGHT][lane].to_f64() + added);
+                    block[WEIGHT][lane] = T::from_f64((1.0 - step.weight_decay) * block[WEIGHT][lane].to_f64() + added);
                 }
             }
         });
         removed
+    }
+
+    /// Applies the sources, and books the field energy that they make.
+    pub fn relax(&mut self, step: SourceStep, totals: &mut Totals) {
+        for species in self.model.species() {
+            totals.removed += self.timed(Phase::Sources, |own| own.relax_species(species, step));
+        }
+        totals.work[2] -= self.solution.field.energy;
+        self.deposit(false);
+        self.update_field();
+        totals.work[2] += self.solution.field.energy;
+    }
+
+    /// Multiplies every weight.
+    pub fn rescale(&mut self, factor: f64) {
+        for tile in self.tiles.iter_mut().flatten() {
+            let blocks = tile.blocks();
+            tile.state[..blocks]
+                .iter_mut()
+                .flat_map(|block| &mut block[WEIGHT])
+                .for_each(|weight| *weight *= T::from_f64(factor));
+        }
+        if let Some(accelerator) = self.accelerator() {
+            self.model.species().for_each(|own| accelerator.correct(own, factor, self.sources[own].shells, &[]));
+        }
+        self.scheme.stored().into_iter().flat_map(|stored| stored.1).for_each(|value| *value *= factor);
+        self.update_field();
     }
 }

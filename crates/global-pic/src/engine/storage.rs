@@ -1,19 +1,17 @@
-//! An engine's part of a checkpoint.
+//! Where an engine's markers come from: the first loading, or a checkpoint.
 
-use super::{Engine, Population};
-use crate::markers::{PARTS, Tile};
-use crate::scheme::Scheme;
+use super::state::Engine;
+use crate::markers::{self, PARTS, Tile};
 use bytemuck::cast_slice_mut;
 use numerics::simd::Real;
 use parallel::share;
-use rayon::prelude::*;
 use run::checkpoint::{Array, Checkpoint};
 use serde::{Deserialize, Serialize};
 use std::io;
 
 /// The markers in each tile of each rank, species by species, and the number of toroidal domains.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
-pub struct Census {
+pub struct MarkerCounts {
     tiles: Vec<Vec<usize>>,
     domains: usize,
     /// Whether each species' last tile is a device.
@@ -21,7 +19,7 @@ pub struct Census {
     offloaded: bool,
 }
 
-impl Census {
+impl MarkerCounts {
     pub fn total(&self) -> u64 {
         self.tiles.iter().flatten().sum::<usize>() as u64
     }
@@ -34,12 +32,35 @@ impl Census {
     }
 }
 
-impl<T: Real, M: Scheme<T>> Engine<T, M> {
-    pub(super) fn count(&self) -> Census {
+impl<T: Real> Engine<T> {
+    /// Finds the field of the markers that have been put in its tiles.
+    pub fn start(&mut self) -> io::Result<()> {
+        self.settle()?;
+        self.deposit(false);
+        self.update_field();
+        self.take_phases();
+        Ok(())
+    }
+
+    pub fn load(&mut self) -> io::Result<()> {
+        let Self { scheme, tiles, model, ranks, sinks, .. } = self;
+        let loaded = tiles.iter_mut().enumerate().try_for_each(|(species, tiles)| {
+            let (numbers, count, place) =
+                (ranks.numbers(model, species), sinks.len(), |draw| scheme.place(species, draw));
+            let loaded = parallel::map(tiles.iter_mut().enumerate(), |(index, tile)| {
+                markers::load(model, species, numbers.clone(), [index, count], &place, tile)
+            });
+            loaded.into_iter().collect()
+        });
+        self.agree(loaded)?;
+        self.start()
+    }
+
+    pub fn count(&self) -> MarkerCounts {
         let counts = self.tiles.iter().enumerate().flat_map(|(species, tiles)| {
             tiles.iter().map(|tile| tile.count).chain(self.accelerator().map(|own| own.count(species)))
         });
-        Census {
+        MarkerCounts {
             tiles: self.ranks.all.all_gather(counts.collect()),
             domains: self.ranks.ring.ranks(),
             offloaded: self.offload.is_some(),
@@ -67,33 +88,33 @@ impl<T: Real, M: Scheme<T>> Engine<T, M> {
         markers.chain(fields).collect()
     }
 
-    pub(super) fn save(&mut self, census: &Census) -> Vec<Array<'_>> {
-        self.tiles.par_iter_mut().flatten().for_each(|tile| tile.transpose(true));
+    pub fn save(&mut self, counts: &MarkerCounts) -> Vec<Array<'_>> {
+        parallel::for_each(self.tiles.iter_mut().flatten(), |tile| tile.transpose(true));
         self.offload.iter_mut().for_each(|offload| offload.copy_all(self.tiles.len()));
-        self.lend(census.before(self.ranks.all.rank(), self.tiles.len()))
+        self.lend(counts.before(self.ranks.all.rank(), self.tiles.len()))
     }
 
     /// With the same ranks and threads as before and no device, every marker returns to its place, and the run goes on
     /// bit for bit.
-    pub(super) fn read(&mut self, census: &Census, checkpoint: &mut Checkpoint) -> io::Result<()> {
+    pub fn read(&mut self, counts: &MarkerCounts, checkpoint: &mut Checkpoint) -> io::Result<()> {
         let (all, own, each) = (self.ranks.all.clone(), self.count(), self.sinks.len());
-        let same = !(census.offloaded || own.offloaded)
-            && census.domains == own.domains
-            && census.tiles.iter().map(Vec::len).eq(own.tiles.iter().map(Vec::len));
-        let (firsts, counts) = if same {
-            (census.before(all.rank(), self.tiles.len()), census.tiles[all.rank()].clone())
+        let same = !(counts.offloaded || own.offloaded)
+            && counts.domains == own.domains
+            && counts.tiles.iter().map(Vec::len).eq(own.tiles.iter().map(Vec::len));
+        let (firsts, sizes) = if same {
+            (counts.before(all.rank(), self.tiles.len()), counts.tiles[all.rank()].clone())
         } else {
             let parts =
                 || self.model.species().map(|own| share(self.model.markers_of(own) as usize, all.ranks(), all.rank()));
-            let counts = parts().flat_map(|part| (0..each).map(move |tile| share(part.len(), each, tile).len()));
-            (parts().map(|part| part.start).collect(), counts.collect())
+            let sizes = parts().flat_map(|part| (0..each).map(move |tile| share(part.len(), each, tile).len()));
+            (parts().map(|part| part.start).collect(), sizes.collect())
         };
-        self.offload.iter_mut().for_each(|offload| offload.forget(self.tiles.len()));
+        self.offload.iter_mut().for_each(|offload| offload.clear(self.tiles.len()));
         let read = || {
-            if census.total() != self.model.markers {
+            if counts.total() != self.model.markers {
                 return Err(io::Error::other("it has another number of markers"));
             }
-            for (tile, count) in self.tiles.iter_mut().flatten().zip(counts) {
+            for (tile, count) in self.tiles.iter_mut().flatten().zip(sizes) {
                 tile.count = 0;
                 tile.reserve(count, PARTS)?;
                 tile.count = count;
@@ -101,7 +122,7 @@ impl<T: Real, M: Scheme<T>> Engine<T, M> {
             checkpoint.read(self.lend(firsts))
         };
         all.agree({ read }(), io::Error::other)?;
-        self.tiles.par_iter_mut().flatten().for_each(|tile| {
+        parallel::for_each(self.tiles.iter_mut().flatten(), |tile| {
             tile.transpose(false);
             tile.pad();
         });

@@ -14,7 +14,7 @@ use std::io;
 use std::ops::Range;
 
 /// Energies are drawn from exp(−E/T) at this many times the local temperature: the waves resonate with the tail.
-const HEAT: f64 = 2.5;
+const LOADING_TEMPERATURE: f64 = 2.5;
 
 /// A marker's r, its angles in radians, and its v∥.
 #[derive(Clone, Copy)]
@@ -45,7 +45,8 @@ pub fn load<T: Real>(
     let (plasma, torus, own) = (&model.plasma, &model.plasma.torus, &model.plasma.kinetic[species]);
     let ([inner, outer], volume) = (torus.annulus.range, torus.volume());
     let (shifts, markers) = (uniform(model.seed, [0, 0, species as u32, 0]), model.markers_of(species));
-    let (area, kept) = (outer * outer - inner * inner, 1.0 - (-0.5 * model.max_velocity.powi(2) / HEAT).exp());
+    let (area, kept) =
+        (outer * outer - inner * inner, 1.0 - (-0.5 * model.max_velocity.powi(2) / LOADING_TEMPERATURE).exp());
     let size = model.initial_amplitude * plasma.rho_star * f64::from(species == 0);
     let perturbation = model.start.perturbation(plasma, size, model.seed);
     let (twins, quarter) = match model.start {
@@ -74,13 +75,13 @@ pub fn load<T: Real>(
         let [density, temperature] =
             [own.profiles.density, own.profiles.temperature].map(|profile| profile.at(radius - torus.annulus.radius));
         let (left, pitch) = (1.0 - kept * energy, side * (2.0 * pitch - 1.0));
-        let energy = -HEAT * left.ln();
+        let energy = -LOADING_TEMPERATURE * left.ln();
         let speed = (2.0 * energy * temperature / own.species.mass).sqrt();
         let draw = Draw { radius, angle, toroidal: TAU * toroidal / f64::from(model.wedges), speed: speed * pitch };
         let Placed { field, velocity, jacobian } = place(draw);
         let moment = 0.5 * speed * speed * (1.0 - pitch * pitch) / field;
         let space = jacobian * 0.5 * area / radius * (1.0 - crowding * cos) / volume;
-        let share = space * 2.0 * (energy / PI).sqrt() * HEAT * kept / left;
+        let share = space * 2.0 * (energy / PI).sqrt() * LOADING_TEMPERATURE * kept / left;
         let weight = share * density * (-energy).exp() * perturbation(radius, angle, draw.toroidal);
         let marker: [f64; PARTS] =
             [radius, angle / TAU, toroidal, velocity, weight, moment, share * temperature.powf(1.5)];

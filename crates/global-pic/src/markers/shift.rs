@@ -3,7 +3,6 @@
 use super::{BLOCK, Block, Domain, MOMENT, MOVING, PARTS, RADIUS, TOROIDAL, Tile, WEIGHT};
 use numerics::simd::Real;
 use parallel::{Communicator, share};
-use rayon::prelude::*;
 use std::io;
 use std::time::Instant;
 
@@ -41,7 +40,9 @@ impl<T: Real> Shifter<T> {
     /// with those that arrive. Returns the seconds spent on messages.
     pub fn shift(&mut self, tiles: &mut [Tile<T>], width: usize) -> io::Result<f64> {
         let mut departures = std::mem::take(&mut self.departures);
-        tiles.par_iter_mut().zip(&mut departures).for_each(|(tile, departures)| copy_leaving(tile, width, departures));
+        parallel::for_each(tiles.iter_mut().zip(&mut departures), |(tile, departures)| {
+            copy_leaving(tile, width, departures)
+        });
         let waited = self.exchange(&departures, width);
         self.departures = departures;
         receive(tiles, &self.incoming, width, &mut self.arrivals).map(|()| waited)
@@ -97,7 +98,9 @@ pub fn receive<T: Real>(
         let tile = tiles[1..].partition_point(|tile| tile.band[0] <= marker[now(width) + RADIUS].to_f64());
         arrivals[tile].extend_from_slice(marker);
     }
-    tiles.par_iter_mut().zip(&*arrivals).try_for_each(|(tile, arrivals)| admit(tile, arrivals, width))
+    parallel::map(tiles.iter_mut().zip(&*arrivals), |(tile, arrivals)| admit(tile, arrivals, width))
+        .into_iter()
+        .collect()
 }
 
 /// Markers that have just arrived with `width` values each, as blocks to deposit.

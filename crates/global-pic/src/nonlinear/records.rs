@@ -1,6 +1,7 @@
 //! A nonlinear run's summary and arrays.
 
-use super::{Nonlinear, Sample};
+use super::sample::{History, Sample};
+use crate::stepper::Stepper;
 use global::linear::Trial;
 use global::transport::{self, ENERGY, Transport};
 use global::{Spectrum, energy_imbalance};
@@ -37,11 +38,11 @@ fn add_series(samples: &[&Sample], records: &mut Records) {
     }
 }
 
-pub fn outcome(run: &Nonlinear) -> Outcome {
-    let (course, plasma) = (&run.course, &run.course.model.plasma);
-    let samples: Vec<&Sample> = run.state.samples.iter().chain(&run.state.closing).collect();
-    let intensity: Vec<f64> = run.state.samples.iter().map(|sample| sample.transport.turbulent_energy()).collect();
-    let fewest = SHORTEST_SATURATION * plasma.time_unit() / course.schedule.interval();
+pub fn outcome(stepper: &Stepper, history: &History) -> Outcome {
+    let plasma = &stepper.model.plasma;
+    let samples: Vec<&Sample> = history.samples.iter().chain(&history.closing).collect();
+    let intensity: Vec<f64> = history.samples.iter().map(|sample| sample.transport.turbulent_energy()).collect();
+    let fewest = SHORTEST_SATURATION * plasma.time_unit() / stepper.schedule.interval();
     let start = statistics::saturated_from(&intensity, fewest);
     let window = &samples[start.unwrap_or(0)..];
     let (first, last) = (window[0], window[window.len() - 1]);
@@ -54,9 +55,9 @@ pub fn outcome(run: &Nonlinear) -> Outcome {
             [first.work, last.work],
         ),
         particle_imbalance: last.particle_imbalance,
-        ..course.markers().unwrap_or_default()
+        ..stepper.markers().unwrap_or_default()
     };
-    let shortest = samples.iter().map(|sample| run.flow_step(sample)).fold(f64::MAX, f64::min);
+    let shortest = samples.iter().map(|sample| sample.flow_step(&stepper.model)).fold(f64::MAX, f64::min);
     // Noise can keep a run from saturating, so any run that is long enough to have done so is judged.
     let (long, imbalance) = (intensity.len() as f64 > fewest, markers.energy_imbalance.abs());
     let warnings = [
@@ -72,7 +73,7 @@ pub fn outcome(run: &Nonlinear) -> Outcome {
                 100.0 * imbalance
             )
         }),
-        course.setup.timing.given.step.filter(|&step| step > 2.0 * shortest).map(|_| {
+        stepper.setup.timing.given.step.filter(|&step| step > 2.0 * shortest).map(|_| {
             format!("the step was too long for the E×B flow; lower `time.step` to {shortest:.2e}, or remove it")
         }),
     ];
@@ -80,18 +81,18 @@ pub fn outcome(run: &Nonlinear) -> Outcome {
         samples.iter().map(|own| species.checked_sub(1).map_or(&own.transport, |other| &own.others[other])).collect()
     };
     let (states, mut records) =
-        (course.model.species().map(of_species).collect::<Vec<Vec<&Transport>>>(), Records::default());
+        (stepper.model.species().map(of_species).collect::<Vec<Vec<&Transport>>>(), Records::default());
     let mut summary = Summary {
         solver: crate::NAME.into(),
         markers: Some(markers),
-        performance: course.performance(course.position.clock.steps),
+        performance: stepper.performance(stepper.state.clock.steps),
         ..transport::summary(plasma, &states, start)
     };
     summary.warnings.extend(warnings.into_iter().flatten());
-    if course.ranks.all.is_root() {
-        records = transport::records(plasma, &states, start, &course.section());
+    if stepper.ranks.all.is_root() {
+        records = transport::records(plasma, &states, start, &stepper.section());
         add_series(&samples, &mut records);
-        Spectrum::record(&[&course.spectrum()], &[], plasma, &mut records);
+        Spectrum::record(&[&stepper.spectrum()], &[], plasma, &mut records);
     }
     Outcome { summary, records }
 }

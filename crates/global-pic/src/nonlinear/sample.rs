@@ -1,10 +1,21 @@
 //! The state of turbulence at one time, in gyro-Bohm units.
 
-use crate::course::Course;
+use crate::model::Model;
 use crate::moments::Moments;
+use crate::stepper::Stepper;
 use global::Shells;
 use global::transport::{Shell, Transport};
 use serde::{Deserialize, Serialize};
+
+/// The phase by which the E×B flow may move the shortest wave in a step, where that flow is strongest.
+const COURANT: f64 = 0.8;
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+pub struct History {
+    pub samples: Vec<Sample>,
+    /// A sample at an end that fell between the regular ones.
+    pub closing: Option<Sample>,
+}
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Sample {
@@ -22,13 +33,25 @@ pub struct Sample {
     pub strongest_flow: f64,
 }
 
+impl History {
+    pub fn last(&self) -> &Sample {
+        self.samples.last().expect("a run is sampled at its start")
+    }
+}
+
 impl Sample {
-    pub fn new(course: &mut Course, with_noise: bool) -> Self {
-        let (plasma, population, position) = (&course.model.plasma, &mut course.population, &course.position);
+    /// The longest step that its E×B flow allows.
+    pub fn flow_step(&self, model: &Model) -> f64 {
+        COURANT * model.plasma.rho_star
+            / (model.max_wavenumber.unwrap_or(0.0) * self.strongest_flow).max(f64::MIN_POSITIVE)
+    }
+
+    pub fn new(stepper: &mut Stepper, with_noise: bool) -> Self {
+        let (plasma, population, state) = (&stepper.model.plasma, &mut stepper.population, &stepper.state);
         let (shells, bohm) = (Shells::of_profiles(plasma), plasma.rho_star.powi(-2));
         let sums = population.moments(shells);
         let mut transports = plasma.kinetic.iter().zip(&sums).enumerate().map(|(species, (own, sums))| {
-            let each = plasma.torus.volume() / (course.model.markers_of(species) as f64 * shells.thickness);
+            let each = plasma.torus.volume() / (stepper.model.markers_of(species) as f64 * shells.thickness);
             let means = sums.iter().zip(shells.radii()).map(|(sum, radius)| {
                 let (mean, [heat, particles, speed]) = (each / plasma.torus.volume_slope(radius), sum.fluxes);
                 let [density, temperature] = [own.profiles.density, own.profiles.temperature]
@@ -38,17 +61,17 @@ impl Sample {
                     fluxes: [heat, particles, speed * own.species.mass].map(|flux| mean * flux),
                 }
             });
-            Transport::new(plasma, species, position.clock.time, population.field(), shells, &means.collect::<Vec<_>>())
+            Transport::new(plasma, species, state.clock.time, population.field(), shells, &means.collect::<Vec<_>>())
         });
         let total = |part: fn(&Moments) -> f64| sums[0].iter().map(part).sum::<f64>();
         Self {
             transport: transports.next().expect("a plasma has a kinetic ion"),
             others: transports.collect(),
             noise_energy: with_noise.then(|| bohm * population.noise()),
-            work: position.ledger.work.map(|work| bohm * work),
-            weight: total(|sum| sum.size) / total(|sum| sum.background),
-            particle_imbalance: Moments::imbalance(&sums.concat(), position.ledger.removed),
-            strongest_flow: sums[0].iter().map(|sum| (sum.agitation / sum.background).sqrt()).fold(0.0, f64::max),
+            work: state.totals.work.map(|work| bohm * work),
+            weight: total(|sum| sum.absolute_weight) / total(|sum| sum.background),
+            particle_imbalance: Moments::imbalance(&sums.concat(), state.totals.removed),
+            strongest_flow: sums[0].iter().map(|sum| (sum.outflow_squared / sum.background).sqrt()).fold(0.0, f64::max),
         }
     }
 }

@@ -4,25 +4,30 @@
 //! factors. A device has all the rows, since it works on them all at once.
 
 use super::Modes;
-use super::forms::Row;
+use super::matrices::{Block, Row};
 use super::resident::{Panels, Resident, Sparse};
 use crate::model::Preconditioner;
-use crate::plan::Ranks;
+use crate::ranks::Ranks;
 use device::Array;
 use numerics::Complex;
-use numerics::cholesky::{Cholesky, dot};
+use numerics::cholesky::dot;
+use numerics::conjugate_gradients;
 use parallel::Communicator;
-use rayon::prelude::*;
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::io;
 use std::ops::Range;
+use std::sync::Arc;
 use std::time::Instant;
+
+/// The rows of a matrix that a thread takes together.
+const ROWS_TOGETHER: usize = 128;
 
 pub struct Vector {
     /// With a device they are up to date only while they are `lent`.
     values: Vec<Complex>,
     resident: Option<Array<Complex>>,
+    kernels: Option<Arc<Resident>>,
     lent: bool,
 }
 
@@ -52,6 +57,37 @@ impl Vector {
     pub fn array(&self) -> &Array<Complex> {
         self.resident.as_ref().filter(|_| !self.lent).expect("a device's vector is there, and is not lent")
     }
+
+    /// From the place `at` on, it becomes `keep` times itself plus `add` times a `part` of `other`.
+    pub fn combine_part(&mut self, at: usize, keep: f64, add: f64, other: &Self, part: Range<usize>) {
+        match &self.kernels {
+            Some(kernels) => kernels.combine((self.array(), at), [keep, add], (other.array(), part)),
+            None => conjugate_gradients::Vector::combine(
+                &mut self.values[at..at + part.len()],
+                keep,
+                add,
+                &other.values[part],
+            ),
+        }
+    }
+
+    /// Copies a `part` of `other` to the places from `at` on.
+    pub fn copy_part(&mut self, at: usize, other: &Self, part: Range<usize>) {
+        self.combine_part(at, 0.0, 1.0, other, part);
+    }
+}
+
+impl conjugate_gradients::Vector for Vector {
+    fn combine(&mut self, keep: f64, add: f64, other: &Self) {
+        self.combine_part(0, keep, add, other, 0..other.len());
+    }
+
+    fn inner(&self, other: &Self) -> f64 {
+        match &self.kernels {
+            Some(kernels) => kernels.products(self.array(), other.array(), false)[0],
+            None => dot::<true>(self.values.iter().copied().zip(other.values.iter().copied())).re,
+        }
+    }
 }
 
 pub enum Matrix {
@@ -64,17 +100,16 @@ impl Matrix {
     pub fn apply(&self, vector: &Vector, to: &mut Vector) {
         match self {
             Self::Resident(sparse) => sparse.multiply(vector.array(), to.array()),
-            Self::Host(rows) => to.values.par_iter_mut().zip(rows).with_min_len(64).for_each(|(sum, row)| {
-                *sum = dot::<false>(row.iter().map(|&(column, value)| (value, vector.values[column as usize])));
-            }),
+            Self::Host(rows) => {
+                let chunks = to.values.chunks_mut(ROWS_TOGETHER).zip(rows.chunks(ROWS_TOGETHER));
+                parallel::for_each(chunks, |(sums, rows)| {
+                    for (sum, row) in sums.iter_mut().zip(rows) {
+                        *sum = dot::<false>(row.iter().map(|&(column, value)| (value, vector.values[column as usize])));
+                    }
+                });
+            }
         }
     }
-}
-
-/// One on the diagonal of a matrix.
-pub struct Block {
-    pub unknowns: Vec<u32>,
-    pub factors: Cholesky,
 }
 
 pub enum Factors {
@@ -87,7 +122,7 @@ pub struct Algebra {
     /// Its field periods, if whole families stay together.
     periods: Option<i32>,
     own: BTreeSet<i32>,
-    pub resident: Option<Resident>,
+    pub resident: Option<Arc<Resident>>,
     /// Seconds spent on messages.
     pub waited: f64,
 }
@@ -95,7 +130,7 @@ pub struct Algebra {
 impl Algebra {
     pub fn new(modes: &Modes, preconditioner: Preconditioner, Ranks { all, device, .. }: &Ranks) -> io::Result<Self> {
         let periods = modes.periods.filter(|_| preconditioner == Preconditioner::Family);
-        let resident = device.as_ref().map(|device| Resident::new(device, modes)).transpose()?;
+        let resident = device.as_ref().map(|device| Resident::new(device, modes).map(Arc::new)).transpose()?;
         let mut algebra = Self { ranks: all.clone(), periods, own: BTreeSet::new(), resident, waited: 0.0 };
         let groups: BTreeSet<i32> = modes.all.iter().map(|mode| algebra.group(mode.toroidal)).collect();
         if groups.len() == 1 || device.is_some() {
@@ -114,10 +149,10 @@ impl Algebra {
         self.own.contains(&self.group(toroidal))
     }
 
-    /// Of zeros.
+    /// A vector of zeros.
     pub fn vector(&self, len: usize) -> io::Result<Vector> {
         let resident = self.resident.as_ref().map(|own| own.device.array(len)).transpose()?;
-        Ok(Vector { values: vec![Complex::ZERO; len], resident, lent: false })
+        Ok(Vector { values: vec![Complex::ZERO; len], resident, kernels: self.resident.clone(), lent: false })
     }
 
     pub fn matrix(&self, rows: Vec<Row>) -> io::Result<Matrix> {
@@ -143,48 +178,20 @@ impl Algebra {
     }
 
     /// What is in no block becomes zero.
-    pub fn solve(&mut self, factors: &Factors, given: &Vector, to: &mut Vector) {
+    pub fn solve(&mut self, factors: &mut Factors, given: &Vector, to: &mut Vector) {
         let blocks = match factors {
             Factors::Resident(panels) => return panels.solve(given.array(), to.array()),
             Factors::Host(blocks) => blocks,
         };
-        let solve = |Block { unknowns, factors }: &Block| {
-            let mut values: Vec<Complex> = unknowns.iter().map(|&unknown| given.values[unknown as usize]).collect();
-            factors.solve(&mut values);
-            values
-        };
+        parallel::for_each(&mut *blocks, |Block { unknowns, factors, values }| {
+            values.iter_mut().zip(&*unknowns).for_each(|(value, &unknown)| *value = given.values[unknown as usize]);
+            factors.solve(values);
+        });
         to.values.fill(Complex::ZERO);
-        for (block, solved) in blocks.iter().zip(blocks.par_iter().map(solve).collect::<Vec<_>>()) {
-            block.unknowns.iter().zip(solved).for_each(|(&unknown, value)| to.values[unknown as usize] = value);
+        for Block { unknowns, values, .. } in &*blocks {
+            unknowns.iter().zip(values).for_each(|(&unknown, value)| to.values[unknown as usize] = *value);
         }
         self.collect(to);
-    }
-
-    /// From the place `at` on, `to` becomes `keep` times itself plus `add` times a part of `from`.
-    pub fn combine_part(
-        &self,
-        (to, at): (&mut Vector, usize),
-        [keep, add]: [f64; 2],
-        (from, part): (&Vector, Range<usize>),
-    ) {
-        if let Some(resident) = &self.resident {
-            return resident.combine((to.array(), at), [keep, add], (from.array(), part));
-        }
-        for (to, from) in to.values[at..at + part.len()].iter_mut().zip(&from.values[part]) {
-            *to = if keep == 0.0 { from * add } else { *to * keep + from * add };
-        }
-    }
-
-    pub fn combine(&self, to: &mut Vector, factors: [f64; 2], from: &Vector) {
-        self.combine_part((to, 0), factors, (from, 0..from.len()));
-    }
-
-    /// Re Σ conj(a) b.
-    pub fn inner(&self, a: &Vector, b: &Vector) -> f64 {
-        match &self.resident {
-            Some(resident) => resident.products(a.array(), b.array(), false)[0],
-            None => dot::<true>(a.values.iter().copied().zip(b.values.iter().copied())).re,
-        }
     }
 
     /// ½ Σ conj(a) b over the modes and their conjugates, and over the zonal ones alone.
@@ -196,6 +203,3 @@ impl Algebra {
         sums.map(|sum| 0.5 * sum)
     }
 }
-
-/// The factors of [`Algebra::combine`] that make a copy.
-pub const COPY: [f64; 2] = [0.0, 1.0];

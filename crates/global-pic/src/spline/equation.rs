@@ -1,12 +1,10 @@
-//! A Hermitian positive system over the modes, solved by preconditioned conjugate gradients (Hestenes & Stiefel, 1952).
+//! A Hermitian positive system over the modes, solved by the factors of its diagonal blocks or by conjugate gradients.
 
 use super::Modes;
-use super::algebra::{Algebra, Block, Factors, Matrix, Vector};
-use super::forms::Row;
+use super::algebra::{Algebra, Factors, Matrix, Vector};
+use super::matrices::{Block, Row, merge};
 use crate::model::{Model, Preconditioner};
-use numerics::Complex;
-use numerics::cholesky::Cholesky;
-use rayon::prelude::*;
+use numerics::conjugate_gradients::{self, Limits, System, Unconverged, Vector as _};
 use std::collections::BTreeMap;
 use std::io;
 
@@ -14,38 +12,29 @@ const MOST_ITERATIONS: usize = 2000;
 
 pub struct Equation {
     name: &'static str,
-    /// Of the blocks on the diagonal.
+    /// The factors of the blocks on the diagonal.
     factors: Factors,
-    /// Unless those are the whole of it: the matrix, a residual, a direction, and the image of either.
+    /// The matrix and the memory for conjugate gradients, unless the blocks are the whole matrix.
     iteration: Option<(Matrix, [Vector; 3])>,
     tolerance: f64,
 }
 
-/// Adds up the entries of a row that share a column.
-pub fn merge(row: &mut Row) {
-    row.sort_by_key(|entry| entry.0);
-    row.dedup_by(|next, kept| {
-        kept.1 += if next.0 == kept.0 { next.1 } else { Complex::ZERO };
-        next.0 == kept.0
-    });
-    row.shrink_to_fit();
+/// A matrix with its blocks' factors as the preconditioner.
+struct Preconditioned<'a> {
+    algebra: &'a mut Algebra,
+    matrix: &'a Matrix,
+    factors: &'a mut Factors,
 }
 
-/// `places` says where in its block each unknown is.
-fn factorise(rows: &[Row], unknowns: &[u32], places: &[u32]) -> Option<Cholesky> {
-    let mut factors = Cholesky::default();
-    for (index, &unknown) in unknowns.iter().enumerate() {
-        let within = || {
-            let placed =
-                rows[unknown as usize].iter().map(|&(column, value)| (places[column as usize] as usize, column, value));
-            placed.filter(|&(place, column, _)| place <= index && unknowns[place] == column)
-        };
-        let first = within().map(|entry| entry.0).min()?;
-        let mut entries = vec![Complex::ZERO; index + 1 - first];
-        within().for_each(|(place, _, value)| entries[place - first] = value);
-        factors.push_row(&mut entries).then_some(())?;
+impl System<Vector> for Preconditioned<'_> {
+    fn multiply(&mut self, vector: &Vector, product: &mut Vector) {
+        self.algebra.multiply(self.matrix, vector, product);
     }
-    Some(factors)
+
+    fn precondition<'a>(&mut self, residual: &'a Vector, room: &'a mut Vector) -> &'a Vector {
+        self.algebra.solve(self.factors, residual, room);
+        room
+    }
 }
 
 impl Equation {
@@ -58,7 +47,7 @@ impl Equation {
         mut rows: Vec<Row>,
     ) -> io::Result<Self> {
         let preconditioner = model.splines.as_ref().map_or(Preconditioner::Toroidal, |splines| splines.preconditioner);
-        rows.par_iter_mut().for_each(merge);
+        parallel::for_each(rows.chunks_mut(64), |rows| rows.iter_mut().for_each(merge));
         let mut groups = BTreeMap::<[i32; 2], Vec<u32>>::new();
         for (unknown, &owner) in owners.iter().enumerate().filter(|&(unknown, _)| !rows[unknown].is_empty()) {
             let part = match preconditioner {
@@ -74,10 +63,8 @@ impl Equation {
             unknowns.sort_by_key(|&unknown| owners[unknown as usize]);
             unknowns.iter().zip(0..).for_each(|(&unknown, place)| places[unknown as usize] = place);
         }
-        let block =
-            |unknowns: Vec<u32>| factorise(&rows, &unknowns, &places).map(|factors| Block { unknowns, factors });
-        let blocks = groups.into_par_iter().map(block).collect::<Option<_>>();
-        let blocks = blocks.ok_or(io::Error::other(format!(
+        let blocks = parallel::map(groups, |unknowns| Block::factorise(&rows, unknowns, &places));
+        let blocks = blocks.into_iter().collect::<Option<_>>().ok_or(io::Error::other(format!(
             "{name} is not positive: lower `global_pic.poisson_tolerance`, or narrow `geometry.radial_range`"
         )))?;
         let direct = preconditioner == Preconditioner::Family
@@ -95,31 +82,24 @@ impl Equation {
         source: &Vector,
         solution: &mut Vector,
     ) -> Result<Option<usize>, String> {
-        let Some((matrix, [residual, direction, image])) = &mut self.iteration else {
-            algebra.solve(&self.factors, source, solution);
+        let Some((matrix, scratch)) = &mut self.iteration else {
+            algebra.solve(&mut self.factors, source, solution);
             return Ok(None);
         };
-        algebra.multiply(matrix, solution, residual);
-        algebra.combine(residual, [-1.0, 1.0], source);
-        algebra.solve(&self.factors, residual, direction);
-        let (mut square, mut error) = (algebra.inner(residual, direction), 0.0);
-        for iteration in 0..MOST_ITERATIONS {
-            error = (square / algebra.inner(solution, source).abs()).sqrt();
-            if error <= self.tolerance || error.is_nan() {
-                return Ok(Some(iteration));
+        let mut system = Preconditioned { algebra, matrix, factors: &mut self.factors };
+        let limits = Limits { tolerance: self.tolerance, most_iterations: MOST_ITERATIONS };
+        match conjugate_gradients::improve(&mut system, source, solution, scratch.each_mut(), limits) {
+            Ok(iterations) => Ok(Some(iterations)),
+            // The markers are at fault, and not this equation. The field energy will not be finite, which ends the run.
+            Err(Unconverged { error }) if error.is_nan() => {
+                solution.combine(f64::NAN, 0.0, source);
+                Ok(None)
             }
-            algebra.multiply(matrix, direction, image);
-            let length = square / algebra.inner(direction, image);
-            algebra.combine(solution, [1.0, length], direction);
-            algebra.combine(residual, [1.0, -length], image);
-            algebra.solve(&self.factors, residual, image);
-            let before = std::mem::replace(&mut square, algebra.inner(residual, image));
-            algebra.combine(direction, [square / before, 1.0], image);
+            Err(Unconverged { error }) => Err(format!(
+                "{} did not converge: its error is {error:.1e} after {MOST_ITERATIONS} iterations; choose a stronger \
+                 `global_pic.preconditioner`, or raise `global_pic.poisson_tolerance`",
+                self.name
+            )),
         }
-        Err(format!(
-            "{} did not converge: its error is {error:.1e} after {MOST_ITERATIONS} iterations; choose a stronger \
-             `global_pic.preconditioner`, or raise `global_pic.poisson_tolerance`",
-            self.name
-        ))
     }
 }

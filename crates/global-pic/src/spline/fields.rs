@@ -14,33 +14,24 @@
 //!
 //! Ohm's law has the weight S so that what it leaves of E∥ drives no current that the splines can hold.
 
-use super::algebra::{Algebra, COPY, Matrix, Vector};
+use super::algebra::{Algebra, Matrix, Vector};
 use super::equation::Equation;
-use super::forms::{Form, Integrals, Row};
-use super::resident::Resident;
+use super::forms::{Form, Integrals};
+use super::matrices::{Row, merge};
 use super::{Mesh, Modes};
-use crate::model::{Model, Preconditioner};
-use crate::plan::Ranks;
+use crate::model::{Model, Preconditioner, has_pade, pade_species};
+use crate::ranks::Ranks;
 use crate::scheme::Solution;
 use crate::stage::Stage;
 use device::Array;
 use global::{Field, Kinetic, Plasma};
 use numerics::Complex;
+use numerics::conjugate_gradients::Vector as _;
 use plasma::shape::Shape;
-use plasma::{Polarisation, Species};
 use std::io;
 
 /// In thermal gyroradii. Few rings are wider.
 const WALL_MARGIN: f64 = 2.5;
-
-/// The species that have a ψ of their own.
-pub fn pade_species(plasma: &Plasma) -> impl Iterator<Item = &Kinetic> {
-    plasma.kinetic.iter().filter(|own| has_pade(plasma, &own.species))
-}
-
-fn has_pade(plasma: &Plasma, species: &Species) -> bool {
-    plasma.polarisation == Polarisation::Pade && species.charge > 0.0
-}
 
 /// The first ring on which φ has more than its zonal part. Turbulence is kept out of reach of the gyro-rings at an inner
 /// wall: its E×B drift would bunch the markers there, and their drifts in a stellarator would then make charge without end.
@@ -60,7 +51,8 @@ struct Magnetic {
     /// The sum of those two.
     whole: Vector,
     /// A_s at the start of the step, and the sum so far over its stages.
-    step: [Vector; 2],
+    start: Vector,
+    sum: Vector,
     source: Vector,
     rates: Vector,
 }
@@ -77,8 +69,9 @@ pub struct Fields {
     charge: Vector,
     /// Where the iterations for those, and then for A_h, start.
     guess: Vector,
-    /// What makes the zonal potential on the knots, and that.
-    zonal: (Matrix, Vector),
+    /// The matrix that gives the zonal potential on the knots, and that potential.
+    to_knots: Matrix,
+    zonal: Vector,
 }
 
 /// Adds the form of a field that is, at each mode, this sum of unknowns.
@@ -92,7 +85,7 @@ fn add(rows: &mut [Row], matrix: &[Row], unknowns: impl Fn(usize) -> [Option<(us
                     .map(move |(column, factor)| (column as u32, value * (sign * factor)))
             };
             rows[row].extend(entries.iter().flat_map(spread));
-            super::equation::merge(&mut rows[row]);
+            merge(&mut rows[row]);
         }
     }
 }
@@ -104,7 +97,7 @@ impl Fields {
         let (algebra, volume) = (Algebra::new(modes, preconditioner, ranks)?, plasma.torus.volume());
         let integrals = |form: Form| Integrals::new(form, mesh, shape, model.negligible_harmonic());
         let matrix = |integrals: &Integrals, weight: &(dyn Fn(f64) -> f64 + Sync)| {
-            integrals.matrix(modes, |radius| weight(radius) / volume, |toroidal| algebra.owns(toroidal))
+            integrals.matrix(modes, &|radius| weight(radius) / volume, &|toroidal| algebra.owns(toroidal))
         };
         let (mass, polarisation, square) =
             (integrals(Form::Mass), integrals(Form::Polarisation), plasma.rho_star.powi(2));
@@ -160,7 +153,8 @@ impl Fields {
                 hamiltonian: zeros()?,
                 symplectic: zeros()?,
                 whole: zeros()?,
-                step: [zeros()?, zeros()?],
+                start: zeros()?,
+                sum: zeros()?,
                 source: zeros()?,
                 rates: zeros()?,
             });
@@ -170,7 +164,8 @@ impl Fields {
             unknowns: algebra.vector(owners.len())?,
             charge: algebra.vector(owners.len())?,
             guess: algebra.vector(owners.len() + count * (model.moments() - 1))?,
-            zonal: (algebra.matrix(modes.zonal(mesh))?, algebra.vector(mesh.cells + 1)?),
+            to_knots: algebra.matrix(modes.zonal(mesh))?,
+            zonal: algebra.vector(mesh.cells + 1)?,
             algebra,
             quasineutrality,
             magnetic,
@@ -188,25 +183,25 @@ impl Fields {
     /// Takes the sources from the modes of a device's deposit.
     pub fn receive(&mut self, modes: &Array<Complex>) {
         if let Some(resident) = &self.algebra.resident {
-            resident.combine((self.sources.array(), 0), COPY, (modes, 0..self.sources.len()));
+            resident.combine((self.sources.array(), 0), [0.0, 1.0], (modes, 0..self.sources.len()));
         }
     }
 
-    /// Puts there these many modes of each potential.
+    /// Gives a device the first `count` modes of each potential.
     pub fn send(&self, modes: &Array<Complex>, count: usize) {
+        let Some(resident) = &self.algebra.resident else { return };
         for (which, potential) in self.potentials().into_iter().enumerate() {
-            let copy = |own: &&Resident| own.combine((modes, which * count), COPY, (potential.array(), 0..count));
-            self.algebra.resident.as_ref().inspect(copy);
+            resident.combine((modes, which * count), [0.0, 1.0], (potential.array(), 0..count));
         }
     }
 
     /// The next solve starts from this one. A solve that is repeated gives the same bits.
     pub fn remember(&mut self) {
         self.take_back();
-        let Self { algebra, guess, unknowns, magnetic, .. } = self;
-        algebra.combine(guess, COPY, unknowns);
+        let Self { guess, unknowns, magnetic, .. } = self;
+        guess.copy_from(unknowns);
         if let Some(Magnetic { hamiltonian, .. }) = magnetic {
-            algebra.combine_part((guess, unknowns.len()), COPY, (hamiltonian, 0..hamiltonian.len()));
+            guess.copy_part(unknowns.len(), hamiltonian, 0..hamiltonian.len());
         }
     }
 
@@ -219,48 +214,47 @@ impl Fields {
         self.stored().for_each(|stored| stored.1.take_back());
     }
 
-    /// The first stage begins with the pullback.
+    /// Moves A_s through a stage by Ohm's law. The first stage begins with the pullback, which moves A_h into A_s.
     pub fn advance(&mut self, stage: Stage) -> Result<(), String> {
         self.take_back();
         let Self { algebra, unknowns, magnetic: Some(magnetic), .. } = self else { return Ok(()) };
-        let Magnetic { ohm, parallel, hamiltonian, symplectic, whole, step: [start, sum], source, rates, .. } =
-            magnetic;
+        let Magnetic { ohm, parallel, hamiltonian, symplectic, whole, start, sum, source, rates, .. } = magnetic;
         if stage.first {
-            algebra.combine(start, COPY, whole);
-            algebra.combine(sum, COPY, whole);
-            algebra.combine(hamiltonian, [0.0; 2], whole);
+            start.copy_from(whole);
+            sum.copy_from(whole);
+            hamiltonian.combine(0.0, 0.0, whole);
         }
         algebra.multiply(parallel, unknowns, source);
-        algebra.combine(rates, [0.0; 2], source);
+        rates.combine(0.0, 0.0, source);
         ohm.solve(algebra, source, rates)?;
-        algebra.combine(sum, [1.0, stage.times[1]], rates);
-        algebra.combine(symplectic, COPY, if stage.last { sum } else { start });
+        sum.combine(1.0, stage.times[1], rates);
+        symplectic.copy_from(if stage.last { sum } else { start });
         if !stage.last {
-            algebra.combine(symplectic, [1.0, stage.times[0]], rates);
+            symplectic.combine(1.0, stage.times[0], rates);
         }
         Ok(())
     }
 
     pub fn solve(&mut self, modes: &Modes) -> Result<Solution, String> {
         self.take_back();
-        let Self { algebra, quasineutrality, magnetic, sources, unknowns, charge, guess, zonal } = self;
+        let Self { algebra, quasineutrality, magnetic, sources, unknowns, charge, guess, to_knots, zonal } = self;
         let (count, known, mut magnetic_energy) = (modes.all.len(), unknowns.len(), 0.0);
-        algebra.combine_part((charge, 0), COPY, (sources, 0..count));
-        algebra.combine_part((unknowns, 0), COPY, (guess, 0..known));
+        charge.copy_part(0, sources, 0..count);
+        unknowns.copy_part(0, guess, 0..known);
         let iterations = quasineutrality.solve(algebra, charge, unknowns)?;
         if let Some(Magnetic { ampere, bending, hamiltonian, symplectic, whole, source, .. }) = magnetic {
             algebra.multiply(bending, symplectic, source);
-            algebra.combine_part((source, 0), [-1.0, 1.0], (sources, count..2 * count));
-            algebra.combine_part((hamiltonian, 0), COPY, (guess, known..known + count));
+            source.combine_part(0, -1.0, 1.0, sources, count..2 * count);
+            hamiltonian.copy_part(0, guess, known..known + count);
             ampere.solve(algebra, source, hamiltonian)?;
-            algebra.combine(whole, COPY, symplectic);
-            algebra.combine(whole, [1.0; 2], hamiltonian);
+            whole.copy_from(symplectic);
+            whole.combine(1.0, 1.0, hamiltonian);
             algebra.multiply(bending, whole, source);
             magnetic_energy = algebra.energies(modes, whole, source)[0];
         }
         let [energy, zonal_energy] = algebra.energies(modes, charge, unknowns);
-        zonal.0.apply(unknowns, &mut zonal.1);
-        let zonal = zonal.1.values().iter().map(|value| value.re).collect();
+        to_knots.apply(unknowns, zonal);
+        let zonal = zonal.values().iter().map(|value| value.re).collect();
         let field = Field { energy: energy + magnetic_energy, zonal_energy, zonal };
         Ok(Solution { field, magnetic_energy, iterations, waited: std::mem::take(&mut algebra.waited) })
     }

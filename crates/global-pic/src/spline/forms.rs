@@ -3,16 +3,16 @@
 //! The splines' wave m is Σ_l (m/k)^(degree + 1) exp ikθ, with k = m + l × points, and likewise along φ. An integral
 //! over the angles is then one harmonic of its coefficient, times a sum over l. Along r it is Gauss's rule.
 
+use super::matrices::Row;
+use super::modes::kept;
 use super::{Mesh, Modes};
+use crate::model::Model;
 use numerics::Complex;
 use numerics::fourier::Fourier;
 use numerics::quadrature::gauss_legendre;
 use plasma::shape::{FIELD, FLUX, Point, STRETCH, Shape, TILT, TRANSFORM, jacobian};
-use rayon::prelude::*;
 use std::collections::BTreeMap;
-
-/// The entries of one row, by column.
-pub type Row = Vec<(u32, Complex)>;
+use std::ops::RangeInclusive;
 
 /// The l that are summed on each side.
 const ALIASES: i32 = 4;
@@ -67,7 +67,7 @@ impl Form {
 }
 
 /// A point of Gauss's rule.
-struct Station {
+struct QuadraturePoint {
     radius: f64,
     weight: f64,
     /// The values and slopes of the functions of its cell.
@@ -81,7 +81,7 @@ pub struct Integrals<'a> {
     mesh: &'a Mesh,
     /// The m and n of each harmonic exp i(mθ + nφ) that counts.
     harmonics: Vec<[i32; 2]>,
-    stations: Vec<Station>,
+    points: Vec<QuadraturePoint>,
 }
 
 /// The harmonics of each term's coefficient on a surface, as `[point][plane]`.
@@ -106,7 +106,7 @@ fn place(shape: &Shape, [m, turns]: [i32; 2]) -> usize {
 }
 
 /// The m and turns of the harmonics that are above `negligible` times the mean on any of these surfaces.
-pub fn significant(form: Form, shape: &Shape, radii: &[f64], negligible: f64) -> Vec<[i32; 2]> {
+fn significant(form: Form, shape: &Shape, radii: &[f64], negligible: f64) -> Vec<[i32; 2]> {
     let fourier = Fourier::of_lengths(&shape.table.counts[1..]);
     let sizes = |&radius: &f64| {
         let size = |terms: &[Complex; 4]| terms.iter().map(|term| term.norm()).fold(0.0, f64::max);
@@ -121,6 +121,21 @@ pub fn significant(form: Form, shape: &Shape, radii: &[f64], negligible: f64) ->
         sizes.iter().any(|sizes| sizes[place(shape, [m, turns])].max(sizes[place(shape, [-m, -turns])]) > negligible)
     };
     all.filter(counts).collect()
+}
+
+/// About how many modes of its own ring the equilibrium couples to a mode, from the middle ring.
+pub fn couplings(model: &Model, mesh: &Mesh, shape: &Shape) -> f64 {
+    let bands: BTreeMap<i32, RangeInclusive<i32>> = kept(model, mesh, mesh.rings() / 2).collect();
+    let reached = |[by_m, turns]: [i32; 2]| {
+        let overlap = |(n, own): (&i32, &RangeInclusive<i32>)| {
+            let other = bands.get(&(n + turns * shape.table.periods as i32))?;
+            Some((*other.start().max(&(own.start() - by_m))..=*other.end().min(&(own.end() - by_m))).count())
+        };
+        bands.iter().filter_map(overlap).sum::<usize>()
+    };
+    let harmonics = significant(Form::Polarisation, shape, &mesh.range[1..], model.negligible_harmonic());
+    let modes: usize = bands.values().map(|band| band.clone().count()).sum();
+    harmonics.into_iter().map(reached).sum::<usize>() as f64 / modes.max(1) as f64
 }
 
 /// The amplitudes of the waves in the splines' wave of this number, and of those in its derivative over i.
@@ -140,32 +155,32 @@ impl<'a> Integrals<'a> {
         let surveyed = |index: usize| mesh.range[0] + (mesh.range[1] - mesh.range[0]) * index as f64 / SURVEYED as f64;
         let kept = significant(form, shape, &(1..=SURVEYED).map(surveyed).collect::<Vec<_>>(), negligible);
         let fourier = Fourier::of_lengths(&shape.table.counts[1..]);
-        let station = |(radius, weight): (f64, f64)| {
+        let point = |(radius, weight): (f64, f64)| {
             let spectra = spectra(form, shape, &fourier, radius);
             let coefficients = kept.iter().map(|&harmonic| spectra[place(shape, harmonic)]).collect();
-            Station { radius, weight, functions: mesh.radial(radius).1, coefficients }
+            QuadraturePoint { radius, weight, functions: mesh.radial(radius).1, coefficients }
         };
         let edge = |cell: usize| mesh.range[0] + cell as f64 * mesh.spacing();
         let rule: Vec<_> =
             (0..mesh.cells).flat_map(|cell| gauss_legendre(mesh.degree + 1, edge(cell), edge(cell + 1))).collect();
         let harmonics = kept.iter().map(|&[m, turns]| [m, turns * shape.table.periods as i32]).collect();
-        Self { form, mesh, harmonics, stations: rule.into_par_iter().map(station).collect() }
+        Self { form, mesh, harmonics, points: parallel::map(rule, point) }
     }
 
     /// The integrals along r between two rings' functions, as `[harmonic][term]`.
     fn between(&self, rings: [usize; 2], weight: &dyn Fn(f64) -> f64) -> Vec<[Complex; 4]> {
         let (degree, mut sums) = (self.mesh.degree, vec![[Complex::ZERO; 4]; self.harmonics.len()]);
         for cell in rings[0].max(rings[1]).saturating_sub(degree)..self.mesh.cells.min(rings[0].min(rings[1]) + 1) {
-            for station in &self.stations[cell * (degree + 1)..][..degree + 1] {
+            for point in &self.points[cell * (degree + 1)..][..degree + 1] {
                 let function = |ring: usize, slope: Slope| {
-                    station.functions[usize::from(slope == Slope::Radial)][ring - cell]
-                        / if slope == Slope::Poloidal { station.radius } else { 1.0 }
+                    point.functions[usize::from(slope == Slope::Radial)][ring - cell]
+                        / if slope == Slope::Poloidal { point.radius } else { 1.0 }
                 };
                 for (term, &[test, trial]) in self.form.terms().iter().enumerate() {
                     let factor =
-                        station.weight * weight(station.radius) * function(rings[0], test) * function(rings[1], trial);
+                        point.weight * weight(point.radius) * function(rings[0], test) * function(rings[1], trial);
                     sums.iter_mut()
-                        .zip(&station.coefficients)
+                        .zip(&point.coefficients)
                         .for_each(|(sum, coefficient)| sum[term] += coefficient[term] * factor);
                 }
             }
@@ -177,8 +192,8 @@ impl<'a> Integrals<'a> {
     pub fn matrix(
         &self,
         modes: &Modes,
-        weight: impl Fn(f64) -> f64 + Sync,
-        wanted: impl Fn(i32) -> bool + Sync,
+        weight: &(dyn Fn(f64) -> f64 + Sync),
+        wanted: &(dyn Fn(i32) -> bool + Sync),
     ) -> Vec<Row> {
         let (mesh, degree, planes) = (self.mesh, self.mesh.degree, self.mesh.slabs * self.mesh.wedges as usize);
         let (mut around, mut along) = (BTreeMap::new(), BTreeMap::new());
@@ -195,7 +210,7 @@ impl<'a> Integrals<'a> {
         };
         let of_ring = |ring: usize| {
             let near = ring.saturating_sub(degree)..(ring + degree + 1).min(mesh.rings());
-            let integrals: Vec<_> = near.map(|other| (other, self.between([ring, other], &weight))).collect();
+            let integrals: Vec<_> = near.map(|other| (other, self.between([ring, other], weight))).collect();
             let row = |place: usize| {
                 let (m, n, mut row) = (modes.all[place].poloidal, modes.all[place].toroidal, Row::new());
                 for (index, &[by_m, by_n]) in self.harmonics.iter().enumerate().filter(|_| wanted(n)) {
@@ -220,6 +235,6 @@ impl<'a> Integrals<'a> {
             };
             modes.places[ring].clone().map(row).collect::<Vec<Row>>()
         };
-        (0..mesh.rings()).into_par_iter().flat_map_iter(of_ring).collect()
+        parallel::map(0..mesh.rings(), of_ring).into_iter().flatten().collect()
     }
 }

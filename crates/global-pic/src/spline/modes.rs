@@ -3,13 +3,11 @@
 //! Each stands for the sum of splines that has it as its longest wave. A stellarator with N periods couples n to
 //! n ± N, which makes families. Of two families that are each other's conjugates only one is kept.
 
-use super::Mesh;
-use super::forms::Row;
-use super::forms::{Form, significant};
+use super::matrices::Row;
+use super::mesh::{Mesh, helix, toroidal_numbers};
 use crate::model::Model;
-use global::{Section, Spectrum, Start};
+use global::{Section, Spectrum};
 use numerics::Complex;
-use plasma::shape::Shape;
 use std::collections::BTreeMap;
 use std::ops::{Range, RangeInclusive};
 
@@ -59,29 +57,12 @@ pub struct Modes {
     pub periods: Option<i32>,
 }
 
-/// The one m of a linear run in a screw pinch, and its n.
-fn helix(model: &Model) -> Option<[i32; 2]> {
-    match model.start {
-        Start::Helix { poloidal, toroidal } if !model.plasma.nonlinear => Some([poloidal as i32, -toroidal]),
-        _ => None,
-    }
-}
-
-/// The n that are kept, in order: those that are listed, or else up to `highest`.
-pub fn toroidal_numbers(model: &Model, highest: i32) -> Vec<i32> {
-    if let Some([_, n]) = helix(model) {
-        return vec![n];
-    }
-    let listed = |list: &Vec<u32>| list.iter().map(|&n| n as i32).collect();
-    let sizes: Vec<i32> =
-        model.toroidal_modes.as_ref().map_or_else(|| (0..=highest).step_by(model.wedges as usize).collect(), listed);
-    let Some(periods) = model.plasma.torus.periods().map(|periods| periods as i32) else { return sizes };
-    let signed = sizes.iter().rev().filter(|&&n| n > 0).map(|n| -n).chain(sizes.iter().copied());
-    signed.filter(|n| 2 * n.rem_euclid(periods) <= periods).collect()
-}
-
 /// Each n of a ring with its m.
-fn kept<'a>(model: &'a Model, mesh: &'a Mesh, ring: usize) -> impl Iterator<Item = (i32, RangeInclusive<i32>)> + 'a {
+pub fn kept<'a>(
+    model: &'a Model,
+    mesh: &'a Mesh,
+    ring: usize,
+) -> impl Iterator<Item = (i32, RangeInclusive<i32>)> + 'a {
     let (plasma, torus, width) = (&model.plasma, &model.plasma.torus, model.filter_width);
     let radius = (mesh.range[0] + mesh.peak(ring) * mesh.spacing()).clamp(mesh.range[0], mesh.range[1]);
     let wavenumber = |ky: f64| ky * torus.toroidal_flux_gradient(radius.max(mesh.spacing())) / plasma.rho_star;
@@ -133,21 +114,6 @@ impl Modes {
         let each = (mesh.rings() - 2) as f64 / rings.len() as f64;
         let bands = rings.flat_map(|ring| kept(model, mesh, ring)).map(|(_, m)| f64::from(m.end() + 1 - m.start()));
         bands.fold([0.0; 2], |[modes, bands], count| [modes + each * count, bands + each])
-    }
-
-    /// About how many modes of its own ring the equilibrium couples to a mode, from the middle ring.
-    pub fn couplings(model: &Model, mesh: &Mesh, shape: &Shape) -> f64 {
-        let bands: BTreeMap<i32, RangeInclusive<i32>> = kept(model, mesh, mesh.rings() / 2).collect();
-        let reached = |[by_m, turns]: [i32; 2]| {
-            let overlap = |(n, own): (&i32, &RangeInclusive<i32>)| {
-                let other = bands.get(&(n + turns * shape.table.periods as i32))?;
-                Some((*other.start().max(&(own.start() - by_m))..=*other.end().min(&(own.end() - by_m))).count())
-            };
-            bands.iter().filter_map(overlap).sum::<usize>()
-        };
-        let harmonics = significant(Form::Polarisation, shape, &mesh.range[1..], model.negligible_harmonic());
-        let modes: usize = bands.values().map(|band| band.clone().count()).sum();
-        harmonics.into_iter().map(reached).sum::<usize>() as f64 / modes.max(1) as f64
     }
 
     pub fn place(&self, ring: usize, poloidal: i32, toroidal: i32) -> Option<usize> {

@@ -1,11 +1,9 @@
 //! The field equations' matrices and factors on a device, in the forms that `algebra.c` reads.
 
 use super::Modes;
-use super::algebra::Block;
-use super::forms::Row;
+use super::matrices::{Block, Row};
 use device::{Array, Device, Kernel, Program, Source};
 use numerics::Complex;
-use rayon::prelude::*;
 use std::io;
 use std::ops::Range;
 
@@ -81,7 +79,7 @@ impl Resident {
         for ((block, size), place) in blocks.iter().zip(sizes()).zip(starts(sizes())?) {
             cuts.extend((0..size).step_by(GROUP).map(|row| (block, place as usize, row..size.min(row + GROUP))));
         }
-        let parts: Vec<Vec<Complex>> = cuts.par_iter().map(|cut| cut.0.factors.panel(cut.2.clone())).collect();
+        let parts: Vec<Vec<Complex>> = parallel::map(&cuts, |(block, _, rows)| block.factors.panel(rows.clone()));
         let offsets = starts(parts.iter().map(Vec::len))?;
         let panels = cuts.iter().zip(&parts).zip(offsets).flat_map(|(((_, place, rows), entries), offset)| {
             [place + rows.start, rows.len(), entries.len() / rows.len() - rows.len(), offset as usize].map(|n| n as u32)

@@ -5,13 +5,12 @@ use super::lattice::Node;
 use super::push::Kernels;
 use super::transform::Transform;
 use super::{Mesh, Modes};
-use crate::accelerator::Twin;
 use crate::charge::{Charge, Layout, Sink};
 use crate::markers::{Block, Domain, Draw, Placed, Row, Tile};
 use crate::model::Model;
 use crate::moments::Observed;
-use crate::plan::Ranks;
-use crate::scheme::{Scheme, Solution};
+use crate::ranks::Ranks;
+use crate::scheme::{DeviceScheme, Footprint, Scheme, Solution};
 use crate::stage::{Stage, Tally};
 use device::{Array, Source};
 use global::{Section, Spectrum};
@@ -38,23 +37,7 @@ pub struct Splines<T> {
 }
 
 impl<T: Real> Splines<T> {
-    /// Σ Z w ⟨φ⟩ per volume, of the present charge in the potential that was last found.
-    pub fn overlap(&self) -> f64 {
-        self.modes.product(&self.fields.sources.values(), &self.fields.potentials()[0].values(), |_| true)
-    }
-
-    /// ⟨φ⟩ at each of these markers of the main ion.
-    pub fn potential_at(&self, markers: &Block<T>) -> Row<T> {
-        dispatch!(self.model.level, simd => self.kernels.potential_at(simd, markers, &self.nodes[0]))
-    }
-
-    fn potentials(&self) -> Vec<&[Node<T>]> {
-        self.nodes.iter().map(|nodes| &**nodes).collect()
-    }
-}
-
-impl<T: Real> Scheme<T> for Splines<T> {
-    fn new(model: &Model, domain: Domain, ranks: &Ranks) -> io::Result<Self> {
+    pub fn new(model: &Model, domain: Domain, ranks: &Ranks) -> io::Result<Self> {
         let (mesh, shape) = (Mesh::new(model), model.plasma.torus.shape());
         let (modes, layout) = (Modes::new(model, &mesh), mesh.layout(domain.own.len()));
         Ok(Self {
@@ -71,6 +54,17 @@ impl<T: Real> Scheme<T> for Splines<T> {
         })
     }
 
+    /// ⟨φ⟩ at each of these markers of the main ion.
+    pub fn potential_at(&self, markers: &Block<T>) -> Row<T> {
+        dispatch!(self.model.level, simd => self.kernels.potential_at(simd, markers, &self.nodes[0]))
+    }
+
+    fn potentials(&self) -> Vec<&[Node<T>]> {
+        self.nodes.iter().map(|nodes| &**nodes).collect()
+    }
+}
+
+impl<T: Real> Scheme<T> for Splines<T> {
     fn layout(&self) -> &Layout {
         &self.layout
     }
@@ -87,12 +81,12 @@ impl<T: Real> Scheme<T> for Splines<T> {
         Placed { field: at[FIELD], velocity: speed, jacobian: (plain + bending).max(0.5 * plain) }
     }
 
-    fn twin(&self) -> Twin<T> {
-        Twin {
+    fn for_device(&self) -> DeviceScheme<T> {
+        DeviceScheme {
             code: include_str!("markers.c"),
             tables: self.kernels.tables(),
             bins: self.kernels.bins().iter().product(),
-            footprint: [self.mesh.degree + 1, self.mesh.degree + 1, 3],
+            footprint: Footprint { rings: self.mesh.degree + 1, nodes: self.mesh.degree + 1, coordinates: 3 },
             points: 1.0,
             spectral: self.transform.spectral(&self.modes, self.model.charge_of_marker(0)),
         }
@@ -117,15 +111,15 @@ impl<T: Real> Scheme<T> for Splines<T> {
         blocks: &[Block<T>],
         count: usize,
         with_field: bool,
-        mut see: impl FnMut(usize, Observed),
+        see: &mut dyn FnMut(usize, Observed),
     ) {
         let potentials = if with_field { self.potentials() } else { Vec::new() };
-        dispatch!(self.model.level, simd => self.kernels.observe(simd, species, (blocks, count), &potentials, &mut see));
+        dispatch!(self.model.level, simd => self.kernels.observe(simd, species, (blocks, count), &potentials, see));
     }
 
     fn sort(&self, species: usize, tile: &mut Tile<T>) {
         let keys = |block: &_| dispatch!(self.model.level, simd => self.kernels.keys(simd, species, block));
-        tile.sort(self.kernels.bins().iter().product(), keys);
+        tile.sort(self.kernels.bins().iter().product(), &keys);
     }
 
     fn advance(&mut self, stage: Stage) -> Result<(), String> {
@@ -161,6 +155,10 @@ impl<T: Real> Scheme<T> for Splines<T> {
 
     fn stored(&mut self) -> Vec<(&'static str, &mut [Complex])> {
         self.fields.stored().map(|(name, vector)| (name, vector.lend())).collect()
+    }
+
+    fn overlap(&self) -> f64 {
+        self.modes.product(&self.fields.sources.values(), &self.fields.potentials()[0].values(), |_| true)
     }
 
     fn section(&self) -> Section {

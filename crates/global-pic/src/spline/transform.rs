@@ -5,13 +5,12 @@
 
 use super::lattice::Node;
 use super::{Mesh, Modes};
-use crate::accelerator::{Spectral, Wave};
 use crate::charge::Charge;
 use crate::markers::Domain;
+use crate::scheme::{Spectral, Wave};
 use numerics::Complex;
 use numerics::fourier::Fourier;
 use numerics::simd::Real;
-use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::f64::consts::{PI, TAU};
 
@@ -115,13 +114,13 @@ impl Transform {
     /// Sets each mode to `scale` times the sum over the markers of its conjugate.
     pub fn analyse<T: Real>(&self, modes: &Modes, charge: &Charge<'_, T>, scale: f64, values: &mut [Complex]) {
         let (last, points) = (self.mesh.rings() - 1, self.mesh.points);
-        let ends = rayon::join(|| self.spectra(charge, 0), || self.spectra(charge, last));
+        let ends = parallel::map([0, last], |ring| self.spectra(charge, ring));
         let rings = parts(values, modes.places[..last].iter().map(|places| places.len()));
-        rings.into_par_iter().enumerate().for_each(|(ring, values)| {
-            let mut rows = if ring == 0 { ends.0.clone() } else { self.spectra(charge, ring) };
+        parallel::for_each(rings.into_iter().enumerate(), |(ring, values)| {
+            let mut rows = if ring == 0 { ends[0].clone() } else { self.spectra(charge, ring) };
             for (end, multiple) in self.splines_of(ring).skip(1) {
                 rows.iter_mut()
-                    .zip(if end == 0 { &ends.0 } else { &ends.1 })
+                    .zip(if end == 0 { &ends[0] } else { &ends[1] })
                     .for_each(|(sum, value)| *sum += value * multiple);
             }
             for band in &modes.bands[ring] {
@@ -142,7 +141,7 @@ impl Transform {
 
     pub fn synthesise<T: Real>(&self, modes: &Modes, values: &[Complex], nodes: &mut [Node<T>]) {
         let (points, pitch) = (self.mesh.points, self.mesh.points + 4);
-        nodes.par_chunks_mut(self.slabs * pitch).enumerate().for_each(|(spline, nodes)| {
+        parallel::for_each(nodes.chunks_mut(self.slabs * pitch).enumerate(), |(spline, nodes)| {
             let [mut rows, mut scratch] = self.buffers();
             let near = spline.saturating_sub(2)..(spline + 3).min(self.mesh.rings());
             let shares = near

@@ -23,7 +23,6 @@ use landau::{COUNT, Matrix};
 use numerics::dispatch;
 use numerics::simd::Real;
 use parallel::PerThread;
-use rayon::prelude::*;
 use ring::{Ring, Scratch};
 use std::convert::Infallible;
 
@@ -37,10 +36,12 @@ pub struct Collisions {
 
 impl Collisions {
     pub fn new(model: &Model, layout: &Layout) -> Self {
-        let (grid, rings) = (&model.grid, layout.rings.clone().into_par_iter());
+        let grid = &model.grid;
         let Ok(scratch) = PerThread::new(|| Ok::<_, Infallible>(Scratch::new(grid)));
         Self {
-            rings: rings.map(|ring| Ring::new(model, grid.radius(ring), layout.moments.clone())).collect(),
+            rings: parallel::map(layout.rings.clone(), |ring| {
+                Ring::new(model, grid.radius(ring), layout.moments.clone())
+            }),
             rates: landau::rates(),
             sums: [0, 1].map(|_| vec![0.0; layout.rings.len() * grid.planes * COUNT * grid.angles]),
             scratch,
@@ -53,8 +54,8 @@ impl Collisions {
         let mut blocks = by_column(state, layout.rings.len() * grid.block(), grid.block());
         let each = grid.planes * COUNT * grid.angles;
         for pass in 0..3 {
-            let work = (rings.par_iter(), &mut blocks, sums.par_chunks_mut(each), made.par_chunks_mut(each));
-            work.into_par_iter().for_each(|(ring, blocks, sums, made)| {
+            let work = rings.iter().zip(&mut blocks).zip(sums.chunks_mut(each).zip(made.chunks_mut(each)));
+            parallel::for_each(work, |((ring, blocks), (sums, made))| {
                 let scratch = &mut *scratch.mine();
                 if pass == 0 {
                     sums.fill(0.0);

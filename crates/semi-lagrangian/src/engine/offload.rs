@@ -1,6 +1,7 @@
 //! The order of the phases for one μ that lives on a device.
 
-use super::{Engine, PHASES, Phase, Shared, Stage};
+use super::operators::{Operators, Pass};
+use super::stages::{Phase, Stage};
 use crate::advection::offload::{Advections, Values};
 use crate::collisions::{Collider, Collisions};
 use crate::model::Scheme;
@@ -8,7 +9,6 @@ use crate::walls;
 use device::Device;
 use numerics::simd::Real;
 use std::io;
-use std::time::Instant;
 
 pub struct Offload<T> {
     pub advections: Advections<T>,
@@ -17,48 +17,42 @@ pub struct Offload<T> {
 
 impl<T: Real> Offload<T> {
     /// Takes and frees its largest arrays, since the host's tables of a grid that cannot fit would take minutes.
-    pub(super) fn check_room(device: &Device, moments: usize, each: usize) -> io::Result<()> {
+    pub fn check_room(device: &Device, moments: usize, each: usize) -> io::Result<()> {
         (0..moments + 2).map(|_| device.array::<T>(each)).collect::<io::Result<Vec<_>>>().map(drop)
     }
 
-    pub(super) fn new(device: &Device, shared: &Shared<T>, collisions: Option<&Collisions>) -> io::Result<Self> {
-        let Shared { model, layout, kernels, motion, tables, .. } = shared;
+    pub fn new(device: &Device, operators: &Operators<T>, collisions: Option<&Collisions>) -> io::Result<Self> {
+        let Operators { model, layout, kernels, motion, tables, .. } = operators;
         Ok(Self {
             advections: Advections::new(device, (model, layout), kernels, motion, tables)?,
             collider: collisions.map(|host| Collider::new::<T>(device, model, host)).transpose()?,
         })
     }
-}
 
-impl<T: Real> Engine<T> {
-    /// As `advance`, once the forces are set.
-    pub(super) fn advance_offloaded(&mut self, moment: usize, stage: Stage, time: f64) {
-        let Self { offload: Some(Offload { advections, .. }), shared, solver, squares, seconds, flows, .. } = self
-        else {
-            return;
-        };
+    /// The twin of [`Host::advance`](super::host::Host::advance).
+    pub fn advance(&mut self, Pass { operators, solver, sums, stopwatch, moment, stage, step }: Pass<'_, T>) {
         let mut timed = |phase: Phase, work: &mut dyn FnMut(&mut Advections<T>)| {
-            let (_span, started) = (shared.layout.all.timeline.phase(PHASES[phase as usize]), Instant::now());
-            work(advections);
-            advections.device.finish();
-            seconds[phase as usize] += started.elapsed().as_secs_f64();
+            stopwatch.time(phase, || {
+                work(&mut self.advections);
+                self.advections.device.finish();
+            });
         };
-        let (model, moving, half) = (&shared.model, stage != Stage::Moments, 0.5 * time);
-        let (split, span) = (model.scheme == Scheme::Split, if stage == Stage::Predictor { half } else { time });
+        let (model, moving, half) = (&operators.model, stage != Stage::Moments, 0.5 * step);
+        let (split, span) = (model.scheme == Scheme::Split, stage.span(step));
         let mut block = vec![T::default(); model.grid.block() * usize::from(model.has_open_walls())];
         let mut book = |own: &Advections<T>, values: Values| {
             let beside = (0..model.grid.rings).filter(|&ring| walls::beside(model, ring));
             let of_ring = |ring: usize| {
                 own.of(values).read(ring * block.len(), &mut block);
-                shared.flows(&solver.measure, [moment, ring], &block)
+                operators.flows(&solver.measure, [moment, ring], &block)
             };
-            stage.book(flows, beside.map(of_ring).collect());
+            sums.add_flows(stage, &beside.map(of_ring).collect::<Vec<_>>());
         };
         let advected = if moving && split && model.drifts() { half } else { 0.0 };
         timed(Phase::Parallel, &mut |own| {
             if moving && moment == 0 {
-                let kicks = (0..model.grid.rings).map(|ring| shared.kick(moment, ring, half).factors);
-                own.set_time(half, kicks, &shared.kernels, &shared.motion);
+                let kicks = (0..model.grid.rings).map(|ring| operators.kick(moment, ring, half).factors);
+                own.set_time(half, kicks, &operators.kernels, &operators.motion);
             }
             if stage == Stage::Corrector {
                 own.columns((Values::State(moment), moment), [true, false, false], advected);
@@ -85,13 +79,13 @@ impl<T: Real> Engine<T> {
             own.columns((values, moment), [false, moving, true], advected);
             (copied && stage == Stage::Corrector).then(|| own.keep(moment));
         });
-        timed(Phase::Field, &mut |own| own.take_moments([&mut solver.values, squares]));
+        timed(Phase::Field, &mut |own| own.take_moments([&mut solver.values, &mut sums.squares]));
     }
 
     /// Copies the host's state to a device or, if `back`, from it.
-    pub(super) fn carry(&mut self, back: bool) {
-        let (mut rest, arrays) = (&mut *self.state, self.offload.iter().flat_map(|own| &own.advections.state));
-        for (array, values) in arrays.filter_map(|array| Some((array, rest.split_off_mut(..array.len())?))) {
+    pub fn transfer(&self, mut state: &mut [T], back: bool) {
+        let arrays = self.advections.state.iter();
+        for (array, values) in arrays.filter_map(|array| Some((array, state.split_off_mut(..array.len())?))) {
             if back { array.read(0, values) } else { array.write(0, values) }
         }
     }

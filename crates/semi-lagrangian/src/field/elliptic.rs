@@ -1,17 +1,34 @@
 //! (M + K) u = b for the modes of one k, with u = 0 on both walls. K is the operator of [`global::Ring`], and M a function
 //! of r and χ. Conjugate gradients remove the coupling between different m, which a screw pinch does not have.
 
-use global::Ring;
+use crate::grid::Grid;
+use global::{Plasma, Ring};
 use numerics::Complex;
+use numerics::conjugate_gradients::{self, Limits, System};
 
-const TOLERANCE: f64 = 1e-12;
-const MOST_ITERATIONS: usize = 200;
+const LIMITS: Limits = Limits { tolerance: 1e-12, most_iterations: 200 };
+
+/// The field equation's coefficients on each ring of a grid.
+pub fn rings(plasma: &Plasma, grid: &Grid) -> Vec<Ring> {
+    let measure = |radius: f64| plasma.torus.toroidal_flux_gradient(radius);
+    (0..grid.rings).map(|ring| Ring::new(plasma, grid.radius(ring), grid.radial_spacing, &measure)).collect()
+}
+
+/// One ring's part of the matrix.
+#[derive(Clone, Copy)]
+struct Coefficients {
+    /// The harmonics in χ of M, and of K's poloidal part.
+    mass: [f64; 3],
+    poloidal: [f64; 3],
+    /// K's links to the next ring outward: within one m, and between neighbouring m.
+    radial: f64,
+    oblique: f64,
+}
 
 /// Arrays are `[r][m]`, with the walls.
 pub struct Elliptic {
     poloidal: Vec<f64>,
-    /// By ring: the harmonics of M and of K's poloidal part, and the radial and oblique links outward.
-    rings: Vec<([f64; 3], [f64; 3], f64, f64)>,
+    rings: Vec<Coefficients>,
     /// The inverse pivots of the tridiagonal system of each m.
     pivots: Vec<f64>,
     coupled: bool,
@@ -31,9 +48,16 @@ pub fn add_product(harmonics: [f64; 3], values: &[Complex], out: &mut [Complex])
 impl Elliptic {
     pub fn new(rings: &[Ring], poloidal: &[f64], coupled: bool, mass: impl Fn(&Ring) -> [f64; 3]) -> Self {
         let (count, mut pivots) = (poloidal.len(), vec![0.0; rings.len() * poloidal.len()]);
-        let rings: Vec<_> = rings.iter().map(|ring| (mass(ring), ring.poloidal, ring.radial, ring.oblique)).collect();
+        let of_ring = |ring: &Ring| Coefficients {
+            mass: mass(ring),
+            poloidal: ring.poloidal,
+            radial: ring.radial,
+            oblique: ring.oblique,
+        };
+        let rings: Vec<_> = rings.iter().map(of_ring).collect();
         for ring in 1..rings.len() - 1 {
-            let ((mass, around, outward, _), inward) = (rings[ring], rings[ring - 1].2);
+            let (Coefficients { mass, poloidal: around, radial: outward, .. }, inward) =
+                (rings[ring], rings[ring - 1].radial);
             for (column, m) in poloidal.iter().enumerate() {
                 let diagonal = mass[0] + m * m * around[0] + outward + inward;
                 pivots[ring * count + column] =
@@ -48,7 +72,8 @@ impl Elliptic {
         let (count, m) = (self.poloidal.len(), &self.poloidal);
         out.fill(Complex::ZERO);
         for (ring, out) in out.chunks_mut(count).enumerate().take(self.rings.len() - 1).skip(1) {
-            let ((mass, around, outward, oblique), (.., inward, lower)) = (self.rings[ring], self.rings[ring - 1]);
+            let Coefficients { mass, poloidal: around, radial: outward, oblique } = self.rings[ring];
+            let Coefficients { radial: inward, oblique: lower, .. } = self.rings[ring - 1];
             let [below, here, above] = [ring - 1, ring, ring + 1].map(|ring| &values[ring * count..][..count]);
             if massive {
                 add_product(mass, here, out);
@@ -72,47 +97,40 @@ impl Elliptic {
         }
     }
 
-    fn precondition(&self, values: &mut [Complex]) {
+    /// Solves without the coupling between different m.
+    fn solve_tridiagonal(&self, values: &mut [Complex]) {
         let (count, last) = (self.poloidal.len(), self.rings.len() - 1);
         values[..count].fill(Complex::ZERO);
         values[last * count..].fill(Complex::ZERO);
         for place in count..last * count {
             values[place] =
-                (values[place] + self.rings[place / count - 1].2 * values[place - count]) * self.pivots[place];
+                (values[place] + self.rings[place / count - 1].radial * values[place - count]) * self.pivots[place];
         }
         for place in (count..last * count).rev() {
             let outer = values[place + count];
-            values[place] += self.rings[place / count].2 * self.pivots[place] * outer;
+            values[place] += self.rings[place / count].radial * self.pivots[place] * outer;
         }
     }
 
     /// Replaces b by u, or by NaN if it does not converge.
-    pub fn solve(&self, values: &mut [Complex], [residual, direction, product]: &mut [Vec<Complex>; 3]) {
+    pub fn solve(&self, values: &mut [Complex], scratch: &mut [Vec<Complex>; 3]) {
         if !self.coupled {
-            return self.precondition(values);
+            return self.solve_tridiagonal(values);
         }
-        let dot = |a: &[Complex], b: &[Complex]| a.iter().zip(b).map(|(a, b)| a.re * b.re + a.im * b.im).sum::<f64>();
-        residual.copy_from_slice(values);
-        values.fill(Complex::ZERO);
-        direction.fill(Complex::ZERO);
-        let (mut first, mut before) = (None, 1.0);
-        for _ in 0..MOST_ITERATIONS {
-            product.copy_from_slice(residual);
-            self.precondition(product);
-            let size = dot(residual, product);
-            if size <= TOLERANCE.powi(2) * *first.get_or_insert(size) {
-                return;
-            }
-            direction
-                .iter_mut()
-                .zip(&*product)
-                .for_each(|(direction, new)| *direction = new + size / before * *direction);
-            self.apply(direction, true, product);
-            let step = size / dot(direction, product);
-            values.iter_mut().zip(&*direction).for_each(|(value, direction)| *value += step * direction);
-            residual.iter_mut().zip(&*product).for_each(|(residual, product)| *residual -= step * product);
-            before = size;
+        if conjugate_gradients::solve(&mut &*self, values, scratch.each_mut().map(Vec::as_mut_slice), LIMITS).is_err() {
+            values.fill(f64::NAN.into());
         }
-        values.fill(f64::NAN.into());
+    }
+}
+
+impl System<[Complex]> for &Elliptic {
+    fn multiply(&mut self, vector: &[Complex], product: &mut [Complex]) {
+        self.apply(vector, true, product);
+    }
+
+    fn precondition<'a>(&mut self, residual: &'a [Complex], room: &'a mut [Complex]) -> &'a [Complex] {
+        room.copy_from_slice(residual);
+        self.solve_tridiagonal(room);
+        room
     }
 }

@@ -1,14 +1,9 @@
 //! The gyro-average of one μ, with ρ = ρ* (m/Z) √(2μ/B): the mean around a ring, or Padé's (1 − ρ²∇⊥²/4)⁻¹.
 
-use super::elliptic::Elliptic;
-use super::{Solver, rings};
-use crate::advection::Plane;
-use crate::layout::by_column;
+use super::elliptic::{Elliptic, rings};
 use crate::model::Model;
 use global::torus::harmonic;
-use numerics::dispatch;
 use plasma::Gyration;
-use rayon::prelude::*;
 use std::f64::consts::PI;
 
 pub enum Average {
@@ -43,7 +38,7 @@ impl Average {
 fn ring_moves(model: &Model, moment: f64) -> Vec<f64> {
     let (grid, plasma, torus, pitch) = (&model.grid, &model.plasma, &model.plasma.torus, model.grid.pitch());
     let mut moves = vec![0.0; grid.rings * model.ring_points * 2 * pitch];
-    moves.par_chunks_mut(2 * pitch).enumerate().for_each(|(index, rows)| {
+    parallel::for_each(moves.chunks_mut(2 * pitch).enumerate(), |(index, rows)| {
         let (radius, (sin, cos)) = (
             grid.radius(index / model.ring_points),
             (PI * (2 * (index % model.ring_points) + 1) as f64 / model.ring_points as f64).sin_cos(),
@@ -60,27 +55,4 @@ fn ring_moves(model: &Model, moment: f64) -> Vec<f64> {
         }
     });
     moves
-}
-
-impl Solver {
-    /// Replaces `self.values` by their gyro-average for one of this rank's μ.
-    pub fn average(&mut self, moment: usize) {
-        let (grid, level) = (&self.model.grid, self.model.level);
-        match &self.averages[moment] {
-            Average::None => {}
-            Average::Ring(moves) => by_column(&mut self.values, grid.sheet(), grid.pitch()).into_par_iter().for_each(|mut rings| {
-                dispatch!(level, simd => self.kernels.average_rings(simd, Plane { rings: &mut rings, start: 0 }, moves, &mut self.scratch.mine()));
-            }),
-            // Solving for the change leaves the walls' values as they are.
-            Average::Pade(elliptic) => {
-                self.spectral.analyse(&self.values, &mut self.modes);
-                self.work.each_row(&mut self.modes, grid, |_, values, change, memory| {
-                    elliptic.apply(values, false, change);
-                    elliptic.solve(change, memory);
-                    values.iter_mut().zip(change).for_each(|(value, change)| *value -= *change);
-                });
-                self.spectral.restore(&self.modes, &mut self.values);
-            }
-        }
-    }
 }

@@ -5,7 +5,6 @@ use crate::model::Model;
 use numerics::Complex;
 use numerics::fourier::Fourier;
 use parallel::PerThread;
-use rayon::prelude::*;
 use std::convert::Infallible;
 
 pub struct Spectral {
@@ -45,7 +44,7 @@ impl Spectral {
     /// The highest m of an even number has no sign, so it is dropped.
     pub fn analyse(&self, field: &[f64], modes: &mut [Complex]) {
         let (count, planes, scale) = (self.grid.angles, self.grid.planes, 1.0 / self.ring_len() as f64);
-        modes.par_chunks_mut(self.ring_len()).zip(field.par_chunks(self.grid.sheet())).for_each(|(modes, sheet)| {
+        parallel::for_each(modes.chunks_mut(self.ring_len()).zip(field.chunks(self.grid.sheet())), |(modes, sheet)| {
             let [rows, columns, memory] = &mut *self.scratch.mine();
             for (row, values) in rows.chunks_mut(count).zip(sheet.chunks(self.grid.pitch())) {
                 row.iter_mut().zip(values).for_each(|(slot, value)| *slot = (scale * value).into());
@@ -73,7 +72,7 @@ impl Spectral {
 
     /// Sets a field from its modes.
     pub fn restore(&self, modes: &[Complex], field: &mut [f64]) {
-        field.par_chunks_mut(self.grid.sheet()).zip(modes.par_chunks(self.ring_len())).for_each(|(sheet, modes)| {
+        parallel::for_each(field.chunks_mut(self.grid.sheet()).zip(modes.chunks(self.ring_len())), |(sheet, modes)| {
             let show = |values: &[Complex]| {
                 for (row, values) in sheet.chunks_mut(self.grid.pitch()).zip(values.chunks(self.grid.angles)) {
                     row.iter_mut().zip(values).for_each(|(slot, value)| *slot = value.re);

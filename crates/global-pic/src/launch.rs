@@ -1,0 +1,87 @@
+//! What a caller does with this solver: resolve a case, plan it, and build its simulation.
+
+use crate::keys::GlobalPicTable;
+use crate::nonlinear::Nonlinear;
+use crate::ranks::Ranks;
+use crate::setup::{Setup, control, defaults};
+use crate::stepper::Stepper;
+use crate::{engine, plan};
+use case::{Problem, rounded};
+use device::Device;
+use global::Tables;
+use global::linear::{Linear, Rules};
+use parallel::Communicator;
+use run::{Plan, Precision, Resources, Simulation};
+use std::io;
+
+impl Setup {
+    /// Validates a case, and writes its defaults into its tables.
+    pub fn resolve(mut tables: Tables<'_>, table: &mut GlobalPicTable) -> Result<Self, Problem> {
+        let plasma = tables.plasma()?;
+        let mut setup = defaults::as_given(&plasma, &mut tables, table)?;
+        if !plasma.nonlinear {
+            control::add(&mut setup, &plasma, &mut tables, table);
+        }
+        Ok(setup)
+    }
+
+    pub fn nonlinear(&self) -> bool {
+        self.models[0].plasma.nonlinear
+    }
+
+    pub fn kinetic_species(&self) -> impl Iterator<Item = &plasma::Species> {
+        self.models[0].plasma.kinetic.iter().map(|own| &own.species)
+    }
+
+    /// One line that says what was picked.
+    pub fn describe(&self) -> String {
+        let model = &self.models[0];
+        let kind = if self.nonlinear() {
+            format!("nonlinear global PIC on 1/{} of the torus", model.wedges)
+        } else {
+            format!("linear global PIC of {} mode(s)", self.models.len())
+        };
+        let precision = if model.precision == Precision::F32 { "f32" } else { "f64" };
+        let splines = model
+            .splines
+            .as_ref()
+            .map_or("", |own| if own.degree == 2 { " of quadratic splines" } else { " of cubic splines" });
+        format!(
+            "{kind}: {} markers in {precision} on {} radial × {} poloidal × {} toroidal cells{splines}, with steps of up to {}",
+            model.markers,
+            model.radial_cells,
+            model.poloidal_cells,
+            model.toroidal_cells,
+            rounded(self.timing.step)
+        )
+    }
+
+    pub fn plan(&self, resources: Resources) -> Result<Plan, Problem> {
+        plan::fastest(self, resources)
+    }
+
+    /// Compiles the kernels of every mode and finds room for it, so that a device that cannot run one says so at once.
+    pub fn prepare(&self, all: &Communicator, plan: &Plan, device: &Device) -> io::Result<()> {
+        let ranks = Ranks::new(all, plan.decomposition.0[0], Some(device));
+        self.models.iter().try_for_each(|model| engine::new(model, &ranks).map(drop))
+    }
+
+    /// Allocates the simulation in the current thread pool, on all ranks together.
+    pub fn build(&self, all: &Communicator, plan: &Plan, device: Option<&Device>) -> io::Result<Box<dyn Simulation>> {
+        device.filter(|_| self.models.len() > 1).map(|device| self.prepare(all, plan, device)).transpose()?;
+        let stepper = Stepper::new(self.clone().into(), 0, false, Ranks::new(all, plan.decomposition.0[0], device))?;
+        if self.nonlinear() {
+            return Ok(Box::new(Nonlinear::new(stepper)?));
+        }
+        let rules = Rules {
+            solver: crate::NAME,
+            modes: self.models.len(),
+            tolerance: self.tolerance,
+            noisy: true,
+            remedy: "`global_pic.markers`",
+            coarse_keys: self.coarse_keys.clone(),
+            controlled: self.control.is_some(),
+        };
+        Ok(Box::new(Linear::new(stepper, rules)?))
+    }
+}

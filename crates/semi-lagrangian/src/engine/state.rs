@@ -1,0 +1,109 @@
+//! The state of one rank, and a sweep of all its μ through one stage.
+
+use super::host::Host;
+use super::offload::Offload;
+use super::operators::{Operators, Pass};
+use super::stages::{Phase, Stage, Stopwatch};
+use super::sums::Sums;
+use crate::collisions::Collisions;
+use crate::field::Solver;
+use crate::layout::Layout;
+use crate::model::Model;
+use numerics::buffer::Buffer;
+use numerics::simd::Real;
+use std::io;
+
+pub struct Engine<T> {
+    pub operators: Operators<T>,
+    /// f − f_eq. With a device, it is up to date only for a checkpoint.
+    pub state: Buffer<T>,
+    host: Host<T>,
+    pub offload: Option<Offload<T>>,
+    collisions: Option<Collisions>,
+    pub solver: Solver,
+    /// Those of the last sweep.
+    pub sums: Sums,
+    /// The charge within the inner wall, for a unit of the annulus's volume.
+    pub core_charge: f64,
+    pub stopwatch: Stopwatch,
+}
+
+impl<T: Real> Engine<T> {
+    pub fn new(model: &Model, layout: &Layout) -> io::Result<Self> {
+        let (each, device) = (layout.rings.len() * model.grid.block(), layout.device.as_ref());
+        if let Some(device) = device {
+            Offload::<T>::check_room(device, layout.moments.len(), each)?;
+        }
+        let (state, solver) =
+            (Buffer::zeroed(layout.moments.len() * each)?, Solver::new(model, layout.moments.clone())?);
+        let operators = Operators::new(model, layout, &solver.measure)?;
+        let collisions = (model.plasma.ion.collision_frequency > 0.0).then(|| Collisions::new(model, layout));
+        Ok(Self {
+            offload: device.map(|device| Offload::new(device, &operators, collisions.as_ref())).transpose()?,
+            host: Host::new(model, layout)?,
+            sums: Sums::new(&model.grid),
+            core_charge: 0.0,
+            stopwatch: Stopwatch::new(&layout.all.timeline),
+            operators,
+            state,
+            collisions,
+            solver,
+        })
+    }
+
+    /// Gives the motion the present potential's forces on one of this rank's μ.
+    pub fn set_forces(&mut self, moment: usize) {
+        let Operators { model, layout, motion, .. } = &mut self.operators;
+        self.stopwatch.time(Phase::Field, || {
+            motion.moment = T::from_f64(model.grid.moments[layout.moments.start + moment].0);
+            self.solver.forces(moment, motion);
+            self.offload.iter_mut().for_each(|own| own.advections.set_forces(motion));
+        });
+    }
+
+    /// Takes every μ through a stage of a step, and finds the field that results.
+    pub fn sweep(&mut self, stage: Stage, step: f64) {
+        self.sums.all.fill(0.0);
+        for moment in 0..self.operators.layout.moments.len() {
+            if stage != Stage::Moments {
+                self.set_forces(moment);
+            }
+            let Self { operators, state, host, offload, solver, sums, stopwatch, .. } = self;
+            let (model, layout) = (&operators.model, &operators.layout);
+            let (pass, each) =
+                (Pass { operators, solver, sums, stopwatch, moment, stage, step }, state.len() / layout.moments.len());
+            match offload {
+                Some(offload) => offload.advance(pass),
+                None => host.advance(pass, &mut state[moment * each..][..each]),
+            }
+            stopwatch.time(Phase::Field, || sums.add_moments(model, layout, solver, moment));
+        }
+        let Self { operators: Operators { model, layout, changes, .. }, solver, sums, stopwatch, .. } = self;
+        stopwatch.time(Phase::Communication, || layout.all.sum(&mut sums.all));
+        changes.copy_from_slice(sums.changes());
+        let core_charge = self.core_charge - stage.span(step) * model.plasma.ion.charge * sums.flows().inner.particles;
+        if stage == Stage::Corrector {
+            self.core_charge = core_charge;
+        }
+        stopwatch.time(Phase::Field, || solver.solve(sums.charge(), core_charge));
+    }
+
+    pub fn collide(&mut self, time: f64) {
+        let (Some(collisions), Operators { model, layout, .. }) = (&mut self.collisions, &self.operators) else {
+            return;
+        };
+        self.stopwatch.time(Phase::Collisions, || match &self.offload {
+            Some(Offload { advections, collider: Some(collider) }) => {
+                collider.apply(collisions, model, layout, time, &advections.state);
+                advections.device.finish();
+            }
+            _ => collisions.apply(model, layout, time, &mut self.state),
+        });
+    }
+
+    /// A step with no potential and no collisions.
+    pub fn advect_without_field(&mut self, step: f64) {
+        self.solver.potential.fill(0.0);
+        self.sweep(Stage::Corrector, step);
+    }
+}

@@ -1,0 +1,91 @@
+//! The potential's derivatives: the forces on each μ, and the strain of the E×B flow.
+
+use super::solver::Solver;
+use crate::advection::wrap;
+use crate::grid::LEAD;
+use crate::model::Model;
+use crate::motion::{FORCES, Motion};
+use numerics::Complex;
+use numerics::simd::Real;
+
+impl Solver {
+    /// Sets the forces on one of this rank's μ. They are spectral in the angles, and of fourth order in r.
+    pub fn forces<T: Real>(&mut self, moment: usize, motion: &mut Motion<T>) {
+        self.values.copy_from_slice(&self.potential);
+        self.average(moment);
+        self.spectral.analyse(&self.values, &mut self.modes);
+        let Self { model: Model { grid, plasma, .. }, spectral, values, measure, .. } = &*self;
+        let (count, wide, last) = (grid.angles, grid.wide(), grid.rings - 1);
+        let rings = motion.forces.chunks_mut(grid.planes * FORCES * wide).zip(self.modes.chunks(spectral.ring_len()));
+        parallel::for_each(rings.enumerate(), |(ring, (forces, modes))| {
+            let (radius, torus) = (grid.radius(ring), &plasma.torus);
+            let (transform, drift) = (
+                torus.transform(radius),
+                plasma.rho_star / (torus.toroidal_flux_gradient(radius) * grid.radial_spacing),
+            );
+            let push = -plasma.ion.charge / (plasma.ion.mass * torus.line_length(radius) * grid.velocity_spacing);
+            let stencil: &[(usize, f64)] = match ring.min(last - ring) {
+                0 if ring == 0 => &[(0, -1.5), (1, 2.0), (2, -0.5)],
+                0 => &[(last, 1.5), (last - 1, -2.0), (last - 2, 0.5)],
+                1 => &[(ring - 1, -0.5), (ring + 1, 0.5)],
+                _ => &[(ring - 2, 1.0 / 12.0), (ring - 1, -2.0 / 3.0), (ring + 1, 2.0 / 3.0), (ring + 2, -1.0 / 12.0)],
+            };
+            // One transform has ∂/∂χ as its real part, and the derivative along the field as its imaginary one.
+            let fill = |slopes: &mut [Complex]| {
+                for (row, (slopes, modes)) in slopes.chunks_mut(count).zip(modes.chunks(count)).enumerate() {
+                    for ((slope, mode), &m) in slopes.iter_mut().zip(modes).zip(&spectral.poloidal) {
+                        *slope = mode
+                            * Complex::new(
+                                -spectral.toroidal(row, m * transform).map_or(0.0, |k| k + m * transform),
+                                m,
+                            );
+                    }
+                }
+            };
+            let show = |slopes: &[Complex]| {
+                for (plane, (rows, slopes)) in forces.chunks_mut(FORCES * wide).zip(slopes.chunks(count)).enumerate() {
+                    for (point, (slope, field)) in slopes.iter().zip(&measure.field[ring]).enumerate() {
+                        let outward: f64 = stencil
+                            .iter()
+                            .map(|(ring, weight)| weight * values[ring * grid.sheet() + plane * grid.pitch() + point])
+                            .sum();
+                        let all = [
+                            -drift * slope.re,
+                            drift * outward / grid.angle_spacing(),
+                            push * field * field * slope.im,
+                            values[ring * grid.sheet() + plane * grid.pitch() + point],
+                        ];
+                        all.into_iter()
+                            .enumerate()
+                            .for_each(|(which, force)| rows[which * wide + LEAD + point] = T::from_f64(force));
+                    }
+                    rows.chunks_mut(wide).for_each(|row| wrap(row, count));
+                }
+            };
+            spectral.synthesise(fill, show);
+        });
+    }
+
+    /// The E×B flow's largest rate of strain or rotation, √|det ∇v|. Feet cross in a step longer than its inverse.
+    /// Rings within a few cells of the axis hold too little to matter, and are left out.
+    pub fn strain(&self) -> f64 {
+        let (grid, plasma, potential) = (&self.model.grid, &self.model.plasma, &self.potential);
+        let of_ring = |ring: usize| {
+            let mut most = 0.0_f64;
+            for start in (0..grid.planes).map(|plane| ring * grid.sheet() + plane * grid.pitch()) {
+                let [below, here, above] =
+                    [start - grid.sheet(), start, start + grid.sheet()].map(|start| &potential[start..][..grid.angles]);
+                for point in 1..grid.angles - 1 {
+                    let twist = 0.25 * (above[point + 1] - above[point - 1] - below[point + 1] + below[point - 1]);
+                    let curvatures = [above[point] + below[point], here[point + 1] + here[point - 1]]
+                        .map(|sum| sum - 2.0 * here[point]);
+                    most = most.max((curvatures[0] * curvatures[1] - twist * twist).abs());
+                }
+            }
+            most.sqrt() * plasma.rho_star
+                / (plasma.torus.toroidal_flux_gradient(grid.radius(ring)) * grid.radial_spacing * grid.angle_spacing())
+        };
+        let first = (1..).find(|&ring| grid.radius(ring) > 4.0 * grid.radial_spacing).unwrap_or(1);
+        parallel::map(first..grid.rings - 1, of_ring).into_iter().fold(0.0, f64::max)
+    }
+}

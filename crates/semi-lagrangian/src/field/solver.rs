@@ -1,0 +1,215 @@
+//! Quasineutrality, and the gyro-average of a field.
+
+use super::elliptic::{Elliptic, add_product, rings};
+use super::gyration::Average;
+use super::spectral::Spectral;
+use crate::advection::{Kernels, Plane, Scratch};
+use crate::grid::{Grid, Measure};
+use crate::layout::by_column;
+use crate::model::{Interpolation, Model};
+use global::{Field, Ring, Section, Start};
+use numerics::{Complex, dispatch};
+use parallel::PerThread;
+use std::io;
+use std::ops::Range;
+
+/// Sets φ̄ by Gauss's law, from each ring's mean charge density and the charge within the inner wall, and returns the potential
+/// there. The outer wall has none.
+fn zonal_potential(
+    (grid, rings, measure): (&Grid, &[Ring], &Measure),
+    means: &[f64],
+    core_charge: f64,
+    zonal: &mut [f64],
+) -> f64 {
+    let slab = |ring: usize| rings[ring].volume_slope * grid.ring_weight(ring) * grid.radial_spacing;
+    let (mut enclosed, mut level) = (core_charge * slab(0) / measure.volume[0], 0.0);
+    for (index, ((ring, mean), zonal)) in rings.iter().zip(means).zip(&mut *zonal).enumerate() {
+        *zonal = level + mean * ring.pade;
+        enclosed += mean * slab(index);
+        level -= enclosed * ring.elastance;
+    }
+    let edge = zonal[grid.rings - 1];
+    zonal.iter_mut().for_each(|value| *value -= edge);
+    -edge
+}
+
+type Memory = [Vec<Complex>; 3];
+
+/// Each thread's arrays of `[r][m]`.
+struct Work(PerThread<([Vec<Complex>; 2], Memory)>);
+
+impl Work {
+    /// Calls `work` for each k, with its row among the modes, its values, a spare array, and the solver's memory.
+    fn each_row(
+        &self,
+        modes: &mut [Complex],
+        grid: &Grid,
+        work: impl Fn(usize, &mut [Complex], &mut [Complex], &mut Memory) + Sync,
+    ) {
+        parallel::for_each(
+            by_column(modes, grid.planes * grid.angles, grid.angles).into_iter().enumerate(),
+            |(row, mut rings)| {
+                let ([values, spare], memory) = &mut *self.0.mine();
+                values.chunks_mut(grid.angles).zip(&rings).for_each(|(values, ring)| values.copy_from_slice(ring));
+                work(row, values, spare, memory);
+                values.chunks(grid.angles).zip(&mut rings).for_each(|(values, ring)| ring.copy_from_slice(values));
+            },
+        );
+    }
+}
+
+pub struct Solver {
+    pub(super) model: Model,
+    pub measure: Measure,
+    rings: Vec<Ring>,
+    pub(super) spectral: Spectral,
+    elliptic: Elliptic,
+    averages: Vec<Average>,
+    kernels: Kernels<f64>,
+    scratch: PerThread<Scratch<f64>>,
+    work: Work,
+    /// What is being gyro-averaged, and the modes of whatever is being solved for or differentiated.
+    pub values: Vec<f64>,
+    pub(super) modes: Vec<Complex>,
+    pub potential: Vec<f64>,
+    pub field: Field,
+    pub section: Section,
+    /// The potential of the plasma within the inner wall.
+    pub core_potential: f64,
+}
+
+impl Solver {
+    pub fn new(model: &Model, moments: Range<usize>) -> io::Result<Self> {
+        let (grid, plasma, spectral) = (&model.grid, &model.plasma, Spectral::new(model));
+        let (rings, kernels) =
+            (rings(plasma, grid), Kernels::new(&Model { interpolation: Interpolation::Spline, ..model.clone() }));
+        let mass =
+            |ring: &Ring| ring.field_squared.map(|harmonic| ring.radius * ring.electrons * ring.dilution * harmonic);
+        let plane = || vec![Complex::ZERO; grid.rings * grid.angles];
+        Ok(Self {
+            model: model.clone(),
+            measure: Measure::new(plasma, grid),
+            elliptic: Elliptic::new(&rings, &spectral.poloidal, !plasma.torus.is_pinch(), mass),
+            averages: grid.moments[moments]
+                .iter()
+                .map(|node| Average::new(model, &spectral.poloidal, node.0))
+                .collect(),
+            scratch: PerThread::new(|| kernels.scratch())?,
+            work: Work(PerThread::new(|| io::Result::Ok(([plane(), plane()], [plane(), plane(), plane()])))?),
+            values: vec![0.0; grid.rings * grid.sheet()],
+            modes: vec![Complex::ZERO; grid.rings * spectral.ring_len()],
+            potential: vec![0.0; grid.rings * grid.sheet()],
+            field: Field::default(),
+            section: Section::default(),
+            core_potential: 0.0,
+            rings,
+            spectral,
+            kernels,
+        })
+    }
+
+    /// Finds the potential of a charge density, and of the charge within the inner wall for a unit of the annulus's volume.
+    pub fn solve(&mut self, charge: &[f64], core_charge: f64) {
+        let Self { model, measure, rings, spectral, elliptic, work, modes, potential, .. } = self;
+        let (grid, count, torus) = (&model.grid, model.grid.angles, &model.plasma.torus);
+        let means = parallel::map(charge.chunks(grid.sheet()).enumerate(), |(ring, sheet)| {
+            measure.mean(ring, sheet, grid.pitch())
+        });
+        spectral.analyse(charge, modes);
+        modes.chunks_mut(spectral.ring_len()).zip(&means).for_each(|(modes, mean)| modes[count / 2] -= mean);
+        // Rounding would seed other modes than a linear run's own, and some of them are faster.
+        let filter = |row: usize, values: &mut [Complex]| {
+            for (ring, values) in values.chunks_mut(count).enumerate().filter(|_| !model.plasma.nonlinear) {
+                let transform = torus.transform(grid.radius(ring));
+                for (value, &m) in values.iter_mut().zip(&spectral.poloidal) {
+                    let kept = spectral.toroidal(row, m * transform).is_some_and(|k| match model.start {
+                        Start::Helix { poloidal, toroidal } => {
+                            m.abs() == f64::from(poloidal) && k * m.signum() == f64::from(toroidal)
+                        }
+                        _ => k.abs() == f64::from(model.start.toroidal()),
+                    });
+                    *value *= f64::from(kept);
+                }
+            }
+        };
+        work.each_row(modes, grid, |row, values, solution, memory| {
+            filter(row, values);
+            solution.fill(Complex::ZERO);
+            for ((ring, values), solution) in rings.iter().zip(values.chunks(count)).zip(solution.chunks_mut(count)) {
+                add_product(
+                    ring.field_squared.map(|harmonic| ring.radius * ring.dilution * harmonic),
+                    values,
+                    solution,
+                );
+            }
+            elliptic.solve(solution, memory);
+            for (index, (values, solution)) in values.chunks_mut(count).zip(solution.chunks(count)).enumerate() {
+                let (ring, inside) = (&rings[index], f64::from(grid.ring_weight(index) == 1.0));
+                values
+                    .iter_mut()
+                    .zip(solution)
+                    .for_each(|(value, solution)| *value = (solution + ring.pade * *value) * ring.dilution * inside);
+            }
+            filter(row, values);
+        });
+        let harmonics = |modes: &[Complex]| {
+            let mut sums = vec![Complex::ZERO; (count - count / 2) * grid.wedges[0] as usize];
+            for row in modes.chunks(count) {
+                sums.iter_mut()
+                    .step_by(grid.wedges[0] as usize)
+                    .zip(&row[count / 2..])
+                    .for_each(|(sum, value)| *sum += 2.0 * value);
+            }
+            sums[0] *= 0.5;
+            (0, sums)
+        };
+        self.section = Section(parallel::map(modes.chunks(spectral.ring_len()), harmonics));
+
+        let flows = model.zonal_flows && (model.plasma.nonlinear || model.start.radial_wavenumber().is_some());
+        let mut zonal = vec![0.0; grid.rings];
+        if flows {
+            self.core_potential = zonal_potential((grid, rings, measure), &means, core_charge, &mut zonal);
+        }
+        let core_energy = 0.5 * core_charge * self.core_potential;
+        modes.chunks_mut(spectral.ring_len()).zip(&zonal).for_each(|(modes, level)| modes[count / 2] += level);
+        spectral.restore(modes, potential);
+        let sheets =
+            self.values.chunks_mut(grid.sheet()).zip(charge.chunks(grid.sheet()).zip(potential.chunks(grid.sheet())));
+        let products = parallel::map(sheets.enumerate(), |(ring, (products, (charge, potential)))| {
+            products.iter_mut().zip(charge.iter().zip(potential)).for_each(|(product, (a, b))| *product = a * b);
+            measure.mean(ring, products, grid.pitch())
+        });
+        let energy = |part: &dyn Fn(usize) -> f64| {
+            core_energy + 0.5 * (0..grid.rings).map(|ring| measure.volume[ring] * part(ring)).sum::<f64>()
+        };
+        self.field = Field {
+            energy: energy(&|ring| products[ring]),
+            zonal_energy: energy(&|ring| means[ring] * zonal[ring]),
+            zonal,
+        };
+    }
+
+    /// Replaces `self.values` by their gyro-average for one of this rank's μ.
+    pub fn average(&mut self, moment: usize) {
+        let (grid, level) = (&self.model.grid, self.model.level);
+        match &self.averages[moment] {
+            Average::None => {}
+            Average::Ring(moves) => {
+                parallel::for_each(by_column(&mut self.values, grid.sheet(), grid.pitch()), |mut rings| {
+                    let (plane, scratch) = (Plane { rings: &mut rings, start: 0 }, &mut *self.scratch.mine());
+                    dispatch!(level, simd => self.kernels.average_rings(simd, plane, moves, scratch));
+                })
+            }
+            // Solving for the change leaves the walls' values as they are.
+            Average::Pade(elliptic) => {
+                self.spectral.analyse(&self.values, &mut self.modes);
+                self.work.each_row(&mut self.modes, grid, |_, values, change, memory| {
+                    elliptic.apply(values, false, change);
+                    elliptic.solve(change, memory);
+                    values.iter_mut().zip(change).for_each(|(value, change)| *value -= *change);
+                });
+                self.spectral.restore(&self.modes, &mut self.values);
+            }
+        }
+    }
+}

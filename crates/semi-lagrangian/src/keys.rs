@@ -1,0 +1,125 @@
+//! The `[semi_lagrangian]` table. Its doc comments are its schema and its reference.
+
+use case::OneOrMany;
+use global::Keys;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub const KEYS: Keys = Keys("semi_lagrangian");
+
+/// The semi-Lagrangian solver's numerics.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct SemiLagrangianTable {
+    /// Whether the axes are advected in turn. Default: `split`.
+    pub(crate) scheme: Option<Scheme>,
+    /// Both are cubic. Default: `spline`.
+    pub(crate) interpolation: Option<Interpolation>,
+    /// Whether interpolation between planes follows the field. Default: in the split scheme, if the field is tilted.
+    pub(crate) field_aligned: Option<bool>,
+    /// Whether planes' integrals are restored. Default: where they can be.
+    pub(crate) conservative: Option<bool>,
+    /// Both walls are among them. Default: from the modes and profiles; at least 64, or 32 if linear in a torus.
+    pub(crate) radial_points: Option<usize>,
+    /// Across one wedge; at least 16. Default: from the modes.
+    pub(crate) poloidal_points: Option<usize>,
+    /// Across one wedge. One plane is axisymmetric. Default: from the modes.
+    pub(crate) toroidal_points: Option<usize>,
+    /// The grid is in v∥B. Default: 0.2 v_t apart in a screw pinch, 0.32 in a torus.
+    pub(crate) velocity_points: Option<usize>,
+    /// Gauss's points in √μ. Default: 1 with no gyro-average in a screw pinch, else 9 to 20.
+    pub(crate) magnetic_moment_points: Option<usize>,
+    /// The torus is this many copies of what is run. Default: n, or in turbulence for ky ρ about 0.1 apart; 1 if the
+    /// case gives the points.
+    pub(crate) wedges: Option<OneOrMany>,
+    /// The same around a screw pinch. Default: m; 1 if the case gives the points.
+    pub(crate) poloidal_wedges: Option<usize>,
+    /// In the reference surface's v_t. Default: 5 of the largest thermal speed; in a torus 4.3 if linear, and 6 if
+    /// axisymmetric.
+    pub(crate) max_velocity: Option<f64>,
+    /// The points of a gyro-ring. Default: at least 8.
+    pub(crate) ring_points: Option<usize>,
+    /// The Maxwellian that the run starts from. Default: `canonical` in a collisionless nonlinear torus, else `local`.
+    pub(crate) equilibrium: Option<Maxwellian>,
+    /// If `false`, the surface mean of φ is removed. Default: `true`.
+    pub(crate) zonal_flows: Option<bool>,
+    /// The drag at the walls. Default: v_t/R₀ in a nonlinear torus or with sources.
+    pub(crate) buffer_rate: Option<f64>,
+    /// Its part of the radial range at each wall. Default: 0.1.
+    pub(crate) buffer_width: Option<f64>,
+    /// On a linear mode's errors. Default: 0.002 in a screw pinch, else 0.01.
+    pub(crate) tolerance: Option<f64>,
+    /// The time between diagnostics. Default: from the plasma.
+    pub(crate) sample_interval: Option<f64>,
+    /// The first δf/f, in ρ*. Default: δf/f = 10⁻³ or ρ*.
+    pub(crate) initial_amplitude: Option<f64>,
+    pub(crate) sources: Option<SourcesTable>,
+    pub(crate) fast_particles: Option<FastParticles>,
+    pub(crate) decomposition: Option<DecompositionTable>,
+}
+
+/// Rates per volume in reference units, at the peak of exp(−((r − `radius`)/`width`)²).
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct SourcesTable {
+    /// Of energy. Default: 0.
+    pub heat: Option<f64>,
+    /// Of parallel momentum. Default: 0.
+    pub momentum: Option<f64>,
+    /// Of polarisation charge. Default: 0.
+    pub vorticity: Option<f64>,
+    /// The peak's r. Default: a quarter of the way out.
+    pub radius: Option<f64>,
+    /// Its width. Default: 0.08 of the radial range.
+    pub width: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Scheme {
+    /// v/2, φ/2, (r, θ), φ/2, v/2.
+    Split,
+    /// One interpolation in four dimensions.
+    Unsplit,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Interpolation {
+    Spline,
+    Lagrange,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Maxwellian {
+    Local,
+    Canonical,
+}
+
+/// Two beams, at ± `velocity` along the field. Both are in the ion's units on the reference surface.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct FastParticles {
+    /// Of the ions' density.
+    pub fraction: f64,
+    /// In the ions' v_t.
+    pub velocity: f64,
+    /// Over the ions'. Default: 1.
+    #[serde(default = "one")]
+    pub temperature: f64,
+}
+
+fn one() -> f64 {
+    1.0
+}
+
+/// The ranks along each axis. Those left out are chosen.
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct DecompositionTable {
+    /// Along r.
+    pub radial: Option<usize>,
+    /// Along μ.
+    pub magnetic_moment: Option<usize>,
+}

@@ -1,0 +1,78 @@
+//! What a caller does with this solver: resolve a case, plan it, and build its simulation.
+
+use crate::grid::Grid;
+use crate::keys::SemiLagrangianTable;
+use crate::layout::Layout;
+use crate::model::Model;
+use crate::nonlinear::Nonlinear;
+use crate::setup::{Setup, control, defaults};
+use crate::stepper::Stepper;
+use crate::{engine, plan};
+use case::{Problem, rounded};
+use device::Device;
+use global::Tables;
+use global::linear::{Linear, Rules};
+use parallel::Communicator;
+use run::{Plan, Precision, Resources, Simulation};
+use std::io;
+
+impl Setup {
+    /// Validates a case, and writes its defaults into its tables.
+    pub fn resolve(mut tables: Tables<'_>, table: &mut SemiLagrangianTable) -> Result<Self, Problem> {
+        let plasma = tables.plasma()?;
+        let mut setup = defaults::as_given(&plasma, &mut tables, table)?;
+        if !plasma.nonlinear {
+            control::add(&mut setup, &plasma, &mut tables, table);
+        }
+        Ok(setup)
+    }
+
+    pub fn nonlinear(&self) -> bool {
+        self.models[0].plasma.nonlinear
+    }
+
+    /// One line that says what was picked.
+    pub fn describe(&self) -> String {
+        let Grid { rings, angles, planes, velocities, moments, wedges, .. } = &self.models[0].grid;
+        let kind = if self.nonlinear() {
+            format!("nonlinear semi-Lagrangian run on 1/{} of the torus", wedges[1])
+        } else {
+            format!("linear semi-Lagrangian run of {} mode(s)", self.models.len())
+        };
+        let precision = if self.models[0].precision == Precision::F32 { "f32" } else { "f64" };
+        format!(
+            "{kind}: {rings} r × {angles} θ × {planes} φ × {velocities} v∥ × {} μ in {precision}, with steps of up to {}",
+            moments.len(),
+            rounded(self.timing.step)
+        )
+    }
+
+    pub fn plan(&self, resources: Resources) -> Result<Plan, Problem> {
+        plan::fastest(self, resources)
+    }
+
+    /// Compiles the kernels of every mode and finds room for it, so that a device that cannot run one says so at once.
+    pub fn prepare(&self, all: &Communicator, device: &Device) -> io::Result<()> {
+        let allocate = |model: &Model| engine::new(model, &Layout::new(&model.grid, all, 1, Some(device)));
+        self.models.iter().try_for_each(|model| allocate(model).map(drop))
+    }
+
+    /// Allocates the simulation in the current thread pool, on all ranks together.
+    pub fn build(&self, all: &Communicator, plan: &Plan, device: Option<&Device>) -> io::Result<Box<dyn Simulation>> {
+        device.filter(|_| self.models.len() > 1).map(|device| self.prepare(all, device)).transpose()?;
+        let stepper = Stepper::new(self.clone().into(), 0, false, all, plan.decomposition.0[0], device)?;
+        if self.nonlinear() {
+            return Ok(Box::new(Nonlinear::new(stepper)?));
+        }
+        let rules = Rules {
+            solver: crate::NAME,
+            modes: self.models.len(),
+            tolerance: self.tolerance,
+            noisy: false,
+            remedy: "`semi_lagrangian.velocity_points`",
+            coarse_keys: self.coarse_keys.clone(),
+            controlled: self.control.is_some(),
+        };
+        Ok(Box::new(Linear::new(stepper, rules)?))
+    }
+}

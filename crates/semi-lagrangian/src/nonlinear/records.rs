@@ -1,0 +1,131 @@
+//! A nonlinear run's summary, budgets and arrays.
+
+use super::sample::{History, LARGEST_TURN, Sample};
+use crate::model::Model;
+use crate::stepper::Stepper;
+use global::Plasma;
+use global::linear::Trial;
+use global::transport::{self, ENERGY, Transport};
+use numerics::statistics;
+use run::Outcome;
+use run::records::Records;
+use run::summary::{Budget, Summary};
+
+/// A saturated phase is at least this long, in R₀/v_t.
+const SHORTEST_IN_A_PINCH: f64 = 5.0;
+const SHORTEST_IN_A_TORUS: f64 = 30.0;
+
+/// The heat that has crossed the reference surface, for a unit of the annulus's volume.
+fn heat_carried(plasma: &Plasma, samples: &[&Sample]) -> f64 {
+    let between = |pair: &[&Sample]| {
+        let (before, after) = (&pair[0].transport, &pair[1].transport);
+        0.5 * (before.fluxes[0] + after.fluxes[0]) * (after.time - before.time)
+    };
+    let torus = &plasma.torus;
+    samples.windows(2).map(between).sum::<f64>().abs() * torus.volume_slope(torus.annulus.radius) / torus.volume()
+}
+
+fn budget(model: &Model, samples: &[&Sample]) -> Budget {
+    let (first, last) = (samples[0], samples[samples.len() - 1]);
+    let most = |value: &dyn Fn(&Sample) -> f64| {
+        samples.iter().map(|sample| (value(sample) - value(first)).abs()).fold(0.0, f64::max)
+    };
+    let exchanged = most(&|sample| sample.transport.field_energy)
+        .max(most(&|sample| sample.energies[1]))
+        .max(most(&|sample| sample.energies[2]))
+        // With no source and no turbulence, the exchange that matters is between the inner and the outer part.
+        .max(if model.is_neoclassical() && model.sources.is_none() {
+            heat_carried(&model.plasma, samples)
+        } else {
+            0.0
+        });
+    Budget {
+        mass: most(&|sample| sample.mass),
+        energy: most(&Sample::total_energy) / exchanged.max(f64::MIN_POSITIVE),
+        l2: last.square - first.square,
+        entropy: last.entropy - first.entropy,
+    }
+}
+
+fn add_budgets(samples: &[&Sample], records: &mut Records) {
+    let time = ("time", samples.len());
+    let mut series = |name: &str, units: &str, long_name: &str, value: &dyn Fn(&Sample) -> f64| {
+        records.add(name, &[time], units, long_name, samples.iter().map(|sample| value(sample)));
+    };
+    series("mass_change", "1", "change of the number of ions, over that number", &|sample| sample.mass);
+    series("l2_change", "1", "change of the integral of f squared, over the equilibrium's", &|sample| sample.square);
+    series("entropy_change", "1", "change of the integral of -f ln f, for each ion", &|sample| sample.entropy);
+    series("kinetic_energy", ENERGY, "kinetic energy less the equilibrium's", &|sample| sample.energies[0]);
+    series("source_energy", ENERGY, "energy that the sources have given", &|sample| sample.energies[1]);
+    series("buffer_energy", ENERGY, "energy that the buffers and walls have taken", &|sample| sample.energies[2]);
+    series("energy_error", ENERGY, "change of the total energy, less sources and buffers", &|sample| {
+        sample.total_energy() - samples[0].total_energy()
+    });
+    let radius = ("radius", samples[0].density.len());
+    records.add(
+        "density_change",
+        &[time, radius],
+        "1",
+        "delta n/n of guiding centres",
+        samples.iter().flat_map(|sample| sample.density.iter().copied()),
+    );
+    let flux = |sample: &Sample, shell: usize| sample.particle_flux.get(shell).copied().unwrap_or(f64::NAN);
+    records.add(
+        "particle_flux_profile",
+        &[time, radius],
+        "n_ref v_ref (rho_ref/L_ref)^2",
+        "particle flux",
+        samples.iter().flat_map(|sample| (0..radius.1).map(move |shell| flux(sample, shell))),
+    );
+}
+
+pub fn outcome(stepper: &Stepper, history: &History) -> Outcome {
+    let (plasma, mut records) = (&stepper.model.plasma, Records::default());
+    let samples: Vec<&Sample> = history.samples.iter().chain(&history.closing).collect();
+    let states: Vec<&Transport> = samples.iter().map(|sample| &sample.transport).collect();
+    // An axisymmetric run has no turbulence, and its flux settles instead.
+    let level = |state: &&Transport| {
+        if stepper.model.grid.planes == 1 { state.fluxes[0].abs() } else { state.turbulent_energy() }
+    };
+    let shortest = if plasma.torus.is_pinch() { SHORTEST_IN_A_PINCH } else { SHORTEST_IN_A_TORUS };
+    let shortest = shortest * plasma.time_unit() / stepper.schedule.interval();
+    let start =
+        statistics::saturated_from(&states[..history.samples.len()].iter().map(level).collect::<Vec<_>>(), shortest);
+    // The geodesic acoustic mode that the start sets off rings on after the heat flux has levelled.
+    let damped = if stepper.model.is_neoclassical() { history.samples.len() / 2 } else { 0 };
+    let start = start.map(|start| start.max(damped));
+    let mut summary = Summary {
+        solver: crate::NAME.into(),
+        budget: Some(budget(&stepper.model, &samples)),
+        performance: stepper.performance(stepper.state.clock.steps),
+        ..transport::summary(plasma, std::slice::from_ref(&states), start)
+    };
+    summary.warnings.extend(stepper.setup.timing.given.step.filter(|step| step * history.strain > 1.0).map(|_| {
+        format!(
+            "the feet of the E×B flow crossed; lower `time.step` to {:.2e}, or remove it",
+            LARGEST_TURN / history.strain
+        )
+    }));
+    // Until the field has grown, its energy is too small to measure an error by.
+    let grown = states.iter().any(|state| state.turbulent_energy() > 10.0 * states[0].turbulent_energy())
+        && stepper.model.grid.planes > 1;
+    let measurable = grown || stepper.model.sources.is_some() || stepper.model.is_neoclassical();
+    summary.warnings.extend(summary.budget.filter(|budget| measurable && budget.energy > 0.05).map(|budget| {
+        format!(
+            "energy is kept only to {:.0}% of what was exchanged, so the fluxes and zonal flows may be spurious; lower \
+                 `time.step`, and raise `semi_lagrangian.radial_points` and `poloidal_points`",
+            100.0 * budget.energy
+        )
+    }));
+    summary.warnings.extend(stepper.state.uncharged_until.map(|time| {
+            format!(
+                "until t = {time:.4} this run was made by a version whose walls passed a false ion current, and did not count \
+                 the heat that crossed them; its fluxes and budgets before then are wrong, so start it again with --overwrite"
+            )
+        }));
+    if stepper.layout.all.is_root() {
+        records = transport::records(plasma, &[states], start, &stepper.section());
+        add_budgets(&samples, &mut records);
+    }
+    Outcome { summary, records }
+}

@@ -1,0 +1,153 @@
+//! Fills in the keys that a case leaves out, from its plasma.
+
+use super::resolution::Waves;
+use super::{Setup, limits};
+use crate::keys::{KEYS, SemiLagrangianTable};
+use crate::model::{FastParticles, Interpolation, Maxwellian, Model, Scheme, Sources};
+use case::{Problem, forbid, within};
+use global::{Plasma, Start, Tables, Timing, default_end};
+use run::Precision;
+
+fn sources(plasma: &Plasma, table: &mut SemiLagrangianTable) -> Result<Option<Sources>, Problem> {
+    forbid("semi_lagrangian.sources", &table.sources.filter(|_| !plasma.nonlinear), "in a linear run")?;
+    let (Some(table), annulus) = (&mut table.sources, &plasma.torus.annulus) else { return Ok(None) };
+    let rate = |key: &str, value: Option<f64>| {
+        within(&format!("semi_lagrangian.sources.{key}"), value.unwrap_or(0.0), -1e3..=1e3)
+    };
+    Ok(Some(Sources {
+        momentum: rate("momentum", table.momentum)?,
+        heat: rate("heat", table.heat)?,
+        vorticity: rate("vorticity", table.vorticity)?,
+        radius: KEYS.number(
+            "sources.radius",
+            &mut table.radius,
+            annulus.range[0] + 0.25 * annulus.width(),
+            annulus.range[0]..=annulus.range[1],
+        )?,
+        width: KEYS.number("sources.width", &mut table.width, 0.08 * annulus.width(), 1e-3 * annulus.width()..=1e9)?,
+    }))
+}
+
+fn check_fast_particles(fast: FastParticles) -> Result<(), Problem> {
+    for (key, value, range) in [
+        ("fraction", fast.fraction, 0.0..=0.5),
+        ("velocity", fast.velocity, 0.0..=10.0),
+        ("temperature", fast.temperature, 0.3..=30.0),
+    ] {
+        within(&format!("semi_lagrangian.fast_particles.{key}"), value, range)?;
+    }
+    Ok(())
+}
+
+/// The problem with the keys as they are given, and defaults for the rest, which it writes into the tables.
+pub fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut SemiLagrangianTable) -> Result<Setup, Problem> {
+    let mut warnings = tables.time.validate()?;
+    if let Some((key, what)) = plasma.needs_splines() {
+        let remedy = format!("change `{key}`, or set `solver` to \"global-pic\"");
+        return Err(Problem::new(key, format!("a semi-Lagrangian run cannot have {what}"), remedy));
+    }
+    let (nonlinear, pinch, unit) = (plasma.nonlinear, plasma.torus.is_pinch(), plasma.time_unit());
+    let mut starts = if nonlinear && !pinch && tables.modes.is_none() {
+        vec![Start::Modes(Vec::new())]
+    } else {
+        tables.starts(plasma)?
+    };
+    if nonlinear && starts.len() > 1 {
+        warnings.push("a nonlinear run starts from the first of `[modes]` alone".into());
+        starts.truncate(1);
+    }
+    table.fast_particles.map_or(Ok(()), check_fast_particles)?;
+    let (scheme, axisymmetric) = (*table.scheme.get_or_insert(Scheme::Split), table.toroidal_points == Some(1));
+    let (waves, sources) = (Waves::new(plasma, &starts, axisymmetric), sources(plasma, table)?);
+    let turbulence_end = unit * if pinch { 20.0 } else { 150.0 };
+    let end = starts
+        .iter()
+        .filter(|start| nonlinear || start.radial_wavenumber().is_some())
+        .map(|start| default_end(plasma, start, turbulence_end))
+        .fold(0.0, f64::max);
+    let grids = table.grids(plasma, &starts, &waves, tables.time.end.unwrap_or(end))?;
+    if nonlinear && !pinch && tables.modes.is_none() && !axisymmetric {
+        starts[0] = Start::turbulence(plasma, grids[0].wedges[1], None);
+    }
+    let zonal = starts.iter().any(|start| start.radial_wavenumber().is_some());
+    let zonal_flows = *table.zonal_flows.get_or_insert(true);
+    forbid(
+        "semi_lagrangian.zonal_flows",
+        &(zonal && !zonal_flows).then_some(()),
+        "on the mode n = 0, which is a zonal flow",
+    )?;
+    forbid(
+        "semi_lagrangian.conservative",
+        &table.conservative.filter(|&asked| asked && (!pinch || scheme == Scheme::Unsplit)),
+        "except in the split scheme in a screw pinch",
+    )?;
+    forbid("semi_lagrangian.tolerance", &table.tolerance.filter(|_| nonlinear), "in a nonlinear run")?;
+
+    let stationary = nonlinear && !pinch && plasma.ion.collision_frequency == 0.0;
+    let buffered = nonlinear && (!pinch || sources.is_some());
+    let model = Model {
+        grid: grids[0].clone(),
+        scheme,
+        interpolation: *table.interpolation.get_or_insert(Interpolation::Spline),
+        field_aligned: table.field_aligned == Some(true),
+        conservative: pinch && nonlinear && scheme == Scheme::Split && *table.conservative.get_or_insert(true),
+        maxwellian: *table.equilibrium.get_or_insert(if stationary {
+            Maxwellian::Canonical
+        } else {
+            Maxwellian::Local
+        }),
+        fast_particles: table.fast_particles,
+        sources,
+        buffer_rate: KEYS.number("buffer_rate", &mut table.buffer_rate, f64::from(buffered) / unit, 0.0..=1e6)?,
+        buffer_width: KEYS.number("buffer_width", &mut table.buffer_width, 0.1, 0.01..=0.5)?,
+        // The mean over N points errs by the Bessel function of order N.
+        ring_points: KEYS.count(
+            "ring_points",
+            &mut table.ring_points,
+            [(5.0 + 6.0 * waves.wavenumber).clamp(8.0, 64.0) - 1.3 * f64::from(nonlinear), 2.0],
+            4..=64,
+        )?,
+        zonal_flows,
+        start: starts[0].clone(),
+        initial_amplitude: KEYS.number(
+            "initial_amplitude",
+            &mut table.initial_amplitude,
+            (1e-3 / plasma.rho_star).min(1.0),
+            0.0..=1e3,
+        )?,
+        precision: *tables.precision.get_or_insert(if nonlinear && !pinch { Precision::F32 } else { Precision::F64 }),
+        seed: tables.seed,
+        level: numerics::simd::level(),
+        plasma: plasma.clone(),
+    };
+    if !nonlinear {
+        within("semi_lagrangian.initial_amplitude", model.initial_amplitude, 1e-12..=1e3)?;
+    }
+    // A torus's geodesic acoustic mode sets the step wherever there is one.
+    let sound = 2.0 * waves.parallel / unit * f64::from(pinch);
+    let frequency = plasma.fastest_frequency(waves.wavenumber).max(sound);
+    let usual = if zonal {
+        0.25
+    } else if nonlinear && !pinch {
+        0.35
+    } else {
+        0.6
+    } / frequency;
+    let interval = if nonlinear { unit * if pinch { 0.25 } else { 1.0 } } else { (0.5 * unit).min(2.5 / frequency) };
+    let (step, longest) = (tables.time.step.unwrap_or(usual), if nonlinear { 1e9 } else { 3.0 / frequency });
+    let sample_interval = KEYS.number("sample_interval", &mut table.sample_interval, interval, 1e-9..=longest)?;
+    let setup = Setup {
+        models: starts.into_iter().zip(grids).map(|(start, grid)| Model { start, grid, ..model.clone() }).collect(),
+        timing: Timing { given: tables.time.clone(), step, sample_interval, turbulence_end },
+        tolerance: if nonlinear {
+            0.0
+        } else {
+            KEYS.number("tolerance", &mut table.tolerance, if pinch { 0.002 } else { 0.01 }, 1e-6..=0.5)?
+        },
+        decomposition: table.decomposition.unwrap_or_default(),
+        coarse_keys: Vec::new(),
+        control: None,
+        warnings,
+    };
+    limits::check(setup, usual)
+}

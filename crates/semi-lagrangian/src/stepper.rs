@@ -1,0 +1,174 @@
+//! Advances one distribution in time, and checks it.
+
+use crate::engine::{self, Distribution, PHASES};
+use crate::layout::{AXES, Layout};
+use crate::model::Model;
+use crate::setup::Setup;
+use device::Device;
+use global::Section;
+use global::linear::{Trial, View};
+use parallel::Communicator;
+use run::checkpoint::{Array, Checkpoint};
+use run::summary::Performance;
+use run::{Clock, Failure, Schedule};
+use serde::{Deserialize, Serialize};
+use std::io;
+use std::sync::Arc;
+
+/// What a checkpoint keeps of a stepper, beside the distribution.
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
+pub struct StepperState {
+    pub clock: Clock,
+    /// Per volume so far: given by the sources, and taken by the buffers and walls.
+    pub energies: [f64; 2],
+    /// Within the inner wall. It is absent from the checkpoints of runs that assumed there was none.
+    core_charge: Option<f64>,
+    /// The time until which a torus was run with that assumption.
+    pub uncharged_until: Option<f64>,
+    seconds: [f64; PHASES.len()],
+}
+
+pub struct Stepper {
+    /// The case's own setup, and the one being run, which is the same or its control.
+    given: Arc<Setup>,
+    pub setup: Arc<Setup>,
+    pub model: Model,
+    pub distribution: Box<dyn Distribution>,
+    pub schedule: Schedule,
+    pub state: StepperState,
+    pub layout: Layout,
+}
+
+impl Stepper {
+    /// For one mode of the case, or of its control. The distribution is unperturbed until it is loaded or restored.
+    /// `parts` ranks share each μ.
+    pub fn new(
+        given: Arc<Setup>,
+        index: usize,
+        control: bool,
+        all: &Communicator,
+        parts: usize,
+        device: Option<&Device>,
+    ) -> io::Result<Self> {
+        let setup = given.control.as_ref().filter(|_| control).unwrap_or(&given).clone();
+        let model = setup.models[index].clone();
+        let (layout, schedule) =
+            (Layout::new(&model.grid, all, parts, device), setup.timing.schedule(&model.plasma, &model.start));
+        Ok(Self {
+            distribution: engine::new(&model, &layout)?,
+            given,
+            setup,
+            model,
+            schedule,
+            state: StepperState::default(),
+            layout,
+        })
+    }
+
+    /// Takes a step no longer than `longest`, unless it is fixed, and returns whether a sample is due.
+    pub fn advance(&mut self, longest: f64) -> Result<bool, Failure> {
+        let StepperState { clock, energies, seconds, .. } = &mut self.state;
+        let tick = self.schedule.tick(clock, longest);
+        energies.iter_mut().zip(self.distribution.step(tick.step)).for_each(|(sum, more)| *sum += more);
+        seconds.iter_mut().zip(self.distribution.take_phases()).for_each(|(sum, more)| *sum += more);
+        if self.distribution.solver().field.energy.is_finite() {
+            Ok(tick.sample)
+        } else {
+            Err(self.failure("became non-finite"))
+        }
+    }
+}
+
+impl Trial for Stepper {
+    type Position = StepperState;
+
+    fn begin(&mut self, index: usize, control: bool) -> io::Result<()> {
+        let seconds = self.state.seconds;
+        self.distribution.release();
+        *self = Self::new(
+            self.given.clone(),
+            index,
+            control,
+            &self.layout.all,
+            self.layout.radial.ranks(),
+            self.layout.device.as_ref(),
+        )?;
+        self.state.seconds = seconds;
+        Ok(())
+    }
+
+    fn load(&mut self) -> io::Result<()> {
+        engine::load(&self.model, &mut *self.distribution);
+        Ok(())
+    }
+
+    fn step(&mut self) -> Result<bool, Failure> {
+        self.advance(self.setup.timing.step)
+    }
+
+    fn view(&self) -> View<'_> {
+        let Model { plasma, start, grid, .. } = &self.model;
+        View {
+            plasma,
+            start,
+            all: &self.layout.all,
+            schedule: &self.schedule,
+            clock: self.state.clock,
+            field: &self.distribution.solver().field,
+            work: None,
+            recurrence: self.model.recurrence_time(),
+            resolution: vec![
+                ("radial_points", grid.rings),
+                ("poloidal_points", grid.angles),
+                ("toroidal_points", grid.planes),
+                ("velocity_points", grid.velocities),
+                ("magnetic_moment_points", grid.moments.len()),
+            ],
+        }
+    }
+
+    fn section(&self) -> Section {
+        self.distribution.solver().section.clone()
+    }
+
+    fn rescale(&mut self, factor: f64) {
+        self.distribution.rescale(factor);
+    }
+
+    fn failure(&self, what: &str) -> Failure {
+        let Clock { time, steps, .. } = self.state.clock;
+        Failure(format!(
+            "the potential {what} at t = {time:.4}, in step {steps}. The likely cause is too long a step: lower `time.step`"
+        ))
+    }
+
+    fn performance(&self, steps: u64) -> Performance {
+        let Layout { all, radial, magnetic, .. } = &self.layout;
+        let phases =
+            PHASES.into_iter().zip(self.state.seconds).filter(|phase| all.ranks() > 1 || phase.0 != "communication");
+        Performance {
+            decomposition: AXES
+                .iter()
+                .zip([radial.ranks(), magnetic.ranks()])
+                .map(|(axis, count)| (axis.to_string(), count))
+                .collect(),
+            ..Performance::of_ranks(steps, self.given.models[0].grid.points() as u64, &phases.collect::<Vec<_>>(), all)
+        }
+    }
+
+    fn snapshot(&mut self) -> (StepperState, Vec<Array<'_>>) {
+        self.state.core_charge = Some(*self.distribution.core_charge());
+        (self.state, vec![self.distribution.array()])
+    }
+
+    fn restore(&mut self, state: StepperState, checkpoint: &mut Checkpoint) -> io::Result<()> {
+        self.state = state;
+        *self.distribution.core_charge() = state.core_charge.unwrap_or(0.0);
+        if state.core_charge.is_none() && self.model.has_open_walls() && state.clock.steps > 0 {
+            self.state.uncharged_until = Some(state.clock.time);
+        }
+        self.layout.all.agree(checkpoint.read(vec![self.distribution.array()]), io::Error::other)?;
+        self.distribution.refresh();
+        Ok(())
+    }
+}
