@@ -38,7 +38,7 @@ impl Layout {
 
 /// What one tile adds to.
 pub struct Sink<T> {
-    /// Those that it has a copy of.
+    /// The rings that it has a copy of.
     rings: Range<usize>,
     first: u32,
     values: Buffer<T>,

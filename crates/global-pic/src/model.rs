@@ -41,7 +41,7 @@ pub struct Model {
     /// The largest ky that is kept.
     pub max_wavenumber: Option<f64>,
     pub poisson_tolerance: f64,
-    /// Of all species.
+    /// The number of markers of all species together.
     pub markers: u64,
     /// In thermal speeds.
     pub max_velocity: f64,

@@ -38,7 +38,7 @@ const TILE_BYTES: f64 = 3e6;
 const MODE_BYTES: f64 = 150.0;
 const EQUATION_BYTES: f64 = 400.0;
 
-/// For one stage of the average marker, in f32.
+/// The seconds for one stage of the average marker, in f32.
 fn marker_seconds(model: &Model) -> f64 {
     let Some(splines) = &model.splines else { return MARKER * model.ring_points as f64 / 4.0 };
     let orbit = if model.plasma.torus.periods().is_some() { STELLARATOR_ORBIT } else { TOKAMAK_ORBIT };

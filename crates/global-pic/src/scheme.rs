@@ -100,7 +100,7 @@ pub struct Wave {
 pub struct Spectral {
     /// Part p of a node in slab s is on plane s + p.
     pub planes: usize,
-    /// Of the sums over the markers.
+    /// The factor on the sums over the markers.
     pub scale: f64,
     /// Each ring's function has these multiples of the first ring's nodes and of the last's.
     pub ends: Vec<[f64; 2]>,

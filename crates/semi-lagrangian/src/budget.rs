@@ -25,7 +25,7 @@ impl Content {
 #[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct Means {
-    /// Of f_eq and of f − f_eq.
+    /// The means of f_eq and of f − f_eq.
     pub background: Content,
     pub change: Content,
     /// What the E×B and the magnetic drifts carry outward of f − f_eq.

@@ -19,9 +19,9 @@ pub struct Layout {
     pub magnetic: Communicator,
     pub moments: Range<usize>,
     pub rings: Range<usize>,
-    /// Those that it has in the second layout.
+    /// Its points in w, in the second layout.
     pub velocities: Range<usize>,
-    /// With one, a rank has all rings.
+    /// A rank with a device has all rings.
     pub device: Option<Device>,
 }
 

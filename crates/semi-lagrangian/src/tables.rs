@@ -65,12 +65,12 @@ impl<T: Real> Tables<T> {
         Ok(Self { values, each, rings: rings.len() })
     }
 
-    /// Those of all rings of one of this rank's μ.
+    /// The rows of all rings of one of this rank's μ.
     pub fn of_moment(&self, moment: usize) -> &[T] {
         &self.values[moment * self.rings * self.each..][..self.rings * self.each]
     }
 
-    /// Those of one of this rank's blocks.
+    /// The rows of one of this rank's blocks.
     pub fn of(&self, moment: usize, ring: usize) -> &[T] {
         &self.values[(moment * self.rings + ring) * self.each..][..self.each]
     }

@@ -94,7 +94,7 @@ impl<T: Real> DeviceMarkers<T> {
         self.count.div_ceil(GROUP * CHUNK)
     }
 
-    /// Those of its state.
+    /// The bytes of its state.
     pub(super) fn bytes(&self) -> usize {
         self.count * PARTS * size_of::<T>()
     }

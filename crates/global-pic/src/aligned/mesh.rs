@@ -37,7 +37,7 @@ impl Mesh {
         Self { inner: annulus.range[0], spacing, cells: model.radial_cells, outermost, granule, taper, domain }
     }
 
-    /// That of all ranks together.
+    /// The mesh of all ranks together.
     pub fn whole(model: &Model) -> Self {
         Self::new(model, Domain { slabs: model.slabs(), own: 0..model.slabs() })
     }

@@ -24,7 +24,7 @@ pub struct Equations {
 #[derive(Clone, Copy)]
 struct Unknown {
     ring: usize,
-    /// In an array of modes.
+    /// Its place in an array of modes.
     place: usize,
     /// Whether it has m = n = 0.
     zonal: bool,
@@ -140,7 +140,7 @@ impl Poisson {
         }
     }
 
-    /// For a device.
+    /// The same equations, packed for a device.
     pub fn equations(&self) -> Equations {
         let mut all = Equations { firsts: vec![0], starts: vec![0], tolerance: self.tolerance, ..Equations::default() };
         for harmonic in &self.harmonics {

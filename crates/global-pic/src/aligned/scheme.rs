@@ -38,7 +38,7 @@ pub struct FieldAligned<T> {
     /// The potential that the markers feel, which is smoothed as their charge is.
     smoothed: Vec<Complex>,
     smoothing: Vec<Complex>,
-    /// Over 4π².
+    /// The annulus's volume, over 4π².
     volume: f64,
     /// A device finds the potential, and keeps it.
     resident: Option<Resident>,

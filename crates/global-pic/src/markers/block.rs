@@ -15,7 +15,7 @@ pub const TOROIDAL: usize = 2;
 pub const VELOCITY: usize = 3;
 /// δf times the marker's volume.
 pub const WEIGHT: usize = 4;
-/// Those above change in time.
+/// The number of values above, which change in time.
 pub const MOVING: usize = 5;
 /// μ = v⊥²/2B.
 pub const MOMENT: usize = 5;

@@ -28,7 +28,7 @@ pub struct Draw {
 pub struct Placed {
     pub field: f64,
     pub velocity: f64,
-    /// It holds B*∥/B.
+    /// The Jacobian of phase space, with its factor B*∥/B.
     pub jacobian: f64,
 }
 

@@ -12,7 +12,7 @@ pub struct Shifter<T> {
     domain: Domain,
     /// The domain of each slab.
     owners: Vec<usize>,
-    /// By tile, and then by domain.
+    /// The markers that leave, by tile. `outgoing` and `incoming` are by domain.
     departures: Vec<Vec<T>>,
     outgoing: Vec<Vec<T>>,
     pub incoming: Vec<Vec<T>>,

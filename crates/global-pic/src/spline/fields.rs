@@ -30,7 +30,7 @@ use numerics::conjugate_gradients::Vector as _;
 use plasma::shape::Shape;
 use std::io;
 
-/// In thermal gyroradii. Few rings are wider.
+/// How far waves are kept from an inner wall, in thermal gyroradii. Few gyro-rings are wider.
 const WALL_MARGIN: f64 = 2.5;
 
 /// The first ring on which φ has more than its zonal part. Turbulence is kept out of reach of the gyro-rings at an inner

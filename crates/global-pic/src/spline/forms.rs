@@ -52,7 +52,7 @@ impl Form {
         }
     }
 
-    /// With the Jacobian.
+    /// Each term's coefficient, with the Jacobian.
     fn coefficients(self, radius: f64, at: &Point) -> [f64; 4] {
         let (volume, span) = (jacobian(radius, at), (at[FLUX] * at[STRETCH]).recip());
         let metric =

@@ -28,7 +28,7 @@ pub enum Phase {
     /// In w and φ, with the tables' rates and the moments.
     Parallel,
     Drifts,
-    /// Of the unsplit scheme.
+    /// The fit of the unsplit scheme's splines.
     Coefficients,
     Interpolation,
     Field,

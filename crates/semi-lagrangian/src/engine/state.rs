@@ -21,7 +21,7 @@ pub struct Engine<T> {
     pub offload: Option<Offload<T>>,
     collisions: Option<Collisions>,
     pub solver: Solver,
-    /// Those of the last sweep.
+    /// The sums of the last sweep.
     pub sums: Sums,
     /// The charge within the inner wall, for a unit of the annulus's volume.
     pub core_charge: f64,

@@ -10,7 +10,7 @@ use std::convert::Infallible;
 pub struct Spectral {
     grid: Grid,
     aligned: bool,
-    /// In χ and in φ.
+    /// The transforms in χ and in φ.
     fourier: Vec<Fourier>,
     /// A ring's values in either order, and the transforms' own memory.
     scratch: PerThread<[Vec<Complex>; 3]>,
