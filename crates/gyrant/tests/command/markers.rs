@@ -1,4 +1,4 @@
-//! Global PIC.
+//! Global PIC through the command: resuming, and comparing with the flux tube. Its other tests are in its own crate.
 
 use crate::{Sandbox, number};
 use serde_json::Value;
@@ -38,25 +38,6 @@ pub fn assert_near(found: &Value, expected: f64, tolerance: f64) {
 }
 
 #[test]
-fn every_deposition_gives_one_field_on_any_number_of_threads() {
-    let run = |method: &str, threads: u32| {
-        let keys =
-            format!("--set precision=f64 --set time.steps=30 --set global_pic.deposition={method} --threads {threads}");
-        let summary = Sandbox::new().run(&SMALL, &keys).json();
-        assert_eq!(summary["markers"]["count"], 30001);
-        (number(&summary["field_energy"]), number(&summary["markers"]["boundary_crossings"]))
-    };
-    let (energy, crossings) = run("tiles", 1);
-    for (method, threads) in [("tiles", 3), ("tiles", 8), ("replicas", 3), ("atomics", 3)] {
-        let found = run(method, threads);
-        assert!(
-            (found.0 / energy - 1.0).abs() < 1e-10 && found.1 == crossings && crossings > 0.0,
-            "{method}: {found:?}"
-        );
-    }
-}
-
-#[test]
 fn a_resumed_run_is_the_uninterrupted_one_bit_for_bit() {
     for case in [&SMALL[..], &SMALL_MODE] {
         let sandbox = Sandbox::new();
@@ -71,87 +52,8 @@ fn a_resumed_run_is_the_uninterrupted_one_bit_for_bit() {
 }
 
 #[test]
-fn turbulence_that_noise_rules_is_flagged() {
-    let keys = "--set global_pic.markers=10000 --set time.end=55";
-    Sandbox::new().run(&SMALL, keys).expect(0, &["times the noise", "the energy errs by"]);
-}
-
-#[test]
-fn a_mode_keeps_its_energy_balance_and_scales_with_the_ion() {
-    let run = |keys: &str| Sandbox::new().run(&SMALL_MODE, &format!("--set global_pic.tolerance=0.0001 {keys}")).json();
-    let plain = run("--set time.end=40");
-    assert!(number(&plain["markers"]["energy_imbalance"]).abs() < 0.05, "{plain}");
-    // v_t = 1/2 and ρ = 2ρ*, with Z T_e/T_i unchanged. The steps differ only by their rounding to three digits.
-    let heavy =
-        run("--set time.end=80 --set physics.rho_star=0.003 --set species.ion.charge=2 --set species.ion.mass=8 \
-        --set species.ion.temperature=2 --set species.ion.density=0.5");
-    for key in ["growth_rate", "frequency"] {
-        let ratio = number(&heavy["modes"][0][key]) / number(&plain["modes"][0][key]);
-        assert!((ratio - 0.5).abs() < 1e-3, "{heavy} against {plain}");
-    }
-}
-
-#[test]
-fn a_plasma_below_the_threshold_is_stable() {
-    let summary = Sandbox::new().run(&SMALL_MODE, "--set species.ion.temperature_gradient=1 --set time.end=100").json();
-    assert_eq!(summary["modes"][0]["status"], "stable");
-    // It rules out the mode that this plasma has above the threshold, which grows at about 0.15.
-    assert!((0.0..0.1).contains(&number(&summary["modes"][0]["growth_rate_bound"])), "{summary}");
-}
-
-#[test]
-fn settings_that_cannot_work_name_the_key_to_change() {
-    for (keys, phrase) in [
-        ("global_pic.poloidal_cells=32", "raise `global_pic.poloidal_cells`"),
-        ("global_pic.radial_cells=4", "raise `global_pic.radial_cells`"),
-        ("global_pic.markers=100", "raise `global_pic.markers`"),
-        ("time.step=5", "lower `time.step`"),
-        ("global_pic.wedges=2", "divides every n"),
-        ("global_pic.ring_points=5", "even"),
-        ("global_pic.markers=1000000000000", "memory"),
-        ("global_pic={radial_cells=8192,poloidal_cells=65536,toroidal_cells=1000}", "limit of 2³²"),
-        ("physics.rho_star=0.1", "gyroradii"),
-        ("modes.toroidal=2.5", "whole"),
-        ("geometry.radial_range=[0.2,0.3]", "geometry.radial_range"),
-        ("species.ion.collision_frequency=0.1", "no collisions"),
-        ("global_pic.decomposition.toroidal=2", "cannot be split"),
-    ] {
-        Sandbox::new().run(&SMALL_MODE, &format!("--set {keys}")).expect(2, &[phrase]);
-    }
-}
-
-/// Half a radial wave in a thin shell at ε = 0.18 and q = 1.4, as in the benchmark.
-pub const SHELL: [&str; 2] = ["geometry.radial_range=[0.1782, 0.1818]", "physics.rho_star=5.615e-5"];
-
-#[test]
-fn twin_of_global_zonal_flow() {
-    let mesh = "global_pic={markers=30000, radial_cells=8, poloidal_cells=32}";
-    let found = mode("global-zonal-flow", &[SHELL[0], SHELL[1], mesh]);
-    // The collisionless residual by quadrature, which noise scatters by 0.4/√N, or 2%; and GKV's GAM.
-    assert_near(&found["zonal_residual"], 0.109202, 0.1);
-    assert_near(&found["frequency"], 2.749, 0.03);
-}
-
-#[test]
-fn twin_of_global_zonal_residuals() {
-    let keys = [
-        "geometry.radius=0.1",
-        "geometry.radial_range=[0.099, 0.101]",
-        "physics.rho_star=2.325e-5",
-        "modes.kx=0.03727",
-        "global_pic={markers=30000, radial_cells=8, poloidal_cells=32, toroidal_cells=16, noise_control=0.05}",
-    ];
-    // By quadrature. If noise control did not spare the residual, 2% of it would be left at the end.
-    assert_near(&mode("global-zonal-flow", &keys)["zonal_residual"], 0.0828673, 0.1);
-}
-
-#[test]
-fn twin_of_gtc_cyclone() {
-    let mesh = "global_pic={markers=16000, radial_cells=40, filter_width=3, ring_points=4}";
-    let found = mode("gtc-cyclone", &["modes.toroidal=10", mesh, "time.end=36"]);
-    // GTC in Rewoldt et al., Comput. Phys. Commun. 177, 775 (2007), with the benchmark's tolerances.
-    assert_near(&found["growth_rate"], 0.197, 0.15);
-    assert_near(&found["frequency"], 0.458, 0.1);
+fn markers_that_do_not_fit_in_memory_are_refused() {
+    Sandbox::new().run(&SMALL_MODE, "--set global_pic.markers=1000000000000").expect(2, &["memory"]);
 }
 
 /// At a/ρ = 720 a mode grows at the local rate for longer than this run, before the profiles have tilted it.
@@ -165,22 +67,4 @@ fn twin_of_local_limit() {
     // The benchmark's 8% and 4%, and 4% more for so few rings and markers.
     assert_near(&global["growth_rate"], number(&local["growth_rate"]), 0.12);
     assert_near(&global["frequency"], number(&local["frequency"]), 0.08);
-}
-
-/// It ends soon after the first burst, before chaos has amplified the rounding of `f64`. That of `f32` shows by then.
-#[test]
-fn twin_of_global_turbulence() {
-    let diffusivity = |zonal_flows: bool| {
-        let mesh = format!(
-            "global_pic={{markers=12000, wedges=4, max_wavenumber=0.5, filter_width=2, initial_amplitude=3, \
-             zonal_flows={zonal_flows}}}"
-        );
-        let found = summary("global-turbulence", &["physics.rho_star=0.008", "precision=f64", &mesh, "time.end=44"]);
-        found["fluxes"]["ion"]["heat_diffusivity"]["mean"].clone()
-    };
-    let (with, without) = (diffusivity(true), diffusivity(false));
-    // Zonal flows lower the transport. The benchmark's factor of 3 is diluted here by the linear growth that both share.
-    assert!(number(&without) > 1.5 * number(&with), "{without} against {with}");
-    // A stored regression value.
-    assert_near(&with, 0.6149, 0.02);
 }

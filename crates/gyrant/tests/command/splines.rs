@@ -1,4 +1,4 @@
-//! Global PIC on the spline mesh.
+//! The spline mesh through the command: resuming, and comparing with the flux tube.
 
 use crate::markers::{assert_near, mode};
 use crate::{Sandbox, number};
@@ -22,24 +22,6 @@ pub const EVERYTHING: [&str; 13] = [
 ];
 
 #[test]
-fn threads_depositions_and_preconditioners_give_one_field() {
-    let run = |keys: &str| {
-        let keys = format!("--set precision=f64 --set time.steps=5 --set global_pic.poisson_tolerance=1e-10 {keys}");
-        let summary = Sandbox::new().run(&EVERYTHING, &keys).json();
-        assert_eq!(summary["markers"]["count"], 30001);
-        assert!(summary["fluxes"]["helium"].is_object() && summary["fluxes"]["electron"].is_object(), "{summary}");
-        (number(&summary["field_energy"]), summary["markers"]["field_iterations"].as_f64().unwrap_or(0.0))
-    };
-    let (energy, iterations) = run("--threads 1");
-    let direct = run("--threads 3 --set global_pic.preconditioner=family --set global_pic.deposition=atomics");
-    let jacobi = run("--threads 2 --set global_pic.preconditioner=jacobi --set global_pic.deposition=replicas");
-    for (found, _) in [direct, jacobi] {
-        assert!((found / energy - 1.0).abs() < 1e-7, "{found} against {energy}");
-    }
-    assert!(direct.1 == 0.0 && iterations > 0.0 && jacobi.1 > 2.0 * iterations, "{direct:?} {iterations} {jacobi:?}");
-}
-
-#[test]
 fn a_resumed_run_is_the_uninterrupted_one_bit_for_bit() {
     let sandbox = Sandbox::new();
     sandbox.run(&EVERYTHING, "--set time.steps=8 --out whole").expect(0, &[]);
@@ -48,128 +30,6 @@ fn a_resumed_run_is_the_uninterrupted_one_bit_for_bit() {
     sandbox.assert_same_results("whole", "parts");
     assert!(sandbox.text("whole/plots/flux-surface.svg").contains("<image"));
     assert!(sandbox.text("whole/plots/harmonics.svg").contains(", 5)"));
-}
-
-#[test]
-fn orbits_in_cylindrical_and_in_flux_coordinates_give_one_field() {
-    let energy = |coordinates: &str| {
-        let keys = format!("--set time.end=1 --set time.step=0.1 --set global_pic.orbit_coordinates={coordinates}");
-        number(&Sandbox::new().run(&EVERYTHING, &keys).json()["field_energy"])
-    };
-    let (flux, cylindrical) = (energy("flux"), energy("cylindrical"));
-    // They differ by the step's error, which is about (k∥vΔt)⁴ for the electrons.
-    assert!(flux != cylindrical && (flux / cylindrical - 1.0).abs() < 2e-3, "{flux} against {cylindrical}");
-}
-
-#[test]
-fn twin_of_spline_pinch() {
-    let keys = "--set solver=global-pic --set modes.poloidal=5 --set global_pic.markers=40000";
-    let mode = &Sandbox::new().run(&["screw-pinch"], keys).json()["modes"][0];
-    // The exact eigenvalue of the radial problem. So few markers scatter it by about 1%.
-    for (key, exact) in [("growth_rate", 3.54668e-3), ("frequency", 2.16218e-3)] {
-        assert!((number(&mode[key]) / exact - 1.0).abs() < 0.03, "{mode}");
-    }
-}
-
-#[test]
-fn twin_of_shear_alfven_waves() {
-    let keys = "--set species.electron.mass=1e-4 --set physics.rho_star=0.078294 \
-                --set global_pic={markers=30000,radial_cells=12}";
-    let mode = &Sandbox::new().run(&["cylinder-alfven-wave"], keys).json()["modes"][0];
-    // The dispersion relation's root for v_e = v_A and k⊥ρ_s = 0.3. Without the electrons' kinetics it would be 1.
-    let [frequency, damping] = [number(&mode["frequency"]), -number(&mode["growth_rate"])];
-    assert!((frequency - 1.01703).abs() < 0.005 && (damping - 0.0496).abs() < 0.005, "{mode}");
-}
-
-#[test]
-fn settings_that_cannot_work_name_their_cause() {
-    for (keys, phrase) in [
-        ("global_pic.poloidal_cells=32", "raise `global_pic.poloidal_cells`"),
-        ("global_pic.toroidal_cells=20", "cannot resolve"),
-        ("global_pic.wedges=2", "field periods"),
-        ("global_pic.mesh=field-aligned", "cannot have an equilibrium file or a stellarator"),
-        ("global_pic.spline_degree=4", "global_pic.spline_degree"),
-        ("global_pic.marker_shares.carbon=1", "no kinetic species `carbon`"),
-        ("global_pic={ring_points=4,ring_wavenumber=1}", "global_pic.ring_wavenumber"),
-        ("geometry.radial_range=[0.1,6]", "geometry.radial_range"),
-        ("time.step=50", "lower `time.step`"),
-    ] {
-        Sandbox::new().run(&["stellarator"], &format!("--set {keys}")).expect(2, &[phrase]);
-    }
-    Sandbox::new().run(&["gtc-cyclone"], "--set global_pic.mesh=spline").expect(2, &["s-α"]);
-    Sandbox::new().run(&["gtc-cyclone"], "--set global_pic.spline_degree=2").expect(2, &["field-aligned"]);
-}
-
-#[test]
-fn a_solve_that_does_not_converge_says_so() {
-    let keys = "--set solver=global-pic --set modes.poloidal=1 --set global_pic={radial_cells=8000,markers=200000,\
-                preconditioner='jacobi',poisson_tolerance=1e-12}";
-    Sandbox::new()
-        .run(&["screw-pinch"], keys)
-        .expect(1, &["quasineutrality did not converge", "global_pic.preconditioner"]);
-}
-
-#[test]
-fn twin_of_spline_tokamak() {
-    let on = |mesh: &str| {
-        let table = format!("global_pic={{markers=8000, filter_width=3, ring_points=4, {mesh}}}");
-        mode("global-cyclone", &["physics.rho_star=0.006", "modes.toroidal=7", &table, "time.end=24"])
-    };
-    let (aligned, splines) = (on("radial_cells=32"), on("mesh='spline', radial_cells=20, poloidal_cells=64"));
-    // Both load the same markers and so have the same noise, which leaves the benchmark's tolerance.
-    for key in ["growth_rate", "frequency"] {
-        assert_near(&splines[key], number(&aligned[key]), 0.05);
-    }
-    // A stored regression value, since a change to the plasma would move both alike.
-    assert_near(&splines["growth_rate"], 0.1899, 0.02);
-}
-
-/// The net weight runs away only in a long run, so this also holds the margin that prevents it.
-#[test]
-fn twin_of_stellarator_wall() {
-    let keys = [
-        "physics.rho_star=0.025",
-        "geometry.radial_range=[0.25, 0.9]",
-        "global_pic={markers=8000, wedges=5, radial_cells=16, spline_degree=2, max_wavenumber=0.5, filter_width=2, \
-         initial_amplitude=3, ring_points=4}",
-        "precision=f64",
-        "time.end=40",
-    ];
-    let results = gyrant::Case::load("stellarator-turbulence", &keys).unwrap().run().unwrap();
-    // Noise alone makes 1/√N, or 1%.
-    let made = results.number("/markers/particle_imbalance").unwrap();
-    assert!(made.abs() < 0.05, "{made}");
-    // The picture leaves out the zonal part, so it is blank within 2.5 gyroradii of the wall, give or take half a cell.
-    let pixels: Vec<f64> =
-        results.array("cross_section").unwrap().1.iter().copied().filter(|at| !at.is_nan()).collect();
-    let blank = pixels.iter().filter(|&&at| at == 0.0).count() as f64 / pixels.len() as f64;
-    let margin = (0.25_f64.powi(2) + blank * (0.9_f64.powi(2) - 0.25_f64.powi(2))).sqrt() - 0.25;
-    assert!((margin - 2.5 * 0.025).abs() < 0.5 * 0.65 / 16.0, "{margin}");
-    // A stored regression value, from before chaos has amplified the rounding of `f64`.
-    assert_near(&results.number("/fluxes/ion/heat/mean").into(), 0.2060, 0.02);
-}
-
-/// The thermal ions' noise goes as 1/ρ*², so ρ* is six times the benchmark's. Six times the charge gives the fast ions
-/// back their orbits and their drive, and the electrons' density follows.
-#[test]
-fn twin_of_toroidal_alfven_mode() {
-    let keys = [
-        "physics.rho_star=0.006462",
-        "species.fast.charge=6",
-        "species.electron.density=1.0225408",
-        "species.electron.density_gradient=0.0739163",
-        "geometry.radial_range=[0.2, 0.8]",
-        "global_pic={markers=12000, radial_cells=16, poloidal_cells=48, spline_degree=2, filter_width=1, ring_points=4, \
-         marker_shares={ion=1, electron=1, fast=1}}",
-        "time.end=60",
-    ];
-    let (found, per_second) = (mode("toroidal-alfven-mode", &keys), 3.095e5);
-    // It is in the continuum's gap, of (1 ± ε) v_A/2qR₀.
-    assert_near(&found["frequency"], 4.18e5 / per_second, 0.05);
-    // cuGMEC's rate, with the benchmark's 25% and the 20% by which it changes over so short a run.
-    assert_near(&found["growth_rate"], 2.57e4 / per_second, 0.45);
-    // A stored regression value.
-    assert_near(&found["growth_rate"], 0.0725, 0.02);
 }
 
 /// Heavy electrons allow a long step and few markers. They also move the mode, so a flux tube gives the reference.

@@ -1,0 +1,11 @@
+//! Global PIC's schemes, physics and refusals, without the command line.
+
+mod aligned;
+mod scheme;
+mod splines;
+#[path = "../../../global/tests/support/mod.rs"]
+mod support;
+
+use global_pic::{GlobalPicTable as Table, Setup};
+
+const TABLE: &str = "global_pic";

@@ -1,0 +1,144 @@
+//! Whole runs, against theory and other solvers.
+
+use crate::support::{Case, assert_near, assert_warns, number};
+
+fn coarse_mode() -> Case {
+    let grid = "semi_lagrangian={radial_points=40, toroidal_points=8, wedges=1, velocity_points=40}";
+    Case::new("screw-pinch", &["modes.poloidal=5", grid])
+}
+
+#[test]
+fn twin_of_screw_pinch() {
+    let tilted = [
+        "geometry.rotational_transform=0.8",
+        "modes.toroidal=-3",
+        "semi_lagrangian.wedges=3",
+        "semi_lagrangian.toroidal_points=4",
+    ];
+    for keys in [&[][..], &["semi_lagrangian.scheme=unsplit", "time.step=16"], &["precision=f32"], &tilted] {
+        let mode = coarse_mode().with(keys).mode();
+        // From Chebyshev collocation. The tilt changes k∥ by only 0.03%.
+        for (key, exact) in [("growth_rate", 3.546679e-3), ("frequency", 2.162178e-3)] {
+            assert!(
+                (number(&mode[key]) / exact - 1.0).abs() < 0.01 && mode["status"] == "converged",
+                "{keys:?}: {mode}"
+            );
+        }
+    }
+}
+
+#[test]
+fn twin_of_screw_pinch_saturation() {
+    let case =
+        coarse_mode().with(&["physics.nonlinear=true", "semi_lagrangian.initial_amplitude=0.01", "time.end=1500"]);
+    let kept = case.summary();
+    assert!(number(&kept["budget"]["mass"]) < 1e-8 && number(&kept["budget"]["energy"]) < 0.05, "{kept}");
+    assert_warns(&case.with(&["semi_lagrangian.conservative=false"]).summary(), &["energy is kept only"]);
+}
+
+#[test]
+fn twin_of_screw_pinch_gyroradius() {
+    let grid =
+        "semi_lagrangian={radial_points=32, toroidal_points=8, wedges=1, velocity_points=24, magnetic_moment_points=6}";
+    let physics = "physics={rho_star=1, gyroaverage='ring', polarisation='long-wavelength'}";
+    let mode = Case::new("screw-pinch", &["modes.poloidal=5", physics, grid, "time={step=16, steps=130}"]).mode();
+    // From Chebyshev collocation. This grid has half the points along each axis; Padé's average would give +22% and −21%.
+    assert_near(&mode["growth_rate"], 4.008174e-3, 0.06);
+    assert_near(&mode["frequency"], 1.147060e-2, 0.06);
+}
+
+#[test]
+fn twin_of_full_f_zonal_flow() {
+    let grid = "semi_lagrangian={radial_points=20, poloidal_points=16, velocity_points=40, magnetic_moment_points=8}";
+    let mode = Case::new("global-zonal-flow", &[grid, "time={step=0.125, steps=280}"]).mode();
+    // The collisionless residual by quadrature, and the root of Sugama and Watanabe's dispersion relation at a large aspect
+    // ratio (J. Plasma Phys. 72, 825 (2006)). The tolerances are the benchmark's.
+    assert_near(&mode["zonal_residual"], 0.1092, 0.1);
+    assert_near(&mode["frequency"], 2.837, 0.03);
+}
+
+#[test]
+fn twin_of_energetic_gam() {
+    let grid = "semi_lagrangian={radial_points=12, poloidal_points=16, velocity_points=48, magnetic_moment_points=6, \
+                fast_particles={fraction=0.1, velocity=4}}";
+    let plasma = ["geometry.safety_factor=3", "modes.kx=0.03", "physics.rho_star=0.00003"];
+    let mode = Case::new("global-zonal-flow", &plasma).with(&[grid, "time={step=0.2, steps=350}"]).mode();
+    // The beams drive the wave that resonates with the inner side of their peak: ω qR₀ lies between 4 − 1 and 4 thermal speeds.
+    assert!((3.0..4.0).contains(&(3.0 * number(&mode["frequency"]))) && number(&mode["growth_rate"]) > 0.02, "{mode}");
+}
+
+#[test]
+fn twin_of_full_f_cyclone() {
+    let grid = "semi_lagrangian={radial_points=24, poloidal_points=48, toroidal_points=3, wedges=5, velocity_points=20, \
+                max_velocity=5, magnetic_moment_points=14}";
+    let size = ["physics.rho_star=0.008", "modes.toroidal=5", "precision=f32"];
+    let mode = Case::new("global-cyclone", &size).with(&[grid, "time={step=0.25, steps=160}"]).mode();
+    // Stored values: global PIC's for this plasma, at its defaults. The tolerance is the benchmark's, which a
+    // coarser grid than this one misses.
+    assert_near(&mode["growth_rate"], 0.1465, 0.07);
+    assert_near(&mode["frequency"], 0.641, 0.07);
+}
+
+/// The example with gradients that reach the walls, where an ion current would enter.
+#[test]
+fn twin_of_neoclassical() {
+    let keys = [
+        "species.ion={charge=1, mass=1, density=1, temperature=1, temperature_gradient=5, collision_frequency=1.025}",
+        "species.electron={response='adiabatic', charge=-1, temperature=1, temperature_gradient=5}",
+        "semi_lagrangian={toroidal_points=1, radial_points=16, buffer_width=0.25, velocity_points=32, \
+         max_velocity=7.4, magnetic_moment_points=6}",
+        "physics.gyroaverage=false",
+        "time.end=50",
+    ];
+    let summary = Case::new("neoclassical", &keys).summary();
+    let ion = &summary["fluxes"]["ion"];
+    // Chang and Hinton's fit at ν* = 10, with the benchmark's tolerance.
+    assert_near(&ion["heat_diffusivity"]["mean"], 5.9297, 0.35);
+    // Collisions between like particles move no net charge.
+    assert!(number(&ion["particle"]["mean"]).abs() < 0.005 * number(&ion["heat"]["mean"]), "{ion}");
+    assert!(number(&summary["budget"]["energy"]) < 0.03, "{summary}");
+}
+
+#[test]
+fn a_heated_torus_accounts_for_the_energy_that_its_source_gives() {
+    let keys = ["semi_lagrangian.toroidal_points=1", "semi_lagrangian.magnetic_moment_points=6", "time.end=12"];
+    let summary = Case::new("flux-driven", &keys).summary();
+    assert!(number(&summary["budget"]["energy"]) < 0.03, "{summary}");
+}
+
+/// The first key of each row is the one to blame.
+#[test]
+fn a_mode_that_a_coarse_key_changes_is_unconverged_and_the_key_is_named() {
+    for keys in [
+        &["time.step=100"][..],
+        &["time.step=20", "time.steps=150"],
+        &["semi_lagrangian.max_velocity=3.2", "semi_lagrangian.velocity_points=32"],
+        &["semi_lagrangian.buffer_rate=0.01", "semi_lagrangian.buffer_width=0.5"],
+    ] {
+        let summary = coarse_mode().with(keys).summary();
+        assert!(summary["modes"][0]["status"] == "unconverged", "{keys:?}: {summary}");
+        assert_warns(&summary, &["unconverged", keys[0].split_once('=').unwrap().0]);
+    }
+}
+
+#[test]
+fn settings_that_cannot_work_name_the_key_to_change() {
+    for (keys, phrase) in [
+        (&["semi_lagrangian.max_velocity=2"][..], "raise `semi_lagrangian.max_velocity`"),
+        (&["semi_lagrangian.toroidal_points=2"], "raise `semi_lagrangian.toroidal_points`"),
+        (&["semi_lagrangian.poloidal_wedges=2"], "divides"),
+        (&["semi_lagrangian.sources.heat=1"], "linear run"),
+        (&["physics.gyroaverage=ring", "semi_lagrangian.magnetic_moment_points=1"], "one μ"),
+        (&["geometry.safety_factor=2"], "rotational_transform"),
+    ] {
+        coarse_mode().with(keys).assert_refused(phrase);
+    }
+}
+
+#[test]
+fn a_short_velocity_grid_and_feet_that_cross_are_flagged() {
+    let warnings = coarse_mode().with(&["semi_lagrangian.max_velocity=4"]).resolve().unwrap().warnings;
+    assert!(warnings.iter().any(|text| text.contains("cuts off")), "{warnings:?}");
+    let keys = ["physics.nonlinear=true", "time={step=100, steps=1}", "semi_lagrangian.initial_amplitude=0.5"];
+    assert_warns(&coarse_mode().with(&keys).summary(), &["crossed"]);
+}
