@@ -2,6 +2,7 @@
 
 mod communicator;
 mod launch;
+mod loops;
 mod parcels;
 mod pipeline;
 pub mod placement;
@@ -12,6 +13,7 @@ pub mod transport;
 
 pub use communicator::{Communicator, Message};
 pub use launch::{Connection, LaunchError, SlurmTask, World};
+pub use loops::{for_each, map};
 pub use parcels::{Parcels, by_item};
 pub use pipeline::{Pipeline, Stage, rest};
 pub use process_grid::{ProcessGrid, share};

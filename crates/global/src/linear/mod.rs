@@ -126,6 +126,17 @@ struct State {
     untested: Option<Answer>,
 }
 
+// These are not generic, so that the solvers do not each compile serde's code for the state again.
+impl State {
+    fn read(stored: &Value) -> serde_json::Result<Self> {
+        Self::deserialize(stored)
+    }
+
+    fn stored(&self) -> Value {
+        json!(self)
+    }
+}
+
 pub struct Linear<T> {
     trial: T,
     rules: Rules,
@@ -284,11 +295,11 @@ impl<T: Trial> Simulation for Linear<T> {
 
     fn snapshot(&mut self) -> Snapshot<'_> {
         let (position, arrays) = self.trial.snapshot();
-        Snapshot { state: json!({ "run": self.state, "position": position }), arrays }
+        Snapshot { state: json!({ "run": self.state.stored(), "position": position }), arrays }
     }
 
     fn restore(&mut self, state: &Value, checkpoint: &mut Checkpoint) -> io::Result<()> {
-        self.state = State::deserialize(&state["run"])?;
+        self.state = State::read(&state["run"])?;
         if self.state.answers.len() >= self.rules.modes || self.state.samples.is_empty() {
             return Err(io::Error::other("it has other modes"));
         }

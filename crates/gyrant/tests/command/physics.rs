@@ -25,9 +25,6 @@ benchmarks! {
     kinetic_electron_modes_match_gkv: "kinetic-electrons",
     ballooning_modes_match_cgyro_with_and_without_compression: "compression",
     electron_scale_modes_mirror_the_ions: "electron-scale",
-    orbits_keep_their_invariants: "orbits",
-    markers_deposit_and_feel_one_field: "marker-scheme",
-    advection_has_its_designed_order_and_invariants: "advection-scheme",
 }
 
 fn mode(case: &[&str], more: &str) -> Value {

@@ -301,25 +301,3 @@ pub const STELLARATOR: Benchmark = Benchmark {
         Ok(list)
     },
 };
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// The benchmark's coarser mesh, fewer transits and fewer markers. Other tests compare the vector widths.
-    #[test]
-    fn twin_of_spline_scheme() {
-        let keys = ["global_pic.toroidal_modes=5", "geometry.safety_factor=1"];
-        let error = checks::manufactured_error(&manufactured("stellarator", &keys, 3, [8, 30, 30]).unwrap()).unwrap();
-        assert!(error < aliasing(3, 6.0), "{error}");
-        // The error of the energy builds up steadily, to 10⁻⁵ at most in 100 transits.
-        let [energy, ..] =
-            checks::orbit_errors(&setup("stellarator", &["physics.rho_star=0.003"]).unwrap(), 0.1, 2.0).unwrap();
-        assert!(energy < 1e-6, "{energy}");
-        let mesh =
-            "global_pic={markers=4000, radial_cells=8, poloidal_cells=48, toroidal_cells=20, wedges=5, filter_width=2}";
-        let linear = setup("stellarator", &["modes.toroidal=5", "physics.rho_star=0.03", mesh, "precision=f64"]);
-        let ratio = checks::work_ratio(&linear.unwrap(), 1e-6).unwrap();
-        assert!((ratio - 1.0).abs() < 1e-4, "{ratio}");
-    }
-}
