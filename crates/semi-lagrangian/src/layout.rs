@@ -8,6 +8,9 @@ use numerics::simd::Real;
 use parallel::{Communicator, share};
 use std::ops::Range;
 
+/// The axes along which ranks split the grid.
+pub const AXES: [&str; 2] = ["radial", "magnetic_moment"];
+
 #[derive(Clone)]
 pub struct Layout {
     pub all: Communicator,
@@ -16,9 +19,9 @@ pub struct Layout {
     pub magnetic: Communicator,
     pub moments: Range<usize>,
     pub rings: Range<usize>,
-    /// Those that it has in the second layout.
+    /// Its points in w, in the second layout.
     pub velocities: Range<usize>,
-    /// With one, a rank has all rings.
+    /// A rank with a device has all rings.
     pub device: Option<Device>,
 }
 
