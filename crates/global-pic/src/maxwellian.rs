@@ -5,7 +5,7 @@ use fearless_simd::prelude::*;
 use global::Kinetic;
 use numerics::elementary::{constant, exp};
 use numerics::simd::{Real, Vector};
-use plasma::radial::{Envelope, Profile};
+use plasma::{Cubics, Envelope, Formula, Profile};
 
 pub struct Maxwellian<T> {
     reference: T,
@@ -24,35 +24,67 @@ pub struct Local<S: Simd, T: Real> {
 
 /// The same for a device's kernels.
 pub fn constants(source: Source, kinetic: &Kinetic, reference: f64) -> Source {
-    let profiles = [("DENSITY", kinetic.profiles.density), ("TEMPERATURE", kinetic.profiles.temperature)];
-    profiles.into_iter().fold(source.define("REFERENCE_RADIUS", reference), |source, (name, profile)| {
-        let (envelope, width) = match profile.envelope {
-            Envelope::Uniform => (0, 1.0),
-            Envelope::Tanh(width) => (1, width),
-            Envelope::FlatBackground(width) => (2, width),
+    let profiles = kinetic.profiles.named().into_iter();
+    profiles.fold(source.define("REFERENCE_RADIUS", reference), |source, (name, profile)| {
+        let name = name.to_uppercase();
+        let call = match profile {
+            Profile::Table(_) => {
+                format!("tabulated({name}_CUBICS, {name}_CUBICS_COUNT / 4, {name}_START, {name}_SCALE, radius)")
+            }
+            Profile::Formula(_) => {
+                format!("formula({name}_ENVELOPE, {name}_WIDTH, {name}_GRADIENT, {name}_LOGARITHM, radius)")
+            }
         };
-        let reals = [("WIDTH", width), ("GRADIENT", profile.gradient), ("LOGARITHM", profile.value.ln())];
-        source
-            .define(&format!("{name}_ENVELOPE"), envelope)
-            .define_all(reals.map(|(part, value)| (format!("{name}_{part}"), value)))
+        let source = source.code(&format!("#define {name}_AT(radius) {call}\n"));
+        let key = |part: &str| format!("{name}_{part}");
+        match profile {
+            Profile::Table(table) => source
+                .table(&key("CUBICS"), table.coefficients.iter().flatten().copied())
+                .define_all([(key("START"), table.start), (key("SCALE"), table.cells_per_length)]),
+            Profile::Formula(Formula { value, gradient, envelope, .. }) => {
+                let (envelope, width) = match *envelope {
+                    Envelope::Uniform => (0, 1.0),
+                    Envelope::Tanh(width) => (1, width),
+                    Envelope::FlatBackground(width) => (2, width),
+                };
+                let reals = [(key("WIDTH"), width), (key("GRADIENT"), *gradient), (key("LOGARITHM"), value.ln())];
+                source.define(&key("ENVELOPE"), envelope).define_all(reals)
+            }
+        }
     })
+}
+
+/// Replaces each r by ln P, and gives −d ln P/dr. It stays out of the kernels, which it would slow for formulas too.
+#[cold]
+#[inline(never)]
+fn look_up<T: Real>(table: &Cubics, radii: &mut [T], gradients: &mut [T]) {
+    for (radius, gradient) in radii.iter_mut().zip(gradients) {
+        let [logarithm, slope] = table.at(radius.to_f64());
+        (*radius, *gradient) = (T::from_f64(logarithm), T::from_f64(-slope));
+    }
 }
 
 impl<T: Real> Maxwellian<T> {
     pub fn new(kinetic: &Kinetic, reference: f64) -> Self {
-        let profiles = [kinetic.profiles.density, kinetic.profiles.temperature];
-        Self {
-            reference: T::from_f64(reference),
-            profiles,
-            logarithms: profiles.map(|own| T::from_f64(own.value.ln())),
-        }
+        let profiles = kinetic.profiles.named().map(|(_, profile)| profile.clone());
+        let logarithms = profiles.each_ref().map(|own| T::from_f64(own.value(reference).ln()));
+        Self { reference: T::from_f64(reference), profiles, logarithms }
     }
 
     /// ln P and the gradient that drives, of the density or the temperature.
     #[inline(always)]
-    fn profile<S: Simd>(&self, simd: S, which: usize, offset: Vector<S, T>) -> [Vector<S, T>; 2] {
-        let (one, gradient) = (constant::<S, T>(simd, 1.0), T::from_f64(self.profiles[which].gradient));
-        let (depth, drive) = match self.profiles[which].envelope {
+    fn profile<S: Simd>(&self, simd: S, which: usize, radius: Vector<S, T>) -> [Vector<S, T>; 2] {
+        let formula = match &self.profiles[which] {
+            Profile::Formula(formula) => formula,
+            Profile::Table(table) => {
+                let (mut logarithm, mut gradient) = (radius, radius);
+                look_up(table, logarithm.as_mut_slice(), gradient.as_mut_slice());
+                return [logarithm, gradient];
+            }
+        };
+        let (offset, one, gradient) =
+            (radius - self.reference, constant::<S, T>(simd, 1.0), T::from_f64(formula.gradient));
+        let (depth, drive) = match formula.envelope {
             Envelope::Uniform => (offset, one),
             Envelope::Tanh(width) => {
                 let power = exp::<S, T>(simd, offset * T::from_f64(2.0 / width));
@@ -69,9 +101,8 @@ impl<T: Real> Maxwellian<T> {
 
     #[inline(always)]
     pub fn at<S: Simd>(&self, simd: S, radius: Vector<S, T>, energy: Vector<S, T>) -> Local<S, T> {
-        let offset = radius - self.reference;
         let ([density, density_drive], [temperature, temperature_drive]) =
-            (self.profile(simd, 0, offset), self.profile(simd, 1, offset));
+            (self.profile(simd, 0, radius), self.profile(simd, 1, radius));
         let (coldness, three_halves) = (exp::<S, T>(simd, -temperature), T::from_f64(1.5));
         Local {
             value: exp::<S, T>(simd, density - temperature.mul_add(three_halves, energy * coldness)),

@@ -1,42 +1,26 @@
-//! The plasma of a global run, from its case tables.
+//! The plasma of a global run, and the scales that its grids and steps follow.
 
 use crate::torus::Torus;
-use case::Problem;
-use plasma::profiles::ProfilesTable;
-use plasma::radial::Profiles;
-use plasma::{GeometryTable, Gyration, Machine, ModesTable, PhysicsTable, Polarisation, Species, SpeciesTables};
-use run::{Precision, TimeTable};
+use plasma::{Cubics, Envelope, Gyration, Polarisation, Profile, RadialSpecies, Species};
+use run::records::Records;
+use std::sync::Arc;
 
-/// The parts of a case that every global solver reads. Resolving fills in their defaults.
-pub struct Tables<'a> {
-    pub machine: Option<&'a Machine>,
-    pub geometry: &'a mut GeometryTable,
-    pub profiles: Option<&'a mut ProfilesTable>,
-    pub species: &'a mut SpeciesTables,
-    pub physics: &'a mut PhysicsTable,
-    pub modes: Option<&'a mut ModesTable>,
-    pub time: &'a mut TimeTable,
-    pub precision: &'a mut Option<Precision>,
-    pub seed: u64,
-}
-
-#[derive(Clone, Debug)]
-pub struct Kinetic {
-    pub species: Species,
-    pub profiles: Profiles,
-}
+/// A radial grid's points in the width of a formula's steep part, and in the shortest scale length of a table.
+const POINTS_PER_WIDTH: f64 = 6.0;
+const POINTS_PER_SCALE_LENGTH: f64 = 8.0;
 
 #[derive(Clone, Debug)]
 pub struct Plasma {
+    /// The equilibrium and the profiles, of which the other fields are what a global solver uses most.
+    pub background: Arc<plasma::Plasma>,
     pub torus: Torus,
     pub rho_star: f64,
     /// The main ion first, and the electrons too unless they are adiabatic.
-    pub kinetic: Vec<Kinetic>,
+    pub kinetic: Vec<RadialSpecies>,
     /// The main ion, which sets the scales.
     pub ion: Species,
-    pub ion_profiles: Profiles,
     pub electron: Species,
-    pub electron_profiles: Profiles,
+    pub(crate) electron_temperature: Profile,
     pub adiabatic: bool,
     pub beta: f64,
     pub nonlinear: bool,
@@ -46,17 +30,64 @@ pub struct Plasma {
 }
 
 impl Plasma {
-    /// The ions' density and temperature.
+    /// The main ion's density and temperature.
     pub fn ions(&self, radius: f64) -> [f64; 2] {
-        let offset = radius - self.torus.annulus.radius;
-        [self.ion_profiles.density.at(offset), self.ion_profiles.temperature.at(offset)]
+        self.kinetic[0].profiles.named().map(|(_, profile)| profile.value(radius))
     }
 
-    /// Z²n/T of the ions and of the electrons, whose density follows the ions'.
+    /// Z²n/T of the main ion and of the electrons, whose density follows the charge of all the ions.
     pub fn screening(&self, radius: f64) -> [f64; 2] {
-        let [density, temperature] = self.ions(radius);
-        let electrons = self.electron_profiles.temperature.at(radius - self.torus.annulus.radius);
-        [self.ion.charge / temperature, -self.electron.charge / electrons].map(|part| part * self.ion.charge * density)
+        let ([density, temperature], charge) = (self.ions(radius), self.weighted(radius, |own| own.charge.max(0.0)));
+        [
+            self.ion.charge / temperature * self.ion.charge * density,
+            -self.electron.charge / self.electron_temperature.value(radius) * charge,
+        ]
+    }
+
+    /// T/|Z| of the electrons over that of the main ion.
+    pub(crate) fn temperature_ratio(&self, radius: f64) -> f64 {
+        self.electron_temperature.value(radius) * self.ion.charge / (-self.electron.charge * self.ions(radius)[1])
+    }
+
+    /// Those that enter the equations.
+    fn profiles(&self) -> impl Iterator<Item = &Profile> {
+        let kinetic = self.kinetic.iter().flat_map(|own| [&own.profiles.density, &own.profiles.temperature]);
+        kinetic.chain([&self.electron_temperature])
+    }
+
+    /// Whether any profile is a table, such as a file's, and so may have features anywhere.
+    pub fn is_tabulated(&self) -> bool {
+        self.profiles().any(|profile| profile.envelope().is_none())
+    }
+
+    pub fn has_flat_background(&self) -> bool {
+        self.profiles().any(|profile| matches!(profile.envelope(), Some(Envelope::FlatBackground(_))))
+    }
+
+    /// The surfaces whose plasma sets the scales: every one of a table, but only the reference surface of formulas,
+    /// whose gradients peak there.
+    pub(crate) fn radii_of_extremes(&self) -> impl Iterator<Item = f64> {
+        let all = self.is_tabulated().then(|| Cubics::radii(self.torus.annulus.range));
+        all.into_iter().flatten().chain([self.torus.annulus.radius])
+    }
+
+    /// The points in a unit of r that resolve the profiles.
+    pub fn profile_resolution(&self) -> f64 {
+        let of = |profile: &Profile| match profile.envelope() {
+            Some(Envelope::Tanh(width)) => POINTS_PER_WIDTH / width,
+            Some(_) => 0.0,
+            None => {
+                let gradients = self.radii_of_extremes().map(|radius| profile.gradient(radius).abs());
+                POINTS_PER_SCALE_LENGTH * gradients.fold(0.0, f64::max)
+            }
+        };
+        self.profiles().map(of).fold(0.0, f64::max)
+    }
+
+    /// The main ion's least √(T/m) that a velocity grid must resolve.
+    pub fn slowest_thermal_speed(&self) -> f64 {
+        let coldest = self.radii_of_extremes().map(|radius| self.ions(radius)[1]).fold(f64::INFINITY, f64::min);
+        (coldest / self.ion.mass).sqrt()
     }
 
     /// The thermal gyroradius on the reference surface, in L_ref.
@@ -75,8 +106,7 @@ impl Plasma {
 
     /// The sum over the kinetic species of their density times something.
     pub fn weighted(&self, radius: f64, factor: impl Fn(&Species) -> f64) -> f64 {
-        let offset = radius - self.torus.annulus.radius;
-        self.kinetic.iter().map(|own| own.profiles.density.at(offset) * factor(&own.species)).sum()
+        self.kinetic.iter().map(|own| own.profiles.density.value(radius) * factor(&own.species)).sum()
     }
 
     /// At B_ref.
@@ -86,23 +116,24 @@ impl Plasma {
 
     /// Whether it has Alfvén waves, and no gradient to drive anything.
     pub fn rings(&self) -> bool {
-        let flat = |own: &Kinetic| own.species.density_gradient == 0.0 && own.species.temperature_gradient == 0.0;
-        self.beta > 0.0 && self.kinetic.iter().all(flat)
+        let flat = |own: Species| own.density_gradient.abs() + own.temperature_gradient.abs() < 1e-9;
+        self.beta > 0.0 && self.radii_of_extremes().all(|radius| self.kinetic.iter().all(|own| flat(own.at(radius))))
     }
 
     /// The key and the name of the first thing in it that only the spline mesh has.
     pub fn needs_splines(&self) -> Option<(&'static str, &'static str)> {
+        let species = if self.background.references.is_some() {
+            "more than one kinetic ion and adiabatic electrons (`profiles.omit` leaves out a file's other ions, and \
+             `species.electron.response` can be \"adiabatic\")"
+        } else {
+            "more than one kinetic ion and adiabatic electrons"
+        };
         let needs = [
             ("geometry.kind", "an equilibrium file or a stellarator", self.torus.annulus.shape.is_some()),
             ("geometry.radial_range", "the magnetic axis", self.torus.annulus.range[0] == 0.0),
-            ("species", "more than one kinetic ion and adiabatic electrons", self.kinetic.len() > 1),
+            ("species", species, self.kinetic.len() > 1),
         ];
         needs.into_iter().find(|need| need.2).map(|(key, what, _)| (key, what))
-    }
-
-    /// The equations mean nothing once eφ is as large as the temperature.
-    pub fn overwhelmed_by(&self, field: &crate::Field) -> bool {
-        field.energy - field.zonal_energy > self.ion.density * self.ion.temperature.max(self.electron.temperature)
     }
 
     /// R₀/v_t.
@@ -114,117 +145,52 @@ impl Plasma {
     pub fn fastest_frequency(&self, shortest: f64) -> f64 {
         let (annulus, ion) = (&self.torus.annulus, &self.ion);
         let at = |radius: f64| {
-            let ([ions, electrons], offset) = (self.screening(radius), radius - annulus.radius);
-            let (speed, ratio) = ((self.ions(radius)[1] / ion.mass).sqrt(), ions / electrons);
+            let (speed, ratio) = ((self.ions(radius)[1] / ion.mass).sqrt(), self.temperature_ratio(radius));
             let sound = ((3.5 + 2.0 * ratio) * (1.0 + 0.5 / self.torus.transform(radius).powi(-2))).sqrt()
                 / annulus.major_radius;
             let [density, temperature] =
-                [self.ion_profiles.density, self.ion_profiles.temperature].map(|profile| profile.drive(offset).abs());
+                self.kinetic[0].profiles.named().map(|(_, profile)| profile.gradient(radius).abs());
             // Polarisation and the gyro-average slow the short waves.
             let drift = shortest.min(0.5)
                 * (ratio * density / (1.0 + ratio * shortest.min(0.5).powi(2))).max(0.5 * temperature);
             speed * sound.max(drift)
         };
-        (0..=16).map(|n| at(annulus.range[0] + annulus.width() * f64::from(n) / 16.0)).fold(0.0, f64::max)
+        let even = (0..=16).map(|n| annulus.range[0] + annulus.width() * f64::from(n) / 16.0);
+        even.chain(self.radii_of_extremes().filter(|_| self.is_tabulated())).map(at).fold(0.0, f64::max)
     }
 
     /// ky of the toroidal mode n = 1 on the reference surface.
     pub fn unit_wavenumber(&self) -> f64 {
         self.rho_star / self.torus.flux_gradient(self.torus.annulus.radius)
     }
-}
 
-impl Tables<'_> {
-    /// The same with another `[time]`.
-    pub fn with_time<'a>(&'a mut self, time: &'a mut TimeTable) -> Tables<'a> {
-        Tables {
-            machine: self.machine,
-            geometry: self.geometry,
-            profiles: self.profiles.as_deref_mut(),
-            species: self.species,
-            physics: self.physics,
-            modes: self.modes.as_deref_mut(),
-            time,
-            precision: self.precision,
-            seed: self.seed,
-        }
-    }
-
-    pub fn plasma(&mut self) -> Result<Plasma, Problem> {
-        let (physics, composition) = self.physics.resolve(self.species)?;
-        let annulus = self.geometry.resolve_annulus(self.machine)?;
-        let (ion, all) = (composition.main_species(), composition.adiabatic.iter().chain(&composition.kinetic));
-        let Some(electron) = all
-            .clone()
-            .find(|species| species.charge < 0.0)
-            .filter(|_| ion.charge > 0.0 && composition.adiabatic.as_ref().is_none_or(|species| species.charge < 0.0))
-        else {
-            return Err(Problem::new("species", "a global run has kinetic ions", "remove the ions' `response`"));
-        };
-        let (gyration, polarisation) = self.physics.resolve_gyration();
-        let lacking = [
-            ("physics.flow_shear", "flow shear", physics.flow_shear != 0.0),
-            ("physics.debye_length", "Debye length", physics.debye_length != 0.0),
-            ("physics.parallel_magnetic_field", "δB∥", physics.compressible),
-        ];
-        if let Some((key, what, _)) = lacking.into_iter().find(|(_, _, asked)| *asked) {
-            return Err(Problem::new(key, format!("a global run has no {what}"), format!("remove `{key}`")));
-        }
-        let drive_width =
-            self.profiles.as_mut().map(|table| table.resolve_drive(annulus.width())).transpose()?.flatten();
-        let kinetic = |species: &Species| {
-            Ok(Kinetic { species: species.clone(), profiles: self.species.profiles(species, drive_width)? })
-        };
-        let others = composition.kinetic.iter().filter(|species| species.name != ion.name);
-        let plasma = Plasma {
-            kinetic: [ion].into_iter().chain(others).map(kinetic).collect::<Result<_, Problem>>()?,
-            adiabatic: composition.adiabatic.is_some(),
-            beta: physics.beta,
-            rho_star: case::require(
-                "physics.rho_star",
-                self.physics.rho_star,
-                "ρ_ref/L_ref, which sets a global run's size",
-            )?,
-            torus: Torus::new(annulus),
-            ion_profiles: self.species.profiles(ion, drive_width)?,
-            electron_profiles: self.species.profiles(electron, drive_width)?,
-            ion: ion.clone(),
-            electron: electron.clone(),
-            nonlinear: physics.nonlinear,
-            gyration,
-            polarisation,
-        };
-        check(&plasma).map(|()| plasma)
-    }
-}
-
-fn check(plasma: &Plasma) -> Result<(), Problem> {
-    let annulus = &plasma.torus.annulus;
-    let size = annulus.width().min(annulus.radius) / plasma.gyroradius();
-    if size < 5.0 || annulus.range[1] > 1e5 * plasma.gyroradius() {
-        let cause = format!(
-            "the plasma is {size:.3e} gyroradii across: gyrokinetics needs at least 5, and its outer radius may be 100000"
+    /// Adds the coordinates `species` and `radius`, and the profiles against them. Returns the axis of r.
+    pub(crate) fn record_background(&self, records: &mut Records, radii: Vec<f64>) -> (&'static str, usize) {
+        records.add_labels(
+            "species",
+            "species",
+            "kinetic species",
+            self.kinetic.iter().map(|own| own.species.name.clone()),
         );
-        return Err(Problem::new("physics.rho_star", cause, "change `physics.rho_star` or `geometry.radial_range`"));
-    }
-    let both = plasma.kinetic.iter().flat_map(|Kinetic { species, profiles }| {
-        [(&species.name, "density", profiles.density), (&species.name, "temperature", profiles.temperature)]
-    });
-    for (species, name, profile) in
-        both.chain([(&plasma.electron.name, "temperature", plasma.electron_profiles.temperature)])
-    {
-        let [inner, outer] = annulus.range.map(|radius| profile.at(radius - annulus.radius));
-        if !(1e-3..=1e3).contains(&(inner / outer)) {
-            let (key, cause) = (
-                format!("species.{species}.{name}"),
-                format!("the {name} of `{species}` changes more than 1000 times across the radial range"),
-            );
-            return Err(Problem::new(
-                format!("{key}_gradient"),
-                cause,
-                format!("set `{key}_width`, or narrow `geometry.radial_range`"),
-            ));
+        let at_radii = |own: &RadialSpecies| radii.iter().map(|&radius| own.at(radius)).collect::<Vec<_>>();
+        let kinetic: Vec<Species> = self.kinetic.iter().flat_map(at_radii).collect();
+        let adiabatic: Vec<Species> = radii.iter().filter_map(|&r| self.background.composition(r).adiabatic).collect();
+        let axes = [("species", self.kinetic.len()), records.coordinate("radius", "L_ref", "minor radius r", radii)];
+        type Quantity = (&'static str, &'static str, &'static str, fn(&Species) -> f64);
+        let quantities: [Quantity; 4] = [
+            ("density", "n_ref", "density", |own| own.density),
+            ("temperature", "T_ref", "temperature", |own| own.temperature),
+            ("density_gradient", "1/L_ref", "-d ln n/dr", |own| own.density_gradient),
+            ("temperature_gradient", "1/L_ref", "-d ln T/dr", |own| own.temperature_gradient),
+        ];
+        for (name, units, meaning, value) in quantities {
+            let long_name = format!("{meaning} of the background");
+            records.add(&format!("background_{name}"), &axes, units, &long_name, kinetic.iter().map(value));
+            if self.adiabatic {
+                let long_name = format!("{meaning} of the adiabatic electrons");
+                records.add(&format!("adiabatic_{name}"), &axes[1..], units, &long_name, adiabatic.iter().map(value));
+            }
         }
+        axes[1]
     }
-    Ok(())
 }

@@ -25,6 +25,13 @@ impl Field {
     }
 }
 
+impl Plasma {
+    /// The equations mean nothing once eφ is as large as the temperature.
+    pub fn overwhelmed_by(&self, field: &Field) -> bool {
+        field.energy - field.zonal_energy > self.ion.density * self.ion.temperature.max(self.electron.temperature)
+    }
+}
+
 /// Shells of equal thickness that fill the radial range.
 #[derive(Clone, Copy, Debug)]
 pub struct Shells {

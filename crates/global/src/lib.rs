@@ -8,17 +8,20 @@ mod polarisation;
 mod section;
 mod spectrum;
 mod start;
+mod tables;
 mod timing;
 pub mod torus;
 pub mod transport;
 
-pub use background::{Kinetic, Plasma, Tables};
+pub use background::Plasma;
 pub use field::{Field, Shells, energy_imbalance};
 pub use keys::{Keys, LARGEST_MODE, whole_numbers};
+pub use plasma::RadialSpecies as Kinetic;
 pub use polarisation::Ring;
 pub use section::Section;
 pub use spectrum::Spectrum;
 pub use start::Start;
+pub use tables::Tables;
 pub use timing::{Timing, default_end};
 
 /// A mode's potential is scaled to a peak of 1.

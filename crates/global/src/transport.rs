@@ -51,7 +51,7 @@ impl Transport {
             .radii()
             .take(last + 1)
             .skip(first)
-            .map(|radius| plasma.kinetic[species].profiles.temperature.drive(radius - annulus.radius));
+            .map(|radius| plasma.kinetic[species].profiles.temperature.gradient(radius));
         let drives: Vec<f64> = drives.collect();
         let edge = |below: usize, above: usize| 0.5 * (temperature[below] + temperature[above.min(shells.count - 1)]);
         let flattening =
@@ -127,12 +127,6 @@ pub fn records(plasma: &Plasma, each: &[Vec<&Transport>], saturated: Option<usiz
     series("temperature_gradient", "1/L_ref", "-d ln T/dr about the reference surface", |sample| {
         sample.temperature_gradient
     });
-    records.add_labels(
-        "species",
-        "species",
-        "kinetic species",
-        plasma.kinetic.iter().map(|own| own.species.name.clone()),
-    );
     for (channel, name) in Channels::<f64>::NAMES.into_iter().enumerate() {
         let long_name = format!("{name} flux about the reference surface");
         records.add(
@@ -144,7 +138,7 @@ pub fn records(plasma: &Plasma, each: &[Vec<&Transport>], saturated: Option<usiz
         );
     }
     let shells = Shells::new(plasma, samples[0].heat_flux.len());
-    let radius = records.coordinate("radius", "L_ref", "minor radius r", shells.radii().collect());
+    let radius = plasma.record_background(&mut records, shells.radii().collect());
     let mut map = |name: &str, units: &str, long_name: &str, row: &dyn Fn(&Transport) -> Vec<f64>| {
         records.add(name, &[time, radius], units, long_name, samples.iter().flat_map(|sample| row(sample)));
     };

@@ -19,7 +19,7 @@
 //! F_ψ = 0 and take ∂_ρ B_p from ψ′ = r/(q√(1 − ε²)) (Lapillonne et al., Phys. Plasmas 16, 032308 (2009)).
 
 use crate::analytic::Surface;
-use crate::equilibrium::Contour;
+use crate::equilibrium::{Contour, Curve};
 use crate::{FieldLine, Frame, Metric};
 use numerics::quadrature::gauss_legendre;
 use std::f64::consts::TAU;
@@ -54,14 +54,6 @@ impl Shape {
             ],
         }
     }
-}
-
-/// R and Z of a point of the surface, their first two derivatives in θ, and their derivative in r.
-pub(crate) struct Curve {
-    pub position: [f64; 2],
-    pub along: [f64; 2],
-    pub bend: [f64; 2],
-    pub outward: [f64; 2],
 }
 
 #[derive(Clone)]

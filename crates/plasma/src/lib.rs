@@ -1,4 +1,5 @@
-//! The plasma that every gyrokinetic solver sees: species, equilibrium, physics switches and modes.
+//! The plasma that every gyrokinetic solver sees. A [`Plasma`] is an equilibrium with radial profiles of every species
+//! and of rotation, and [`Plasma::at`] is the local plasma on one of its surfaces.
 //!
 //! Units: v_ref = √(T_ref/m_ref), ρ_ref = m_ref v_ref/(e B_ref), and lengths in the L_ref in which
 //! `[geometry]` gives them. Each table's `resolve` validates it and fills in its defaults.
@@ -7,18 +8,28 @@ mod analytic;
 mod axisymmetric;
 pub mod equilibrium;
 mod field_line;
+mod files;
 mod geometry;
 mod machine;
+mod measured_profiles;
+mod metric;
 mod physics;
+mod plasma;
+mod profile;
 pub mod profiles;
 pub mod radial;
 mod sampled;
 pub mod shape;
 mod species;
+mod units;
 
-pub use field_line::{FieldLine, Frame, Metric};
+pub use field_line::FieldLine;
 pub use geometry::{GeometryKind, GeometryTable};
-pub use machine::{Machine, References, collision_rate, coulomb_logarithm};
+pub use machine::{Machine, Scope};
+pub use metric::{Frame, Metric};
 pub use physics::{CollisionModel, Gyration, Gyroaverage, ModesTable, Physics, PhysicsTable, Polarisation};
+pub use plasma::{LocalPlasma, Plasma, Rotation, Tables};
+pub use profile::{Cubics, Envelope, Formula, Profile, Profiles};
 pub use sampled::Sampled;
-pub use species::{Composition, Species, SpeciesTable, SpeciesTables};
+pub use species::{Composition, RadialSpecies, Species, SpeciesTable, SpeciesTables};
+pub use units::{References, collision_rate, coulomb_logarithm};

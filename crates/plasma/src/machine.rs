@@ -1,60 +1,39 @@
 //! A case that starts from a machine's files: its surface, and the plasma that the profiles put there.
 
-use crate::equilibrium::{self, Device, Equilibrium, FLUX_RANGE, Facts, FluxSurface, MU_0};
-use crate::profiles::{self, KILOELECTRONVOLT, Measured, ProfilesTable, locate, take_scale, value_at};
+use crate::equilibrium::{self, EquilibriumFile, MU_0};
+use crate::files::read;
+use crate::profiles::{self, KILOELECTRONVOLT, Measured, Placement, ProfilesTable, differs, take_scale, value_at};
 use crate::shape::Shape;
+use crate::units::{DEUTERON_MASS, References, collision_rate, coulomb_logarithm};
 use crate::{GeometryKind, GeometryTable, PhysicsTable, SpeciesTables};
 use case::{Problem, forbid, require, within};
-use formats::profiles::Profiles;
-use formats::{FormatError, Kind};
+use formats::Kind;
 use indexmap::IndexMap;
-use numerics::splines::root;
-use std::f64::consts::{PI, SQRT_2};
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::f64::consts::TAU;
+use std::path::Path;
 
-const CHARGE: f64 = 1.602_176_634e-19;
-const DEUTERON_MASS: f64 = 3.343_583_8e-27;
-const PERMITTIVITY: f64 = 8.854_187_8e-12;
-
-/// The reference values in SI units, with the temperature in joules.
-#[derive(Clone, Copy, Debug)]
-pub struct References {
-    pub length: f64,
-    pub field: f64,
-    pub density: f64,
-    pub temperature: f64,
+/// What a solver can take from a profile file. The rest is left out, with a warning.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Scope {
+    /// One surface, with every term.
+    Local,
+    /// A range of surfaces, with no background flow and no δB∥.
+    Global { collisions: bool },
 }
 
-impl References {
-    pub fn speed(&self) -> f64 {
-        (self.temperature / DEUTERON_MASS).sqrt()
-    }
-
-    pub fn gyroradius(&self) -> f64 {
-        DEUTERON_MASS * self.speed() / (CHARGE * self.field)
-    }
-}
-
-/// ν_aa/(Z⁴ ln Λ) in 1/s, for a density in m⁻³, a mass in kg and a temperature in joules.
-pub fn collision_rate(density: f64, mass: f64, temperature: f64) -> f64 {
-    SQRT_2 * PI * density * (CHARGE * CHARGE / (4.0 * PI * PERMITTIVITY)).powi(2)
-        / (mass.sqrt() * temperature.powf(1.5))
-}
-
-/// ln Λ of the electrons, by the NRL formulary's rule for more than 10 eV.
-pub fn coulomb_logarithm(density: f64, temperature: f64) -> f64 {
-    24.0 - ((1e-6 * density).sqrt() * CHARGE / temperature).ln()
-}
-
+#[derive(Default)]
 pub struct Machine {
-    pub equilibrium: Arc<dyn Equilibrium>,
-    pub surface: Box<dyn FluxSurface>,
-    pub minor_radius: f64,
+    /// L_ref, in metres.
+    pub length: f64,
+    /// Of the reference surface: its radial labels, by the names that outputs give them, and dV/dr in m².
+    pub labels: IndexMap<String, f64>,
+    pub volume_slope: f64,
     /// The signs of the current and of the toroidal field, if the file gives them.
     pub signs: Option<[f64; 2]>,
     /// Of the equilibrium file, to tell whether it has changed.
     pub checksum: u32,
+    /// Of the profile file, if the run depends on more of it than the resolved case holds.
+    pub profile_checksum: Option<u32>,
     /// With profiles.
     pub references: Option<References>,
     /// What was inferred or assumed.
@@ -62,24 +41,36 @@ pub struct Machine {
     /// What in the profile file has no effect.
     pub unused: Vec<String>,
     pub warnings: Vec<String>,
+    /// Absent if the case gives its geometry by formulas.
+    pub geometry: Option<EquilibriumFile>,
+    pub(crate) measurement: Option<Measurement>,
 }
 
-/// Reads a file that the case names, and makes its path one that holds from any folder.
-fn read<T>(
-    key: &str,
-    file: &mut Option<PathBuf>,
-    folder: &Path,
-    parse: impl FnOnce(&[u8]) -> Result<T, FormatError>,
-) -> Result<T, Problem> {
-    let path = folder.join(require(key, file.as_ref(), "the file's path, from the folder of the case")?);
-    let fault = |error: FormatError| {
-        Problem::new(key, error.in_file(&path), "give the path of a whole file, from the folder of the case")
-    };
-    let parsed = formats::read(&path).and_then(|bytes| parse(&bytes)).map_err(fault)?;
-    let whole = path.canonicalize().ok().filter(|path| path.to_str().is_some());
-    *file = Some(whole.ok_or_else(|| fault(FormatError::whole("its full path cannot be written as UTF-8")))?);
-    Ok(parsed)
+/// A profile file, and what it says of the reference surface.
+pub(crate) struct Measurement {
+    pub placement: Placement,
+    /// With derivatives in the file's ψ_N.
+    pub species: Vec<Measured>,
+    /// Ω and dΩ/dr, in reference units.
+    pub rotation: Option<[f64; 2]>,
+    /// Whether `physics.flow_shear` is that of this rotation.
+    pub gives_flow_shear: bool,
 }
+
+/// What the geometry gives a profile file.
+struct Site {
+    placement: Placement,
+    /// B_ref, in tesla.
+    field: f64,
+    /// dψ/dr in reference units, unless this is a stellarator, which does not rotate freely.
+    flux_gradient: Option<f64>,
+}
+
+fn beyond(cause: impl Into<String>) -> Problem {
+    Problem::new("profiles.file", cause, "choose another surface, or check that the files belong together")
+}
+
+const OUT_OF_REACH: &str = "the profiles do not reach this surface";
 
 impl Machine {
     /// Reads the files that a case names, if any, and fills its tables from them. `folder` holds the case.
@@ -89,152 +80,213 @@ impl Machine {
         species: &mut SpeciesTables,
         physics: &mut PhysicsTable,
         folder: &Path,
+        scope: Scope,
     ) -> Result<Option<Self>, Problem> {
-        let kind = match geometry.kind {
-            Some(GeometryKind::Geqdsk) => Kind::Geqdsk,
-            Some(GeometryKind::Vmec) => Kind::Vmec,
-            _ if !profiles.as_deref().is_some_and(ProfilesTable::needs_file) => return Ok(None),
-            _ => {
-                let cause = "profiles need an equilibrium file, which gives them a size and a field";
-                return Err(Problem::new("profiles", cause, "set `geometry.kind` to \"geqdsk\" or \"vmec\""));
-            }
-        };
-        let (equilibrium, checksum) =
-            read("geometry.file", &mut geometry.file, folder, |bytes| match Kind::of(bytes) {
-                Some(other) if other != kind => {
-                    Err(FormatError::whole(format!("it looks like a {} file, not a {}", other.name(), kind.name())))
+        let mut warnings = Vec::new();
+        let machine = geometry.open(folder, &mut warnings)?.map(|file| Self::of_equilibrium(file, warnings));
+        let Some(table) = profiles.filter(|table| table.needs_file()) else { return Ok(machine) };
+        let (file, checksum) = read("profiles.file", &mut table.file, folder, formats::profiles::parse)?;
+        let mut machine = machine.unwrap_or_default();
+        let site = match &machine.geometry {
+            Some(own) => {
+                forbid("profiles.equilibrium", &table.equilibrium, "when `geometry.file` is the equilibrium")?;
+                let line = own.equilibrium.device().axisymmetric.then(|| own.surface.field_line(Default::default()));
+                Site {
+                    placement: Placement::in_equilibrium(file, own).ok_or_else(|| beyond(OUT_OF_REACH))?,
+                    field: own.surface.facts().reference_field,
+                    flux_gradient: line.map(|line| line.map_or(0.0, |line| line.flux_gradient())),
                 }
-                None if kind == Kind::Vmec => Err(FormatError::whole("it is not netCDF, as a VMEC wout file must be")),
-                _ => Ok((Arc::<dyn Equilibrium>::from(equilibrium::parse(bytes)?), crc32fast::hash(bytes))),
-            })?;
-        let outside = |problem: Problem| Problem {
-            cause: format!("{}, outside the plasma or at its very axis or edge", problem.cause),
-            ..problem
-        };
-        let (key, flux) = match geometry.rho_toroidal {
-            Some(rho) => {
-                let (key, ends) = ("geometry.rho_toroidal", [*FLUX_RANGE.start(), *FLUX_RANGE.end()]);
-                forbid("geometry.flux", &geometry.flux, "when `rho_toroidal` names the surface")?;
-                let [least, most] = ends.map(|flux| (1e3 * equilibrium.rho_toroidal(flux)).round() / 1e3);
-                within(key, rho, least + 1e-3..=most - 1e-3).map_err(outside)?;
-                (key, root(|flux| equilibrium.rho_toroidal(flux) - rho, ends))
             }
-            None => {
-                let (key, meaning) = ("geometry.flux", "the surface's normalised flux, or give `rho_toroidal`");
-                (key, within(key, require(key, geometry.flux, meaning)?, FLUX_RANGE).map_err(outside)?)
-            }
+            None => machine.place_in_circles(geometry, file, table, folder)?,
         };
-        let surface = equilibrium.surface(flux).map_err(|cause| Problem::new(key, cause, "choose another surface"))?;
-        let (device, facts) = (equilibrium.device(), *surface.facts());
-        let warnings = equilibrium.doubts(&facts).map_err(|cause| Problem::new(key, cause, equilibrium::REMEDY))?;
-        let sign = |name: &str| device.properties.get(name).copied();
-        let mut machine = Self {
-            equilibrium: equilibrium.clone(),
-            surface,
-            checksum,
-            minor_radius: device.minor_radius,
-            signs: sign("current_sign").zip(sign("toroidal_field_sign")).map(Into::into),
-            references: None,
-            notes: vec![format!("in the equilibrium, {}", device.convention)],
-            unused: Vec::new(),
-            warnings,
-        };
-        if let Some(table) = profiles.filter(|table| table.needs_file()) {
-            let file = read("profiles.file", &mut table.file, folder, formats::profiles::parse)?;
-            machine.populate(device, &file, table, species, physics)?;
+        if scope != Scope::Local && table.resolve_shape()? {
+            machine.profile_checksum = Some(checksum);
         }
+        machine.populate(site, table, species, physics, scope)?;
         Ok(Some(machine))
+    }
+
+    fn of_equilibrium(file: EquilibriumFile, warnings: Vec<String>) -> Self {
+        let (device, facts) = (file.equilibrium.device(), file.surface.facts());
+        let sign = |name: &str| device.properties.get(name).copied();
+        Self {
+            length: device.minor_radius,
+            labels: facts.labels(device.minor_radius),
+            volume_slope: facts.volume_slope,
+            signs: sign("current_sign").zip(sign("toroidal_field_sign")).map(Into::into),
+            checksum: file.checksum,
+            notes: vec![format!("in the equilibrium, {}", device.convention)],
+            warnings,
+            geometry: Some(file.clone()),
+            ..Self::default()
+        }
+    }
+
+    /// Gives the case's circular surfaces the shot's minor radius and R B_φ, and its profiles at equal r/a.
+    fn place_in_circles(
+        &mut self,
+        geometry: &GeometryTable,
+        file: formats::profiles::Profiles,
+        table: &mut ProfilesTable,
+        folder: &Path,
+    ) -> Result<Site, Problem> {
+        if !matches!(geometry.kind, Some(GeometryKind::Circular | GeometryKind::SAlpha)) {
+            let remedy = "set `geometry.kind` to \"geqdsk\", \"vmec\", \"circular\" or \"s-alpha\"";
+            return Err(Problem::new(
+                "profiles",
+                "a profile file needs an equilibrium file or circular surfaces",
+                remedy,
+            ));
+        }
+        let (line, radius) = (geometry.clone().resolve(None)?, geometry.reference_radius(None));
+        let boundary = require("geometry.minor_radius", geometry.minor_radius, "a, since r/a places the profiles")?;
+        let (key, normalised) = ("profiles.equilibrium", radius / boundary);
+        let (placement, toroidal_field) = if table.equilibrium.is_some() {
+            let own = EquilibriumFile::open(key, &mut table.equilibrium, folder, Kind::Geqdsk, &|equilibrium| {
+                let surface = equilibrium.surface_at(normalised * equilibrium.device().minor_radius);
+                surface.map_err(|cause| Problem::new("geometry.radius", cause, "choose another surface"))
+            })?;
+            self.checksum = own.checksum;
+            let toroidal_field = own.equilibrium.device().current_and_field.map_or(0.0, |[_, field]| field);
+            (Placement::in_equilibrium(file, &own), toroidal_field)
+        } else {
+            let Some(field) = file.shot.as_ref().and_then(|shot| shot.toroidal_field).filter(|&field| field != 0.0)
+            else {
+                let cause = "this profile file does not give the plasma's size and field";
+                return Err(Problem::new("profiles.file", cause, format!("set `{key}` to the shot's G-EQDSK")));
+            };
+            (Placement::alone(file, normalised), field.abs())
+        };
+        let placement = placement.ok_or_else(|| beyond(OUT_OF_REACH))?;
+        self.length = within("profiles.file", placement.minor_radius(), 1e-6..=1e6)? / boundary;
+        let (major_radius, radius) = (line.major_radius() * self.length, radius * self.length);
+        let field = toroidal_field / major_radius;
+        self.labels = [("radius".into(), radius), ("normalised_radius".into(), normalised)].into();
+        self.volume_slope = TAU * TAU * major_radius * radius;
+        self.notes.push(format!(
+            "the profiles are placed by r/a, with a = {:.4} m and B = {field:.4} T; q and the shape are the case's",
+            placement.minor_radius()
+        ));
+        Ok(Site { placement, field, flux_gradient: Some(line.flux_gradient()) })
+    }
+
+    /// The file's species on the reference surface, but for those that the case omits.
+    fn measure(&mut self, placement: &Placement, table: &mut ProfilesTable) -> Result<Vec<Measured>, Problem> {
+        let impurity = table.impurity.unwrap_or_default();
+        let (mut measured, notes) = profiles::measure(&placement.file, placement.flux, impurity).map_err(beyond)?;
+        self.notes.extend(notes);
+        self.warnings.extend(placement.disagreement(&measured));
+        let Some(omitted) = table.omit.as_ref().filter(|names| !names.is_empty()) else { return Ok(measured) };
+        let ions = profiles::ion_names(&placement.file);
+        if let Some(name) = omitted.iter().find(|name| !ions.contains(name)) {
+            let remedy = format!("choose among \"{}\"", ions.join("\", \""));
+            return Err(Problem::new("profiles.omit", format!("the profile file has no ion `{name}`"), remedy));
+        }
+        measured.retain(|own| !omitted.contains(&own.name));
+        let adjusted = table.adjust.get_or_insert_with(|| "ion".into());
+        self.notes.push(format!("`{adjusted}` makes up for the charge of `{}`", omitted.join("`, `")));
+        Ok(measured)
     }
 
     fn populate(
         &mut self,
-        device: &Device,
-        file: &Profiles,
+        Site { placement, field, flux_gradient }: Site,
         table: &mut ProfilesTable,
         species: &mut SpeciesTables,
         physics: &mut PhysicsTable,
+        scope: Scope,
     ) -> Result<(), Problem> {
-        let (facts, length) = (*self.surface.facts(), self.minor_radius);
-        let beyond = |cause: String| {
-            Problem::new("profiles.file", cause, "choose another surface, or check that the files belong together")
-        };
-        let [flux, flux_slope] =
-            file_flux(device, &facts, file).ok_or_else(|| beyond("the profiles do not reach this surface".into()))?;
-        let (measured, notes) = profiles::measure(file, flux, table.impurity.unwrap_or_default()).map_err(beyond)?;
-        self.notes.extend(notes);
-        self.warnings.extend(disagreement(device, &facts, file, flux, &measured));
-
+        let (measured, length, flux_slope) = (self.measure(&placement, table)?, self.length, placement.flux_slope);
         let (density, temperature) = (measured[0].density[0], measured[0].temperature[0] * KILOELECTRONVOLT);
-        let references =
-            *self.references.insert(References { length, field: facts.reference_field, density, temperature });
+        let references = *self.references.insert(References { length, field, density, temperature });
         let scales = [
             take_scale("profiles.density_gradient_scale", &mut table.density_gradient_scale)?,
             take_scale("profiles.temperature_gradient_scale", &mut table.temperature_gradient_scale)?,
         ];
+        table.omit.iter().flatten().for_each(|name| species.remove(name));
         let mut overridden = species.fill(&measured, scales.map(|scale| -scale * flux_slope * length));
-        species.balance(table.adjust.take().as_deref())?;
+        species.balance(table.adjust.as_deref())?;
+        // The resolved case holds its effect on this surface, and so keeps the key only if it has another.
+        table.adjust.take_if(|_| table.omit.is_none() && self.profile_checksum.is_none());
 
         let time = length / references.speed();
         let rate = coulomb_logarithm(density, temperature)
             * collision_rate(density, measured[0].mass * DEUTERON_MASS, temperature);
-        let beta = 2.0 * MU_0 * density * temperature / facts.reference_field.powi(2);
-        // Rotation along the current is an E×B flow along +y, of dψ/dr times its rate.
-        let flux_gradient = self.surface.field_line(Default::default()).map_or(0.0, |line| line.flux_gradient());
-        let rotation = file.rotation.as_ref().filter(|_| physics.nonlinear == Some(true) && device.axisymmetric);
-        let slope = rotation.map(|(name, curve)| {
+        let beta = 2.0 * MU_0 * density * temperature / field.powi(2);
+        let rotation = placement.file.rotation.as_ref().filter(|_| flux_gradient.is_some()).map(|(name, curve)| {
             let curve = curve.as_ref().map_err(|error| format!("the rotation `{name}` cannot be read: {error}"))?;
-            value_at(curve, flux).ok_or_else(|| format!("the rotation `{name}` has no value on this surface"))
+            value_at(curve, placement.flux).ok_or_else(|| format!("the rotation `{name}` has no value on this surface"))
         });
-        let (rotation, shear) = match slope {
-            Some(Err(cause)) if physics.flow_shear.is_none() => {
-                return Err(Problem::new("profiles.file", cause, "mend it, or set `physics.flow_shear`"));
-            }
-            Some(Ok([_, slope])) => (rotation, Some(flux_gradient * slope * flux_slope * length * time)),
-            _ => (None, None),
-        };
+        let is_sheared = scope == Scope::Local && physics.nonlinear == Some(true);
+        if let Some(Err(cause)) = rotation.as_ref().filter(|_| is_sheared && physics.flow_shear.is_none()) {
+            return Err(Problem::new("profiles.file", cause, "mend it, or set `physics.flow_shear`"));
+        }
+        let rotation = rotation.and_then(Result::ok);
+        // Rotation along the current is an E×B flow along +y, of dψ/dr times its rate.
+        let shear = rotation.zip(flux_gradient).map(|([_, slope], psi)| psi * slope * flux_slope * length * time);
+        let collides = scope != Scope::Global { collisions: false };
+        if scope != Scope::Local {
+            self.warn_of_missing_terms(physics, shear, Some(rate * time).filter(|_| !collides));
+        }
+        let shear = shear.filter(|_| is_sheared);
         for (key, given, value) in [
             ("beta", &mut physics.beta, Some(beta).filter(|_| !species.has_adiabatic_electrons())),
-            ("collision_frequency", &mut physics.collision_frequency, Some(rate * time)),
+            ("collision_frequency", &mut physics.collision_frequency, Some(rate * time).filter(|_| collides)),
             ("rho_star", &mut physics.rho_star, Some(references.gyroradius() / length)),
             ("flow_shear", &mut physics.flow_shear, shear),
         ] {
             overridden.extend(value.filter(|&value| differs(given, value)).map(|_| format!("physics.{key}")));
         }
+        self.resolve_compression(physics, scope);
+
         if !overridden.is_empty() {
             self.notes.push(format!("these keys of the case replace the profiles' values: {}", overridden.join(", ")));
         }
-        self.unused = file.unused.clone();
-        match (&file.rotation, rotation) {
-            (_, Some((name, _))) => {
+        self.unused = placement.file.unused.clone();
+        match &placement.file.rotation {
+            Some((name, _)) if shear.is_some() => {
                 self.notes.push(format!("`{name}` gives the E×B shear; the flow along the field is left out"))
             }
-            (Some((name, _)), None) => self.unused.push(name.clone()),
-            (None, _) if physics.nonlinear == Some(true) => {
-                self.notes.push("the profiles have no rotation, so they give no flow shear".into())
-            }
-            (None, _) => {}
+            Some((name, _)) => self.unused.push(name.clone()),
+            None if is_sheared => self.notes.push("the profiles have no rotation, so they give no flow shear".into()),
+            None => {}
         }
+        self.measurement = Some(Measurement {
+            placement,
+            species: measured,
+            rotation: rotation.map(|[frequency, slope]| [frequency * time, slope * flux_slope * length * time]),
+            gives_flow_shear: shear.is_some_and(|shear| !differs(&mut physics.flow_shear, shear)),
+        });
         Ok(())
     }
 
-    fn has_measured_beta(&self, physics: &PhysicsTable) -> bool {
-        self.references.is_some() && physics.beta.is_some_and(|beta| beta > 0.0)
-    }
-
-    /// For a solver that has δB∥: a measured plasma has it too, unless the case says otherwise.
-    pub fn include_compression(&self, physics: &mut PhysicsTable) {
-        if self.has_measured_beta(physics) {
-            physics.parallel_magnetic_field.get_or_insert(true);
+    /// Of the file's E×B shear and collision rate, which a global solver lacks. A case that sets the key needs none.
+    fn warn_of_missing_terms(&mut self, physics: &PhysicsTable, shear: Option<f64>, rate: Option<f64>) {
+        if let Some(shear) = shear.filter(|&shear| shear != 0.0 && physics.flow_shear.is_none()) {
+            self.warnings.push(format!(
+                "a global run has no background flow, so it leaves out the profile file's rotation, whose E×B shear \
+                 is {:.3} v_ref/L_ref on the reference surface and could damp modes that grow as slowly",
+                shear.abs()
+            ));
+        }
+        if let Some(rate) = rate.filter(|_| physics.collision_frequency.is_none()) {
+            self.warnings.push(format!(
+                "this solver has no collisions, so it leaves out those of the profile file's plasma, whose ν_ee is \
+                 {rate:.3} v_ref/L_ref on the reference surface"
+            ));
         }
     }
 
-    /// For a solver that lacks δB∥.
-    pub fn warn_of_compression(&mut self, physics: &PhysicsTable) {
-        if self.has_measured_beta(physics) {
+    /// A measured plasma with a finite β has δB∥ wherever the solver can, unless the case says otherwise.
+    fn resolve_compression(&mut self, physics: &mut PhysicsTable, scope: Scope) {
+        let Some(beta) = physics.beta.filter(|&beta| beta > 0.0) else { return };
+        if scope == Scope::Local {
+            physics.parallel_magnetic_field.get_or_insert(true);
+        } else {
             self.warnings.push(format!(
                 "a global run leaves out δB∥ (`physics.parallel_magnetic_field`), which a flux tube with these profiles \
                  has; its effect grows with β, of which the electrons' part is {:.2}% here",
-                100.0 * physics.beta.unwrap_or_default()
+                100.0 * beta
             ));
         }
     }
@@ -242,21 +294,21 @@ impl Machine {
     /// Checks the equilibrium across the radial range of a global run whose `geometry` has been resolved. Of each kind
     /// of doubt it keeps the worst.
     pub fn check_annulus(&mut self, geometry: &GeometryTable) -> Result<(), Problem> {
-        let Some([inner, outer]) = geometry.radial_range else { return Ok(()) };
+        let (Some([inner, outer]), Some(file)) = (geometry.radial_range, &self.geometry) else { return Ok(()) };
         let refuse = |cause: String| {
             let remedy = "narrow `geometry.radial_range`, or compute the equilibrium again, more accurately";
             Problem::new("geometry.radial_range", cause, remedy)
         };
         let mut worst = IndexMap::<&str, (equilibrium::Check, f64)>::new();
         for flux in Shape::fluxes() {
-            let Ok(surface) = self.equilibrium.surface(flux) else { continue };
-            let radius = surface.facts().radius / self.minor_radius;
+            let Ok(surface) = file.equilibrium.surface(flux) else { continue };
+            let radius = surface.facts().radius / self.length;
             if radius > outer {
                 break;
             }
             let at_radius = |cause: String| refuse(format!("at r = {radius:.3}, {cause}"));
             let checks =
-                if radius < inner { continue } else { self.equilibrium.checks(surface.facts()).map_err(at_radius)? };
+                if radius < inner { continue } else { file.equilibrium.checks(surface.facts()).map_err(at_radius)? };
             equilibrium::judge(&checks, flux).map_err(at_radius)?;
             for check in checks.into_iter().filter(equilibrium::Check::warns) {
                 if worst.get(check.name).is_none_or(|(other, _)| other.discrepancy < check.discrepancy) {
@@ -271,46 +323,4 @@ impl Machine {
         }
         Ok(())
     }
-
-    pub fn labels(&self) -> IndexMap<String, f64> {
-        self.surface.facts().labels(self.minor_radius)
-    }
-}
-
-/// Fills in a key that the case leaves out, or says whether the case gives another value.
-pub(crate) fn differs(given: &mut Option<f64>, value: f64) -> bool {
-    (*given.get_or_insert(value) - value).abs() > 1e-9 * value.abs()
-}
-
-/// The surface's ψ_N in the profile file, and its derivative along r. An input.gacode may end short of
-/// the boundary, so its own ψ_N is not the equilibrium's.
-fn file_flux(device: &Device, facts: &Facts, file: &Profiles) -> Option<[f64; 2]> {
-    let Some(shot) = &file.shot else { return Some(facts.poloidal_flux) };
-    if device.kind == Kind::Geqdsk {
-        return locate(&shot.radius, facts.radius);
-    }
-    let [flux, slope] = locate(shot.rho_toroidal.as_ref()?, facts.rho_toroidal[0])?;
-    Some([flux, slope * facts.rho_toroidal[1]])
-}
-
-/// A warning if the two files differ in what they both hold.
-fn disagreement(device: &Device, facts: &Facts, file: &Profiles, flux: f64, species: &[Measured]) -> Option<String> {
-    let (shot, own) = (file.shot.as_ref(), device.current_and_field);
-    let pressure: f64 = species.iter().map(|s| s.density[0] * s.temperature[0] * KILOELECTRONVOLT).sum();
-    let safety_factor = shot.and_then(|shot| Some(value_at(shot.safety_factor.as_ref()?, flux)?[0]));
-    let pairs = [
-        ("plasma current (A)", own.map(|own| own[0]), shot.and_then(|shot| shot.current), 0.03),
-        ("R B_φ (T m)", own.map(|own| own[1]), shot.and_then(|shot| shot.toroidal_field), 0.03),
-        ("q", Some(facts.safety_factor[0]), safety_factor, 0.1),
-        // A fit to magnetic data knows the pressure only roughly, and profiles may lack the fast ions.
-        ("pressure (Pa)", Some(facts.pressure[0]).filter(|&pressure| pressure > 0.0), Some(pressure), 0.35),
-    ];
-    let differences = pairs.into_iter().filter_map(|(name, ours, theirs, tolerance): (_, _, _, f64)| {
-        let (ours, theirs): (f64, f64) = (ours?, f64::abs(theirs?));
-        (theirs > 0.0 && (theirs / ours).ln().abs() > tolerance)
-            .then(|| format!("{name} {ours:.3e} against {theirs:.3e}"))
-    });
-    let differences = differences.collect::<Vec<_>>().join("; ");
-    (!differences.is_empty())
-        .then(|| format!("the equilibrium and the profiles disagree, as if from different shots: {differences}"))
 }

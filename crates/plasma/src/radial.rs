@@ -1,4 +1,4 @@
-//! What a global solver needs beyond the reference surface: the geometry and profiles at every radius.
+//! The geometry of a global run: all the surfaces of a radial range.
 
 use crate::shape::{Shape, TRANSFORM};
 use numerics::polynomial;
@@ -44,51 +44,4 @@ impl Annulus {
             None => polynomial::evaluate(&self.safety_factor, radius)[0],
         }
     }
-}
-
-/// How a gradient κ varies with x, the distance outward from the reference surface.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Envelope {
-    /// It does not: P = P₀ exp(−κx).
-    Uniform,
-    /// P = P₀ exp(−κw tanh(x/w)), with this w.
-    Tanh(f64),
-    /// P = P₀, and yet the drive is κ exp(−(x/w)⁶).
-    FlatBackground(f64),
-}
-
-/// A density or a temperature.
-#[derive(Clone, Copy, Debug)]
-pub struct Profile {
-    /// On the reference surface.
-    pub value: f64,
-    pub gradient: f64,
-    pub envelope: Envelope,
-}
-
-impl Profile {
-    pub fn at(&self, offset: f64) -> f64 {
-        let depth = match self.envelope {
-            Envelope::Uniform => offset,
-            Envelope::Tanh(width) => width * (offset / width).tanh(),
-            Envelope::FlatBackground(_) => 0.0,
-        };
-        self.value * (-self.gradient * depth).exp()
-    }
-
-    /// The −d ln P/dr that drives fluctuations.
-    pub fn drive(&self, offset: f64) -> f64 {
-        self.gradient
-            * match self.envelope {
-                Envelope::Uniform => 1.0,
-                Envelope::Tanh(width) => (offset / width).cosh().powi(-2),
-                Envelope::FlatBackground(width) => (-(offset / width).powi(6)).exp(),
-            }
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Profiles {
-    pub density: Profile,
-    pub temperature: Profile,
 }

@@ -1,6 +1,6 @@
 //! A field line that another program gives as arrays.
 
-use crate::{FieldLine, Frame, Metric};
+use crate::Metric;
 use case::{Problem, within};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -39,8 +39,8 @@ pub struct ArraysTable {
 pub struct Sampled {
     /// From the middle.
     theta: Vec<f64>,
-    values: Vec<[f64; Metric::NAMES.len()]>,
-    major_radius: f64,
+    pub(crate) values: Vec<[f64; Metric::NAMES.len()]>,
+    pub(crate) major_radius: f64,
 }
 
 impl ArraysTable {
@@ -112,44 +112,5 @@ impl Sampled {
             let (own, others) = (self.theta[first + n], (0..STENCIL).filter(|&other| other != n));
             (first + n, others.map(|other| self.theta[first + other]).map(|at| (theta - at) / (own - at)).product())
         })
-    }
-}
-
-impl FieldLine for Sampled {
-    fn metric(&self, theta: f64) -> Metric {
-        let weights = self.weights(theta);
-        Metric::of(std::array::from_fn(|part| weights.iter().map(|&(n, weight)| weight * self.values[n][part]).sum()))
-    }
-
-    /// The arrays say nothing of its place, so it is straight.
-    fn frame(&self, theta: f64) -> Frame {
-        let length = theta / self.metric(0.0).parallel_gradient;
-        Frame { position: [0.0, 0.0, length], normal: [1.0, 0.0, 0.0], binormal: [0.0, 1.0, 0.0] }
-    }
-
-    fn twist(&self) -> f64 {
-        self.end_shift(self.turns()) / self.turns()
-    }
-
-    fn safety_factor(&self) -> f64 {
-        1.0 / (self.major_radius * self.metric(0.0).parallel_gradient)
-    }
-
-    fn flux_gradient(&self) -> f64 {
-        0.0
-    }
-
-    fn major_radius(&self) -> f64 {
-        self.major_radius
-    }
-
-    /// Each has one well of |B|.
-    fn field_periods(&self) -> Option<f64> {
-        let wells = self.values.windows(3).filter(|near| near[1][0] < near[0][0] && near[1][0] <= near[2][0]);
-        Some((wells.count() as f64 / self.turns()).max(1.0))
-    }
-
-    fn samples(&self) -> Option<&Sampled> {
-        Some(self)
     }
 }

@@ -1,15 +1,14 @@
 //! The `[species.NAME]` tables.
 
-use crate::machine::differs;
-use crate::profiles::{Measured, take_scale};
-use crate::radial::{Envelope, Profile, Profiles};
+use crate::profiles::{Measured, differs, take_scale};
+use crate::{Envelope, Formula, Profile, Profiles};
 use case::{Problem, forbid, require, within};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Relative imbalance of charge, or of its gradient, that is put down to rounded input.
-const NEUTRALITY_TOLERANCE: f64 = 1e-3;
+pub(crate) const NEUTRALITY_TOLERANCE: f64 = 1e-3;
 const MAX_SPECIES: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
@@ -42,7 +41,8 @@ pub struct SpeciesTable {
     density_gradient_scale: Option<f64>,
     /// The same for the temperature. Default: 1.
     temperature_gradient_scale: Option<f64>,
-    /// The width of a global profile's steep part. A flux tube ignores it. Default: no limit.
+    /// The width of a global profile's steep part, whose formula then replaces a file's profile. A flux tube ignores
+    /// it. Default: no limit.
     density_width: Option<f64>,
     /// The same for the temperature. Default: no limit.
     temperature_width: Option<f64>,
@@ -56,7 +56,7 @@ pub struct SpeciesTable {
 #[serde(transparent)]
 pub struct SpeciesTables(IndexMap<String, SpeciesTable>);
 
-/// A kinetic species at the reference surface, in reference units. Gradients are L_ref/L.
+/// A species on one surface, in reference units. Gradients are L_ref/L.
 #[derive(Clone, Debug)]
 pub struct Species {
     pub name: String,
@@ -89,6 +89,29 @@ impl Species {
     /// What ν_aa is proportional to.
     fn collisionality(&self) -> f64 {
         self.charge.powi(4) * self.density / (self.mass.sqrt() * self.temperature.powf(1.5))
+    }
+}
+
+/// A species on the reference surface, and its profiles.
+#[derive(Clone, Debug)]
+pub struct RadialSpecies {
+    pub species: Species,
+    pub profiles: Profiles,
+}
+
+impl RadialSpecies {
+    /// Its collision rate scales as n/T^1.5.
+    pub fn at(&self, radius: f64) -> Species {
+        let Profiles { density, temperature } = &self.profiles;
+        let mut local = Species {
+            density: density.value(radius),
+            temperature: temperature.value(radius),
+            density_gradient: density.gradient(radius),
+            temperature_gradient: temperature.gradient(radius),
+            ..self.species.clone()
+        };
+        local.collision_frequency *= local.collisionality() / self.species.collisionality();
+        local
     }
 }
 
@@ -202,6 +225,10 @@ impl SpeciesTables {
         overridden
     }
 
+    pub(crate) fn remove(&mut self, name: &str) {
+        self.0.shift_remove(name);
+    }
+
     pub(crate) fn has_adiabatic_electrons(&self) -> bool {
         self.0.values().any(|table| table.response == Some(Response::Adiabatic) && table.charge < Some(0.0))
     }
@@ -250,8 +277,13 @@ impl SpeciesTables {
         Ok(plasma)
     }
 
-    /// The radial profiles of a resolved species. `drive_width` is that of a flat background.
-    pub fn profiles(&self, species: &Species, drive_width: Option<f64>) -> Result<Profiles, Problem> {
+    /// The formulas through a resolved species' values at `radius`. `drive_width` is that of a flat background.
+    pub(crate) fn profiles(
+        &self,
+        species: &Species,
+        radius: f64,
+        drive_width: Option<f64>,
+    ) -> Result<Profiles, Problem> {
         let profile = |name: &str, value: f64, gradient: f64, width: Option<f64>| {
             let key = format!("species.{}.{name}_width", species.name);
             let envelope = match (drive_width, width) {
@@ -261,7 +293,7 @@ impl SpeciesTables {
                 (None, Some(width)) => Envelope::Tanh(within(&key, width, 1e-9..=1e9)?),
                 (None, None) => Envelope::Uniform,
             };
-            Ok::<_, Problem>(Profile { value, gradient, envelope })
+            Ok::<_, Problem>(Profile::Formula(Formula { radius, value, gradient, envelope }))
         };
         let table = &self.0[&species.name];
         Ok(Profiles {
@@ -332,7 +364,7 @@ fn lightest<'a>(species: impl Iterator<Item = &'a Species>) -> &'a Species {
 }
 
 /// Σ Zn and Σ Zn L_ref/L_n.
-fn net_charge(species: &[Species]) -> (f64, f64) {
+pub(crate) fn net_charge(species: &[Species]) -> (f64, f64) {
     species.iter().fold((0.0, 0.0), |(charge, gradient), s| {
         (charge + s.charge * s.density, gradient + s.charge * s.density * s.density_gradient)
     })

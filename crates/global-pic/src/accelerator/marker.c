@@ -34,8 +34,8 @@ typedef struct {
 FUNCTION real held_exp(real x) { return exp(limited(x, -32, 32)); }
 
 // ln P and the gradient that drives. `envelope` is 0 if it is uniform, 1 for tanh and 2 for a flat background.
-FUNCTION pair profile(int envelope, real width, real gradient, real logarithm, real offset) {
-    real depth = offset, drive = 1, x = offset * (1 / width);
+FUNCTION pair formula(int envelope, real width, real gradient, real logarithm, real radius) {
+    real offset = radius - REFERENCE_RADIUS, depth = offset, drive = 1, x = offset * (1 / width);
     if (envelope == 1) {
         real power = held_exp(2 * x), bend = (power - 1) / (power + 1);
         depth = bend * width, drive = 1 - bend * bend;
@@ -45,10 +45,16 @@ FUNCTION pair profile(int envelope, real width, real gradient, real logarithm, r
     return make_pair(logarithm - depth * gradient, drive * gradient);
 }
 
+// The same from a cubic for ln P in each of `cells`, of which `scale` fill a unit of r. Beyond them it follows its tangent.
+FUNCTION pair tabulated(TABLE real* cubics, int cells, real start, real scale, real radius) {
+    real place = (radius - start) * scale, inside = limited(place, 0, cells);
+    int cell = (int)limited(place, 0, cells - 1);
+    pair cubic = polynomial(cubics + 4 * cell, 4, inside - cell);
+    return make_pair(cubic.x + cubic.y * (place - inside), -cubic.y * scale);
+}
+
 FUNCTION Maxwellian maxwellian(real radius, real energy) {
-    real offset = radius - REFERENCE_RADIUS;
-    pair density = profile(DENSITY_ENVELOPE, DENSITY_WIDTH, DENSITY_GRADIENT, DENSITY_LOGARITHM, offset);
-    pair heat = profile(TEMPERATURE_ENVELOPE, TEMPERATURE_WIDTH, TEMPERATURE_GRADIENT, TEMPERATURE_LOGARITHM, offset);
+    pair density = DENSITY_AT(radius), heat = TEMPERATURE_AT(radius);
     real coldness = held_exp(-heat.x), reduced = energy * coldness;
     Maxwellian found = {held_exp(density.x - R(1.5) * heat.x - reduced), (reduced - R(1.5)) * heat.y + density.y, coldness};
     return found;

@@ -3,7 +3,7 @@
 //! A mode can settle on a wrong rate, so its own run cannot show that such a key is fine enough. It is run again with those
 //! keys at their defaults, and stands only if the two runs agree.
 
-use super::Answer;
+use super::answer::Answer;
 use crate::Keys;
 use run::TimeTable;
 use run::summary::{Mode, ModeStatus};

@@ -1,6 +1,7 @@
 //! A linear run's summary and arrays.
 
-use super::{Answer, View};
+use super::View;
+use super::answer::Answer;
 use crate::{Plasma, Section, Spectrum, normalised};
 use run::Outcome;
 use run::records::Records;
@@ -9,6 +10,33 @@ use run::summary::{Markers, Mode, Summary};
 const RATE: &str = "v_ref/L_ref";
 /// The signal over the noise that a mode needs with kinetic electrons.
 const QUIET: f64 = 20.0;
+/// The part of the radial range by which a mode may peak off the reference surface.
+const DISPLACED: f64 = 0.25;
+
+/// Those of the rings of a mode's section.
+fn radii(plasma: &Plasma, answer: &Answer) -> impl Iterator<Item = f64> {
+    let (annulus, rings) = (&plasma.torus.annulus, answer.section.0.len());
+    (0..rings).map(move |ring| annulus.range[0] + annulus.width() * ring as f64 / (rings - 1) as f64)
+}
+
+fn envelope(answer: &Answer) -> Vec<f64> {
+    normalised(answer.section.0.iter().map(|(_, harmonics)| numerics::exponentials::norm(harmonics)).collect())
+}
+
+/// Measured profiles may be most unstable anywhere, and so give a mode that is not the reference surface's.
+fn displacement(plasma: &Plasma, answer: &Answer) -> Option<String> {
+    let annulus = &plasma.torus.annulus;
+    let (peak, _) = radii(plasma, answer).zip(envelope(answer)).max_by(|a, b| a.1.total_cmp(&b.1))?;
+    let grows = answer.mode.ky > 0.0 && answer.mode.growth_rate? > 0.0;
+    (plasma.is_tabulated() && grows && (peak - annulus.radius).abs() > DISPLACED * annulus.width()).then(|| {
+        format!(
+            "the mode n = {} peaks at r = {peak:.3}, far from the reference surface at {:.3}, for which its ky is \
+             given and the grid was chosen; move that surface, or narrow `geometry.radial_range`",
+            answer.mode.toroidal.unwrap_or(0),
+            annulus.radius
+        )
+    })
+}
 
 fn records(plasma: &Plasma, answers: &[&Answer]) -> Records {
     let (mut records, modes) = (Records::default(), ("mode", answers.len()));
@@ -68,18 +96,13 @@ fn records(plasma: &Plasma, answers: &[&Answer]) -> Records {
             );
         }
     }
-    let (annulus, rings) = (&plasma.torus.annulus, answers[0].section.0.len());
-    let radii = (0..rings).map(|ring| annulus.range[0] + annulus.width() * ring as f64 / (rings - 1) as f64);
-    let radius = records.coordinate("radius", "L_ref", "minor radius r", radii.collect());
-    let envelope = |answer: &&Answer| {
-        normalised(answer.section.0.iter().map(|(_, harmonics)| numerics::exponentials::norm(harmonics)).collect())
-    };
+    let radius = plasma.record_background(&mut records, radii(plasma, answers[0]).collect());
     records.add(
         "mode_envelope",
         &[modes, radius],
         "1",
         "root mean square of the potential on a surface, over its peak",
-        answers.iter().flat_map(envelope),
+        answers.iter().copied().flat_map(envelope),
     );
     let [across, up] = Section::axes(plasma, &mut records);
     let pictures = answers.iter().flat_map(|answer| normalised(answer.section.picture(plasma)));
@@ -128,6 +151,7 @@ pub fn outcome(view: &View, answers: &[&Answer]) -> Outcome {
             .iter()
             .filter_map(|answer| answer.warning.clone())
             .chain(answers.iter().filter_map(noisy))
+            .chain(answers.iter().filter_map(|answer| displacement(view.plasma, answer)))
             .collect(),
         ..Summary::default()
     };

@@ -1,9 +1,11 @@
 //! What a linear run's samples say of its mode.
 
-use super::{Rules, Sample, View};
-use crate::{Kinetic, Plasma, Start, energy_imbalance};
+use super::answer::Sample;
+use super::{Rules, View};
+use crate::{Plasma, Start, energy_imbalance};
 use numerics::Complex;
 use numerics::exponentials;
+use plasma::Species;
 use run::summary::{Mode, ModeStatus};
 use std::f64::consts::PI;
 
@@ -49,12 +51,15 @@ pub fn history(start: &Start, samples: &[Sample]) -> Vec<[f64; 2]> {
 /// No instability outgrows the diamagnetic frequency at ky ρ = 1, nor does a transient for long.
 pub fn blown_up(plasma: &Plasma, samples: &[Sample]) -> bool {
     let [first, .., last] = samples else { return false };
-    let [ions, electrons] = plasma.screening(plasma.torus.annulus.radius);
-    let diamagnetic = |Kinetic { species, .. }: &Kinetic| {
+    let diamagnetic = |species: Species| {
         let mass = if species.charge > 0.0 { species.mass } else { plasma.ion.mass };
         (species.temperature / mass).sqrt() * (species.density_gradient.abs() + species.temperature_gradient.abs())
     };
-    let fastest = plasma.kinetic.iter().map(diamagnetic).fold(0.0, f64::max) * (ions / electrons).sqrt().max(1.0);
+    let at = |radius: f64| {
+        let fastest = plasma.kinetic.iter().map(|own| diamagnetic(own.at(radius))).fold(0.0, f64::max);
+        fastest * plasma.temperature_ratio(radius).sqrt().max(1.0)
+    };
+    let fastest = plasma.radii_of_extremes().map(at).fold(0.0, f64::max);
     amplitude(last) - amplitude(first) > 8.0 + fastest * last.time
 }
 

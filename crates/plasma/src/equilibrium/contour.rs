@@ -1,7 +1,6 @@
 //! A tokamak's flux surface as a Fourier series: R = R_axis + d cos θ and Z = Z_axis + stretch × d sin θ.
 
 use super::Outline;
-use crate::axisymmetric::Curve;
 use numerics::Complex;
 use std::f64::consts::TAU;
 
@@ -45,6 +44,14 @@ impl Periodic {
         let wavy = |theta: f64| self.terms(theta).skip(1).map(|(m, term)| term.im / m).sum::<f64>();
         self.mean() * theta + wavy(theta) - wavy(0.0)
     }
+}
+
+/// R and Z of a point of the surface, their first two derivatives in θ, and their derivative in r.
+pub(crate) struct Curve {
+    pub position: [f64; 2],
+    pub along: [f64; 2],
+    pub bend: [f64; 2],
+    pub outward: [f64; 2],
 }
 
 #[derive(Clone)]

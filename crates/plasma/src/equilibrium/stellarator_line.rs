@@ -7,8 +7,8 @@
 //! If a vector across the field is K_x∇x + K_y∇y, its drift (b × K)/B has the components (K_y, −K_x).
 
 use super::LineChoice;
-use super::stellarator::Shape;
-use crate::field_line::{FieldLine, Frame, Metric};
+use super::harmonics::Shape;
+use crate::{FieldLine, Frame, Metric};
 use std::f64::consts::TAU;
 use std::sync::Arc;
 

@@ -30,16 +30,16 @@ impl GeometryTable {
     /// Validates the table for a global run, and fills in its defaults.
     pub fn resolve_annulus(&mut self, machine: Option<&Machine>) -> Result<Annulus, Problem> {
         forbid("geometry.beta_gradient", &self.beta_gradient.filter(|&slope| slope != 0.0), "in a global run")?;
-        match (self.kind, machine) {
+        match (self.kind, machine.and_then(|machine| machine.geometry.as_ref())) {
             (Some(GeometryKind::ScrewPinch), _) => self.pinch(),
             (Some(GeometryKind::Stellarator), _) => self.rotating_ellipse(),
             (Some(kind @ (GeometryKind::Circular | GeometryKind::SAlpha)), _) => {
                 self.resolve(None)?;
                 self.circles(kind)
             }
-            (Some(kind), Some(machine)) => {
+            (Some(kind), Some(file)) => {
                 self.forbid_foreign_keys(kind)?;
-                let (facts, length) = (machine.surface.facts(), machine.minor_radius);
+                let (facts, length) = (file.surface.facts(), file.minor_radius());
                 let (radius, major_radius) = (facts.radius / length, facts.major_radius / length);
                 let range = self.range(radius, f64::INFINITY, Some(1.0))?;
                 let annulus = Annulus {
@@ -51,7 +51,7 @@ impl GeometryTable {
                     shape: None,
                 };
                 check_safety_factor(
-                    shaped(annulus, Shape::of_file(&*machine.equilibrium, facts.reference_field, range))?,
+                    shaped(annulus, Shape::of_file(&*file.equilibrium, facts.reference_field, range))?,
                     RANGE,
                 )
             }

@@ -2,15 +2,16 @@
 
 mod annulus;
 
+use crate::FieldLine;
 use crate::analytic::{SAlpha, Slab, Surface};
 use crate::axisymmetric::{Axisymmetric, Section, Shape};
-use crate::equilibrium::LineChoice;
+use crate::equilibrium::{self, Equilibrium, EquilibriumFile, FLUX_RANGE, FluxSurface, LineChoice};
 use crate::sampled::ArraysTable;
-use crate::{FieldLine, Machine};
 use case::{OneOrMany, Problem, forbid, require, within};
+use numerics::splines::root;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
@@ -43,11 +44,11 @@ pub struct GeometryTable {
     /// `file`, and `arrays` is one field line.
     pub kind: Option<GeometryKind>,
     /// The equilibrium, from the folder of the case. It gives R₀, r, q, ŝ and the shape.
-    pub(crate) file: Option<PathBuf>,
+    file: Option<PathBuf>,
     /// The file's surface, by its normalised flux: poloidal for G-EQDSK, toroidal for VMEC.
-    pub(crate) flux: Option<f64>,
+    flux: Option<f64>,
     /// In its place, the root of the normalised toroidal flux.
-    pub(crate) rho_toroidal: Option<f64>,
+    rho_toroidal: Option<f64>,
     /// A stellarator tube's α. Default: 0.
     field_line: Option<f64>,
     /// φ at the middle of that tube. Default: where θ = 0.
@@ -57,8 +58,8 @@ pub struct GeometryTable {
     /// R₀. With `arrays` it sets only the time scale of a nonlinear run's defaults. Default: 1 in a slab and with
     /// `arrays`.
     major_radius: Option<f64>,
-    /// a, which a polynomial `safety_factor` needs.
-    minor_radius: Option<f64>,
+    /// a, which a polynomial `safety_factor` needs, and so does a profile file.
+    pub(crate) minor_radius: Option<f64>,
     /// The surface's half-width r. Default: 0 in a slab.
     radius: Option<f64>,
     /// A global run's inner and outer r. On splines the inner one may be 0. Default: 0.1a to 0.9a.
@@ -98,9 +99,64 @@ fn number_or_list<S: Serializer>(numbers: &Option<OneOrMany>, serializer: S) -> 
 }
 
 impl GeometryTable {
-    /// Validates the table, fills in its defaults and builds the reference field line. `machine` is what
-    /// [`Machine::load`] made of this table.
-    pub fn resolve(&mut self, machine: Option<&Machine>) -> Result<Arc<dyn FieldLine>, Problem> {
+    /// Reads the equilibrium file, if the table is of such a kind, and adds the doubts about its reference surface.
+    pub(crate) fn open(
+        &mut self,
+        folder: &Path,
+        warnings: &mut Vec<String>,
+    ) -> Result<Option<EquilibriumFile>, Problem> {
+        let kind = match self.kind {
+            Some(GeometryKind::Geqdsk) => formats::Kind::Geqdsk,
+            Some(GeometryKind::Vmec) => formats::Kind::Vmec,
+            _ => return Ok(None),
+        };
+        let (flux, rho) = (self.flux, self.rho_toroidal);
+        let key = if rho.is_some() { "geometry.rho_toroidal" } else { "geometry.flux" };
+        let outside = |problem: Problem| Problem {
+            cause: format!("{}, outside the plasma or at its very axis or edge", problem.cause),
+            ..problem
+        };
+        let surface = |equilibrium: &dyn Equilibrium| {
+            let flux = if let Some(rho) = rho {
+                forbid("geometry.flux", &flux, "when `rho_toroidal` names the surface")?;
+                let ends = [*FLUX_RANGE.start(), *FLUX_RANGE.end()];
+                let [least, most] = ends.map(|flux| (1e3 * equilibrium.rho_toroidal(flux)).round() / 1e3);
+                within(key, rho, least + 1e-3..=most - 1e-3).map_err(outside)?;
+                root(|flux| equilibrium.rho_toroidal(flux) - rho, ends)
+            } else {
+                let meaning = "the surface's normalised flux, or give `rho_toroidal`";
+                within(key, require(key, flux, meaning)?, FLUX_RANGE).map_err(outside)?
+            };
+            equilibrium.surface(flux).map_err(|cause| Problem::new(key, cause, "choose another surface"))
+        };
+        let file = EquilibriumFile::open("geometry.file", &mut self.file, folder, kind, &surface)?;
+        let doubts = file.equilibrium.doubts(file.surface.facts());
+        warnings.extend(doubts.map_err(|cause| Problem::new(key, cause, equilibrium::REMEDY))?);
+        Ok(Some(file))
+    }
+
+    /// r of the reference surface, in L_ref.
+    pub(crate) fn reference_radius(&self, file: Option<&EquilibriumFile>) -> f64 {
+        file.map_or(self.radius.unwrap_or(0.0), |file| file.surface.facts().radius / file.minor_radius())
+    }
+
+    /// The same circular surfaces, with the one at `radius` as the reference. Where q is one number, it goes on along
+    /// its tangent.
+    pub(crate) fn moved_to(&self, radius: f64) -> Option<Self> {
+        if !matches!(self.kind?, GeometryKind::Circular | GeometryKind::SAlpha) {
+            return None;
+        }
+        let mut moved = Self { radius: Some(radius), ..self.clone() };
+        if let (&[safety_factor], Some(shear)) = (&self.safety_factor.as_ref()?.0[..], self.magnetic_shear) {
+            let slope = safety_factor * shear / self.radius?;
+            let there = safety_factor + slope * (radius - self.radius?);
+            (moved.safety_factor, moved.magnetic_shear) = (Some(OneOrMany(vec![there])), Some(slope * radius / there));
+        }
+        Some(moved)
+    }
+
+    /// Validates the table, fills in its defaults and builds the field line. `surface` is one of its equilibrium file.
+    pub fn resolve(&mut self, surface: Option<&dyn FluxSurface>) -> Result<Arc<dyn FieldLine>, Problem> {
         use GeometryKind as Kind;
         let kind = require(
             "geometry.kind",
@@ -116,8 +172,8 @@ impl GeometryTable {
             return Err(Problem::new("geometry.kind", "the built-in stellarator has no flux tube", remedy));
         }
         self.forbid_foreign_keys(kind)?;
-        if let Some(machine) = machine {
-            return self.line_of(machine);
+        if let Some(surface) = surface {
+            return self.line_of(surface);
         }
         if kind == Kind::Arrays {
             return self.sampled();
@@ -165,7 +221,7 @@ impl GeometryTable {
         Ok(Arc::new(line))
     }
 
-    fn line_of(&mut self, machine: &Machine) -> Result<Arc<dyn FieldLine>, Problem> {
+    fn line_of(&mut self, surface: &dyn FluxSurface) -> Result<Arc<dyn FieldLine>, Problem> {
         let bounded = |key: &str, value: Option<f64>| {
             value.map(|value| within(&format!("geometry.{key}"), value, -1e3..=1e3)).transpose()
         };
@@ -174,12 +230,12 @@ impl GeometryTable {
             centre: bounded("toroidal_centre", self.toroidal_centre)?,
             beta_gradient: bounded("beta_gradient", self.beta_gradient)?,
         };
-        let line = machine.surface.field_line(choice).map_err(|cause| {
+        let line = surface.field_line(choice).map_err(|cause| {
             Problem::new("geometry.flux", format!("this surface has no flux tube: {cause}"), "choose another surface")
         })?;
         if let Some(periods) = self.field_periods.take() {
             forbid("geometry.poloidal_turns", &self.poloidal_turns, "when `field_periods` gives the length")?;
-            let each = line.field_periods().unwrap_or(machine.surface.facts().safety_factor[0]);
+            let each = line.field_periods().unwrap_or(surface.facts().safety_factor[0]);
             self.poloidal_turns = Some(within("geometry.field_periods", periods, 1e-3..=1e5)? / each);
         }
         Ok(line)

@@ -1,0 +1,36 @@
+//! What a linear run keeps of each mode.
+
+use crate::{Section, Spectrum};
+use numerics::Complex;
+use run::summary::{Markers, Mode};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Sample {
+    pub time: f64,
+    /// The potential on the outboard midplane or, for n = 0, the flow about the reference surface.
+    pub signal: Vec<Complex>,
+    pub energy: f64,
+    pub work: Option<[f64; 3]>,
+    /// The natural logarithm of what the perturbation has been divided by.
+    pub scale: f64,
+}
+
+/// All that is kept of a mode.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Answer {
+    pub mode: Mode,
+    pub warning: Option<String>,
+    pub markers: Option<Markers>,
+    /// Each sample's time and ln |φ|, or a zonal flow over its first value.
+    pub history: Vec<[f64; 2]>,
+    pub section: Section,
+    #[serde(default)]
+    pub spectrum: Spectrum,
+    pub field_energy: f64,
+    pub steps: u64,
+    #[serde(default)]
+    pub time: Option<f64>,
+    /// Whether it stopped before its end.
+    pub settled: bool,
+}

@@ -1,0 +1,96 @@
+//! From a case's tables to the plasma of a global run.
+
+use crate::Plasma;
+use crate::torus::Torus;
+use case::{Problem, require};
+use plasma::profiles::ProfilesTable;
+use plasma::{GeometryTable, Machine, ModesTable, PhysicsTable, RadialSpecies, SpeciesTables};
+use run::{Precision, TimeTable};
+
+/// The parts of a case that every global solver reads. Resolving fills in their defaults.
+pub struct Tables<'a> {
+    pub machine: Option<&'a Machine>,
+    pub geometry: &'a mut GeometryTable,
+    pub profiles: Option<&'a mut ProfilesTable>,
+    pub species: &'a mut SpeciesTables,
+    pub physics: &'a mut PhysicsTable,
+    pub modes: Option<&'a mut ModesTable>,
+    pub time: &'a mut TimeTable,
+    pub precision: &'a mut Option<Precision>,
+    pub seed: u64,
+}
+
+impl Tables<'_> {
+    /// The same with another `[time]`.
+    pub fn with_time<'a>(&'a mut self, time: &'a mut TimeTable) -> Tables<'a> {
+        Tables {
+            machine: self.machine,
+            geometry: self.geometry,
+            profiles: self.profiles.as_deref_mut(),
+            species: self.species,
+            physics: self.physics,
+            modes: self.modes.as_deref_mut(),
+            time,
+            precision: self.precision,
+            seed: self.seed,
+        }
+    }
+
+    pub fn plasma(&mut self) -> Result<Plasma, Problem> {
+        let annulus = self.geometry.resolve_annulus(self.machine)?;
+        let Self { machine, geometry, species, physics, .. } = self;
+        let tables = plasma::Tables { machine: *machine, geometry, species, physics };
+        let background = plasma::Plasma::across(tables, self.profiles.as_deref_mut(), annulus.range)?;
+        let main = background.composition(annulus.radius).main_species().name.clone();
+        let mut kinetic = background.kinetic.clone();
+        kinetic.sort_by_key(|own| own.species.name != main);
+        let is_electron = |own: &&RadialSpecies| own.species.charge < 0.0;
+        let electron = match &background.adiabatic {
+            Some(adiabatic) => Some(adiabatic).filter(is_electron),
+            None => kinetic.iter().find(is_electron),
+        };
+        let Some(electron) = electron.filter(|_| kinetic[0].species.charge > 0.0).cloned() else {
+            return Err(Problem::new("species", "a global run has kinetic ions", "remove the ions' `response`"));
+        };
+        let (physics, (gyration, polarisation)) = (background.physics, self.physics.resolve_gyration());
+        let lacking = [
+            ("physics.flow_shear", "flow shear", physics.flow_shear != 0.0),
+            ("physics.debye_length", "Debye length", physics.debye_length != 0.0),
+            ("physics.parallel_magnetic_field", "δB∥", physics.compressible),
+        ];
+        if let Some((key, what, _)) = lacking.into_iter().find(|(_, _, asked)| *asked) {
+            return Err(Problem::new(key, format!("a global run has no {what}"), format!("remove `{key}`")));
+        }
+        let plasma = Plasma {
+            torus: Torus::new(annulus),
+            rho_star: require(
+                "physics.rho_star",
+                self.physics.rho_star,
+                "ρ_ref/L_ref, which sets a global run's size",
+            )?,
+            ion: kinetic[0].species.clone(),
+            kinetic,
+            electron: electron.species,
+            electron_temperature: electron.profiles.temperature,
+            adiabatic: background.adiabatic.is_some(),
+            beta: physics.beta,
+            nonlinear: physics.nonlinear,
+            gyration,
+            polarisation,
+            background: background.into(),
+        };
+        check_size(&plasma).map(|()| plasma)
+    }
+}
+
+fn check_size(plasma: &Plasma) -> Result<(), Problem> {
+    let annulus = &plasma.torus.annulus;
+    let size = annulus.width().min(annulus.radius) / plasma.gyroradius();
+    if size < 5.0 || annulus.range[1] > 1e5 * plasma.gyroradius() {
+        let cause = format!(
+            "the plasma is {size:.3e} gyroradii across: gyrokinetics needs at least 5, and its outer radius may be 100000"
+        );
+        return Err(Problem::new("physics.rho_star", cause, "change `physics.rho_star` or `geometry.radial_range`"));
+    }
+    Ok(())
+}
