@@ -142,7 +142,7 @@ impl Machine {
         let boundary = require("geometry.minor_radius", geometry.minor_radius, "a, since r/a places the profiles")?;
         let (key, normalised) = ("profiles.equilibrium", radius / boundary);
         let (placement, toroidal_field) = if table.equilibrium.is_some() {
-            let own = EquilibriumFile::open(key, &mut table.equilibrium, folder, Kind::Geqdsk, &|equilibrium| {
+            let own = EquilibriumFile::open(key, &mut table.equilibrium, folder, Kind::Geqdsk, |equilibrium| {
                 let surface = equilibrium.surface_at(normalised * equilibrium.device().minor_radius);
                 surface.map_err(|cause| Problem::new("geometry.radius", cause, "choose another surface"))
             })?;

@@ -35,7 +35,7 @@ impl EquilibriumFile {
         path: &mut Option<PathBuf>,
         folder: &Path,
         kind: Kind,
-        surface: &dyn Fn(&dyn Equilibrium) -> Result<Box<dyn FluxSurface>, Problem>,
+        surface: impl FnOnce(&dyn Equilibrium) -> Result<Box<dyn FluxSurface>, Problem>,
     ) -> Result<Self, Problem> {
         let (equilibrium, checksum) = read(key, path, folder, |bytes| match Kind::of(bytes) {
             Some(other) if other != kind => {

@@ -129,7 +129,7 @@ impl GeometryTable {
             };
             equilibrium.surface(flux).map_err(|cause| Problem::new(key, cause, "choose another surface"))
         };
-        let file = EquilibriumFile::open("geometry.file", &mut self.file, folder, kind, &surface)?;
+        let file = EquilibriumFile::open("geometry.file", &mut self.file, folder, kind, surface)?;
         let doubts = file.equilibrium.doubts(file.surface.facts());
         warnings.extend(doubts.map_err(|cause| Problem::new(key, cause, equilibrium::REMEDY))?);
         Ok(Some(file))
