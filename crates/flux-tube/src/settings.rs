@@ -257,8 +257,9 @@ pub struct Setup {
 
 impl Setup {
     pub fn resolve(mut tables: Tables<'_>) -> Result<Self, Problem> {
-        let (physics, plasma) = tables.physics.resolve(tables.species)?;
-        let line = tables.geometry.resolve(tables.machine)?;
+        let Tables { geometry, species, physics, machine, .. } = &mut tables;
+        let whole = plasma::Plasma::on_surface(plasma::Tables { geometry, species, physics, machine: *machine })?;
+        let plasma::LocalPlasma { physics, composition: plasma, line, .. } = whole.at(whole.radius)?;
         let (nonlinear, mut warnings) = (physics.nonlinear, tables.time.validate()?);
         if tables.physics.gyroaverage == Some(Gyroaverage::Switch(false)) {
             warnings.push("`physics.gyroaverage` is for global runs: a flux tube always gyro-averages".into());

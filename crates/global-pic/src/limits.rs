@@ -70,10 +70,8 @@ pub fn streaming_frequency(plasma: &Plasma, starts: &[Start], filter_width: f64)
             true => 3.0 * starts.iter().map(order).fold(0.0, f64::max),
             false => (filter_width * torus.transform(radius)).max(torus.periods().map_or(0.0, f64::from)),
         };
-        let speeds = plasma
-            .kinetic
-            .iter()
-            .map(|own| (own.profiles.temperature.at(radius - annulus.radius) / own.species.mass).sqrt());
+        let speeds =
+            plasma.kinetic.iter().map(|own| (own.profiles.temperature.value(radius) / own.species.mass).sqrt());
         let mut speed = STREAMING * speeds.fold(0.0, f64::max);
         if !plasma.adiabatic {
             let least = starts

@@ -97,7 +97,7 @@ impl<T: Real> Sources<T> {
                 field: field.map(T::from_f64),
                 length: field.map(|field| T::from_f64((field * volume).recip())),
                 strongest,
-                coldness: own.profiles.temperature.at(radius - plasma.torus.annulus.radius).recip(),
+                coldness: own.profiles.temperature.value(radius).recip(),
             }
         };
         Self { shells, surfaces: shells.radii().map(shell).collect(), slowness: own.species.thermal_speed().recip() }

@@ -9,7 +9,7 @@ use flux_tube::FluxTubeTable;
 use global_pic::GlobalPicTable;
 use indexmap::IndexMap;
 use plasma::profiles::ProfilesTable;
-use plasma::{GeometryTable, Machine, ModesTable, PhysicsTable, SpeciesTables};
+use plasma::{GeometryTable, Machine, ModesTable, PhysicsTable, Scope, SpeciesTables};
 use run::{OutputTable, ParallelTable, Precision, TimeTable};
 use schemars::JsonSchema;
 use semi_lagrangian::SemiLagrangianTable;
@@ -181,11 +181,16 @@ impl Gyrokinetic {
         let solver =
             require("solver", self.solver, "\"flux-tube\", \"global-pic\", \"semi-lagrangian\" or \"discharge\"")?;
         let Self { geometry, species, physics, modes, time, precision, .. } = self;
-        let (mut machine, seed) =
-            (Machine::load(geometry, self.profiles.as_mut(), species, physics, folder)?, *self.seed.get_or_insert(0));
+        let scope = match solver {
+            Solver::FluxTube => Scope::Local,
+            _ => Scope::Global { collisions: matches!(solver, Solver::SemiLagrangian) },
+        };
+        let (mut machine, seed) = (
+            Machine::load(geometry, self.profiles.as_mut(), species, physics, folder, scope)?,
+            *self.seed.get_or_insert(0),
+        );
         let setup = match solver {
             Solver::FluxTube => {
-                machine.iter().for_each(|machine| machine.include_compression(physics));
                 let (flux_tube, machine) = (self.flux_tube.get_or_insert_default(), machine.as_ref());
                 let tables =
                     flux_tube::Tables { machine, geometry, species, physics, modes, flux_tube, time, precision, seed };
@@ -207,7 +212,6 @@ impl Gyrokinetic {
             }
         };
         if let Some(machine) = machine.as_mut().filter(|_| !matches!(solver, Solver::FluxTube)) {
-            machine.warn_of_compression(physics);
             machine.check_annulus(geometry)?;
         }
         Ok((setup, machine))

@@ -28,6 +28,8 @@ pub const CHANGES: &[Change] = &[
     // A profile file now turns it on.
     (1, "physics.parallel_magnetic_field", Was("false")),
     (1, "flux_tube.parallel_boundary", Was("absorbing")),
+    // A global run now follows its profile file at every radius.
+    (1, "profiles.shape", Was("formula")),
     // With `refine = []`.
     (1, "geometry.poloidal_turns", Computed),
     (1, "flux_tube.parallel_points", Computed),

@@ -4,7 +4,6 @@ use crate::model::{Maxwellian, Model, Scheme};
 use crate::settings::{KEYS, Setup, hottest};
 use case::{Problem, forbid, rounded};
 use global::Start;
-use plasma::radial::Envelope;
 use std::f64::consts::PI;
 
 /// The thermal speeds that the grid spans: below the first it is refused, and below the second it cuts off the tail.
@@ -12,7 +11,7 @@ const SPAN: [f64; 2] = [2.5, 3.8];
 
 fn check_physics(model: &Model) -> Result<(), Problem> {
     let (plasma, grid, only) = (&model.plasma, &model.grid, |given: bool| given.then_some(()));
-    let flat = matches!(plasma.ion_profiles.temperature.envelope, Envelope::FlatBackground(_));
+    let flat = plasma.has_flat_background();
     forbid("profiles.model", &only(flat), "in a full-f run, whose gradients are its profiles' own")?;
     let collides = plasma.ion.collision_frequency > 0.0;
     forbid(
@@ -83,7 +82,7 @@ fn check_grid(model: &Model, warnings: &mut Vec<String>) -> Result<(), Problem> 
             1.01 * needed,
         )
     })?;
-    least(speed / grid.velocity_spacing, [0.7, 1.4], &|more| {
+    least(plasma.slowest_thermal_speed() / grid.velocity_spacing, [0.7, 1.4], &|more| {
         KEYS.raise("velocity_points", "the velocity grid is too coarse for a Maxwellian", more * grid.velocities as f64)
     })?;
 

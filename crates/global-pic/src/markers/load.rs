@@ -71,8 +71,7 @@ pub fn load<T: Real>(
             (TAU * (around - 0.5)).sin_cos(),
         );
         let angle = side * (TAU * (around - 0.5) - crowding * sin);
-        let [density, temperature] =
-            [own.profiles.density, own.profiles.temperature].map(|profile| profile.at(radius - torus.annulus.radius));
+        let [density, temperature] = own.profiles.named().map(|(_, profile)| profile.value(radius));
         let (left, pitch) = (1.0 - kept * energy, side * (2.0 * pitch - 1.0));
         let energy = -HEAT * left.ln();
         let speed = (2.0 * energy * temperature / own.species.mass).sqrt();

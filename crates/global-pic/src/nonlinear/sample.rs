@@ -31,8 +31,7 @@ impl Sample {
             let each = plasma.torus.volume() / (course.model.markers_of(species) as f64 * shells.thickness);
             let means = sums.iter().zip(shells.radii()).map(|(sum, radius)| {
                 let (mean, [heat, particles, speed]) = (each / plasma.torus.volume_slope(radius), sum.fluxes);
-                let [density, temperature] = [own.profiles.density, own.profiles.temperature]
-                    .map(|profile| profile.at(radius - plasma.torus.annulus.radius));
+                let [density, temperature] = own.profiles.named().map(|(_, profile)| profile.value(radius));
                 Shell {
                     temperature: mean * (sum.energy / (1.5 * temperature) - sum.density) / density,
                     fluxes: [heat, particles, speed * own.species.mass].map(|flux| mean * flux),

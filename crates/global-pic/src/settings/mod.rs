@@ -136,7 +136,7 @@ impl Setup {
     }
 
     fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut GlobalPicTable) -> Result<Self, Problem> {
-        let mut warnings = tables.time.validate()?;
+        let mut warnings = [plasma.background.warnings.clone(), tables.time.validate()?].concat();
         let (nonlinear, unit, pinch) = (plasma.nonlinear, plasma.time_unit(), plasma.torus.is_pinch());
         let general = plasma.needs_splines().is_some() || pinch;
         let modelled = matches!(plasma.torus.annulus.surfaces, Surfaces::InverseField | Surfaces::LinearField);

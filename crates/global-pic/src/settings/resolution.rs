@@ -67,7 +67,8 @@ impl GlobalPicTable {
             } else {
                 (per_wave * waves.shortest).max(2.0 * per_wave * waves.zonal * gyroradius)
             };
-            (annulus.width() / gyroradius * per_gyroradius).max(fewest)
+            let measured = if plasma.is_tabulated() { annulus.width() * plasma.profile_resolution() } else { 0.0 };
+            (annulus.width() / gyroradius * per_gyroradius).max(fewest).max(measured)
         };
         let (radial, poloidal, toroidal, most) = if self.has_splines() {
             let spread = if torus.is_pinch() { 0.0 } else { filter_width };

@@ -99,7 +99,7 @@ fn add(rows: &mut [Row], matrix: &[Row], unknowns: impl Fn(usize) -> [Option<(us
 
 impl Fields {
     pub fn new(model: &Model, mesh: &Mesh, modes: &Modes, shape: &Shape, ranks: &Ranks) -> io::Result<Self> {
-        let (plasma, count, reference) = (&model.plasma, modes.all.len(), model.plasma.torus.annulus.radius);
+        let (plasma, count) = (&model.plasma, modes.all.len());
         let preconditioner = model.splines.as_ref().map_or(Preconditioner::Toroidal, |splines| splines.preconditioner);
         let (algebra, volume) = (Algebra::new(modes, preconditioner, ranks)?, plasma.torus.volume());
         let integrals = |form: Form| Integrals::new(form, mesh, shape, model.negligible_harmonic());
@@ -129,9 +129,8 @@ impl Fields {
             add(&mut rows, &matrix(&polarisation, &inertia), |mode| [of(0, mode, 1.0), None]);
         }
         for (Kinetic { species, profiles }, field) in pade_species(plasma).zip(1..) {
-            let density = |radius: f64| profiles.density.at(radius - reference);
-            let screening =
-                |radius: f64| species.charge.powi(2) * density(radius) / profiles.temperature.at(radius - reference);
+            let density = |radius: f64| profiles.density.value(radius);
+            let screening = |radius: f64| species.charge.powi(2) * density(radius) / profiles.temperature.value(radius);
             add(&mut rows, &matrix(&polarisation, &|radius| square * species.mass * density(radius)), |mode| {
                 [of(field, mode, 1.0), None]
             });

@@ -179,6 +179,7 @@ impl Case {
         let (machine, species): (_, Vec<_>) = match (&self.machine, &self.setup) {
             (Some(machine), Setup::FluxTube(tube)) => (machine, tube.plasma().kinetic.iter().collect()),
             (Some(machine), Setup::GlobalPic(global)) => (machine, global.kinetic_species().collect()),
+            (Some(machine), Setup::SemiLagrangian(global)) => (machine, global.kinetic_species().collect()),
             _ => return Setting { warnings: self.warnings(), ..Setting::default() },
         };
         let drive = |s: &plasma::Species| (s.name.clone(), s.density * s.temperature * s.temperature_gradient);
@@ -189,10 +190,10 @@ impl Case {
             temperature: references.temperature,
             speed: references.speed(),
             gyroradius: references.gyroradius(),
-            volume_slope: machine.surface.facts().volume_slope,
+            volume_slope: machine.volume_slope,
             heat_drives: species.iter().copied().map(drive).collect(),
         });
-        Setting { surface: machine.labels(), dimensions, warnings: self.warnings() }
+        Setting { surface: machine.labels.clone(), dimensions, warnings: self.warnings() }
     }
 
     pub fn title(&self) -> &str {

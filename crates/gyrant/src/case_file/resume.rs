@@ -9,9 +9,10 @@ use case::Problem;
 use serde_json::Value;
 
 /// The checksums of the files that a case reads: each one's name in a checkpoint, its key, and what it is of.
-const CHECKSUMS: [[&str; 3]; 2] = [
+const CHECKSUMS: [[&str; 3]; 3] = [
     ["equilibrium_checksum", "geometry.file", "the equilibrium file is not the one"],
     ["cross_section_checksum", "gas", "the cross sections are not those"],
+    ["profile_checksum", "profiles.file", "the profile file is not the one"],
 ];
 
 /// What a key does that may change when a run is resumed, since it does not alter the solution.
@@ -69,6 +70,9 @@ impl Case {
     pub fn identity(&self) -> Value {
         let mut identity = self.to_json();
         self.machine.iter().for_each(|machine| identity[CHECKSUMS[0][0]] = machine.checksum.into());
+        if let Some(checksum) = self.machine.as_ref().and_then(|machine| machine.profile_checksum) {
+            identity[CHECKSUMS[2][0]] = checksum.into();
+        }
         if let Setup::Discharge(setup) = &self.setup {
             identity[CHECKSUMS[1][0]] = setup.checksum.into();
         }
@@ -143,8 +147,11 @@ fn differences(path: &str, before: &Value, now: &Value) -> Vec<Difference> {
     let effect = FREE_ON_RESUME.iter().find(|(key, _)| *key == path).map(|(_, effect)| *effect);
     let one = |before: Value, now: Value| vec![Difference { key: path.into(), before, now, effect }];
     match (before, now) {
-        // A profile file is known by the keys that it has filled.
-        _ if path == "profiles" => differences("profiles.drive_width", &before["drive_width"], &now["drive_width"]),
+        // A profile file is known by the keys that it has filled, and in a global run by its checksum.
+        _ if path == "profiles" => ["drive_width", "shape", "adjust"]
+            .into_iter()
+            .flat_map(|key| differences(&format!("profiles.{key}"), &before[key], &now[key]))
+            .collect(),
         // Arrays are stored in the order of the species, so that order must not change either.
         (Value::Object(old), Value::Object(new)) if path == "species" && !old.keys().eq(new.keys()) => {
             one(old.keys().cloned().collect(), new.keys().cloned().collect())

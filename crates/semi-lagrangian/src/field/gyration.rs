@@ -27,7 +27,7 @@ impl Average {
             Some(Gyration::Pade) => {
                 // K is then −mρ*² ∇⊥².
                 let mut uniform = plasma.clone();
-                (uniform.ion_profiles.density.value, uniform.ion_profiles.density.gradient) = (1.0, 0.0);
+                uniform.kinetic[0].profiles.density = plasma::Profile::constant(1.0);
                 let mass = |ring: &global::Ring| {
                     let scale = 2.0 * ring.radius * ion.charge.powi(2) / (ion.mass * moment);
                     [0, 1, 2]

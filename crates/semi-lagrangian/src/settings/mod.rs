@@ -144,7 +144,7 @@ impl Setup {
     }
 
     fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut SemiLagrangianTable) -> Result<Self, Problem> {
-        let mut warnings = tables.time.validate()?;
+        let mut warnings = [plasma.background.warnings.clone(), tables.time.validate()?].concat();
         if let Some((key, what)) = plasma.needs_splines() {
             let remedy = format!("change `{key}`, or set `solver` to \"global-pic\"");
             return Err(Problem::new(key, format!("a semi-Lagrangian run cannot have {what}"), remedy));
@@ -272,6 +272,10 @@ impl Setup {
 
     pub fn nonlinear(&self) -> bool {
         self.models[0].plasma.nonlinear
+    }
+
+    pub fn kinetic_species(&self) -> impl Iterator<Item = &plasma::Species> {
+        self.models[0].plasma.kinetic.iter().map(|own| &own.species)
     }
 
     /// One line that says what was picked.

@@ -6,7 +6,6 @@ use crate::model::{Scheme, parallel_wavenumber};
 use case::Problem;
 use global::{Plasma, Start};
 use numerics::quadrature::gauss_legendre;
-use plasma::radial::Envelope;
 use std::f64::consts::{PI, TAU};
 
 /// The largest thermal speed times B to this power, which is the unit of w or, with −1 for the square, of √(2μ).
@@ -102,13 +101,8 @@ impl SemiLagrangianTable {
         let angles = [(waves.points * waves.poloidal / poloidal_wedges as f64 - 1e-6).max(1.0), WIDEST as f64];
         let angles = KEYS.count("poloidal_points", &mut self.poloidal_points, angles, WIDEST..=32768)?;
 
-        let profiles =
-            [plasma.ion_profiles.density, plasma.ion_profiles.temperature, plasma.electron_profiles.temperature];
-        let steep = profiles
-            .iter()
-            .filter_map(|profile| if let Envelope::Tanh(width) = profile.envelope { Some(6.0 / width) } else { None });
         let per_length = (waves.wavenumber * if plasma.nonlinear || pinch { 1.4 } else { 3.0 }) / plasma.gyroradius();
-        let per_length = steep.fold(per_length, f64::max).max(6.0 * radial_wavenumber.unwrap_or(0.0));
+        let per_length = per_length.max(plasma.profile_resolution()).max(6.0 * radial_wavenumber.unwrap_or(0.0));
         let rings = KEYS.count(
             "radial_points",
             &mut self.radial_points,
@@ -129,7 +123,7 @@ impl SemiLagrangianTable {
             _ => tail,
         };
         // Points that the case gives are not spread more thinly for that.
-        let usual_spacing = speed * if pinch { 0.2 } else { 0.32 };
+        let usual_spacing = (speed * if pinch { 0.2 } else { 0.32 }).min(0.6 * plasma.slowest_thermal_speed());
         let reach = |points: usize| 0.5 * points as f64 * usual_spacing / hottest(plasma, 1);
         let along = self.velocity_points.map_or(wanted, reach).clamp(tail, wanted);
         let largest = speed
@@ -161,7 +155,9 @@ impl SemiLagrangianTable {
             16.0
         } else {
             // A mode resonates with the ∇B drift over a narrow range of μ, which turbulence broadens.
-            widest / speed * if plasma.nonlinear { 2.0 } else { 3.0 } * (waves.wavenumber / 0.7).max(1.0)
+            let resonant =
+                widest / speed * if plasma.nonlinear { 2.0 } else { 3.0 } * (waves.wavenumber / 0.7).max(1.0);
+            resonant.max(1.5 * widest / plasma.slowest_thermal_speed())
         };
         let count =
             KEYS.count("magnetic_moment_points", &mut self.magnetic_moment_points, [usual.min(64.0), 1.0], 1..=256)?;

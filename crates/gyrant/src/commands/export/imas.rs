@@ -125,7 +125,7 @@ fn flux_surface(case: &Case, units: &Units, own: &Shape) -> Value {
     };
     let (machine, safety_factor) = (case.machine.as_ref(), line.safety_factor());
     let [current, field] = machine.and_then(|machine| machine.signs).unwrap_or([1.0; 2]);
-    let from_file = machine.map(|machine| machine.surface.facts().beta_gradient(machine.minor_radius));
+    let from_file = machine.and_then(|own| Some(own.geometry.as_ref()?.surface.facts().beta_gradient(own.length)));
     json!({
         "r_minor_norm": radius / units.length,
         "elongation": own.outline.elongation,

@@ -35,7 +35,7 @@ pub fn check(folder: &Path, stored: &Stored, case: &Case) -> Result<Option<Strin
             |(name, now): (String, f64)| stored.summary.surface.get(&name).is_none_or(|then| (then - now).abs() < 1e-9);
         let modified = |path: &Path| std::fs::metadata(path).and_then(|own| own.modified()).ok();
         let is_newer = modified(&folder.join(&file)) > modified(&folder.join(run::SUMMARY_FILE));
-        if is_newer || !machine.labels().into_iter().all(is_kept) {
+        if is_newer || !machine.labels.clone().into_iter().all(is_kept) {
             return Err(changed());
         }
         return Ok(Some(format!(

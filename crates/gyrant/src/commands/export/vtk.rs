@@ -50,7 +50,7 @@ impl Spectrum {
         let (planes, rho_star) =
             ((self.theta.len() - 1) * smoothing + 1, case.to_json()["physics"]["rho_star"].as_f64());
         let scale = rho_star.unwrap_or(DRAWN_WIDTH * line.major_radius() / self.widths[0].max(self.widths[1]));
-        let (unit, unit_name) = case.machine.as_ref().map_or((1.0, "L_ref"), |machine| (machine.minor_radius, "m"));
+        let (unit, unit_name) = case.machine.as_ref().map_or((1.0, "L_ref"), |machine| (machine.length, "m"));
         let count = columns * rows * planes;
         let mut file = format!(
             "# vtk DataFile Version 3.0\nGyrant flux tube; lengths in {unit_name}, drawn at rho_ref/L_ref = {scale:.3e}\nBINARY\n\
