@@ -100,7 +100,7 @@ impl<T: Real> Sources<T> {
                 field: field.map(T::from_f64),
                 length: field.map(|field| T::from_f64((field * volume).recip())),
                 strongest,
-                inverse_temperature: own.profiles.temperature.at(radius - plasma.torus.annulus.radius).recip(),
+                inverse_temperature: own.profiles.temperature.value(radius).recip(),
             }
         };
         Self {

@@ -31,6 +31,10 @@ impl Setup {
         self.models[0].plasma.nonlinear
     }
 
+    pub fn kinetic_species(&self) -> impl Iterator<Item = &plasma::Species> {
+        self.models[0].plasma.kinetic.iter().map(|own| &own.species)
+    }
+
     /// One line that says what was picked.
     pub fn describe(&self) -> String {
         let Grid { rings, angles, planes, velocities, moments, wedges, .. } = &self.models[0].grid;

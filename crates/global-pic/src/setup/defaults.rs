@@ -62,7 +62,7 @@ fn usual_mesh(plasma: &Plasma) -> MeshKind {
 
 /// The problem with the keys as they are given, and defaults for the rest, which it writes into the tables.
 pub fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut GlobalPicTable) -> Result<Setup, Problem> {
-    let mut warnings = tables.time.validate()?;
+    let mut warnings = [plasma.background.warnings.clone(), tables.time.validate()?].concat();
     let (nonlinear, unit, pinch) = (plasma.nonlinear, plasma.time_unit(), plasma.torus.is_pinch());
     table.mesh.get_or_insert(usual_mesh(plasma));
     limits::check_plasma(plasma, table.has_splines())?;

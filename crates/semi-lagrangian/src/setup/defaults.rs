@@ -41,7 +41,7 @@ fn check_fast_particles(fast: FastParticles) -> Result<(), Problem> {
 
 /// The problem with the keys as they are given, and defaults for the rest, which it writes into the tables.
 pub fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut SemiLagrangianTable) -> Result<Setup, Problem> {
-    let mut warnings = tables.time.validate()?;
+    let mut warnings = [plasma.background.warnings.clone(), tables.time.validate()?].concat();
     if let Some((key, what)) = plasma.needs_splines() {
         let remedy = format!("change `{key}`, or set `solver` to \"global-pic\"");
         return Err(Problem::new(key, format!("a semi-Lagrangian run cannot have {what}"), remedy));
