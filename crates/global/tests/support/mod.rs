@@ -6,7 +6,7 @@ use crate::{Setup, TABLE, Table};
 use case::Document;
 use parallel::Communicator;
 use plasma::profiles::ProfilesTable;
-use plasma::{GeometryTable, Machine, ModesTable, PhysicsTable, SpeciesTables};
+use plasma::{GeometryTable, Machine, ModesTable, PhysicsTable, Scope, SpeciesTables};
 use run::{Outcome, Precision, Resources, TimeTable};
 use serde::Deserialize;
 use serde_json::Value;
@@ -54,7 +54,8 @@ impl Case {
         let mut table: Table = document.peek(TABLE).map(|table| table.clone().try_into().unwrap()).unwrap_or_default();
         let Tables { precision, geometry, profiles, species, physics, modes, time } =
             &mut document.table_mut().clone().try_into().unwrap();
-        let machine = Machine::load(geometry, profiles.as_mut(), species, physics, Path::new(EXAMPLES))?;
+        let scope = Scope::Global { collisions: TABLE == "semi_lagrangian" };
+        let machine = Machine::load(geometry, profiles.as_mut(), species, physics, Path::new(EXAMPLES), scope)?;
         let (machine, profiles, modes) = (machine.as_ref(), profiles.as_mut(), modes.as_mut());
         let tables = global::Tables { machine, geometry, profiles, species, physics, modes, time, precision, seed: 0 };
         Setup::resolve(tables, &mut table)
