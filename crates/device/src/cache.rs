@@ -2,12 +2,16 @@
 //! changes nothing else.
 
 use crate::driver::Result;
-use crate::nvrtc::Compiled;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 const MOST_FILES: usize = 256;
+
+pub struct Compiled {
+    pub cubin: Vec<u8>,
+    pub log: String,
+}
 
 pub fn folder() -> Option<PathBuf> {
     Some(dirs::cache_dir()?.join("gyrant").join("kernels-1"))

@@ -1,11 +1,15 @@
 //! What a runtime must do, and what it tells of its devices.
 
-use crate::{cuda, opencl};
 use serde::Serialize;
 use std::io;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// The error is in the driver's words.
 pub type Result<T> = std::result::Result<T, String>;
+
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -22,17 +26,6 @@ impl Runtime {
             Self::Cuda => "cuda",
             Self::Opencl => "opencl",
         }
-    }
-
-    /// At least one, or why there is none.
-    pub fn devices(self) -> io::Result<Vec<Description>> {
-        let found = match self {
-            Self::Cuda => cuda::devices(),
-            Self::Opencl => opencl::devices(),
-        };
-        found
-            .and_then(|all| if all.is_empty() { Err("its driver finds no device".into()) } else { Ok(all) })
-            .map_err(io::Error::other)
     }
 }
 
@@ -104,16 +97,4 @@ pub trait Module: Send + Sync {
 pub trait Function: Send + Sync {
     /// The slots have been checked against its parameters.
     fn launch(&self, groups: usize, group: usize, slots: &mut [Slot]) -> Result<()>;
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_device_without_f64_is_refused_before_it_is_opened() {
-        let description = Description { f64: false, name: "a laptop's GPU".into(), ..crate::nvrtc::description(90) };
-        let refusal = crate::Device::open(&description, 1).err().unwrap().to_string();
-        assert!(refusal.contains("a laptop's GPU lacks f64"), "{refusal}");
-    }
 }

@@ -1,8 +1,8 @@
 //! Compiled programs, and the one place where a launch is checked against its kernel's parameters.
 
 use crate::array::{Array, Element, shape};
-use crate::driver::{Function, Module, Slot};
-use crate::{Device, Source, locked};
+use crate::driver::{Function, Module, Slot, locked};
+use crate::{Device, Source};
 use std::io;
 use std::sync::Arc;
 

@@ -1,18 +1,11 @@
 //! NVIDIA's run-time compiler, which needs no GPU.
 #![allow(unsafe_code)]
 
-use crate::driver::{Description, Driver, Function, Memory, Module, Result, Runtime, Slot};
-use crate::{Device, cache, cuda, locked};
+use crate::cache::{self, Compiled};
+use crate::driver::Result;
 use cudarc::nvrtc::{result, sys};
 use serde::Serialize;
 use std::ffi::CString;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
-
-pub struct Compiled {
-    pub cubin: Vec<u8>,
-    pub log: String,
-}
 
 pub fn version() -> Result<[i32; 2]> {
     let [mut major, mut minor] = [0; 2];
@@ -68,7 +61,7 @@ pub struct Usage {
 }
 
 /// From the log of `ptxas -v`.
-fn usage(log: &str) -> Vec<Usage> {
+pub fn usage(log: &str) -> Vec<Usage> {
     let of_kernel = |text: &str| {
         let before = |unit: &str| text.split_once(unit)?.0.rsplit(' ').next()?.parse().ok();
         Some(Usage {
@@ -80,92 +73,6 @@ fn usage(log: &str) -> Vec<Usage> {
         })
     };
     log.split("Compiling entry function '").skip(1).filter_map(of_kernel).collect()
-}
-
-/// Stands in for an NVIDIA card while a simulation is set up, to compile its kernels. It runs nothing, and reading
-/// from it is a fault.
-#[derive(Clone)]
-pub struct Compiler {
-    architecture: u32,
-    usage: Arc<Mutex<Vec<Usage>>>,
-    arrays: Arc<AtomicU64>,
-}
-
-/// An H100's figures.
-pub fn description(architecture: u32) -> Description {
-    Description {
-        runtime: Runtime::Cuda,
-        index: 0,
-        name: format!("sm_{architecture}"),
-        is_cpu: false,
-        f64: true,
-        memory_bytes: 80 << 30,
-        largest_array_bytes: 80 << 30,
-        local_bytes: cuda::LOCAL_BYTES,
-        units: 132,
-    }
-}
-
-impl Compiler {
-    pub fn new(architecture: u32) -> Self {
-        Self { architecture, usage: Arc::default(), arrays: Arc::default() }
-    }
-
-    pub fn device(&self) -> Device {
-        Device::new(Box::new(self.clone()), description(self.architecture))
-    }
-
-    /// Of each kernel that has been compiled since the last call.
-    pub fn take_usage(&self) -> Vec<Usage> {
-        std::mem::take(&mut locked(&self.usage))
-    }
-}
-
-struct Absent(u64);
-
-impl Driver for Compiler {
-    fn allocate(&self, _: usize) -> Result<Box<dyn Memory>> {
-        Ok(Box::new(Absent(self.arrays.fetch_add(1, Relaxed))))
-    }
-
-    fn compile(&self, text: &str) -> Result<Box<dyn Module>> {
-        locked(&self.usage).extend(usage(&compile(text, self.architecture)?.log));
-        Ok(Box::new(Absent(0)))
-    }
-
-    fn finish(&self) -> Result<()> {
-        Ok(())
-    }
-}
-
-impl Memory for Absent {
-    fn slot(&self) -> Slot {
-        Slot::of(&self.0.to_ne_bytes())
-    }
-
-    fn write(&self, _: usize, _: &[u8]) -> Result<()> {
-        Ok(())
-    }
-
-    fn read(&self, _: usize, _: &mut [u8]) -> Result<()> {
-        Err("it only compiles".into())
-    }
-
-    fn clear(&self, _: usize) -> Result<()> {
-        Ok(())
-    }
-}
-
-impl Module for Absent {
-    fn function(&self, _: &str) -> Result<Box<dyn Function>> {
-        Ok(Box::new(Absent(0)))
-    }
-}
-
-impl Function for Absent {
-    fn launch(&self, _: usize, _: usize, _: &mut [Slot]) -> Result<()> {
-        Ok(())
-    }
 }
 
 #[cfg(test)]

@@ -1,8 +1,7 @@
 //! OpenCL 1.2, with one in-order queue. Its drivers keep their own caches of compiled programs.
 #![allow(unsafe_code)]
 
-use crate::driver::{Description, Driver, Function, Memory, Module, Result, Runtime, Slot};
-use crate::locked;
+use crate::driver::{Description, Driver, Function, Memory, Module, Result, Runtime, Slot, locked};
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
 use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, Device};
