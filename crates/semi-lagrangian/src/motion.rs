@@ -1,54 +1,169 @@
-//! The motion of guiding centres, in cells of the grid per unit time.
+//! The [orbits](equations::orbit) of guiding centres, tabulated in cells of the grid per unit time.
 //!
-//! With H = (m/Z)(v∥²/2 + μB) + ⟨φ⟩ at fixed v∥/B, F = dΦ/dr, Λ = B dl/dφ and ι = 1/q:
+//! The grid's velocity is w = v∥B. Its model of the field is Boozer's with B = Λ∇φ, where Λ = B dl/dφ, and no current.
+//! That leaves out the drifts' small part along the field. With H = (m/Z)(v∥²/2 + μB) + ⟨φ⟩ at fixed v∥/B, F = dΦ/dr
+//! and ι = 1/q, the orbits then come to
 //!
 //! ```text
 //! ṙ = −ρ* H_χ/F      χ̇ = ιw/Λ + ρ* H_r/F      φ̇ = w/Λ      d(w/B²)/dt = −(Z/m)(ι H_χ + H_φ)/Λ
 //! ```
 //!
-//! These are the markers' equations without the drifts' small part along the field. They conserve H, the grid's measure
-//! and, with no φ, Ψ − ρ* (m/Z) w/B².
+//! They conserve H, the grid's measure and, with no φ, Ψ − ρ* (m/Z) w/B².
 
 use crate::advection::{get, wrap};
-use crate::grid::{Grid, LEAD};
+use crate::grid::LEAD;
 use crate::model::Model;
+use equations::geometry::{Boozer, Components};
+use equations::orbit::{GuidingCentre, Orbit, Particle, Potentials};
 use fearless_simd::prelude::*;
 use numerics::simd::{Real, Vector};
 
-/// The rows of a ring: the factors of w² and of μ in ṙ, χ̇ and ẇ; then those of wṙ and wχ̇ in the potential's part of ẇ.
-pub const TERMS: usize = 8;
-/// The potential's ṙ, χ̇, and the part of ẇ that its parallel force gives; then ⟨φ⟩ itself.
+/// The first rows of both tables: ṙ, χ̇ without streaming, and ẇ. Among the terms they are the values at w = 0. Among
+/// the forces they are the potential's part, with only its parallel force in ẇ.
+pub const RADIAL: usize = 0;
+pub const POLOIDAL: usize = 1;
+pub const PARALLEL: usize = 2;
+/// The last of the forces is ⟨φ⟩ itself.
+pub const POTENTIAL: usize = 3;
 pub const FORCES: usize = 4;
+/// The terms go on with the factors of w² in those three, the factor of w in ẇ, and [`Site::carried`].
+const QUADRATIC: usize = 3;
+const LINEAR: usize = 6;
+const CARRIED: usize = 7;
+const TERMS: usize = 9;
+/// For a device.
+pub const ROW_NAMES: [(&str, usize); 8] = [
+    ("RADIAL", RADIAL),
+    ("POLOIDAL", POLOIDAL),
+    ("PARALLEL", PARALLEL),
+    ("POTENTIAL", POTENTIAL),
+    ("QUADRATIC", QUADRATIC),
+    ("LINEAR", LINEAR),
+    ("CARRIED", CARRIED),
+    ("TERMS", TERMS),
+];
 
-/// The [`TERMS`] at one place.
-pub fn terms(model: &Model, radius: f64, angle: f64) -> [f64; TERMS] {
-    const STEP: f64 = 1e-5;
-    let (plasma, torus, grid) = (&model.plasma, &model.plasma.torus, &model.grid);
-    let (field, outward) = (torus.field_strength(radius, angle), STEP * radius);
-    let by_r = (torus.field_strength(radius + outward, angle) - torus.field_strength(radius - outward, angle))
-        / (2.0 * outward);
-    let by_chi =
-        (torus.field_strength(radius, angle + STEP) - torus.field_strength(radius, angle - STEP)) / (2.0 * STEP);
-    let drift = plasma.rho_star * plasma.ion.mass / (plasma.ion.charge * torus.toroidal_flux_gradient(radius));
-    let (radial, poloidal) = (-drift * by_chi / grid.radial_spacing, drift * by_r / grid.angle_spacing());
-    let mirror = by_chi * torus.transform(radius) / (torus.line_length(radius) * grid.velocity_spacing);
-    let (cube, stretch) = (field.powi(3), 2.0 / (field * grid.velocity_spacing));
-    let carried = [by_r * grid.radial_spacing, by_chi * grid.angle_spacing()].map(|slope| stretch * slope);
-    [radial / cube, radial, poloidal / cube, poloidal, mirror / field, -mirror * field * field, carried[0], carried[1]]
+/// The ions at one point of the poloidal plane.
+pub struct Site {
+    particle: Particle,
+    radius: f64,
+    field: Boozer<f64>,
+    /// The grid's, in r, χ and φ, and in w.
+    spacing: Components<f64>,
+    velocity_spacing: f64,
 }
 
+/// The motion with no potential.
+pub struct Rates {
+    pub radial: f64,
+    /// χ̇ from the drifts, and from streaming.
+    pub poloidal: f64,
+    pub streaming: f64,
+    pub toroidal: f64,
+    pub parallel: f64,
+}
+
+/// What turns a ring's derivatives of ⟨φ⟩ into its forces.
+#[derive(Clone, Copy)]
+pub struct Response {
+    /// ṙ over ∂/∂χ.
+    pub radial: f64,
+    /// χ̇ over the change across a cell in r.
+    pub poloidal: f64,
+    /// ẇ/B² over ι ∂/∂χ + ∂/∂φ.
+    pub parallel: f64,
+}
+
+impl Site {
+    pub fn new(model: &Model, radius: f64, angle: f64) -> Self {
+        const STEP: f64 = 1e-5;
+        let (plasma, torus, grid) = (&model.plasma, &model.plasma.torus, &model.grid);
+        let change = |outward: f64, around: f64| {
+            torus.field_strength(radius + outward, angle + around)
+                - torus.field_strength(radius - outward, angle - around)
+        };
+        Self {
+            particle: Particle::new(plasma.rho_star, plasma.ion.mass, plasma.ion.charge),
+            radius,
+            field: Boozer {
+                strength: torus.field_strength(radius, angle),
+                strength_by_radius: change(STEP * radius, 0.0) / (2.0 * STEP * radius),
+                strength_by_angle: change(0.0, STEP) / (2.0 * STEP),
+                poloidal: 0.0,
+                toroidal: torus.line_length(radius),
+                poloidal_slope: 0.0,
+                flux_gradient: torus.toroidal_flux_gradient(radius),
+                transform: torus.transform(radius),
+            },
+            spacing: Components::new(grid.radial_spacing, grid.angle_spacing(), grid.plane_spacing()),
+            velocity_spacing: grid.velocity_spacing,
+        }
+    }
+
+    fn orbit(&self, velocity: f64, moment: f64) -> Orbit<f64> {
+        let centre = GuidingCentre { radius: self.radius, velocity: velocity / self.field.strength.powi(2), moment };
+        Orbit::new(&self.particle, &self.field.geometry(self.particle.gyroradius * centre.velocity), &centre)
+    }
+
+    /// The factors of wṙ and of wχ̇ in ẇ. They arise because w = B² (v∥/B) changes wherever B does.
+    pub fn carried(&self) -> [f64; 2] {
+        let (field, spacing) = (&self.field, self.spacing);
+        [field.strength_by_radius * spacing.radial, field.strength_by_angle * spacing.poloidal]
+            .map(|change| 2.0 * change / (field.strength * self.velocity_spacing))
+    }
+
+    /// At this w and μ.
+    pub fn rates(&self, velocity: f64, moment: f64) -> Rates {
+        let (orbit, spacing, carried) = (self.orbit(velocity, moment), self.spacing, self.carried());
+        let (radial, poloidal) = (orbit.drift.radial / spacing.radial, orbit.drift.poloidal / spacing.poloidal);
+        let streaming = orbit.streaming.poloidal / spacing.poloidal;
+        let parallel = orbit.acceleration * self.field.strength.powi(2) / self.velocity_spacing
+            + velocity * (carried[RADIAL] * radial + carried[POLOIDAL] * (poloidal + streaming));
+        Rates { radial, poloidal, streaming, toroidal: orbit.streaming.toroidal / spacing.toroidal, parallel }
+    }
+
+    /// The [`TERMS`] of one μ. The rates are quadratic in w, so three values of it give them.
+    fn terms(&self, moment: f64) -> [f64; TERMS] {
+        let [backward, rest, forward] = [-1.0, 0.0, 1.0].map(|velocity| {
+            let rates = self.rates(velocity, moment);
+            [rates.radial, rates.poloidal, rates.parallel]
+        });
+        let mut terms = [0.0; TERMS];
+        for which in [RADIAL, POLOIDAL, PARALLEL] {
+            terms[which] = rest[which];
+            terms[QUADRATIC + which] = 0.5 * (forward[which] + backward[which]) - rest[which];
+        }
+        terms[LINEAR] = 0.5 * (forward[PARALLEL] - backward[PARALLEL]);
+        terms[CARRIED..].copy_from_slice(&self.carried());
+        terms
+    }
+
+    fn response(&self) -> Response {
+        let (orbit, spacing) = (self.orbit(0.0, 0.0), self.spacing);
+        let to = |electric| orbit.perturbation(&self.particle, &Potentials { electric, magnetic: None }, true);
+        Response {
+            radial: to(Components::new(0.0, 1.0, 0.0)).drift.radial / spacing.radial,
+            poloidal: to(Components::new(1.0 / spacing.radial, 0.0, 0.0)).drift.poloidal / spacing.poloidal,
+            parallel: to(Components::new(0.0, 0.0, 1.0)).acceleration / self.velocity_spacing,
+        }
+    }
+}
+
+/// The tables of one μ at a time.
 pub struct Motion<T> {
     wide: usize,
     planes: usize,
     /// `[r][term]` and `[r][φ][force]`, of wide rows.
     pub terms: Vec<T>,
     pub forces: Vec<T>,
-    /// Of the μ whose forces those are.
-    pub moment: T,
+    /// For the terms at w = 0, in their layout: the value at μ = 0, and the factor of μ.
+    by_moment: Vec<[f64; 2]>,
+    /// By ring.
+    pub responses: Vec<Response>,
     /// 1 if the potential moves the particles, else 0.
     nonlinear: T,
-    /// Whether there are magnetic drifts.
-    curved: bool,
+    /// Whether any term is not zero. In a screw pinch none is.
+    pub curved: bool,
     /// By ring: φ̇/w, and the cells in χ for each in φ along a field line.
     pub streaming: Vec<[f64; 2]>,
 }
@@ -59,37 +174,43 @@ pub struct Line<'a, T> {
     terms: &'a [T],
     forces: &'a [T],
     wide: usize,
-    moment: T,
     nonlinear: T,
     curved: bool,
 }
 
 impl<T: Real> Motion<T> {
     pub fn new(model: &Model) -> Self {
-        let (grid, torus, wide): (&Grid, _, _) = (&model.grid, &model.plasma.torus, model.grid.wide());
-        let mut rows = vec![T::default(); grid.rings * TERMS * wide];
+        let (grid, wide) = (&model.grid, model.grid.wide());
+        let mut rows = vec![[0.0; 2]; grid.rings * TERMS * wide];
         for (ring, rows) in rows.chunks_mut(TERMS * wide).enumerate() {
             for point in 0..grid.angles {
-                let values = terms(model, grid.radius(ring), grid.angle(point));
-                rows.chunks_mut(wide).zip(values).for_each(|(row, value)| row[LEAD + point] = T::from_f64(value));
+                let site = Site::new(model, grid.radius(ring), grid.angle(point));
+                for ((row, none), unit) in rows.chunks_mut(wide).zip(site.terms(0.0)).zip(site.terms(1.0)) {
+                    row[LEAD + point] = [none, unit - none];
+                }
             }
             rows.chunks_mut(wide).for_each(|row| wrap(row, grid.angles));
         }
-        let along = |radius: f64| {
-            [
-                1.0 / (torus.line_length(radius) * grid.plane_spacing()),
-                torus.transform(radius) * grid.plane_spacing() / grid.angle_spacing(),
-            ]
-        };
+        let rings = || (0..grid.rings).map(|ring| Site::new(model, grid.radius(ring), 0.0));
+        let streaming = |rates: Rates| [rates.toroidal, rates.streaming / rates.toroidal];
         Self {
             wide,
             planes: grid.planes,
-            terms: rows,
+            terms: rows.iter().map(|term| T::from_f64(term[0])).collect(),
             forces: vec![T::default(); grid.rings * grid.planes * FORCES * wide],
-            moment: T::default(),
+            by_moment: rows.chunks(TERMS * wide).flat_map(|ring| &ring[..QUADRATIC * wide]).copied().collect(),
+            responses: rings().map(|site| site.response()).collect(),
             nonlinear: T::from_f64(model.plasma.nonlinear.into()),
-            curved: !torus.is_pinch(),
-            streaming: (0..grid.rings).map(|ring| along(grid.radius(ring))).collect(),
+            curved: rows.iter().any(|term| *term != [0.0; 2]),
+            streaming: rings().map(|site| streaming(site.rates(1.0, 0.0))).collect(),
+        }
+    }
+
+    /// Makes the terms those of this μ.
+    pub fn set_moment(&mut self, moment: f64) {
+        for (terms, parts) in self.terms.chunks_mut(TERMS * self.wide).zip(self.by_moment.chunks(QUADRATIC * self.wide))
+        {
+            terms.iter_mut().zip(parts).for_each(|(term, [none, slope])| *term = T::from_f64(none + moment * slope));
         }
     }
 
@@ -99,7 +220,6 @@ impl<T: Real> Motion<T> {
             terms: &self.terms[ring * TERMS * self.wide..][..TERMS * self.wide],
             forces: &self.forces[(ring * self.planes + plane) * FORCES * self.wide..][..FORCES * self.wide],
             wide: self.wide,
-            moment: self.moment,
             nonlinear: self.nonlinear,
             curved: self.curved,
         }
@@ -112,18 +232,19 @@ impl<'a, T: Real> Line<'a, T> {
         &self.forces[which * self.wide + LEAD..]
     }
 
-    pub fn term(&self, which: usize) -> &'a [T] {
-        &self.terms[which * self.wide + LEAD..]
+    /// The magnetic drifts' ṙ at a point of the ring: its value at w = 0, and the factor of w².
+    pub fn radial_drift(&self, point: usize) -> [f64; 2] {
+        [RADIAL, QUADRATIC + RADIAL].map(|row| self.terms[row * self.wide + LEAD + point].to_f64())
     }
 
-    /// ṙ or, with `which` = 1, χ̇ without streaming.
+    /// The [`RADIAL`] or the [`POLOIDAL`] drift, where w² is `square`.
     #[inline(always)]
     pub fn drift<S: Simd>(&self, simd: S, which: usize, square: T, at: usize) -> Vector<S, T> {
         if !self.curved {
             return get(simd, self.forces, which * self.wide + at) * self.nonlinear;
         }
-        let magnetic = get(simd, self.terms, 2 * which * self.wide + at)
-            .mul_add(square, get(simd, self.terms, (2 * which + 1) * self.wide + at) * self.moment);
+        let magnetic = get(simd, self.terms, (QUADRATIC + which) * self.wide + at)
+            .mul_add(square, get(simd, self.terms, which * self.wide + at));
         get(simd, self.forces, which * self.wide + at).mul_add(self.nonlinear, magnetic)
     }
 
@@ -134,8 +255,45 @@ impl<'a, T: Real> Line<'a, T> {
         let force = numerics::inlined!(|which: usize| get(simd, self.forces, which * self.wide + at) * self.nonlinear);
         if !self.curved {
             let zero = numerics::elementary::constant::<S, T>(simd, 0.0);
-            return [force(2), zero, zero];
+            return [force(PARALLEL), zero, zero];
         }
-        [term(5).mul_add(self.moment, force(2)), term(6).mul_add(force(0), term(7) * force(1)), term(4)]
+        let radially = term(CARRIED + RADIAL).mul_add(force(RADIAL), term(LINEAR));
+        let linear = term(CARRIED + POLOIDAL).mul_add(force(POLOIDAL), radially);
+        [term(PARALLEL) + force(PARALLEL), linear, term(QUADRATIC + PARALLEL)]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A force that depends on the velocity in another way would need more rows.
+    #[test]
+    fn the_tables_hold_the_whole_motion() {
+        let field = Boozer {
+            strength: 0.9,
+            strength_by_radius: -0.3,
+            strength_by_angle: 0.1,
+            poloidal: 0.0,
+            toroidal: 2.8,
+            poloidal_slope: 0.0,
+            flux_gradient: 0.5,
+            transform: 0.7,
+        };
+        let (particle, spacing) = (Particle::new(0.02, 3.0, 2.0), Components::new(0.01, 0.05, 0.2));
+        let site = Site { particle, radius: 0.5, field, spacing, velocity_spacing: 0.3 };
+        let (none, unit, velocity, moment) = (site.terms(0.0), site.terms(1.0), -2.3, 1.7);
+        let even =
+            |row: usize| none[row] + moment * (unit[row] - none[row]) + none[QUADRATIC + row] * velocity * velocity;
+        let (exact, along) = (site.rates(velocity, moment), site.rates(1.0, 0.0));
+        for (tabulated, exact) in [
+            (even(RADIAL), exact.radial),
+            (even(POLOIDAL), exact.poloidal),
+            (even(PARALLEL) + none[LINEAR] * velocity, exact.parallel),
+            (along.streaming * velocity, exact.streaming),
+            (along.toroidal * velocity, exact.toroidal),
+        ] {
+            assert!((tabulated / exact - 1.0).abs() < 1e-12, "{tabulated} {exact}");
+        }
     }
 }

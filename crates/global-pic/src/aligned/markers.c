@@ -1,28 +1,8 @@
-// Markers on the field-aligned mesh, one to an item. The equations are in orbit.rs and stencil.rs.
+// Markers on the field-aligned mesh, one to an item. It follows stencil.rs; orbit.rs prints FIND_RING and MOVE.
 
 typedef struct {
-    real gyroradius, tilt, span, slopes[4];
-    // B, ∂B/∂r, ∂B/∂χ and qψ′.
-    real field, field_by_r, field_by_chi, flux;
+    real gyroradius, tilt, span, gyroradius_by_angle, tilt_by_angle, span_by_angle, span_by_radius;
 } Ring;
-
-FUNCTION Ring ring_of(const real* place, real moment) {
-    pair angle = turned(place[POLOIDAL]);
-    real radius = place[RADIUS], x = (radius - MIDDLE) * PER_HALF_WIDTH, ripple = radius * CURVATURE;
-    real stretch = polynomial(STRETCH, STRETCH_COUNT, x).x, shape = 1 - ripple * angle.x;
-    pair mean = polynomial(MEAN_FIELD, MEAN_FIELD_COUNT, x);
-    real field = INVERSE_FIELD ? 1 / (ripple * angle.x + 1) : mean.x * shape;
-    real by_ripple = INVERSE_FIELD ? field * field : mean.x, by_mean = INVERSE_FIELD ? 0 : mean.y * PER_HALF_WIDTH * shape;
-    real flux = radius * stretch, inverse = 1 / (field * flux), gyroradius = sqrt(moment * flux * inverse) * RING_SIZE;
-    real lean = CONCENTRIC ? -gyroradius * stretch * stretch * CURVATURE : 0;
-    real span = gyroradius * field * inverse * (CONCENTRIC ? field : 1);
-    real by_angle = by_ripple * ripple * angle.y, shrinking = by_angle * flux * inverse * R(0.5);
-    Ring ring = {gyroradius, lean * angle.y, span,
-        {-shrinking * gyroradius, lean * (angle.x - shrinking * angle.y), span * (CONCENTRIC ? shrinking : -shrinking),
-            -span * field * stretch * inverse},
-        field, by_mean - by_ripple * angle.x * CURVATURE, by_angle, flux};
-    return ring;
-}
 
 // Those of a pair of points, as [ring][side].
 typedef struct {
@@ -71,33 +51,20 @@ FUNCTION void gather(const real* place, Ring ring, GLOBAL const pair* potential,
         }
         real by_r = (values[1] - values[0]) * cells.steepness * share;
         real sum = by_chi[0] + by_chi[1], difference = (by_chi[0] - by_chi[1]) * SINES[n];
-        gradient[0] += difference * ring.slopes[3] + by_r;
-        gradient[1] += sum + (by_r * ring.slopes[0] + sum * ring.slopes[1]) * COSINES[n] + difference * ring.slopes[2];
+        gradient[0] += difference * ring.span_by_radius + by_r;
+        gradient[1] += sum + (by_r * ring.gyroradius_by_angle + sum * ring.tilt_by_angle) * COSINES[n] + difference * ring.span_by_angle;
     }
 }
 
 FUNCTION Motion motion(real* place, real moment, real volume, bool pulls_back, bool with_field, IN(quad) tables,
         IN(real) potentials) {
-    Ring ring = ring_of(place, moment);
-    real gradient[3] = {0, 0, 0}, radius = place[RADIUS], velocity = place[VELOCITY], x = (radius - MIDDLE) * PER_HALF_WIDTH;
+    pair angle = turned(place[POLOIDAL]);
+    real gradient[3] = {0, 0, 0};
+    Ring ring;
+    FIND_RING(ring, place, moment, angle);
     if (with_field) gather(place, ring, (GLOBAL const pair*)potentials, gradient);
-    real q = polynomial(SAFETY_FACTOR, SAFETY_FACTOR_COUNT, radius).x, poloidal = polynomial(POLOIDAL_FIELD, POLOIDAL_FIELD_COUNT, x).x;
-    pair toroidal = polynomial(TOROIDAL_FIELD, TOROIDAL_FIELD_COUNT, x);
-    real flux = ring.flux - q * velocity * toroidal.y * (PER_HALF_WIDTH * INERTIA), inverse = 1 / ((q * toroidal.x + poloidal) * flux);
-    real per_length = flux * inverse, speed = velocity * ring.field, around = toroidal.x * q * inverse, along = poloidal * q * inverse;
-    real stiffness = velocity * speed + moment, transit = speed * ring.field * per_length;
-    real drift_r = -stiffness * INERTIA * ring.field_by_chi * around, drift = stiffness * INERTIA * ring.field_by_r;
-    real parallel = q * gradient[2] + gradient[1], across = around * gradient[1] - along * gradient[2];
-    real outflow = -across * RHO_STAR, streaming = transit * parallel, drifting = drift * across + drift_r * gradient[0];
-    real energy = (R(0.5) * speed * speed + moment * ring.field) * MASS;
-    Maxwellian own = maxwellian(radius, energy);
-    real background = volume * own.value;
-    drift += gradient[0] * (RHO_STAR * NONLINEAR);
-    Motion found = {
-        {outflow * NONLINEAR + drift_r, (drift * around + transit) * R(1 / TURN), (q * transit - drift * along) * (WEDGES * R(1 / TURN)),
-            -(parallel * ACCELERATION + stiffness * ring.field_by_chi) * per_length,
-            background * (outflow * own.drive - (streaming + drifting) * own.coldness * CHARGE)},
-        {place[WEIGHT] * streaming, place[WEIGHT] * drifting}, outflow, background, energy, speed, ring.field};
+    Motion found;
+    MOVE(found, place, moment, volume, angle, gradient);
     return found;
 }
 
@@ -111,7 +78,9 @@ FUNCTION void patch(const real* at, int row, real* shares) {
 }
 
 FUNCTION void spread(const real* place, real moment, IN(quad) tables, Sink sink) {
-    Ring ring = ring_of(place, moment);
+    pair angle = turned(place[POLOIDAL]);
+    Ring ring;
+    FIND_RING(ring, place, moment, angle);
     for (int n = 0; n < COSINES_COUNT; n++) {
         Cells cells = locate(place, ring, COSINES[n], SINES[n]);
         UNROLLED (int cell = 0; cell < 4; cell++) {

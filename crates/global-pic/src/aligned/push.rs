@@ -2,10 +2,9 @@
 
 use super::orbit::{Gradient, Orbits, Rings};
 use super::{Node, Stencil, Workspace};
+use crate::boundary::Boundary;
 use crate::charge::Sink;
-use crate::markers::{
-    Aligned, BLOCK, Block, Lanes, MOMENT, MOVING, PARTS, POLOIDAL, RADIUS, Row, TOROIDAL, Tile, VOLUME, WEIGHT,
-};
+use crate::markers::{Aligned, BLOCK, Block, Lanes, MOMENT, MOVING, PARTS, Row, Tile, WEIGHT};
 use crate::moments::Observed;
 use crate::stage::{Stage, Tally};
 use device::Source;
@@ -42,14 +41,14 @@ impl<T: Real> Default for Scratch<T> {
 
 impl<T: Real> Kernels<T> {
     /// A stage may overshoot the range, but not so far that the fits fail.
-    fn bounds(&self) -> [f64; 2] {
-        let margin = 0.1 * (self.range[1] - self.range[0]);
-        [(self.range[0] - margin).max(0.5 * self.range[0]), self.range[1] + margin]
+    #[inline(always)]
+    fn boundary(&self) -> Boundary {
+        let (range, margin) = (self.range, 0.1 * (self.range[1] - self.range[0]));
+        Boundary { range, overshoot: [(range[0] - margin).max(0.5 * range[0]), range[1] + margin], axisymmetric: true }
     }
 
     pub fn constants(&self, source: Source) -> Source {
-        let source = source.define_all(["INNERMOST", "OUTERMOST"].into_iter().zip(self.bounds()));
-        self.stencil.constants(self.orbits.constants(source.define("AXISYMMETRIC", true)))
+        self.stencil.constants(self.orbits.constants(self.boundary().constants(source)))
     }
 
     #[simd]
@@ -75,8 +74,7 @@ impl<T: Real> Kernels<T> {
         self.stencil.deposit(simd, next, &scratch.rings, &next[WEIGHT], &mut scratch.cells, sink);
     }
 
-    /// A marker that ends a step outside the radial range goes back to where it began the step, mirrored in the
-    /// midplane. That keeps its invariants and its weight, and reverses its drift.
+    /// Takes one stage for a tile's markers, and deposits them where it leaves them.
     #[simd]
     pub fn push<S: Simd>(
         &self,
@@ -87,9 +85,7 @@ impl<T: Real> Kernels<T> {
         sink: &mut Sink<T>,
     ) -> Tally {
         let (mut scratch, mut tally, domain) = (Scratch::default(), Tally::default(), &self.stencil.mesh.domain);
-        let (zero, one, range) =
-            (constant::<S, T>(simd, 0.0), constant::<S, T>(simd, 1.0), self.range.map(T::from_f64));
-        let bounds = self.bounds().map(T::from_f64);
+        let (zero, boundary) = (constant::<S, T>(simd, 0.0), self.boundary());
         for block in 0..tile.blocks() {
             tile.prefetch_after(block, stage);
             let (state, total) = (&tile.state[block], &mut tile.total[block]);
@@ -98,25 +94,12 @@ impl<T: Real> Kernels<T> {
             let (mut power, mut crossings) = ([zero; 2], zero);
             for lanes in Lanes::all::<T>(simd) {
                 let motion = self.orbits.motion(lanes, places, state, &scratch.rings, &scratch.gradient.0);
-                let (weight, mut next) = (lanes.get(&places[WEIGHT]), [zero; MOVING]);
-                power = [motion.power[0].mul_add(weight, power[0]), motion.power[1].mul_add(weight, power[1])];
+                let mut next = [zero; MOVING];
+                power = [power[0] + motion.power[0], power[1] + motion.power[1]];
                 for part in 0..MOVING {
                     next[part] = stage.advance(lanes, lanes.get(&state[part]), motion.rates[part], &mut total[part]);
                 }
-                if stage.last {
-                    let inside = next[RADIUS].simd_ge(range[0]) & next[RADIUS].simd_le(range[1]);
-                    crossings += (inside | lanes.get(&state[VOLUME]).simd_eq(zero)).select(zero, one);
-                    for part in 0..MOVING {
-                        let before = lanes.get(&state[part]);
-                        next[part] = inside.select(next[part], if part == POLOIDAL { -before } else { before });
-                    }
-                }
-                next[RADIUS] = next[RADIUS].max(bounds[0]).min(bounds[1]);
-                next[POLOIDAL] -= next[POLOIDAL].round_ties_even();
-                next[TOROIDAL] -= next[TOROIDAL].floor();
-                for (row, value) in scratch.next.0.iter_mut().zip(next) {
-                    lanes.set(row, value);
-                }
+                crossings += boundary.confine(lanes, stage.last, state, next, &mut scratch.next.0);
             }
             tally.power =
                 [tally.power[0] + power[0].reduce_sum().to_f64(), tally.power[1] + power[1].reduce_sum().to_f64()];
@@ -154,16 +137,7 @@ impl<T: Real> Kernels<T> {
             let rows = &mut scratch.next.0;
             for lanes in Lanes::all::<T>(simd) {
                 let motion = self.orbits.motion(lanes, block, block, &scratch.rings, &scratch.gradient.0);
-                let values = [
-                    motion.background,
-                    motion.energy,
-                    motion.speed,
-                    motion.field,
-                    motion.outflow,
-                    motion.rates[RADIUS],
-                    lanes.get(&block[WEIGHT]),
-                ];
-                for (row, value) in rows.iter_mut().zip(values) {
+                for (row, value) in rows.iter_mut().zip(motion.observed) {
                     lanes.set(row, value);
                 }
             }

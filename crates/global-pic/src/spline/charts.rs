@@ -63,7 +63,8 @@ impl<T: Real> Move<'_, T> {
         self,
         simd: S,
         (table, nodes): (&Lattice<T>, &[Node<T>]),
-        [per_radian, innermost, outermost]: [T; 3],
+        per_radian: T,
+        [innermost, outermost]: [T; 2],
         cells: &mut Cells<T>,
     ) {
         let Self { stage, state, places, rates, total, next } = self;

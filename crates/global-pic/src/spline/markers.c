@@ -1,4 +1,4 @@
-// Markers on the splines, one to an item. The equations are in lattice.rs, rings.rs, orbit.rs and charts.rs.
+// Markers on the splines, one to an item. It follows lattice.rs, rings.rs and charts.rs; orbit.rs prints PULL_BACK and MOVE.
 
 typedef struct {
     int degree, planes;
@@ -119,25 +119,11 @@ FUNCTION Cell next_point(Ring* ring, const real* place) {
     return locate(lattice, point.x, place[POLOIDAL] + point.y, place[TOROIDAL]);
 }
 
-typedef struct {
-    real r, theta, phi;
-} Triple;
-
-FUNCTION Triple triple(real r, real theta, real phi) {
-    Triple made = {r, theta, phi};
-    return made;
-}
-FUNCTION real inner(Triple a, Triple b) { return a.r * b.r + a.theta * b.theta + a.phi * b.phi; }
-FUNCTION Triple outer(Triple a, Triple b) {
-    return triple(a.theta * b.phi - a.phi * b.theta, a.phi * b.r - a.r * b.phi, a.r * b.theta - a.theta * b.r);
-}
-FUNCTION Triple added(Triple a, real factor, Triple b) { return triple(a.r + factor * b.r, a.theta + factor * b.theta, a.phi + factor * b.phi); }
 FUNCTION real mixed(const real* values, const real* by) { return values[0] * by[0] + values[1] * by[1] + values[2] * by[2] + values[3] * by[3]; }
 
 // A gyro-averaged potential.
 typedef struct {
-    real value, lag;
-    Triple gradient;
+    real value, lag, gradient[3];
 } Felt;
 
 FUNCTION void gather(const real* place, real moment, const Found* metric, GLOBAL const quad* potentials, Felt* felt) {
@@ -167,7 +153,7 @@ FUNCTION void gather(const real* place, real moment, const Found* metric, GLOBAL
             changes[axis] = (own[4] * extent - by_span * flux) * slopes[0] + own[5] * extent * slopes[1] - by_span * stretch * slopes[3];
         }
         felt[which].value = own[0], felt[which].lag = changes[1] * metric->of[0][2] + changes[2] - own[7] * metric->of[1][2];
-        felt[which].gradient = triple(own[1] + changes[0], own[2] + changes[1], own[3] + changes[2]);
+        UNROLLED (int axis = 0; axis < 3; axis++) felt[which].gradient[axis] = own[axis + 1] + changes[axis];
     }
 }
 
@@ -179,40 +165,12 @@ FUNCTION Motion motion(real* place, real moment, real volume, bool pulls_back, b
     Found metric = look_up(tables, 1, place);
     if (with_field) gather(place, moment, &metric, (GLOBAL const quad*)potentials, felt);
     Found table = look_up(tables, 0, place);
-    real radius = place[RADIUS], field = table.of[0][0];
     if (POTENTIALS > 1 && pulls_back) {
-        real change = felt[2].value * (MOBILITY * ACCELERATING), midway = place[VELOCITY] - change * R(0.5);
-        Maxwellian own = maxwellian(radius, (R(0.5) * midway * midway + moment * field) * MASS);
-        place[WEIGHT] -= volume * own.value * own.coldness * CHARGE * midway * felt[2].value;
-        place[VELOCITY] -= change;
-        felt[2] = nothing;
+        PULL_BACK(place, moment, volume, table, metric, felt);
+        felt[HAMILTONIAN] = nothing;
     }
-    real speed = place[VELOCITY], flux = metric.of[0][3] * radius, rigidity = speed * INERTIA, stiffness = moment * INERTIA;
-    Triple direction = triple(table.of[0][1], table.of[0][2], table.of[0][3]), slope = triple(table.of[1][0], table.of[2][0], table.of[3][0]);
-    Triple curl = triple(table.of[2][3] - table.of[3][2], table.of[3][1] - table.of[1][3], table.of[1][2] - table.of[2][1]);
-    Triple line = triple(0, flux * metric.of[0][2], flux), bent = added(line, rigidity, curl), across = outer(direction, slope);
-    real inverse = 1 / fmax(inner(direction, bent), inner(direction, line) * R(0.5));
-    Triple drift = added(added(nothing.gradient, speed * rigidity, curl), stiffness, across), electric = felt[0].gradient, driving = electric;
-    real mirror = -moment * inner(bent, slope) * inverse, energy = (R(0.5) * speed * speed + moment * field) * MASS;
-    Maxwellian own = maxwellian(radius, energy);
-    real background = volume * own.value, along = inner(line, electric) * inverse, sideways = inner(drift, electric) * inverse;
-    real weight = place[WEIGHT], force = inner(bent, electric) * inverse, work = along * speed + sideways, slip = 0, squeeze = 0;
-    if (POTENTIALS > 1) {
-        Triple hamiltonian = added(electric, -speed, felt[2].gradient), symplectic = added(felt[1].gradient, -1, felt[2].gradient);
-        real flutter = inner(outer(direction, symplectic), hamiltonian) * (RHO_STAR * NONLINEAR);
-        force = (rigidity * inner(curl, hamiltonian) + flux * felt[0].lag - speed * inner(line, felt[2].gradient) - flutter) * inverse;
-        work = speed * force + stiffness * inner(across, hamiltonian) * inverse - mirror * felt[2].value;
-        squeeze = moment * RHO_STAR * inner(across, symplectic) * inverse;
-        driving = added(electric, -speed, felt[1].gradient), slip = felt[2].value * MOBILITY;
-        weight -= background * own.coldness * CHARGE * speed * felt[2].value;
-    }
-    Triple swept = outer(direction, driving);
-    Triple velocity = added(added(added(drift, speed, line), RHO_STAR * NONLINEAR, swept), -slip * ACCELERATING, bent);
-    real outflow = (swept.r * RHO_STAR - slip * bent.r) * inverse;
-    Motion found = {
-        {velocity.r * inverse, velocity.theta * inverse * R(1 / TURN), velocity.phi * inverse * (WEDGES * R(1 / TURN)),
-            mirror - (force * MOBILITY + squeeze) * ACCELERATING, background * (outflow * own.drive - work * own.coldness * CHARGE)},
-        {weight * speed * along, weight * sideways}, outflow, background, energy, speed, field};
+    Motion found;
+    MOVE(found, place, moment, volume, table, metric, felt);
     return found;
 }
 

@@ -5,9 +5,10 @@ use super::charts::{Move, NEWTON_STEPS};
 use super::lattice::{Lattice, Node};
 use super::orbit::{Orbits, Surroundings};
 use super::rings::{MOST_POINTS, Rings, Workspace};
+use crate::boundary::Boundary;
 use crate::charge::Sink;
 use crate::markers::{
-    BLOCK, Block, Domain, Lanes, MOMENT, MOVING, POLOIDAL, RADIUS, Row, TOROIDAL, Tile, VELOCITY, VOLUME, WEIGHT,
+    BLOCK, Block, Domain, Lanes, MOMENT, MOVING, POLOIDAL, RADIUS, Row, TOROIDAL, Tile, VELOCITY, WEIGHT,
 };
 use crate::model::{Coordinates, Model};
 use crate::moments::Observed;
@@ -73,10 +74,11 @@ impl<T: Real> Kernels<T> {
     }
 
     /// A stage may overshoot the range, but not the tables.
-    fn bounds(&self) -> [f64; 2] {
+    fn boundary(&self) -> Boundary {
         let [inner, outer] = self.mesh.range;
         let margin = 0.04 * (outer - inner);
-        [(inner - margin).max(0.5 * inner).max(1e-5 * outer), outer + margin]
+        let overshoot = [(inner - margin).max(0.5 * inner).max(1e-5 * outer), outer + margin];
+        Boundary { range: self.mesh.range, overshoot, axisymmetric: self.axisymmetric }
     }
 
     fn axis(&self) -> f64 {
@@ -88,13 +90,12 @@ impl<T: Real> Kernels<T> {
     }
 
     pub fn constants(&self, species: usize, source: Source) -> Source {
-        let (Species { orbits, rings, charge }, [innermost, outermost]) = (&self.species[species], self.bounds());
+        let Species { orbits, rings, charge } = &self.species[species];
         let source = self.lattice.constants("MESH", self.equilibrium.0.constants("SHAPE", source));
         rings
-            .constants(orbits.constants(source))
-            .define_all([("INNERMOST", innermost), ("OUTERMOST", outermost), ("AXIS", self.axis())])
-            .define("RELATIVE_CHARGE", charge.to_f64())
-            .define_all([("AXISYMMETRIC", self.axisymmetric), ("CYLINDRICAL", self.cylindrical)])
+            .constants(orbits.constants(self.boundary().constants(source)))
+            .define_all([("AXIS", self.axis()), ("RELATIVE_CHARGE", charge.to_f64())])
+            .define("CYLINDRICAL", self.cylindrical)
             .define("HARMONIC", self.mesh.harmonic.is_some())
             .define_all([("NEWTON_STEPS", NEWTON_STEPS), ("SECTORS", self.bins()[2])])
     }
@@ -138,8 +139,7 @@ impl<T: Real> Kernels<T> {
         own.rings.deposit(simd, &self.lattice, (next, &next[MOMENT], &around.metric), sources, work, sinks);
     }
 
-    /// A marker that ends a step outside the radial range goes back to where it began the step, mirrored in θ and, in
-    /// a stellarator, in φ. That keeps its weight and, where the equilibrium has the symmetry, its energy.
+    /// Takes one stage for a tile's markers, and deposits them where it leaves them.
     #[simd]
     pub fn push<S: Simd>(
         &self,
@@ -151,10 +151,8 @@ impl<T: Real> Kernels<T> {
         sinks: &mut [Sink<T>],
     ) -> Tally {
         let (mut scratch, mut tally) = (<Scratch<T> as bytemuck::Zeroable>::zeroed(), Tally::default());
-        let (zero, one, orbits) =
-            (constant::<S, T>(simd, 0.0), constant::<S, T>(simd, 1.0), &self.species[species].orbits);
-        let (range, bounds, axis) =
-            (self.mesh.range.map(T::from_f64), self.bounds().map(T::from_f64), T::from_f64(self.axis()));
+        let (zero, orbits) = (constant::<S, T>(simd, 0.0), &self.species[species].orbits);
+        let (boundary, axis) = (self.boundary(), T::from_f64(self.axis()));
         for block in 0..tile.blocks() {
             tile.prefetch_after(block, stage);
             let places = if stage.first { &tile.state[block] } else { &tile.stage[block] };
@@ -180,7 +178,13 @@ impl<T: Real> Kernels<T> {
             if self.cylindrical {
                 let (table, per_radian) =
                     ((&self.equilibrium.0, &*self.equilibrium.1[2]), f64::from(self.mesh.wedges) / TAU);
-                step.in_cylinder(simd, table, [T::from_f64(per_radian), bounds[0], bounds[1]], &mut scratch.work.cells);
+                step.in_cylinder(
+                    simd,
+                    table,
+                    T::from_f64(per_radian),
+                    boundary.overshoot.map(T::from_f64),
+                    &mut scratch.work.cells,
+                );
             } else {
                 step.along_surfaces(simd, axis);
             }
@@ -189,21 +193,7 @@ impl<T: Real> Kernels<T> {
                 for (value, row) in next.iter_mut().zip(&scratch.next) {
                     *value = lanes.get(row);
                 }
-                if stage.last {
-                    let inside = next[RADIUS].simd_ge(range[0]) & next[RADIUS].simd_le(range[1]);
-                    crossings += (inside | lanes.get(&state[VOLUME]).simd_eq(zero)).select(zero, one);
-                    for part in 0..MOVING {
-                        let (before, mirrored) =
-                            (lanes.get(&state[part]), part == POLOIDAL || part == TOROIDAL && !self.axisymmetric);
-                        next[part] = inside.select(next[part], if mirrored { -before } else { before });
-                    }
-                }
-                next[RADIUS] = next[RADIUS].max(bounds[0]).min(bounds[1]);
-                next[POLOIDAL] -= next[POLOIDAL].round_ties_even();
-                next[TOROIDAL] -= next[TOROIDAL].floor();
-                for (row, value) in scratch.next.iter_mut().zip(next) {
-                    lanes.set(row, value);
-                }
+                crossings += boundary.confine(lanes, stage.last, state, next, &mut scratch.next);
             }
             tally.power =
                 [tally.power[0] + power[0].reduce_sum().to_f64(), tally.power[1] + power[1].reduce_sum().to_f64()];
@@ -247,16 +237,7 @@ impl<T: Real> Kernels<T> {
             }
             for lanes in Lanes::all::<T>(simd) {
                 let motion = orbits.motion(lanes, &block, &block, &scratch.around);
-                let values = [
-                    motion.background,
-                    motion.energy,
-                    lanes.get(&block[VELOCITY]),
-                    lanes.get(&scratch.around.field[0][0]),
-                    motion.outflow,
-                    motion.rates[RADIUS],
-                    lanes.get(&block[WEIGHT]),
-                ];
-                for (row, value) in scratch.next.iter_mut().zip(values) {
+                for (row, value) in scratch.next.iter_mut().zip(motion.observed) {
                     lanes.set(row, value);
                 }
             }

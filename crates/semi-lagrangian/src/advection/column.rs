@@ -1,9 +1,10 @@
 //! The work on all w of one plane of a block, while they are in the nearest cache: the [tables](crate::tables)' rates, the
 //! advection in w, and the moments.
 
-use super::{Kernels, Scratch, copy, get, set, vectors};
+use super::kernels::{Kernels, Scratch};
+use super::rows::{copy, get, set, vectors};
 use crate::grid::LEAD;
-use crate::motion::{Line, Motion};
+use crate::motion::{Line, Motion, PARALLEL, POLOIDAL, RADIAL};
 use crate::tables::{EQUILIBRIUM, ROWS, STEADY};
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
@@ -36,7 +37,7 @@ impl<T: Real> Kick<'_, T> {
         let (len, [kept, time, refill]) = (row.len(), self.factors);
         let table = numerics::inlined!(|which: usize| &self.tables[(velocity * ROWS + which) * len..][..len]);
         let (factors, steady, equilibrium) = ([table(0), table(1), table(2)], table(STEADY), table(EQUILIBRIUM));
-        let forces = [&line.force(0)[..len], &line.force(1)[..len], &line.force(2)[..len]];
+        let forces = [&line.force(RADIAL)[..len], &line.force(POLOIDAL)[..len], &line.force(PARALLEL)[..len]];
         for at in vectors::<S, T>(simd, len) {
             let mut rate = get(simd, steady, at);
             for (factor, force) in factors.iter().zip(forces) {

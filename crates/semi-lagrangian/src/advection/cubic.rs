@@ -3,7 +3,7 @@
 //! Those solve (c₋ + 4c + c₊)/6 = f, whose inverse has one pole (Unser, IEEE Signal Process. Mag. 16, 22 (1999)).
 //! Lagrange's interpolant needs none.
 
-use super::{get, set, vectors, wrap};
+use super::rows::{get, set, vectors, wrap};
 use crate::grid::{LEAD, WIDEST};
 use crate::model::Interpolation;
 use fearless_simd::prelude::*;

@@ -1,9 +1,10 @@
 //! Interpolation in a poloidal plane: for the drifts, and around gyro-rings.
 
+use super::kernels::{Kernels, Scratch};
 use super::probe::{Axis, STRETCH};
-use super::{Kernels, Scratch, copy, get, set, vectors};
+use super::rows::{copy, get, set, vectors};
 use crate::grid::LEAD;
-use crate::motion::Motion;
+use crate::motion::{Motion, POLOIDAL, POTENTIAL, RADIAL};
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use numerics::elementary::constant;
@@ -53,12 +54,13 @@ impl<T: Real> Kernels<T> {
                 [motion.line(below, index), motion.line(ring, index), motion.line(above, index)],
                 &mut values[plane.start..][..pitch],
             );
-            let bend = [T::from_f64(0.5 * time * time / (above - below) as f64), T::from_f64(0.25 * time * time)];
+            let half_square =
+                [T::from_f64(0.5 * time * time / (above - below) as f64), T::from_f64(0.25 * time * time)];
             prefetch(row, self.grid.sheet());
             for (stretch, out) in if self.conserved.is_some() { moved } else { row }.chunks_mut(STRETCH).enumerate() {
                 for lane in vectors::<S, T>(simd, out.len()) {
                     let at = LEAD + stretch * STRETCH + lane;
-                    let speeds = [lines[1].drift(simd, 0, square, at), lines[1].drift(simd, 1, square, at)];
+                    let speeds = [lines[1].drift(simd, RADIAL, square, at), lines[1].drift(simd, POLOIDAL, square, at)];
                     for (which, moves) in probe.moves.iter_mut().rev().enumerate() {
                         let outward = lines[2].drift(simd, which, square, at) - lines[0].drift(simd, which, square, at);
                         let around =
@@ -67,8 +69,8 @@ impl<T: Real> Kernels<T> {
                             simd,
                             moves,
                             lane,
-                            (speeds[0] * bend[0])
-                                .mul_add(outward, (speeds[1] * bend[1]).mul_add(around, speeds[which] * back)),
+                            (speeds[0] * half_square[0])
+                                .mul_add(outward, (speeds[1] * half_square[1]).mul_add(around, speeds[which] * back)),
                         );
                     }
                 }
@@ -94,7 +96,8 @@ impl<T: Real> Kernels<T> {
     ) {
         let (pitch, mut sums) = (points.len(), [constant::<S, T>(simd, 0.0); 5]);
         for (ring, (values, new)) in plane.rings.iter().zip(advected.chunks_exact(pitch)).enumerate() {
-            let (old, potential) = (&values[plane.start..][..pitch], &motion.line(ring, index).force(3)[..pitch]);
+            let (old, potential) =
+                (&values[plane.start..][..pitch], &motion.line(ring, index).force(POTENTIAL)[..pitch]);
             let area = T::from_f64(self.grid.radius(ring) * self.grid.ring_weight(ring));
             for at in vectors::<S, T>(simd, pitch) {
                 let (change, level) = (
@@ -115,7 +118,8 @@ impl<T: Real> Kernels<T> {
         let [steady, linear] =
             elimination::solve([[total(2), total(3)], [total(3), total(4)]], [-total(0), -total(1)]).map(T::from_f64);
         for (ring, (values, new)) in plane.rings.iter_mut().zip(advected.chunks_exact(pitch)).enumerate() {
-            let (row, potential) = (&mut values[plane.start..][..pitch], &motion.line(ring, index).force(3)[..pitch]);
+            let (row, potential) =
+                (&mut values[plane.start..][..pitch], &motion.line(ring, index).force(POTENTIAL)[..pitch]);
             for at in vectors::<S, T>(simd, pitch) {
                 let (new, share) =
                     (get(simd, new, at), get(simd, potential, at).mul_add(linear, Vector::<S, T>::splat(simd, steady)));

@@ -4,7 +4,8 @@
 //! their stencils together; elsewhere each point sums its own, four adjacent values at a time. Neither needs bounds checks, since every cell is first limited to the array, whatever the foot is.
 #![allow(unsafe_code)]
 
-use super::{Cubic, get, set, vectors};
+use super::cubic::Cubic;
+use super::rows::{get, set, vectors};
 use crate::grid::WIDEST;
 use fearless_simd::prelude::*;
 use numerics::elementary::constant;

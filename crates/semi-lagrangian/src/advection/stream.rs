@@ -1,6 +1,7 @@
 //! Streaming along the field, which displaces a whole sheet of (φ, χ) by the same amount.
 
-use super::{Kernels, Scratch, copy, get, set, vectors};
+use super::kernels::{Kernels, Scratch};
+use super::rows::{copy, get, set, vectors};
 use crate::grid::LEAD;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
@@ -20,7 +21,7 @@ pub struct Stream {
     pub slope: f64,
 }
 
-/// Sets a row to the sum of some wide rows of `count` points, each with its [shift](super::Cubic::shift).
+/// Sets a row to the sum of some wide rows of `count` points, each with its [shift](super::cubic::Cubic::shift).
 #[inline(always)]
 fn add_shifted<S: Simd, T: Real, const N: usize>(
     simd: S,

@@ -1,10 +1,11 @@
 //! The advection in all of r, χ, φ and w at once, with 256 coefficients to a point.
 
+use super::kernels::{Kernels, Scratch};
 use super::probe::{Axis, Probe, STRETCH};
-use super::{Kernels, Scratch, copy, set, vectors};
+use super::rows::{copy, set, vectors};
 use crate::grid::{Grid, LEAD};
 use crate::layout::by_column;
-use crate::motion::{Line, Motion};
+use crate::motion::{Line, Motion, POLOIDAL, RADIAL};
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use numerics::buffer::Buffer;
@@ -150,12 +151,10 @@ impl<T: Real> Kernels<T> {
                     let [along, slope] = motion.streaming[ring];
                     Point {
                         line: motion.line(ring, plane),
-                        scalars: [
-                            real(velocity),
-                            real(velocity * velocity),
-                            real(velocity * along),
-                            real(velocity * along * slope),
-                        ],
+                        velocity: real(velocity),
+                        square: real(velocity * velocity),
+                        toroidal: real(velocity * along),
+                        poloidal: real(velocity * along * slope),
                         offset: LEAD - 1 + first + offset,
                     }
                 };
@@ -173,13 +172,13 @@ impl<T: Real> Kernels<T> {
                         *moved *= real(-time);
                     }
                     for (speed, ([before, after], cells)) in speeds.iter().zip(&neighbours) {
-                        let (bend, before, after) = (
+                        let (reach, before, after) = (
                             *speed * real(0.5 * time * time / *cells as f64),
                             before.speeds(simd, lane),
                             after.speeds(simd, lane),
                         );
                         for (axis, moved) in moved.iter_mut().enumerate() {
-                            *moved = (after[axis] - before[axis]).mul_add(bend, *moved);
+                            *moved = (after[axis] - before[axis]).mul_add(reach, *moved);
                         }
                     }
                     for (moves, moved) in moves.iter_mut().zip(moved) {
@@ -194,8 +193,12 @@ impl<T: Real> Kernels<T> {
 /// The start of a stretch, or of its neighbour along one axis.
 struct Point<'a, T> {
     line: Line<'a, T>,
-    /// w, w², and the streaming in φ and in χ.
-    scalars: [T; 4],
+    /// w and w².
+    velocity: T,
+    square: T,
+    /// The streaming in φ and in χ.
+    toroidal: T,
+    poloidal: T,
     offset: usize,
 }
 
@@ -203,13 +206,13 @@ impl<T: Real> Point<'_, T> {
     /// χ̇, φ̇, ẇ and ṙ.
     #[inline(always)]
     fn speeds<S: Simd>(&self, simd: S, lane: usize) -> [Vector<S, T>; 4] {
-        let ([velocity, square, toroidal, poloidal], at) = (self.scalars, self.offset + lane);
+        let (&Self { velocity, square, toroidal, poloidal, .. }, at) = (self, self.offset + lane);
         let [steady, linear, quadratic] = self.line.acceleration(simd, at);
         [
-            self.line.drift(simd, 1, square, at) + poloidal,
+            self.line.drift(simd, POLOIDAL, square, at) + poloidal,
             Vector::<S, T>::splat(simd, toroidal),
             quadratic.mul_add(square, linear.mul_add(velocity, steady)),
-            self.line.drift(simd, 0, square, at),
+            self.line.drift(simd, RADIAL, square, at),
         ]
     }
 }

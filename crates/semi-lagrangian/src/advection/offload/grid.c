@@ -14,14 +14,14 @@ FUNCTION void cubic(real part, real* weights) {
 
 FUNCTION int mirrored(int index, int count) { return index < 0 ? -index : index >= count ? 2 * count - 2 - index : index; }
 
-// ṙ or, with `which` = 1, χ̇ without streaming.
-FUNCTION real drift_of(IN(real) terms, IN(real) forces, real moment, int ring, int plane, int point, int which, real square) {
-    return FORCE(which) * NONLINEAR + (CURVED ? TERM(2 * which) * square + TERM(2 * which + 1) * moment : 0);
+// The two methods of `Line` in motion.rs.
+FUNCTION real drift_of(IN(real) terms, IN(real) forces, int ring, int plane, int point, int which, real square) {
+    return FORCE(which) * NONLINEAR + (CURVED ? TERM(QUADRATIC + which) * square + TERM(which) : 0);
 }
 
-// The coefficients of ẇ as a polynomial in w.
-FUNCTION void acceleration(IN(real) terms, IN(real) forces, real moment, int ring, int plane, int point, real* rates) {
-    rates[0] = FORCE(2) * NONLINEAR + (CURVED ? TERM(5) * moment : 0);
-    rates[1] = CURVED ? (TERM(6) * FORCE(0) + TERM(7) * FORCE(1)) * NONLINEAR : 0;
-    rates[2] = CURVED ? TERM(4) : 0;
+FUNCTION void acceleration(IN(real) terms, IN(real) forces, int ring, int plane, int point, real* rates) {
+    real carried = TERM(CARRIED + RADIAL) * FORCE(RADIAL) + TERM(CARRIED + POLOIDAL) * FORCE(POLOIDAL);
+    rates[0] = FORCE(PARALLEL) * NONLINEAR + (CURVED ? TERM(PARALLEL) : 0);
+    rates[1] = CURVED ? carried * NONLINEAR + TERM(LINEAR) : 0;
+    rates[2] = CURVED ? TERM(QUADRATIC + PARALLEL) : 0;
 }

@@ -57,12 +57,12 @@ FUNCTION real kicked(real value, IN(real) tables, int ring, int speed, int point
 }
 
 // The work of column.rs. The kick is `before` or `after` the advection, which takes `time`, and the moments follow it.
-KERNEL void columns(OUT(real) values, IN(real) tables, IN(real) terms, IN(real) forces, real moment, IN(quad) kicks,
+KERNEL void columns(OUT(real) values, IN(real) tables, IN(real) terms, IN(real) forces, IN(quad) kicks,
         uint before, real time, uint after, uint closing, OUT(real) moments) {
     OPEN_LINE;
-    real felt[3] = {FORCE(0), FORCE(1), FORCE(2)}, rates[3], density = 0, squares = 0;
+    real felt[3] = {FORCE(RADIAL), FORCE(POLOIDAL), FORCE(PARALLEL)}, rates[3], density = 0, squares = 0;
     quad factors = kicks[ring];
-    acceleration(terms, forces, moment, ring, plane, point, rates);
+    acceleration(terms, forces, ring, plane, point, rates);
     UNROLLED (int n = 0; n < 3; n++) rates[n] *= -time;
     ALONG(index) LINE(index) = before ? kicked(own[index * stride], tables, ring, index, point, felt, factors) : own[index * stride];
     if (time != 0) prefilter(line);

@@ -1,12 +1,12 @@
 //! The advections on a device, which holds all of a rank's μ. Each μ's forces come from the host, and its moments go there.
 
-use super::Kernels;
 use super::cubic::POLE;
+use super::kernels::Kernels;
 use super::stream::{NODES, Stream};
 use crate::grid::{Grid, LEAD};
 use crate::layout::Layout;
 use crate::model::{Interpolation, Model};
-use crate::motion::{FORCES, Motion, TERMS};
+use crate::motion::{self, FORCES, Motion};
 use crate::tables::{EQUILIBRIUM, ROWS, STEADY, Tables};
 use device::{Array, Device, Kernel, Program, Source};
 use numerics::simd::Real;
@@ -34,7 +34,6 @@ pub struct Advections<T> {
     fitted: Array<T>,
     terms: Array<T>,
     forces: Array<T>,
-    moment: T,
     streaming: Array<[T; 2]>,
     /// For each ring and w: each node's cell, and then the first node's plane; and each node's weights. Streaming that
     /// does not follow the field has only χ's shift and φ's, as its first two nodes.
@@ -98,7 +97,8 @@ impl<T: Real> Advections<T> {
         let source = |group: usize| {
             let (polynomials, passes) = kernels.cubic.tables();
             constants::<T>(grid, group)
-                .define_all([("TERMS", TERMS), ("FORCES", FORCES), ("NODES", NODES)])
+                .define_all(motion::ROW_NAMES)
+                .define_all([("FORCES", FORCES), ("NODES", NODES)])
                 .define_all([("ROWS", ROWS), ("STEADY", STEADY), ("EQUILIBRIUM", EQUILIBRIUM)])
                 .define_all([
                     ("INNER", grid.inner),
@@ -106,7 +106,7 @@ impl<T: Real> Advections<T> {
                     ("VELOCITY_SPACING", grid.velocity_spacing),
                 ])
                 .define_all([("POLE", POLE), ("NONLINEAR", model.plasma.nonlinear.into())])
-                .define_all([("SPLINE", spline), ("CURVED", !model.plasma.torus.is_pinch())])
+                .define_all([("SPLINE", spline), ("CURVED", motion.curved)])
                 .table("CUBIC", polynomials)
                 .table("PASSES", passes)
                 .code(include_str!("grid.c"))
@@ -141,7 +141,6 @@ impl<T: Real> Advections<T> {
             fitted: device.array(each)?,
             terms: device.upload(&motion.terms)?,
             forces: device.array(motion.forces.len())?,
-            moment: T::default(),
             streaming: device.upload(&streaming)?,
             cells: device.array(sheets * (NODES + 1))?,
             weights: device.array(sheets * NODES)?,
@@ -188,7 +187,7 @@ impl<T: Real> Advections<T> {
 
     pub fn set_forces(&mut self, motion: &Motion<T>) {
         self.forces.write(0, &motion.forces);
-        self.moment = motion.moment;
+        self.terms.write(0, &motion.terms);
     }
 
     /// Sets the factors of each ring's [`super::Kick`], and the shifts of a streaming for this time.
@@ -252,19 +251,7 @@ impl<T: Real> Advections<T> {
         self.columns.items(
             self.points() / self.grid.velocities,
             self.bytes(),
-            &[
-                self.of(values),
-                &self.tables[moment],
-                terms,
-                forces,
-                &self.moment,
-                kicks,
-                &before,
-                &time,
-                &after,
-                &closing,
-                moments,
-            ],
+            &[self.of(values), &self.tables[moment], terms, forces, kicks, &before, &time, &after, &closing, moments],
         );
     }
 
@@ -285,7 +272,7 @@ impl<T: Real> Advections<T> {
     /// Sets the work from what has been fitted to this μ.
     pub fn drift(&self, moment: usize, time: f64) {
         let Self { fitted, work, terms, forces, .. } = self;
-        self.drift.items(self.points(), self.bytes(), &[fitted, work, terms, forces, &self.moment, &T::from_f64(time)]);
+        self.drift.items(self.points(), self.bytes(), &[fitted, work, terms, forces, &T::from_f64(time)]);
         if self.conservative {
             self.conserve.groups(
                 self.grid.velocities * self.grid.planes,
@@ -297,12 +284,8 @@ impl<T: Real> Advections<T> {
 
     /// The same for the unsplit scheme.
     pub fn advect(&self, time: f64) {
-        let Self { fitted, work, terms, forces, moment, streaming, .. } = self;
-        self.advect.items(
-            self.points(),
-            self.bytes(),
-            &[fitted, work, terms, forces, moment, &T::from_f64(time), streaming],
-        );
+        let Self { fitted, work, terms, forces, streaming, .. } = self;
+        self.advect.items(self.points(), self.bytes(), &[fitted, work, terms, forces, &T::from_f64(time), streaming]);
     }
 
     /// Sets the work to a multiple of this μ.

@@ -77,14 +77,14 @@ FUNCTION real in_plane(IN(real) fitted, Foot radial, int speed, int plane, Foot 
 }
 
 // The advection of plane.rs.
-KERNEL void drift(IN(real) fitted, OUT(real) values, IN(real) terms, IN(real) forces, real moment, real time) {
+KERNEL void drift(IN(real) fitted, OUT(real) values, IN(real) terms, IN(real) forces, real time) {
     POINT_OF_ITEM;
     int below = max(ring - 1, 0), above = min(ring + 1, RINGS - 1);
     real square = VELOCITY(speed) * VELOCITY(speed), moves[2];
-#define DRIFT(ring, point, which) drift_of(terms, forces, moment, ring, plane, point, which, square)
+#define DRIFT(ring, point, which) drift_of(terms, forces, ring, plane, point, which, square)
     UNROLLED (int which = 0; which < 2; which++) {
-        real outward = DRIFT(ring, point, 0) * (DRIFT(above, point, which) - DRIFT(below, point, which)) / (above - below);
-        real sideways = DRIFT(ring, point, 1) * (DRIFT(ring, point + 1, which) - DRIFT(ring, point - 1, which)) * R(0.5);
+        real outward = DRIFT(ring, point, RADIAL) * (DRIFT(above, point, which) - DRIFT(below, point, which)) / (above - below);
+        real sideways = DRIFT(ring, point, POLOIDAL) * (DRIFT(ring, point + 1, which) - DRIFT(ring, point - 1, which)) * R(0.5);
         moves[which] = R(0.5) * time * time * (outward + sideways) - time * DRIFT(ring, point, which);
     }
     values[AT(ring, speed, plane, point)] = in_plane(fitted, foot(ring, moves[0], RINGS, false), speed, plane, foot(point, moves[1], ANGLES, true));
@@ -97,7 +97,7 @@ KERNEL void conserve(IN(real) before, OUT(real) values, IN(real) forces) {
     double sums[5] = {0, 0, 0, 0, 0};
     for (int n = LANE; n < RINGS * ANGLES; n += GROUP) {
         int ring = n / ANGLES, point = n % ANGLES;
-        real area = (INNER + ring * RADIAL_SPACING) * (ring % (RINGS - 1) == 0 ? R(0.5) : 1), level = FORCE(3);
+        real area = (INNER + ring * RADIAL_SPACING) * (ring % (RINGS - 1) == 0 ? R(0.5) : 1), level = FORCE(POTENTIAL);
         real change = (values[AT(ring, speed, plane, point)] - before[AT(ring, speed, plane, point)]) * area;
         sums[0] += change, sums[1] += change * level;
         sums[2] += fabs(change), sums[3] += fabs(change) * level, sums[4] += fabs(change) * level * level;
@@ -109,29 +109,29 @@ KERNEL void conserve(IN(real) before, OUT(real) values, IN(real) forces) {
     for (int n = LANE; n < RINGS * ANGLES; n += GROUP) {
         int ring = n / ANGLES, point = n % ANGLES;
         size place = AT(ring, speed, plane, point);
-        values[place] += fabs(values[place] - before[place]) * (FORCE(3) * (real)linear + steady);
+        values[place] += fabs(values[place] - before[place]) * (FORCE(POTENTIAL) * (real)linear + steady);
     }
 }
 
 // χ̇, φ̇, ẇ and ṙ. `streaming` has each ring's φ̇/w and χ̇/w.
-FUNCTION void speeds_at(IN(real) terms, IN(real) forces, real moment, IN(pair) streaming, int ring, int speed, int plane, int point,
+FUNCTION void speeds_at(IN(real) terms, IN(real) forces, IN(pair) streaming, int ring, int speed, int plane, int point,
         real* speeds) {
     real velocity = VELOCITY(speed), square = velocity * velocity, rates[3];
-    acceleration(terms, forces, moment, ring, plane, point, rates);
-    speeds[0] = DRIFT(ring, point, 1) + velocity * streaming[ring].y, speeds[1] = velocity * streaming[ring].x;
-    speeds[2] = rates[2] * square + rates[1] * velocity + rates[0], speeds[3] = DRIFT(ring, point, 0);
+    acceleration(terms, forces, ring, plane, point, rates);
+    speeds[0] = DRIFT(ring, point, POLOIDAL) + velocity * streaming[ring].y, speeds[1] = velocity * streaming[ring].x;
+    speeds[2] = rates[2] * square + rates[1] * velocity + rates[0], speeds[3] = DRIFT(ring, point, RADIAL);
 }
 
 // The advection of unsplit.rs.
-KERNEL void advect(IN(real) fitted, OUT(real) values, IN(real) terms, IN(real) forces, real moment, real time, IN(pair) streaming) {
+KERNEL void advect(IN(real) fitted, OUT(real) values, IN(real) terms, IN(real) forces, real time, IN(pair) streaming) {
     POINT_OF_ITEM;
     int below = max(ring - 1, 0), above = min(ring + 1, RINGS - 1);
     real speeds[4], moves[4], sides[2][4];
-    speeds_at(terms, forces, moment, streaming, ring, speed, plane, point, speeds);
+    speeds_at(terms, forces, streaming, ring, speed, plane, point, speeds);
     UNROLLED (int n = 0; n < 4; n++) moves[n] = -time * speeds[n];
     UNROLLED (int axis = 0; axis < 4; axis++) {
         UNROLLED (int way = -1; way < 2; way += 2) {
-            speeds_at(terms, forces, moment, streaming, axis < 3 ? ring : way < 0 ? below : above, speed + way * (axis == 2),
+            speeds_at(terms, forces, streaming, axis < 3 ? ring : way < 0 ? below : above, speed + way * (axis == 2),
                 (plane + PLANES + way * (axis == 1)) % PLANES, point + way * (axis == 0), sides[way > 0]);
         }
         UNROLLED (int n = 0; n < 4; n++) moves[n] += (sides[1][n] - sides[0][n]) * speeds[axis] * (R(0.5) * time * time / (axis < 3 ? 2 : above - below));
@@ -157,7 +157,7 @@ KERNEL void sum_planes(IN(real) values, IN(real) tables, IN(real) forces, OUT(do
     double own[4] = {0, 0, 0, 0};
     for (int plane = 0; plane < PLANES; plane++) {
         double value = values[AT(ring, speed, plane, point)], whole = value + TABLED(speed, EQUILIBRIUM);
-        own[0] += value, own[1] += value * FORCE(0), own[2] += value * value, own[3] -= whole == 0 ? 0 : whole * log(fabs(whole));
+        own[0] += value, own[1] += value * FORCE(RADIAL), own[2] += value * value, own[3] -= whole == 0 ? 0 : whole * log(fabs(whole));
     }
     UNROLLED (int n = 0; n < 4; n++) sums[4 * ITEM + n] = own[n];
 }

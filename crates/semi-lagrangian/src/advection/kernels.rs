@@ -1,0 +1,61 @@
+//! What the advections share: the interpolant, and a thread's memory.
+
+use super::cubic::{Across, Cubic};
+use super::probe::Probe;
+use crate::grid::Grid;
+use crate::model::Model;
+use numerics::buffer::Buffer;
+use numerics::simd::Real;
+use std::io;
+
+/// The interpolant and its prefilters, along each axis.
+pub struct Kernels<T> {
+    pub grid: Grid,
+    pub(super) cubic: Cubic<T>,
+    pub(super) radial: Across<T>,
+    pub(super) toroidal: Across<T>,
+    pub(super) parallel: Across<T>,
+    pub(super) field_aligned: bool,
+    /// If the drifts are to be conservative: 1 at each point of a row, and 0 in its padding.
+    pub(super) conserved: Option<Vec<T>>,
+}
+
+/// A thread's memory.
+pub struct Scratch<T> {
+    /// Wide rows along any one axis, with three of ghosts.
+    pub(super) rows: Buffer<T>,
+    pub(super) spare: Buffer<T>,
+    /// A plane's new values.
+    pub(super) advected: Buffer<T>,
+    pub(super) flat: Box<Probe<T, 2>>,
+    pub(super) deep: Box<Probe<T, 4>>,
+}
+
+impl<T: Real> Kernels<T> {
+    pub fn new(model: &Model) -> Self {
+        let (grid, kind) = (model.grid.clone(), model.interpolation);
+        Self {
+            cubic: Cubic::new(kind),
+            radial: Across::new(kind, grid.rings, false),
+            toroidal: Across::new(kind, grid.planes, true),
+            parallel: Across::new(kind, grid.velocities, false),
+            conserved: model
+                .conservative
+                .then(|| (0..grid.pitch()).map(|point| T::from_f64((point < grid.angles).into())).collect()),
+            field_aligned: model.field_aligned,
+            grid,
+        }
+    }
+
+    pub fn scratch(&self) -> io::Result<Scratch<T>> {
+        let (grid, wide) = (&self.grid, self.grid.wide());
+        let rows = Buffer::zeroed((grid.rings.max(grid.planes).max(grid.velocities) + 3) * wide)?;
+        Ok(Scratch {
+            rows,
+            advected: Buffer::zeroed(grid.rings * grid.pitch())?,
+            spare: Buffer::zeroed(5 * wide)?,
+            flat: Box::default(),
+            deep: Box::default(),
+        })
+    }
+}
