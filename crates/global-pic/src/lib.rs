@@ -5,8 +5,10 @@
 
 mod accelerator;
 mod aligned;
+mod boundary;
 mod charge;
 mod course;
+mod dynamics;
 mod engine;
 mod limits;
 mod markers;

@@ -72,10 +72,9 @@ impl Means {
                 let (field, weight) =
                     (measure.field[ring][point], weight * grid.velocity_spacing * measure.surface[ring][point]);
                 let (speed, value, planes) = (velocity / field, equilibrium[point].to_f64(), grid.planes as f64);
-                let (energy, drift) = (
-                    mass * (0.5 * speed * speed + moment * field),
-                    line.term(0)[point].to_f64() * velocity * velocity + line.term(1)[point].to_f64() * moment,
-                );
+                let [at_rest, quadratic] = line.radial_drift(point);
+                let (energy, drift) =
+                    (mass * (0.5 * speed * speed + moment * field), at_rest + quadratic * velocity * velocity);
                 for (which, factor) in [1.0, energy].into_iter().enumerate() {
                     self.background[which] += weight * factor * planes * value;
                     self.change[which] += weight * factor * change;

@@ -9,7 +9,7 @@
 
 use crate::equilibrium::{Equilibrium, Place};
 use crate::model::Model;
-use crate::motion::terms;
+use crate::motion::Site;
 use crate::sources::Injection;
 use numerics::buffer::Buffer;
 use numerics::simd::Real;
@@ -39,23 +39,20 @@ impl<T: Real> Tables<T> {
         values.par_chunks_mut(each).enumerate().for_each(|(index, rows)| {
             let (moment, ring) =
                 (grid.moments[moments.start + index / rings.len()].0, rings.start + index % rings.len());
-            let (radius, turning) = (grid.radius(ring), &model.plasma.torus);
-            let turning = turning.transform(radius) / (turning.line_length(radius) * grid.angle_spacing());
+            let radius = grid.radius(ring);
             let drive = f64::from(model.plasma.nonlinear) * unbuffered(model, ring);
             for point in 0..grid.angles {
-                let terms = terms(model, radius, grid.angle(point));
+                let site = Site::new(model, radius, grid.angle(point));
                 for (index, rows) in rows.chunks_mut(ROWS * pitch).enumerate() {
                     let (velocity, angle) = (grid.velocity(index), grid.angle(point));
                     let place = Place { radius, angle, velocity, moment };
-                    let ([by_r, by_chi, by_w], unperturbed) = (equilibrium.slopes(place), |n: usize| {
-                        terms[2 * n] * velocity * velocity + terms[2 * n + 1] * moment
-                    });
+                    let ([by_r, by_chi, by_w], rates) = (equilibrium.slopes(place), site.rates(velocity, moment));
                     let carried =
-                        unperturbed(0) * by_r + (unperturbed(1) + turning * velocity) * by_chi + unperturbed(2) * by_w;
+                        rates.radial * by_r + (rates.poloidal + rates.streaming) * by_chi + rates.parallel * by_w;
                     let steady = injections[ring - rings.start].at(point, velocity, moment) - carried * drive;
                     let values = [
-                        -by_r - velocity * terms[6] * by_w,
-                        -by_chi - velocity * terms[7] * by_w,
+                        -by_r - velocity * site.carried()[0] * by_w,
+                        -by_chi - velocity * site.carried()[1] * by_w,
                         -by_w,
                         steady,
                         equilibrium.at(place),

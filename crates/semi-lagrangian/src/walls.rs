@@ -66,7 +66,7 @@ pub fn flows<T: Real>(
                 let (field, area) = (measure.field[ring][point], measure.surface[ring][point]);
                 let (electric, potential) = (line.force(0)[point].to_f64(), ion.charge * line.force(3)[point].to_f64());
                 // Each is a constant, and then the factor of w².
-                let magnetic = [moment * line.term(1)[point].to_f64(), line.term(0)[point].to_f64()];
+                let magnetic = line.radial_drift(point);
                 let drift = [magnetic[0] + electric, magnetic[1]];
                 let energy = [ion.mass * moment * field + potential, 0.5 * ion.mass / (field * field)];
                 let mean = |[constant, factor]: [f64; 2], sums: &[[f64; WIDEST]]| {

@@ -80,10 +80,7 @@ fn constants<T: Real>(model: &Model, species: usize, domain: &Domain, nodes: usi
         .define_all([("NODES", nodes), ("MOMENTS", model.moments()), ("POTENTIALS", model.potentials())])
         .define_all([("CELLS", model.radial_cells), ("ANGLES", sources::ANGLES)])
         .define("SUMMED", model.integrator.is_summed())
-        .define_all([("INNER", inner), ("OUTER", outer), ("WEDGES", model.wedges.into())])
-        .define_all([("RHO_STAR", plasma.rho_star), ("NONLINEAR", plasma.nonlinear.into())])
-        .define_all([("MASS", own.species.mass), ("CHARGE", own.species.charge)])
-        .define("INERTIA", plasma.rho_star * own.species.mass / own.species.charge);
+        .define_all([("INNER", inner), ("OUTER", outer), ("WEDGES", model.wedges.into())]);
     maxwellian::constants(source, own, plasma.torus.annulus.radius)
 }
 

@@ -206,9 +206,10 @@ impl<T: Real> Stencil<T> {
                 }
                 let by_r = (values[1] - values[0]) * lanes.get(&work.steepness) * share;
                 let (sum, difference) = (by_chi[0] + by_chi[1], (by_chi[0] - by_chi[1]) * sin);
-                let ring = by_r.mul_add(lanes.get(&rings.slopes[0]), sum * lanes.get(&rings.slopes[1])) * cos
-                    + difference * lanes.get(&rings.slopes[2]);
-                let by_r = difference.mul_add(lanes.get(&rings.slopes[3]), by_r);
+                let ring = by_r.mul_add(lanes.get(&rings.gyroradius_by_angle), sum * lanes.get(&rings.tilt_by_angle))
+                    * cos
+                    + difference * lanes.get(&rings.span_by_angle);
+                let by_r = difference.mul_add(lanes.get(&rings.span_by_radius), by_r);
                 for (row, value) in gradient.iter_mut().zip([by_r, sum + ring, by_phi]) {
                     lanes.set(row, lanes.get(row) + value);
                 }

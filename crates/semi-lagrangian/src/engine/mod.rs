@@ -293,7 +293,7 @@ impl<T: Real> Engine<T> {
 
     fn set_forces(&mut self, moment: usize) {
         let Shared { model, layout, motion, .. } = &mut self.shared;
-        motion.moment = T::from_f64(model.grid.moments[layout.moments.start + moment].0);
+        motion.set_moment(model.grid.moments[layout.moments.start + moment].0);
         self.solver.forces(moment, motion);
         self.offload.iter_mut().for_each(|own| own.advections.set_forces(motion));
     }

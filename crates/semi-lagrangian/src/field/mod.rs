@@ -218,12 +218,7 @@ impl Solver {
         let rings =
             motion.forces.par_chunks_mut(grid.planes * FORCES * wide).zip(self.modes.par_chunks(spectral.ring_len()));
         rings.enumerate().for_each(|(ring, (forces, modes))| {
-            let (radius, torus) = (grid.radius(ring), &plasma.torus);
-            let (transform, drift) = (
-                torus.transform(radius),
-                plasma.rho_star / (torus.toroidal_flux_gradient(radius) * grid.radial_spacing),
-            );
-            let push = -plasma.ion.charge / (plasma.ion.mass * torus.line_length(radius) * grid.velocity_spacing);
+            let (transform, response) = (plasma.torus.transform(grid.radius(ring)), motion.responses[ring]);
             let stencil: &[(usize, f64)] = match ring.min(last - ring) {
                 0 if ring == 0 => &[(0, -1.5), (1, 2.0), (2, -0.5)],
                 0 => &[(last, 1.5), (last - 1, -2.0), (last - 2, 0.5)],
@@ -250,9 +245,9 @@ impl Solver {
                             .map(|(ring, weight)| weight * values[ring * grid.sheet() + plane * grid.pitch() + point])
                             .sum();
                         let all = [
-                            -drift * slope.re,
-                            drift * outward / grid.angle_spacing(),
-                            push * field * field * slope.im,
+                            response.radial * slope.re,
+                            response.poloidal * outward,
+                            response.parallel * field * field * slope.im,
                             values[ring * grid.sheet() + plane * grid.pitch() + point],
                         ];
                         all.into_iter()
