@@ -8,7 +8,9 @@ mod keys;
 mod model;
 
 // The markers, and where their charge goes.
+mod boundary;
 mod charge;
+mod dynamics;
 mod markers;
 mod maxwellian;
 mod moments;

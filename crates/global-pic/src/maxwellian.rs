@@ -1,6 +1,7 @@
 //! The local Maxwellian about which a species is perturbed, for a vector of markers.
 
 use device::Source;
+use equations::{Packed, maxwellian};
 use fearless_simd::prelude::*;
 use global::Kinetic;
 use numerics::elementary::{constant, exp};
@@ -19,7 +20,7 @@ pub struct Local<S: Simd, T: Real> {
     /// κ_n + (E/T − 3/2) κ_T.
     pub drive: Vector<S, T>,
     /// 1/T.
-    pub coldness: Vector<S, T>,
+    pub inverse_temperature: Vector<S, T>,
 }
 
 /// The same for a device's kernels.
@@ -103,11 +104,13 @@ impl<T: Real> Maxwellian<T> {
     pub fn at<S: Simd>(&self, simd: S, radius: Vector<S, T>, energy: Vector<S, T>) -> Local<S, T> {
         let ([density, density_drive], [temperature, temperature_drive]) =
             (self.profile(simd, 0, radius), self.profile(simd, 1, radius));
-        let (coldness, three_halves) = (exp::<S, T>(simd, -temperature), T::from_f64(1.5));
+        let inverse_temperature = exp::<S, T>(simd, -temperature);
+        let packed = numerics::inlined!(|lanes: Vector<S, T>| Packed::<S, T>::new(simd, lanes));
+        let reduced = packed(energy * inverse_temperature);
         Local {
-            value: exp::<S, T>(simd, density - temperature.mul_add(three_halves, energy * coldness)),
-            drive: energy.mul_sub(coldness, three_halves).mul_add(temperature_drive, density_drive),
-            coldness,
+            value: exp::<S, T>(simd, maxwellian::logarithm(packed(density), packed(temperature), reduced).lanes),
+            drive: maxwellian::drive(packed(density_drive), packed(temperature_drive), reduced).lanes,
+            inverse_temperature,
         }
     }
 }

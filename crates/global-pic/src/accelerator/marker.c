@@ -28,7 +28,7 @@ FUNCTION real advance(Stage stage, real start, real rate, real* total) {
 
 // As in maxwellian.rs.
 typedef struct {
-    real value, drive, coldness;
+    real value, drive, inverse_temperature;
 } Maxwellian;
 
 FUNCTION real held_exp(real x) { return exp(limited(x, -32, 32)); }
@@ -37,8 +37,8 @@ FUNCTION real held_exp(real x) { return exp(limited(x, -32, 32)); }
 FUNCTION pair formula(int envelope, real width, real gradient, real logarithm, real radius) {
     real offset = radius - REFERENCE_RADIUS, depth = offset, drive = 1, x = offset * (1 / width);
     if (envelope == 1) {
-        real power = held_exp(2 * x), bend = (power - 1) / (power + 1);
-        depth = bend * width, drive = 1 - bend * bend;
+        real power = held_exp(2 * x), tangent = (power - 1) / (power + 1);
+        depth = tangent * width, drive = 1 - tangent * tangent;
     } else if (envelope == 2) {
         depth = 0, drive = held_exp(-(x * x) * (x * x) * (x * x));
     }
@@ -55,8 +55,8 @@ FUNCTION pair tabulated(TABLE real* cubics, int cells, real start, real scale, r
 
 FUNCTION Maxwellian maxwellian(real radius, real energy) {
     pair density = DENSITY_AT(radius), heat = TEMPERATURE_AT(radius);
-    real coldness = held_exp(-heat.x), reduced = energy * coldness;
-    Maxwellian found = {held_exp(density.x - R(1.5) * heat.x - reduced), (reduced - R(1.5)) * heat.y + density.y, coldness};
+    real inverse_temperature = held_exp(-heat.x), reduced = energy * inverse_temperature;
+    Maxwellian found = {held_exp(density.x - R(1.5) * heat.x - reduced), (reduced - R(1.5)) * heat.y + density.y, inverse_temperature};
     return found;
 }
 

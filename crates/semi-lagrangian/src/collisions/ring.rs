@@ -77,8 +77,8 @@ impl Scratch {
 /// D/ν, for v∥ and v⊥² in v_t.
 fn diffusivity(speed: f64, across: f64) -> f64 {
     let x = (0.5 * (speed * speed + across)).sqrt().max(1e-3);
-    let chandrasekhar = (libm::erf(x) - 2.0 * x * (-x * x).exp() / PI.sqrt()) / (2.0 * x * x);
-    0.5 * ((libm::erf(x) - chandrasekhar) * across + 2.0 * chandrasekhar * speed * speed) / x.powi(3)
+    let rates = equations::collisions::rates(x, x);
+    0.5 * (rates.deflection * across + rates.parallel * speed * speed)
 }
 
 #[inline(always)]

@@ -55,7 +55,7 @@ impl<T: Real> Engine<T> {
     pub fn set_forces(&mut self, moment: usize) {
         let Operators { model, layout, motion, .. } = &mut self.operators;
         self.stopwatch.time(Phase::Field, || {
-            motion.moment = T::from_f64(model.grid.moments[layout.moments.start + moment].0);
+            motion.set_moment(model.grid.moments[layout.moments.start + moment].0);
             self.solver.forces(moment, motion);
             self.offload.iter_mut().for_each(|own| own.advections.set_forces(motion));
         });
