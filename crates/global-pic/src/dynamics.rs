@@ -84,16 +84,6 @@ impl<T: Real> Dynamics<T> {
         }
     }
 
-    #[inline(always)]
-    fn background<S: Simd>(&self, radius: Packed<S, T>, energy: Packed<S, T>) -> maxwellian::Maxwellian<Packed<S, T>> {
-        let local = self.maxwellian.at::<S>(radius.lanes.token(), radius.lanes, energy.lanes);
-        maxwellian::Maxwellian {
-            value: Packed::new(local.value),
-            drive: Packed::new(local.drive),
-            inverse_temperature: Packed::new(local.inverse_temperature),
-        }
-    }
-
     /// In the order and the units of a marker's moving parts.
     #[inline(always)]
     fn rates<N: Number>(&self, motion: &delta_f::Motion<N>) -> [N; MOVING] {
@@ -108,7 +98,7 @@ impl<T: Real> Dynamics<T> {
         marker: &Marker<Packed<S, T>>,
         potentials: &Potentials<Packed<S, T>>,
     ) -> Motion<S, T> {
-        let maxwellian = inlined!(|radius, energy| self.background(radius, energy));
+        let maxwellian = inlined!(|radius, energy| self.maxwellian.at(radius, energy));
         let motion = self.equations.motion(geometry, marker, potentials, maxwellian);
         let [radial, poloidal, toroidal, acceleration, weight_rate] = self.rates(&motion);
         Motion {
@@ -133,7 +123,7 @@ impl<T: Real> Dynamics<T> {
         marker: &Marker<Packed<S, T>>,
         potential: Packed<S, T>,
     ) -> Marker<Packed<S, T>> {
-        let maxwellian = inlined!(|radius, energy| self.background(radius, energy));
+        let maxwellian = inlined!(|radius, energy| self.maxwellian.at(radius, energy));
         self.equations.pull_back(geometry, marker, potential, maxwellian)
     }
 

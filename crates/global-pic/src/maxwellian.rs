@@ -14,15 +14,6 @@ pub struct Maxwellian<T> {
     logarithms: [T; 2],
 }
 
-pub struct Local<S: Simd, T: Real> {
-    /// n T^(−3/2) exp(−E/T).
-    pub value: Vector<S, T>,
-    /// κ_n + (E/T − 3/2) κ_T.
-    pub drive: Vector<S, T>,
-    /// 1/T.
-    pub inverse_temperature: Vector<S, T>,
-}
-
 /// The same for a device's kernels.
 pub fn constants(source: Source, kinetic: &Kinetic, reference: f64) -> Source {
     let profiles = kinetic.profiles.named().into_iter();
@@ -101,15 +92,16 @@ impl<T: Real> Maxwellian<T> {
     }
 
     #[inline(always)]
-    pub fn at<S: Simd>(&self, simd: S, radius: Vector<S, T>, energy: Vector<S, T>) -> Local<S, T> {
-        let ([density, density_drive], [temperature, temperature_drive]) =
-            (self.profile(simd, 0, radius), self.profile(simd, 1, radius));
-        let inverse_temperature = exp::<S, T>(simd, -temperature);
-        let packed = numerics::inlined!(|lanes: Vector<S, T>| Packed::<S, T>::new(simd, lanes));
-        let reduced = packed(energy * inverse_temperature);
-        Local {
-            value: exp::<S, T>(simd, maxwellian::logarithm(packed(density), packed(temperature), reduced).lanes),
-            drive: maxwellian::drive(packed(density_drive), packed(temperature_drive), reduced).lanes,
+    pub fn at<S: Simd>(&self, radius: Packed<S, T>, energy: Packed<S, T>) -> maxwellian::Maxwellian<Packed<S, T>> {
+        let simd = radius.lanes.token();
+        let ([density, density_gradient], [temperature, temperature_gradient]) =
+            (self.profile(simd, 0, radius.lanes), self.profile(simd, 1, radius.lanes));
+        let inverse_temperature = Packed::new(exp::<S, T>(simd, -temperature));
+        let reduced = energy * inverse_temperature;
+        let logarithm = maxwellian::logarithm(Packed::new(density), Packed::new(temperature), reduced);
+        maxwellian::Maxwellian {
+            value: Packed::new(exp::<S, T>(simd, logarithm.lanes)),
+            drive: maxwellian::drive(Packed::new(density_gradient), Packed::new(temperature_gradient), reduced),
             inverse_temperature,
         }
     }

@@ -45,7 +45,10 @@ fn ring_moves(model: &Model, moment: f64) -> Vec<f64> {
         );
         for point in 0..grid.angles {
             let angle = grid.angle(point);
-            let gyroradius = equations::gyration::gyroradius(plasma.rho_star * plasma.ion.mass / plasma.ion.charge, moment / torus.field_strength(radius, angle));
+            let gyroradius = equations::gyration::gyroradius(
+                plasma.rho_star * plasma.ion.mass / plasma.ion.charge,
+                moment / torus.field_strength(radius, angle),
+            );
             let tilt = -gyroradius * torus.shear_of_angle(radius) * angle.sin();
             let span = (gyroradius.powi(2) * torus.angle_metric(radius, angle) - tilt * tilt).sqrt();
             let (outward, sideways) = (radius + gyroradius * cos, radius * span * sin);
