@@ -1,20 +1,9 @@
 //! The part of the grid that one rank holds, and the groups of ranks that it talks to.
 
 use crate::grid::Grid;
+use crate::setup::{Decomposition, KY, MOMENT, REACH, SPECIES, VELOCITY, Z};
 use parallel::{Communicator, ProcessGrid, share};
 use std::ops::Range;
-
-/// The axes that can be split, by case key. Consecutive ranks differ along the first, which talks most.
-pub const AXES: [&str; 5] = ["ky", "parallel", "velocity", "magnetic_moment", "species"];
-pub const KY: usize = 0;
-pub const Z: usize = 1;
-pub const VELOCITY: usize = 2;
-pub const MOMENT: usize = 3;
-pub const SPECIES: usize = 4;
-/// How far the stencils reach along z and v∥, and so the fewest points that a rank can hold.
-pub const REACH: usize = 2;
-
-pub type Decomposition = ProcessGrid<5>;
 
 pub struct Domain {
     pub decomposition: Decomposition,

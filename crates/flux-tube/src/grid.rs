@@ -3,10 +3,11 @@
 //! A distribution is stored as `[species][μ][z][ky][kx][re, im][v∥]`. One (species, μ, z) is a
 //! *plane*, the unit of parallel work; one (kx, ky) is a *mode*; and one mode of a plane is a *row*.
 
+use crate::keys::MomentRule;
+use crate::setup::{Resolution, VelocitySpace, Wavenumbers};
+use crate::terms::root_maxwellian;
 use numerics::quadrature::radial_midpoint;
 use plasma::{FieldLine, Metric};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use std::f64::consts::{PI, TAU};
 
 /// Offsets of the four neighbours in a five-point stencil.
@@ -14,33 +15,7 @@ pub const OFFSETS: [isize; 4] = [-2, -1, 1, 2];
 /// Weights of the fourth-order centred first derivative at those offsets, for unit spacing.
 pub const DERIVATIVE: [f64; 4] = [1.0 / 12.0, -8.0 / 12.0, 8.0 / 12.0, -1.0 / 12.0];
 
-/// The sizes of the grid along the field line and in velocity.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
-pub struct Resolution {
-    pub poloidal_turns: usize,
-    /// Points per poloidal turn.
-    pub parallel_points: usize,
-    pub velocity_points: usize,
-    pub magnetic_moment_points: usize,
-}
-
-/// Where the nodes in μ lie. Both rules space them evenly in u = √(2μ), as the drift resonance wants;
-/// Gaussian rules are sparsest there.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum MomentRule {
-    /// Of eighth order, reaching the largest v⊥ where the field is weakest.
-    Midpoint,
-    /// GKV's trapezoidal rule, from u = 0 to the largest velocity. The node at zero has no weight,
-    /// and is left out.
-    Gkv,
-}
-
 impl MomentRule {
-    pub fn nodes(self, points: usize) -> usize {
-        points - usize::from(self == Self::Gkv)
-    }
-
     /// (u, weight) in ∫ u du.
     fn rule(self, points: usize, max_velocity: f64, weakest_field: f64) -> Vec<(f64, f64)> {
         const CORRECTIONS: [f64; 2] = [1.0 / 12.0 + 22.0 / 720.0, -11.0 / 720.0];
@@ -54,43 +29,12 @@ impl MomentRule {
     }
 }
 
-/// Where the nodes in velocity lie.
-#[derive(Clone, Copy, Debug)]
-pub struct VelocitySpace {
-    /// It bounds v∥, and v⊥ where the field is weakest.
-    pub max_velocity: f64,
-    /// By what part the spacing at v∥ = 0, where particles are trapped, is less than in the tails.
-    pub packing: f64,
-    pub moment_rule: MomentRule,
-}
-
 impl VelocitySpace {
     /// v∥ ∝ s − packing × w tanh(s/w) for s from −1 to 1, and its slope over the mean slope.
     fn node(&self, s: f64) -> (f64, f64) {
         const WIDTH: f64 = 0.4;
         let shape = |s: f64| s - self.packing * WIDTH * (s / WIDTH).tanh();
         (self.max_velocity * shape(s) / shape(1.0), (1.0 - self.packing / (s / WIDTH).cosh().powi(2)) / shape(1.0))
-    }
-}
-
-/// The perpendicular modes.
-#[derive(Clone, Copy, Debug)]
-pub enum Wavenumbers {
-    /// One ballooning mode: in a tokamak each turn of the tube is one kx, and they are joined end to end.
-    Ballooning { kx: f64, ky: f64 },
-    /// A periodic box with kx = −x_harmonics..=x_harmonics and ky = 0..=y_harmonics, in these steps.
-    Box { kx_min: f64, ky_min: f64, x_harmonics: usize, y_harmonics: usize },
-}
-
-impl Wavenumbers {
-    /// The largest kx and ky.
-    pub fn largest(self) -> [f64; 2] {
-        match self {
-            Self::Ballooning { kx, ky } => [kx.abs(), ky],
-            Self::Box { kx_min, ky_min, x_harmonics, y_harmonics } => {
-                [kx_min * x_harmonics as f64, ky_min * y_harmonics as f64]
-            }
-        }
     }
 }
 
@@ -274,16 +218,6 @@ impl Grid {
     pub fn velocity_weight(&self, moment: usize, z: usize) -> f64 {
         self.velocity_step * self.moment[moment].1 * self.metric[z].field_strength
     }
-}
-
-/// The factor of √F that depends on v∥, with no stretch.
-pub fn root_maxwellian(velocity: f64) -> f64 {
-    (-0.25 * velocity * velocity).exp() / TAU.sqrt().sqrt()
-}
-
-/// The factor of √F that depends on μ and z.
-pub fn root_boltzmann(moment: f64, metric: &Metric) -> f64 {
-    (-0.5 * moment * metric.field_strength).exp()
 }
 
 fn ballooning_modes(kx: f64, ky: f64, shift: f64, turns: usize) -> Vec<Mode> {

@@ -3,7 +3,7 @@
 //! Within its stability limit the scheme creates no free energy: W can only grow by the drive. With a
 //! longer step, growth that the measured power does not account for is numerical.
 
-use crate::tube::Budget;
+use crate::operator::Budget;
 use run::{Clock, Failure};
 use serde::{Deserialize, Serialize};
 

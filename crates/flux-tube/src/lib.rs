@@ -1,25 +1,44 @@
 //! The delta-f gyrokinetic flux tube: electromagnetic and collisional, with any number of species.
 //!
-//! [`Setup::resolve`] turns case tables into a problem, and [`Setup::build`] into a simulation.
-//! The equations are in `tube/`; `linear/` and `nonlinear/` decide when a run has its answer.
+//! [`Setup::resolve`] turns case tables into a problem, and [`Setup::build`] into a simulation. The equation is in
+//! `terms.rs`. Each group of modules below uses only those before it.
 
-mod cost;
+// The case's keys, the physics, and the loops that threads share.
+mod estimates;
+mod keys;
+mod terms;
+mod threads;
+
+// Defaults and costs.
+mod setup;
+
+// The grid, and the terms on it.
 mod domain;
 mod grid;
+mod model;
+mod operator;
+
+// Time steps, and eigenvalues from the same kernels.
+mod eigen;
 mod guard;
-mod length;
+mod step;
+
+// Runs: what they measure, and when they have their answer.
+pub mod checks;
 mod linear;
 mod nonlinear;
+
+// The choice of ranks, and the start of a run.
+mod launch;
 mod plan;
-mod settings;
-mod tube;
 
-pub mod checks;
-
-pub use domain::{AXES, Decomposition};
-pub use linear::{Anchors, Sensitivity};
-pub use settings::{FluxTubeTable, Setup, Tables};
-pub use tube::FIELDS;
+pub use keys::{FluxTubeTable, Tables};
+pub use linear::Sensitivity;
+pub use operator::FIELDS;
+pub use setup::{AXES, Decomposition, FrozenGrids as Anchors, Setup};
 
 /// The name of this solver in case files and summaries.
 pub const NAME: &str = "flux-tube";
+
+#[cfg(test)]
+mod tests;

@@ -1,49 +1,17 @@
 //! How a run is spread over ranks, and what it will then need.
 
-use crate::cost::Size;
-use crate::domain::{AXES, Decomposition, KY, MOMENT, SPECIES, VELOCITY};
-use crate::settings::{Kind, Setup};
-use crate::{linear, nonlinear};
+use crate::keys::DecompositionTable;
+use crate::setup::{
+    AXES, Decomposition, KY, LinearSettings, MOMENT, NonlinearSettings, SPECIES, Setup, Size, VELOCITY,
+};
 use case::Problem;
 use run::{Load, Plan, Resources};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
 const KEY: &str = "flux_tube.decomposition";
 
-/// The ranks along each axis of a nonlinear run. Those left out are chosen.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema, Serialize)]
-#[serde(deny_unknown_fields)]
-pub struct DecompositionTable {
-    /// Along ky.
-    ky: Option<usize>,
-    /// Along θ.
-    parallel: Option<usize>,
-    /// Along v∥.
-    velocity: Option<usize>,
-    /// Along μ.
-    magnetic_moment: Option<usize>,
-    /// Among the species.
-    species: Option<usize>,
-}
-
 impl Setup {
-    pub fn plan(&self, resources: Resources) -> Result<Plan, Problem> {
-        match &self.kind {
-            Kind::Nonlinear(settings) => self.plan_box(settings, resources),
-            Kind::Linear(settings) if resources.offloaded && settings.method == linear::Method::Eigenvalue => {
-                Err(Problem::new(
-                    "flux_tube.method",
-                    "the eigenvalue method does not run on a device",
-                    "use --device cpu, or set `flux_tube.method` to \"initial-value\"",
-                ))
-            }
-            Kind::Linear(settings) => Ok(self.plan_modes(settings, resources)),
-        }
-    }
-
     /// Picks the decomposition that the model says is fastest.
-    fn plan_box(&self, settings: &nonlinear::Settings, resources: Resources) -> Result<Plan, Problem> {
+    pub(crate) fn plan_box(&self, settings: &NonlinearSettings, resources: Resources) -> Result<Plan, Problem> {
         let size = Size::new(&self.common, settings.wavenumbers(), self.common.resolution);
         let DecompositionTable { ky, parallel, velocity, magnetic_moment, species } = settings.decomposition;
         let (given, mut limits) = ([ky, parallel, velocity, magnetic_moment, species], size.limits());
@@ -76,7 +44,7 @@ impl Setup {
         })
     }
 
-    fn plan_modes(&self, settings: &linear::Settings, resources: Resources) -> Plan {
+    pub(crate) fn plan_modes(&self, settings: &LinearSettings, resources: Resources) -> Plan {
         let (common, count) = (&self.common, settings.targets.len());
         let (mut bytes, mut unknowns, mut seconds) = (Vec::new(), 0.0, 0.0);
         for target in &settings.targets {

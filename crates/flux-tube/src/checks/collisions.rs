@@ -1,9 +1,11 @@
 //! What the collision operator conserves, and how fast it slows a drifting species.
 
 use super::model;
-use crate::grid::{Point, Wavenumbers, root_boltzmann};
-use crate::settings::Setup;
-use crate::tube::{Model, Pencil};
+use crate::eigen::LinearOperator;
+use crate::grid::Point;
+use crate::model::Model;
+use crate::setup::{Setup, Wavenumbers};
+use crate::terms::root_boltzmann;
 use numerics::statistics::worse;
 use numerics::{Complex, random};
 use std::io;
@@ -11,8 +13,8 @@ use std::io;
 /// The drift-kinetic limit, which also has no fields.
 const UNIFORM: Wavenumbers = Wavenumbers::Ballooning { kx: 0.0, ky: 0.0 };
 
-fn pencil(setup: &Setup, wavenumbers: Wavenumbers) -> io::Result<Pencil> {
-    Pencil::new(model(setup, wavenumbers, setup.common.resolution), setup.common.level)
+fn linear_operator(setup: &Setup, wavenumbers: Wavenumbers) -> io::Result<LinearOperator> {
+    LinearOperator::new(model(setup, wavenumbers, setup.common.resolution), setup.common.level)
 }
 
 /// √F, v∥ and the energy of a point, in its species' units.
@@ -25,7 +27,7 @@ fn particle(model: &Model, point: Point) -> [f64; 3] {
 /// Each species' ⟨∫ (1, v∥, energy) √F g d³v⟩.
 fn moments(model: &Model, g: &[Complex]) -> Vec<[f64; 3]> {
     let mut sums = vec![[0.0; 3]; model.plasma.kinetic.len()];
-    for (point, g) in super::points(model).zip(g) {
+    for (point, g) in model.points().zip(g) {
         let [root, v, energy] = particle(model, point);
         let weight = model.grid.average[point.z] * model.grid.velocity_weight(point.moment, point.z) * root * g.re;
         sums[point.species].iter_mut().zip([1.0, v, energy]).for_each(|(sum, factor)| *sum += weight * factor);
@@ -33,13 +35,13 @@ fn moments(model: &Model, g: &[Complex]) -> Vec<[f64; 3]> {
     sums
 }
 
-fn sampled(pencil: &Pencil, value: impl Fn(Point, [f64; 3]) -> f64) -> Vec<Complex> {
-    super::points(pencil.model()).map(|point| value(point, particle(pencil.model(), point)).into()).collect()
+fn sampled(linear: &LinearOperator, value: impl Fn(Point, [f64; 3]) -> f64) -> Vec<Complex> {
+    linear.model().points().map(|point| value(point, particle(linear.model(), point)).into()).collect()
 }
 
 /// A flow and a heating of each species' own, with noise of this size at the scale of the grid.
-fn disturbed(pencil: &Pencil, seed: u64, roughness: f64) -> Vec<Complex> {
-    sampled(pencil, |p, [root, v, energy]| {
+fn disturbed(linear: &LinearOperator, seed: u64, roughness: f64) -> Vec<Complex> {
+    sampled(linear, |p, [root, v, energy]| {
         let smooth = random::uniform(seed, [p.species as u32, 0, 0, 1]).map(|value| value - 0.5);
         let rough = random::uniform(seed, [p.species, p.moment, p.velocity, 0].map(|index| index as u32))[0] - 0.5;
         root * (smooth[0] * v + smooth[1] * energy + smooth[2] * v * energy + roughness * rough)
@@ -48,9 +50,9 @@ fn disturbed(pencil: &Pencil, seed: u64, roughness: f64) -> Vec<Complex> {
 
 /// The particles, momentum and energy that collisions make or lose, over what the species exchange.
 pub fn imbalances(setup: &Setup) -> io::Result<[f64; 3]> {
-    let mut pencil = pencil(setup, UNIFORM)?;
-    let rate = pencil.collision_rate(&disturbed(&pencil, 0, 1.0));
-    let (rates, species) = (moments(pencil.model(), &rate), &pencil.model().plasma.kinetic);
+    let mut linear = linear_operator(setup, UNIFORM)?;
+    let rate = linear.collision_rate(&disturbed(&linear, 0, 1.0));
+    let (rates, species) = (moments(linear.model(), &rate), &linear.model().plasma.kinetic);
     let imbalance = |n: usize| {
         let terms = species
             .iter()
@@ -66,9 +68,9 @@ pub fn imbalances(setup: &Setup) -> io::Result<[f64; 3]> {
 pub fn least_dissipation(setup: &Setup) -> io::Result<f64> {
     let mut least = f64::INFINITY;
     for ky in [0.0, 0.1, 1.0, 3.0] {
-        let mut pencil = pencil(setup, Wavenumbers::Ballooning { kx: 0.0, ky })?;
+        let mut linear = linear_operator(setup, Wavenumbers::Ballooning { kx: 0.0, ky })?;
         for seed in 0..8 {
-            let budget = pencil.load(&disturbed(&pencil, seed, (seed % 2) as f64)).budget();
+            let budget = linear.load(&disturbed(&linear, seed, (seed % 2) as f64)).budget();
             least = -worse(-least, -budget.collisions / budget.free_energy);
         }
     }
@@ -77,8 +79,8 @@ pub fn least_dissipation(setup: &Setup) -> io::Result<f64> {
 
 /// −(du/dt)/u of one species that drifts through the others, in v_ref/L_ref.
 pub fn slowing_rate(setup: &Setup, species: usize) -> io::Result<f64> {
-    let mut pencil = pencil(setup, UNIFORM)?;
-    let g = sampled(&pencil, |point, [root, v, _]| root * v * f64::from(point.species == species));
-    let rate = pencil.collision_rate(&g);
-    Ok(-moments(pencil.model(), &rate)[species][1] / moments(pencil.model(), &g)[species][1])
+    let mut linear = linear_operator(setup, UNIFORM)?;
+    let g = sampled(&linear, |point, [root, v, _]| root * v * f64::from(point.species == species));
+    let rate = linear.collision_rate(&g);
+    Ok(-moments(linear.model(), &rate)[species][1] / moments(linear.model(), &g)[species][1])
 }

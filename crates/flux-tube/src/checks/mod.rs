@@ -5,10 +5,13 @@ pub mod collisions;
 mod oracle;
 
 use crate::domain::Ranks;
-use crate::grid::{Point, Resolution, Wavenumbers, root_boltzmann};
+use crate::grid::Point;
+use crate::model::Model;
 use crate::nonlinear::fill_with_noise;
-use crate::settings::{Kind, Setup};
-use crate::tube::{Dissipation, Model, Tube, dissipation_factors};
+use crate::operator::dissipation_factors;
+use crate::setup::{Kind, Resolution, Setup, Wavenumbers};
+use crate::step::{Tube, new_tube};
+use crate::terms::{Dissipation, root_boltzmann};
 use bytemuck::cast_slice;
 use device::Results;
 use numerics::Complex;
@@ -21,16 +24,7 @@ use std::io;
 const STRONG: f64 = 5.0;
 
 fn model(setup: &Setup, wavenumbers: Wavenumbers, resolution: Resolution) -> Model {
-    setup.common.model(wavenumbers, resolution, &Ranks::alone(&Communicator::single()))
-}
-
-/// Every point, in the order of [`Tube::values`].
-fn points(model: &Model) -> impl Iterator<Item = Point> {
-    let (modes, count) = (model.grid.modes.len(), model.grid.velocity.len());
-    (0..model.unknowns() as usize).map(move |at| {
-        let (species, moment, z) = model.domain.plane(at / count / modes);
-        Point { species, moment, z, mode: at / count % modes, velocity: at % count }
-    })
+    Model::new(&setup.common, wavenumbers, resolution, &Ranks::alone(&Communicator::single()))
 }
 
 fn stable_step(tube: &dyn Tube) -> io::Result<f64> {
@@ -47,7 +41,7 @@ fn own_model(setup: &Setup) -> Model {
 
 /// A tube in which `steps` steps from strong noise have filled every mode.
 fn stirred(setup: &Setup, steps: usize) -> io::Result<Box<dyn Tube>> {
-    let mut tube = setup.common.tube(own_model(setup))?;
+    let mut tube = new_tube(&setup.common, own_model(setup))?;
     fill_with_noise(&mut *tube, STRONG, setup.common.seed);
     for _ in 0..steps {
         tube.step(0.5 * stable_step(&*tube)?);
@@ -79,7 +73,8 @@ pub fn bracket_imbalance(setup: &Setup) -> io::Result<f64> {
     let tube = stirred(setup, 10)?;
     let (model, g) = (tube.model(), tube.values());
     let (grid, mut power) = (&model.grid, vec![0.0; model.grid.modes.len()]);
-    for ((p, chi), (g, transfer)) in points(model).zip(oracle::potential(model, &g)).zip(g.iter().zip(tube.bracket())) {
+    for ((p, chi), (g, transfer)) in model.points().zip(oracle::potential(model, &g)).zip(g.iter().zip(tube.bracket()))
+    {
         let s = &model.plasma.kinetic[p.species];
         let root = grid.root[p.velocity] * root_boltzmann(grid.moment[p.moment].0, &grid.metric[p.z]);
         let weight =
@@ -92,7 +87,7 @@ pub fn bracket_imbalance(setup: &Setup) -> io::Result<f64> {
 /// What each pass makes of a g that is wholly random, but for the symmetry of a real field.
 pub fn random_results(setup: &Setup) -> io::Result<Results> {
     let (mut tube, mut found, flat) =
-        (setup.common.tube(own_model(setup))?, Results::new(), |values: &[Complex]| cast_slice(values).to_vec());
+        (new_tube(&setup.common, own_model(setup))?, Results::new(), |values: &[Complex]| cast_slice(values).to_vec());
     let (modes, last) = (tube.model().grid.modes.clone(), tube.model().grid.kx_modes() - 1);
     tube.fill(&|Point { species, moment, z, mode, velocity }| {
         let draw = |mode: usize| {
@@ -147,7 +142,7 @@ pub fn grid_orders(setup: &Setup) -> io::Result<[f64; 2]> {
             magnetic_moment_points: 4,
         };
         let wavenumbers = Wavenumbers::Ballooning { kx: 0.0, ky };
-        let mut tube = common.tube(model(&setup, wavenumbers, resolution))?;
+        let mut tube = new_tube(common, model(&setup, wavenumbers, resolution))?;
         let grid = model(&setup, wavenumbers, resolution).grid;
         tube.fill(&|p| {
             let theta = grid.theta[p.z] + std::f64::consts::TAU * p.mode as f64;

@@ -3,11 +3,13 @@
 //! It shares only the grid and the rates of dissipation with them: the bracket is a direct convolution with no transform, the
 //! differences are taken of H itself, and the step is Gill's method in Butcher's form.
 
-use super::points;
-use crate::grid::{Grid, Mode, Point, Wavenumbers, root_boltzmann, root_maxwellian};
-use crate::tube::{Boundary, Model};
+use crate::grid::{Grid, Mode, Point};
+use crate::keys::Boundary;
+use crate::model::Model;
+use crate::setup::Wavenumbers;
+use crate::terms::{root_boltzmann, root_maxwellian};
+use crate::threads;
 use numerics::Complex;
-use rayon::prelude::*;
 use std::f64::consts::SQRT_2;
 
 /// A function of every point, as `[plane][mode][v∥]`.
@@ -61,7 +63,7 @@ pub fn potential(model: &Model, g: &[Complex]) -> Values {
     };
     let mut sources = vec![vec![Complex::ZERO; count]; grid.theta.len() * modes];
     let mut matrices = vec![vec![Complex::ZERO; count * count]; sources.len()];
-    for (p, g) in points(model).zip(g) {
+    for (p, g) in model.points().zip(g) {
         let (s, at, shapes) = (&model.plasma.kinetic[p.species], p.z * modes + p.mode, shapes(p));
         let root = grid.root[p.velocity] * root_boltzmann(grid.moment[p.moment].0, &grid.metric[p.z]);
         let weight = s.charge * s.density * grid.velocity_weight(p.moment, p.z) * root;
@@ -94,7 +96,8 @@ pub fn potential(model: &Model, g: &[Complex]) -> Values {
         fields
     };
     let fields: Vec<Vec<Complex>> = (0..sources.len()).map(fields).collect();
-    points(model)
+    model
+        .points()
         .map(|p| fields[p.z * modes + p.mode].iter().zip(shapes(p)).map(|(field, shape)| field * shape).sum())
         .collect()
 }
@@ -105,7 +108,7 @@ pub fn sheared(model: &Model, earlier: &[Mode], g: &[Complex], strain: f64) -> V
         earlier.iter().position(|then| then.ky == now.ky && (then.kx - strain * then.ky - now.kx).abs() < 1e-9)
     };
     let (origins, index): (Vec<_>, _) = (model.grid.modes.iter().map(origin).collect(), model.grid.indexing());
-    points(model).map(|p| origins[p.mode].map_or(Complex::ZERO, |mode| g[index(Point { mode, ..p })])).collect()
+    model.points().map(|p| origins[p.mode].map_or(Complex::ZERO, |mode| g[index(Point { mode, ..p })])).collect()
 }
 
 /// Adds {χ, g}(k) = Σ (p_y q_x − p_x q_y) χ(p) g(q) over p + q = k, for one plane.
@@ -151,7 +154,7 @@ fn linear_rate(model: &Model, g: &[Complex], chi: &[Complex], point: Point, spee
         g[at] + s.charge / s.temperature * root(dz, dv) * chi[at]
     };
     let streaming = s.thermal_speed() * metric.parallel_gradient / grid.theta_step;
-    let [z_pace, v_pace] = model.paces[species];
+    let scale = model.dissipation_scales[species];
     let force = -2.0 * first_difference(|dz| root(dz, 0)) / root(0, 0) / grid.velocity_step;
     let mut rate = -streaming
         * (speed * first_difference(|dz| h(dz, 0)) - force * velocity_difference(grid, velocity, |dv| h(0, dv)));
@@ -194,8 +197,8 @@ fn linear_rate(model: &Model, g: &[Complex], chi: &[Complex], point: Point, spee
         let inside = f64::from((1..count - 1).contains(&velocity.wrapping_add_signed(centre)));
         inside * root(0, centre).powi(2) * second_difference(|dv| h(0, dv) / root(0, dv), centre)
     };
-    rate -= (factor * z_pace * dissipation.parallel * second_difference(along_z, 0)
-        + v_pace * dissipation.velocity * second_difference(along_v, 0))
+    rate -= (factor * scale.parallel * dissipation.parallel * second_difference(along_z, 0)
+        + scale.velocity * dissipation.velocity * second_difference(along_v, 0))
         / root(0, 0);
     if let Wavenumbers::Box { kx_min, ky_min, x_harmonics, y_harmonics } = grid.wavenumbers {
         let (kx, order) = ((k.kx / kx_min).round() / x_harmonics as f64, dissipation.hyperdiffusion_order);
@@ -208,7 +211,7 @@ fn linear_rate(model: &Model, g: &[Complex], chi: &[Complex], point: Point, spee
 fn rate(model: &Model, factors: &[f64], g: &[Complex]) -> Values {
     let (modes, count) = (model.grid.modes.len(), model.grid.velocity.len());
     let (chi, speeds, mut rate) = (potential(model, g), speeds(&model.grid), vec![Complex::ZERO; g.len()]);
-    rate.par_chunks_mut(modes * count).enumerate().for_each(|(plane, rate)| {
+    threads::for_chunks(&mut rate, modes * count, 1, &|plane, rate| {
         let ((species, moment, z), first) = (model.domain.plane(plane), plane * modes * count);
         for (at, rate) in rate.iter_mut().enumerate() {
             let point = Point { species, moment, z, mode: at / count, velocity: at % count };

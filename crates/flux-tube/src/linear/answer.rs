@@ -1,15 +1,16 @@
 //! What a linear run says of each mode: its figures, its status, and why if that is not an answer.
 
 use super::check::{self, Finding};
-use super::ladder::ORDER_DOUBT;
-use super::mode::{Mode, Stage};
+use super::context::Context;
+use super::measurement::Measurement;
+use super::mode::Mode;
+use super::progress::Stage;
+use super::refinement::ORDER_DOUBT;
 use super::solve::TIME_SHARE;
-use super::standard::Doubt;
 use super::structure::Details;
-use super::verdict::Verdict;
-use super::{Context, Method, Target};
-use crate::cost::Size;
-use crate::tube::by_field;
+use crate::keys::Method;
+use crate::operator::by_field;
+use crate::setup::{Doubt, Size, Target};
 use case::rounded;
 use run::summary::{self, Channels, Fluxes, ModeStatus};
 use serde::{Deserialize, Serialize};
@@ -36,9 +37,10 @@ fn list<'a>(doubts: impl IntoIterator<Item = &'a Doubt>) -> String {
     keys.join(", ") + if fixed { " (`flux_tube.refine` lists the sizes that are refined)" } else { "" }
 }
 
-fn figures(verdict: &Verdict) -> String {
-    let stable = verdict.status == ModeStatus::Stable && !verdict.measures_a_wave();
-    let parts = [("γ", verdict.growth_rate), ("ω", verdict.frequency), ("residual", verdict.zonal_residual)];
+fn figures(measurement: &Measurement) -> String {
+    let stable = measurement.status == ModeStatus::Stable && !measurement.measures_a_wave();
+    let parts =
+        [("γ", measurement.growth_rate), ("ω", measurement.frequency), ("residual", measurement.zonal_residual)];
     let parts = parts.into_iter().filter_map(|(name, value)| Some(format!("{name} = {:.4}", value?)));
     if stable { "no growth".into() } else { parts.collect::<Vec<_>>().join(", ") }
 }
@@ -53,8 +55,8 @@ fn objection(finding: &Finding, doubts: &[Doubt]) -> Option<String> {
             let (before, after) = (figures(before), figures(after));
             Some(format!("a larger `{key}` turns {before} into {after} on the coarsest grid; raise or remove it{rest}"))
         }
-        Finding::Compared { standard: [verdict, _], .. } => {
-            Some(format!("the solver's own numerics give {}; change or remove {}", figures(verdict), list(doubts)))
+        Finding::Compared { standard: [measurement, _], .. } => {
+            Some(format!("the solver's own numerics give {}; change or remove {}", figures(measurement), list(doubts)))
         }
         Finding::Unconfirmed => Some(format!(
             "the solver's own numerics did not converge, or did not fit, and so could not confirm {}",
@@ -65,7 +67,7 @@ fn objection(finding: &Finding, doubts: &[Doubt]) -> Option<String> {
 
 /// The warning for modes of this wavenumber that were not checked.
 fn unchecked(context: &Context, target: &Target) -> String {
-    if context.settings.anchors.is_some() {
+    if context.settings.frozen_grids.is_some() {
         return "modes are unconverged where the first run did not show their frozen grid to be within the tolerance"
             .into();
     }
@@ -76,13 +78,13 @@ fn unchecked(context: &Context, target: &Target) -> String {
 }
 
 /// Why the grids that were tried do not give an answer.
-fn shortfall(verdict: &Verdict, method: Method, resolved: bool) -> Option<&'static str> {
-    match (verdict.status, method) {
-        (_, Method::InitialValue) if verdict.unresolved => Some(
+fn shortfall(measurement: &Measurement, method: Method, resolved: bool) -> Option<&'static str> {
+    match (measurement.status, method) {
+        (_, Method::InitialValue) if measurement.unresolved => Some(
             "what grows fastest is not resolved along the field, and time steps cannot look beneath it; raise \
              `flux_tube.parallel_points` or `flux_tube.parallel_dissipation`, or allow the eigenvalue method",
         ),
-        _ if verdict.unresolved => Some(
+        _ if measurement.unresolved => Some(
             "all that grows is not resolved along the field, and is probably an artefact of the grid; raise \
              `flux_tube.parallel_points` or `flux_tube.parallel_dissipation` to see",
         ),
@@ -96,13 +98,15 @@ fn shortfall(verdict: &Verdict, method: Method, resolved: bool) -> Option<&'stat
 }
 
 /// Remarks on a mode that do not change its status.
-fn remarks(context: &Context, mode: &Mode, verdict: &Verdict, rank: usize) -> Vec<String> {
+fn remarks(context: &Context, mode: &Mode, measurement: &Measurement, rank: usize) -> Vec<String> {
     let (record, mut remarks) = (&mode.record, Vec::new());
-    if context.common.line.samples().is_some() && verdict.reaches_ends(OPEN_EDGE) {
+    if context.common.line.samples().is_some() && measurement.reaches_ends(OPEN_EDGE) {
         remarks.push("reaches the ends of the geometry's arrays; try longer ones".into());
     }
     let fastest = record.trials.iter().flat_map(|trial| &trial.unresolved).map(|mode| mode.rate.re).reduce(f64::max);
-    if let Some(rate) = fastest.filter(|&rate| rank == 0 && Some(rate) > verdict.growth_rate && !verdict.unresolved) {
+    if let Some(rate) =
+        fastest.filter(|&rate| rank == 0 && Some(rate) > measurement.growth_rate && !measurement.unresolved)
+    {
         let rate = rounded(rate);
         remarks.push(format!(
             "lies beneath one that grows at {rate} but is not resolved along the field, and is left out"
@@ -119,16 +123,16 @@ fn remarks(context: &Context, mode: &Mode, verdict: &Verdict, rank: usize) -> Ve
 /// `rank` counts from zero.
 pub fn answer(context: &Context, mode: &Mode, rank: usize) -> Answer {
     let (target, record, settings) = (&mode.target, &mode.record, &context.settings);
-    let estimate = context.standing(target, record).estimate.filter(|_| !record.failed);
-    let (resolution, verdict, details) = match (&estimate, &mode.solve) {
+    let estimate = context.convergence(target, record).estimate.filter(|_| !record.failed);
+    let (resolution, measurement, details) = match (&estimate, &mode.solve) {
         (Some(best), _) => (
             record.trials[best.trial].resolution,
-            best.verdicts[rank].clone(),
+            best.measurements[rank].clone(),
             record.details[best.trial][rank].clone(),
         ),
         (None, Some(solve)) if !record.failed => {
             let (mut trial, mut details) = solve.conclude();
-            (trial.resolution, trial.verdicts.remove(0), details.remove(0))
+            (trial.resolution, trial.measurements.remove(0), details.remove(0))
         }
         _ => (settings.first_resolution(&context.common, target), Default::default(), Details::default()),
     };
@@ -140,14 +144,14 @@ pub fn answer(context: &Context, mode: &Mode, rank: usize) -> Answer {
 
     // Two grids may agree by chance more closely than either has converged in time.
     let least = TIME_SHARE * settings.tolerance;
-    let error = |value: fn(&Verdict) -> Option<f64>| {
-        let measured = |verdict: &Verdict| {
-            value(verdict).filter(|_| verdict.status != ModeStatus::Stable || verdict.measures_a_wave())
+    let error = |value: fn(&Measurement) -> Option<f64>| {
+        let measured = |measurement: &Measurement| {
+            value(measurement).filter(|_| measurement.status != ModeStatus::Stable || measurement.measures_a_wave())
         };
-        let (best, own) = (estimate.as_ref()?, measured(&verdict)?);
-        let extrapolation = ORDER_DOUBT * (own - value(&record.trials[best.trial].verdicts[rank])?).abs();
+        let (best, own) = (estimate.as_ref()?, measured(&measurement)?);
+        let extrapolation = ORDER_DOUBT * (own - value(&record.trials[best.trial].measurements[rank])?).abs();
         let refinement = best.earlier.get(rank).and_then(value).map(|coarse| (own - coarse).abs().max(extrapolation));
-        let change = |[first, second]: &[Verdict; 2]| Some((value(first)? - value(second)?).abs());
+        let change = |[first, second]: &[Measurement; 2]| Some((value(first)? - value(second)?).abs());
         let keys = match &finding {
             Finding::Sensitive(_, probe) => change(probe),
             Finding::Compared { standard, .. } => {
@@ -158,10 +162,10 @@ pub fn answer(context: &Context, mode: &Mode, rank: usize) -> Answer {
         Some(refinement.into_iter().chain(keys).reduce(f64::max)?.max(least * own.abs()))
     };
     let bound = match &finding {
-        _ if !resolved || objection.is_some() || verdict.status != ModeStatus::Stable => None,
+        _ if !resolved || objection.is_some() || measurement.status != ModeStatus::Stable => None,
         _ if target.cannot_grow(&context.common) => Some(0.0),
-        Finding::Compared { standard, .. } => verdict.bound.into_iter().chain(standard[0].bound).reduce(f64::max),
-        _ => verdict.bound,
+        Finding::Compared { standard, .. } => measurement.bound.into_iter().chain(standard[0].bound).reduce(f64::max),
+        _ => measurement.bound,
     };
 
     let which = if settings.eigenmodes > 1 { format!("mode {}", rank + 1) } else { "the mode".into() };
@@ -173,10 +177,11 @@ pub fn answer(context: &Context, mode: &Mode, rank: usize) -> Answer {
             100.0 * doubt
         )
     });
-    let why = shortfall(&verdict, record.method(context), resolved).map(String::from).or(objection).or(extrapolation);
-    let status = if why.is_none() && !is_unchecked { verdict.status } else { ModeStatus::Unconverged };
+    let why =
+        shortfall(&measurement, context.method(record), resolved).map(String::from).or(objection).or(extrapolation);
+    let status = if why.is_none() && !is_unchecked { measurement.status } else { ModeStatus::Unconverged };
     let said =
-        why.map(|why| format!("is unconverged: {why}")).into_iter().chain(remarks(context, mode, &verdict, rank));
+        why.map(|why| format!("is unconverged: {why}")).into_iter().chain(remarks(context, mode, &measurement, rank));
     let warnings = said.map(|words| format!("{which} with {} {words}", target.label()));
     let warnings = warnings.chain(is_unchecked.then(|| unchecked(context, target))).filter(|_| mode.done).collect();
 
@@ -199,18 +204,18 @@ pub fn answer(context: &Context, mode: &Mode, rank: usize) -> Answer {
             kx: target.kx,
             parallel: target.parallel,
             toroidal: target.toroidal,
-            growth_rate: verdict.growth_rate,
-            frequency: verdict.frequency,
+            growth_rate: measurement.growth_rate,
+            frequency: measurement.frequency,
             growth_rate_bound: bound,
             status,
             unchecked: is_unchecked,
             rank: rank + 1,
-            growth_rate_error: error(|verdict| verdict.growth_rate),
-            frequency_error: error(|verdict| verdict.frequency),
-            zonal_residual: verdict.zonal_residual,
+            growth_rate_error: error(|measurement| measurement.growth_rate),
+            frequency_error: error(|measurement| measurement.frequency),
+            zonal_residual: measurement.zonal_residual,
             weights: species.iter().map(|species| species.name.clone()).zip(weights).collect(),
             mean_square_wavenumber: details.mean_square_wavenumber,
-            residual: verdict.residual,
+            residual: measurement.residual,
             resolution: sizes.iter().map(|&(key, size)| (key.into(), size)).collect(),
             ..Default::default()
         },

@@ -2,25 +2,15 @@
 //!
 //! Refinement measures only the error of the sizes that it refines. So each fixed size is first *probed*, by raising
 //! it alone on the coarsest grid, which is cheap and names the key at fault. An answer that survives is compared with
-//! that of the [standard](super::standard) numerics, which are refined for as long as the comparison is in doubt.
+//! that of the [standard](crate::setup::Standard) numerics, which are refined for as long as the comparison is in doubt.
 
-use super::ladder::{self, Axis, Estimate, LENGTH_SHARE, SAME_MODE, Trial};
-use super::mode::{Record, Stage};
-use super::standard::Doubt;
-use super::verdict::Verdict;
-use super::{Context, Target};
-use crate::grid::Resolution;
+use super::context::Context;
+use super::measurement::Measurement;
+use super::progress::{Record, Stage};
+use super::refinement::{Estimate, LENGTH_SHARE, SAME_MODE, Trial};
+use crate::keys::Axis;
+use crate::setup::{Doubt, Resolution, Target, longer, refined};
 use run::summary::ModeStatus;
-use serde::{Deserialize, Serialize};
-
-/// The solves that were made only for the check.
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
-pub struct Evidence {
-    pub probes: Vec<Trial>,
-    pub standard: Vec<Trial>,
-    /// Whether one of them failed.
-    pub failed: bool,
-}
 
 /// What the check makes of one mode.
 #[derive(Clone, Debug)]
@@ -29,10 +19,10 @@ pub enum Finding {
     Sound,
     /// The case asks for no check.
     Unchecked,
-    /// Raising this size alone turns the first verdict into the second.
-    Sensitive(&'static str, [Verdict; 2]),
-    /// The standard numerics give the first verdict, and gave the second on the grid before.
-    Compared { standard: [Verdict; 2], agrees: bool },
+    /// Raising this size alone turns the first measurement into the second.
+    Sensitive(&'static str, [Measurement; 2]),
+    /// The standard numerics give the first measurement, and gave the second on the grid before.
+    Compared { standard: [Measurement; 2], agrees: bool },
     /// The check has not come to an end, or cannot.
     Unconfirmed,
 }
@@ -57,16 +47,18 @@ struct Check<'a> {
 /// Replays the check so far, so that its solves are the only state.
 pub fn review(context: &Context, target: &Target, record: &Record, best: &Estimate) -> Review {
     let (settings, doubts) = (&context.settings, context.doubts(target));
-    let certain = |verdict: &Verdict| {
-        verdict.status == ModeStatus::Stable && target.cannot_grow(&context.common) && !verdict.measures_a_wave()
+    let certain = |measurement: &Measurement| {
+        measurement.status == ModeStatus::Stable
+            && target.cannot_grow(&context.common)
+            && !measurement.measures_a_wave()
     };
-    let first = |(rank, verdict): (usize, &Verdict)| match &settings.anchors {
-        _ if !best.holds(rank, settings.tolerance) || certain(verdict) => Some(Finding::Sound),
-        Some(anchors) => Some(if anchors.of(target).adequate { Finding::Sound } else { Finding::Unchecked }),
+    let first = |(rank, measurement): (usize, &Measurement)| match &settings.frozen_grids {
+        _ if !best.holds(rank, settings.tolerance) || certain(measurement) => Some(Finding::Sound),
+        Some(frozen_grids) => Some(if frozen_grids.of(target).adequate { Finding::Sound } else { Finding::Unchecked }),
         None if doubts.is_empty() => Some(Finding::Sound),
         None => (!settings.convergence_check).then_some(Finding::Unchecked),
     };
-    let (mut findings, mut next) = (best.verdicts.iter().enumerate().map(first).collect(), None);
+    let (mut findings, mut next) = (best.measurements.iter().enumerate().map(first).collect(), None);
     if let Some(standard) = &context.standard {
         let mut check = Check { context, standard, target, record, best, findings };
         next = check.probe(&doubts).and_then(|()| check.compare()).err().filter(|_| !record.evidence.failed);
@@ -90,13 +82,13 @@ impl Check<'_> {
     fn raised(&self, base: Resolution, axis: Axis) -> Option<Resolution> {
         let first = self.standard.settings.first_resolution(&self.standard.common, self.target);
         if axis != Axis::PoloidalTurns {
-            let second = ladder::refined(first, &[axis], 1);
-            return (axis.of(base) < axis.of(second)).then(|| ladder::refined(base, &[axis], 1));
+            let second = refined(first, &[axis], 1);
+            return (axis.of(base) < axis.of(second)).then(|| refined(base, &[axis], 1));
         }
         let least = self.context.settings.least_turns(&self.context.common, self.target);
-        let reaches = |&rank: &usize| self.best.verdicts[rank].reaches_ends(self.context.negligible_edge());
+        let reaches = |&rank: &usize| self.best.measurements[rank].reaches_ends(self.context.negligible_edge());
         (base.poloidal_turns < least || self.open().iter().any(reaches))
-            .then(|| Resolution { poloidal_turns: ladder::longer(base.poloidal_turns).max(least), ..base })
+            .then(|| Resolution { poloidal_turns: longer(base.poloidal_turns).max(least), ..base })
     }
 
     /// Fails with the first solve that is needed and has not been made.
@@ -112,14 +104,14 @@ impl Check<'_> {
                 continue;
             };
             let Some(probe) = self.record.evidence.probes.iter().find(|trial| trial.resolution == wanted) else {
-                if self.context.fits(self.target, wanted, self.record.method(self.context)) {
+                if self.context.fits(self.target, wanted, self.context.method(self.record)) {
                     return Err((Stage::Probe, wanted));
                 }
                 continue;
             };
             for rank in self.open() {
-                let (before, after) = (&base.verdicts[rank], &probe.verdicts[rank]);
-                if after.status == ModeStatus::Unconverged || !before.agrees(&self.best.verdicts[rank], SAME_MODE) {
+                let (before, after) = (&base.measurements[rank], &probe.measurements[rank]);
+                if after.status == ModeStatus::Unconverged || !before.agrees(&self.best.measurements[rank], SAME_MODE) {
                     continue;
                 }
                 if !before.agrees(after, tolerance) {
@@ -137,20 +129,23 @@ impl Check<'_> {
         let (standard, trials) = (self.standard, &self.record.evidence.standard);
         let (method, tolerance) = (standard.settings.method, standard.settings.tolerance);
         for share in [1.0, 0.5] {
-            let standing = standard.standing_to(self.target, trials, method, share * tolerance);
-            let last = share < 1.0 && standing.next.is_none();
+            let convergence = standard.convergence_to(self.target, trials, method, share * tolerance);
+            let last = share < 1.0 && convergence.next.is_none();
             for rank in self.open() {
-                let Some(found) = standing.estimate.as_ref().filter(|found| !found.earlier.is_empty()) else { break };
-                let (verdict, earlier) = (&found.verdicts[rank], &found.earlier[rank]);
-                let (miss, error) = (self.best.verdicts[rank].distance(verdict), earlier.distance(verdict));
+                let Some(found) = convergence.estimate.as_ref().filter(|found| !found.earlier.is_empty()) else {
+                    break;
+                };
+                let (measurement, earlier) = (&found.measurements[rank], &found.earlier[rank]);
+                let (miss, error) = (self.best.measurements[rank].distance(measurement), earlier.distance(measurement));
                 let (known, near) = (found.holds(rank, tolerance), miss <= (0.5 * tolerance).max(tolerance - error));
                 if known && (near || last) || miss > tolerance + 2.0 * error {
-                    let (standard, agrees) = ([verdict.clone(), earlier.clone()], miss <= tolerance);
+                    let (standard, agrees) = ([measurement.clone(), earlier.clone()], miss <= tolerance);
                     self.findings[rank] = Some(Finding::Compared { standard, agrees });
                 }
             }
-            let wanted =
-                standing.next.filter(|&wanted| !self.open().is_empty() && standard.fits(self.target, wanted, method));
+            let wanted = convergence
+                .next
+                .filter(|&wanted| !self.open().is_empty() && standard.fits(self.target, wanted, method));
             wanted.map_or(Ok(()), |wanted| Err((Stage::Standard, wanted)))?;
         }
         Ok(())

@@ -1,72 +1,26 @@
-//! One wavenumber's way up the ladder of grids, by either method, and then through the check of its numerical keys.
+//! One wavenumber: its solves on finer and finer grids, by either method, and then the check of its numerical keys.
 
-use super::check::{self, Evidence};
-use super::ladder::Trial;
+use super::context::Context;
+use super::progress::{Record, Stage};
+use super::refinement::Trial;
 use super::search::Search;
-use super::solve::{self, Solve};
+use super::solve::Solve;
 use super::structure::Details;
-use super::{Context, Method, Target};
-use crate::grid::Resolution;
-use crate::tube::Phases;
+use super::{check, solve};
+use crate::keys::Method;
+use crate::setup::{Resolution, Target};
 use run::Failure;
 use run::checkpoint::Checkpoint;
 use run::summary::ModeStatus;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Value, json};
 use std::io;
 
-/// What a solve is for: the answer, or one of the two parts of its [check].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Stage {
-    #[default]
-    Answer,
-    Probe,
-    Standard,
-}
-
-/// What is settled about one wavenumber.
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
-pub struct Record {
-    pub trials: Vec<Trial>,
-    /// `[trial][rank]`.
-    pub details: Vec<Vec<Details>>,
-    pub steps: Vec<u64>,
-    /// The first trial that stopped for want of time.
-    cut_short: Option<usize>,
-    /// The limits that the trials had: the end, and the number of steps.
-    limits: (f64, u64),
-    pub phases: Phases,
-    pub failed: bool,
-    /// Whether time steps met a mode that the grid does not resolve, so that eigenvalues must look beneath it.
-    #[serde(default)]
-    pub beneath: bool,
-    #[serde(default)]
-    pub evidence: Evidence,
-    /// That of the solve in progress.
-    #[serde(default)]
-    pub stage: Stage,
-}
-
-impl Record {
-    pub fn method(&self, context: &Context) -> Method {
-        if self.beneath { Method::Eigenvalue } else { context.settings.method }
-    }
-
-    /// The solve to make next, unless the wavenumber is done.
-    fn next(&self, context: &Context, target: &Target) -> Option<(Stage, Resolution)> {
-        let standing = context.standing(target, self);
-        let own = standing.next.map(|resolution| (Stage::Answer, resolution));
-        own.or_else(|| check::review(context, target, self, &standing.estimate?).next)
-    }
-
-    /// Forgets the trials from this one on.
-    fn take_back(&mut self, first: usize) {
-        self.trials.truncate(first);
-        self.details.truncate(first);
-        self.steps.truncate(first);
-        (self.cut_short, self.evidence, self.stage) = Default::default();
-    }
+/// The solve to make next, unless the wavenumber is done.
+fn next_solve(context: &Context, target: &Target, record: &Record) -> Option<(Stage, Resolution)> {
+    let convergence = context.convergence(target, record);
+    let own = convergence.next.map(|resolution| (Stage::Answer, resolution));
+    own.or_else(|| check::review(context, target, record, &convergence.estimate?).next)
 }
 
 pub struct Mode {
@@ -127,9 +81,10 @@ impl Mode {
     }
 
     fn file(&mut self, context: &Context, trial: Trial, details: Vec<Details>) {
-        let (record, target, verdict) = (&mut self.record, &self.target, trial.verdicts[0].clone());
-        let beneath =
-            verdict.unresolved && record.method(context) == Method::InitialValue && context.allows_eigenvalues(target);
+        let (record, target, measurement) = (&mut self.record, &self.target, trial.measurements[0].clone());
+        let beneath = measurement.unresolved
+            && context.method(record) == Method::InitialValue
+            && context.allows_eigenvalues(target);
         match record.stage {
             Stage::Probe => record.evidence.probes.push(trial),
             Stage::Standard => record.evidence.standard.push(trial),
@@ -143,15 +98,15 @@ impl Mode {
                 record.details.push(details);
             }
         }
-        self.done = record.next(context, target).is_none();
+        self.done = next_solve(context, target, record).is_none();
         let extensible = record.stage == Stage::Answer && record.trials.len() == 1 && record.cut_short.is_some();
         // Measuring a steady mode has changed the state.
-        if !(self.done && extensible && context.settings.keeps_tubes && verdict.status != ModeStatus::Converged) {
+        if !(self.done && extensible && context.settings.keeps_tubes && measurement.status != ModeStatus::Converged) {
             self.solve = None;
         }
         // Only the answer's shapes are shown, and those of thousands of modes would fill the memory.
         if let Some(best) =
-            context.standing(target, record).estimate.filter(|_| self.done && record.cut_short.is_none())
+            context.convergence(target, record).estimate.filter(|_| self.done && record.cut_short.is_none())
         {
             let others = record.details.iter_mut().enumerate().filter(|(trial, _)| *trial != best.trial);
             others.for_each(|(_, details)| details.fill(Details::default()));
@@ -160,17 +115,17 @@ impl Mode {
 
     fn begin(&mut self, context: &Context) -> Result<(), Failure> {
         let no_memory = |error: io::Error| Failure(format!("no memory for the grid: {error}"));
-        let Some((stage, resolution)) = self.record.next(context, &self.target) else {
+        let Some((stage, resolution)) = next_solve(context, &self.target, &self.record) else {
             self.done = true;
             return Ok(());
         };
         self.record.stage = stage;
         let (record, own) = (&self.record, context.of(stage));
         let (method, earlier) = match stage {
-            Stage::Answer => (record.method(context), record.trials.last()),
+            Stage::Answer => (context.method(record), record.trials.last()),
             Stage::Probe => {
-                let best = context.standing(&self.target, record).estimate;
-                (record.method(context), best.map(|best| check::base(&record.trials, &best)))
+                let best = context.convergence(&self.target, record).estimate;
+                (context.method(record), best.map(|best| check::base(&record.trials, &best)))
             }
             Stage::Standard => (own.settings.method, record.evidence.standard.last()),
         };

@@ -4,8 +4,10 @@
 //! (2005)). A state that was found by iteration still holds a little of the slower modes of the other parity, and
 //! their cross term with the mode is a flux of first order in that remnant. So the remnant is taken out.
 
-use super::target::Target;
-use crate::tube::Model;
+use crate::grid::Mode;
+use crate::model::Model;
+use crate::setup::Target;
+use crate::terms::{self, Particle};
 use numerics::Complex;
 
 /// The relative difference between mirror points that is put down to the rounding of an equilibrium.
@@ -24,31 +26,40 @@ fn image(place: usize, count: usize) -> usize {
     (count - place) % count
 }
 
+/// Whether every coefficient of the equation is the same at (θ, v∥) as at (−θ, −v∥).
 fn symmetric(model: &Model) -> bool {
     let (grid, points) = (&model.grid, model.grid.theta.len());
     let count = points * grid.modes.len();
-    let coefficients = |place: usize| {
-        let (metric, mode) = (&grid.metric[place % points], grid.modes[place / points]);
-        let [gradient, curvature] =
-            [metric.gradient_drift, metric.curvature_drift].map(|[x, y]| x * mode.kx + y * mode.ky);
-        [
-            metric.field_strength,
-            metric.parallel_gradient,
-            metric.wavenumber_squared(mode.kx, mode.ky),
-            gradient,
-            curvature,
-        ]
-    };
-    let coefficients: Vec<[f64; 5]> = (0..count).map(coefficients).collect();
-    let even = |part: usize| {
-        // The drifts pass through zero, so they are judged on their mean size too.
-        let mean = coefficients.iter().map(|own| own[part].abs()).sum::<f64>() / count as f64;
-        (0..count).all(|place| {
-            let (own, other) = (coefficients[place][part], coefficients[image(place, count)][part]);
-            (own - other).abs() <= ROUNDING * own.abs().max(if part < 3 { 0.0 } else { mean })
+    // A coefficient that may pass through zero is judged on its mean size too.
+    let even = |coefficient: &dyn Fn(Particle, &Mode) -> f64, particle: Particle, signed: bool| {
+        let value = |place: usize, velocity: f64| {
+            let metric = &grid.metric[place % points];
+            coefficient(Particle { metric, velocity, ..particle }, &grid.modes[place / points])
+        };
+        let own: Vec<f64> = (0..count).map(|place| value(place, particle.velocity)).collect();
+        let least = if signed { own.iter().map(|own| own.abs()).sum::<f64>() / count as f64 } else { 0.0 };
+        own.iter().enumerate().all(|(place, own)| {
+            (own - value(image(place, count), -particle.velocity)).abs() <= ROUNDING * own.abs().max(least)
         })
     };
-    (grid.omits_first || grid.modes[0].links[0].is_some()) && model.physics.flow_shear == 0.0 && (0..5).all(even)
+    let drift = |particle: Particle, mode: &Mode| {
+        let [x, y] = terms::drift(particle);
+        x * mode.kx + y * mode.ky
+    };
+    let frequencies_even = |species: usize| {
+        [(0.0, 1.0), (1.0, 0.0)].into_iter().all(|(velocity, moment)| {
+            let particle = Particle { velocity, moment, ..model.particle((species, 0, 0)) };
+            even(&drift, particle, true)
+                && even(&|own, _| terms::diamagnetic_drive(Particle { moment: 0.0, ..own }), particle, true)
+        })
+    };
+    let any = model.particle((0, 0, 0));
+    (grid.omits_first || grid.modes[0].links[0].is_some())
+        && model.physics.flow_shear == 0.0
+        && even(&|own, _| own.metric.field_strength, any, false)
+        && even(&|own, _| own.metric.parallel_gradient, any, false)
+        && even(&|own, mode| own.metric.wavenumber_squared(mode.kx, mode.ky), any, false)
+        && (0..model.plasma.kinetic.len()).all(frequencies_even)
 }
 
 impl Parity {

@@ -7,7 +7,7 @@
 //! Each growing mode saturates where its E×B flow turns over as fast as it grows. The sum is over the
 //! modes at one ky, and the integral by the trapezoidal rule.
 
-use super::Context;
+use super::context::Context;
 use run::summary::{Channels, Mode, ModeStatus, Quasilinear};
 
 /// There is none unless the modes form one spectrum in ky, and each has its weights or was seen not to grow.

@@ -1,10 +1,12 @@
 //! The summary and the labelled arrays of a linear run.
 
 use super::answer::{Answer, answer};
+use super::context::Context;
 use super::mode::Mode;
+use super::quasilinear;
 use super::structure::Details;
-use super::{Context, Linear, quasilinear};
-use crate::tube::{FIELDS, Phases};
+use crate::operator::FIELDS;
+use crate::step::Phases;
 use indexmap::IndexSet;
 use run::Outcome;
 use run::records::Records;
@@ -24,13 +26,7 @@ pub fn describe(context: &Context, mode: &Mode) -> String {
     )
 }
 
-pub fn outcome(run: &Linear) -> Outcome {
-    let context = &run.context;
-    let ranked =
-        |mode: &Mode| (0..context.settings.eigenmodes).map(|rank| answer(context, mode, rank)).collect::<Vec<_>>();
-    let answers: Vec<Answer> = run.collect(ranked).into_iter().flatten().collect();
-    let mut phases = Phases::default();
-    run.modes.iter().for_each(|mode| phases += mode.record.phases);
+pub fn outcome(context: &Context, answers: &[Answer], phases: Phases) -> Outcome {
     let modes: Vec<summary::Mode> = answers.iter().map(|answer| answer.mode.clone()).collect();
     let mut warnings: IndexSet<String> = answers.iter().flat_map(|answer| answer.warnings.clone()).collect();
     let quasilinear = quasilinear::estimate(context, &modes);
@@ -48,7 +44,7 @@ pub fn outcome(run: &Linear) -> Outcome {
             &context.all,
         )
     };
-    Outcome { summary, records: records(context, &answers) }
+    Outcome { summary, records: records(context, answers) }
 }
 
 fn records(context: &Context, answers: &[Answer]) -> Records {

@@ -1,4 +1,4 @@
-//! Derivatives of an eigenvalue. With Lg = λg and the left eigenvector y of [`Pencil::transposed`],
+//! Derivatives of an eigenvalue. With Lg = λg and the left eigenvector y of [`LinearOperator::transposed`],
 //!
 //! ```text
 //! δλ = y·(δL g) / y·g
@@ -6,13 +6,10 @@
 //!
 //! δL g is a difference of products with two operators, so any input has a derivative and none needs another solve.
 
-use super::Target;
-use super::anchor::Anchors;
-use super::newton::Newton;
-use super::verdict::growth_scale;
-use crate::domain::REACH;
-use crate::settings::Setup;
-use crate::tube::{Boundary, Factorisation, Model, Pencil};
+use crate::eigen::{Factorisation, LinearOperator, Newton, growth_scale};
+use crate::keys::Boundary;
+use crate::model::Model;
+use crate::setup::{FrozenGrids, REACH, Setup, Target};
 use numerics::Complex;
 use parallel::Communicator;
 use plasma::Metric;
@@ -27,7 +24,7 @@ const NUDGE: f64 = 1e-6;
 /// The fastest mode of one wavenumber, ready to be differentiated. Each derivative is that of γ − iω.
 pub struct Sensitivity {
     setup: Setup,
-    anchors: Anchors,
+    frozen_grids: FrozenGrids,
     target: Target,
     /// g, Lg, and y over y·g.
     vector: Vec<Complex>,
@@ -35,27 +32,27 @@ pub struct Sensitivity {
     left: Vec<Complex>,
 }
 
-fn model(setup: &Setup, anchors: &Anchors, target: &Target) -> Model {
-    anchors.of(target).model(&setup.common, target, &Communicator::single())
+fn model(setup: &Setup, frozen_grids: &FrozenGrids, target: &Target) -> Model {
+    Model::frozen(&setup.common, target, &frozen_grids.of(target), &Communicator::single())
 }
 
-fn pencil(setup: &Setup, model: Model) -> Result<Pencil, Failure> {
-    Pencil::new(model, setup.common.level).map_err(|error| Failure(format!("no memory for the grid: {error}")))
+fn linear_operator(setup: &Setup, model: Model) -> Result<LinearOperator, Failure> {
+    LinearOperator::new(model, setup.common.level).map_err(|error| Failure(format!("no memory for the grid: {error}")))
 }
 
 impl Sensitivity {
-    /// Of the wavenumber with this index, after a run of `setup` with these anchors. A stable mode has none.
-    pub fn new(setup: &Setup, anchors: &Anchors, index: usize) -> Result<Option<Self>, Failure> {
+    /// Of the wavenumber with this index, after a run of `setup` on these grids. A stable mode has none.
+    pub fn new(setup: &Setup, frozen_grids: &FrozenGrids, index: usize) -> Result<Option<Self>, Failure> {
         let target = setup.eigenproblem().map_err(|problem| Failure(problem.cause))?.targets[index];
         if setup.common.boundary == Boundary::Outflow {
             return Err(Failure("there are no derivatives if `flux_tube.parallel_boundary` is \"outflow\"".into()));
         }
         let (rate, vector) = {
-            let anchor = anchors.of(&target);
-            (anchor.rates.first().copied(), anchor.vector.clone())
+            let frozen = frozen_grids.of(&target);
+            (frozen.rates.first().copied(), frozen.vector.clone())
         };
         let Some(rate) = rate else { return Ok(None) };
-        let mut forward = pencil(setup, model(setup, anchors, &target))?;
+        let mut forward = linear_operator(setup, model(setup, frozen_grids, &target))?;
         let product = forward.apply(&vector);
         let (mut adjoint, scale) = (forward.transposed(), growth_scale(rate));
         let guess = adjoint.adjoint_guess(rate, &vector);
@@ -71,7 +68,7 @@ impl Sensitivity {
         let mut left = adjoint.left(&newton.vector);
         let overlap: Complex = left.iter().zip(&vector).map(|(y, g)| y * g).sum();
         left.iter_mut().for_each(|value| *value /= overlap);
-        Ok(Some(Self { setup: setup.clone(), anchors: anchors.clone(), target, vector, product, left }))
+        Ok(Some(Self { setup: setup.clone(), frozen_grids: frozen_grids.clone(), target, vector, product, left }))
     }
 
     /// The terms of y·(δL g).
@@ -79,24 +76,24 @@ impl Sensitivity {
         if model.unknowns() != self.vector.len() as u64 {
             return Err(Failure("it changes the size of the grid".into()));
         }
-        let changed = pencil(&self.setup, model)?.apply(&self.vector);
+        let changed = linear_operator(&self.setup, model)?.apply(&self.vector);
         Ok(changed.into_iter().zip(&self.product).zip(&self.left).map(|((new, old), y)| y * (new - old)))
     }
 
     /// δλ, to first order, for a problem that differs a little.
     pub fn change(&self, other: &Setup) -> Result<Complex, Failure> {
         let targets = &other.eigenproblem().map_err(|problem| Failure(problem.cause))?.targets;
-        Ok(self.terms(model(other, &self.anchors, &targets[self.target.index]))?.sum())
+        Ok(self.terms(model(other, &self.frozen_grids, &targets[self.target.index]))?.sum())
     }
 
     /// With respect to one part of the metric at each point of the grid. That changes L only within `reach` points, so
     /// points further apart than twice that are changed together.
     fn along_line(&self, part: usize, reach: usize, size: impl Fn(&Metric) -> f64) -> Result<Vec<Complex>, Failure> {
-        let base = model(&self.setup, &self.anchors, &self.target).grid;
+        let base = model(&self.setup, &self.frozen_grids, &self.target).grid;
         let (count, colours) = (base.theta.len(), 2 * reach + 1);
         let mut slopes = vec![Complex::ZERO; count];
         for colour in 0..colours {
-            let mut model = model(&self.setup, &self.anchors, &self.target);
+            let mut model = model(&self.setup, &self.frozen_grids, &self.target);
             for metric in model.grid.metric.iter_mut().skip(colour).step_by(colours) {
                 let mut values = metric.values();
                 values[part] += NUDGE * size(metric);
@@ -133,7 +130,7 @@ impl Sensitivity {
             (&drifts[1], tilt),
             (&drifts[1], 1.0),
         ];
-        let theta = model(&self.setup, &self.anchors, &self.target).grid.theta;
+        let theta = model(&self.setup, &self.frozen_grids, &self.target).grid.theta;
         Ok(parts.map(|(slopes, factor)| {
             let mut own = vec![Complex::ZERO; samples.count()];
             for (&theta, slope) in theta.iter().zip(slopes) {

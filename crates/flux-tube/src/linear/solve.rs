@@ -1,16 +1,17 @@
 //! One mode on one grid, advanced until its growth rate is known.
 
-use super::Context;
-use super::ladder::{Axis, Trial};
+use super::context::Context;
+use super::history::History;
+use super::measurement::Measurement;
 use super::parity::Parity;
+use super::refinement::Trial;
 use super::roughness::Unresolved;
-use super::structure::{self, Details, Weights};
-use super::target::Target;
-use super::verdict::{History, Verdict};
-use crate::grid::Resolution;
+use super::structure::{self, Details, FluxWeights};
 use crate::guard::Guard;
-use crate::settings::Common;
-use crate::tube::{Dissipation, Tube};
+use crate::keys::Axis;
+use crate::setup::{Common, Resolution, Target};
+use crate::step::{Tube, new_tube};
+use crate::terms::Dissipation;
 use numerics::Complex;
 use numerics::exponentials::norm;
 use run::summary::ModeStatus;
@@ -38,7 +39,7 @@ pub struct State {
     /// ln of the factor by which the state has been divided.
     log_scale: f64,
     balance: Vec<[f64; 4]>,
-    weights: Weights,
+    weights: FluxWeights,
     settled: bool,
 }
 
@@ -48,7 +49,7 @@ pub struct Solve {
     target: Target,
     schedule: Schedule,
     tolerance: f64,
-    patience: f64,
+    observation_time: f64,
     floquet_period: Option<f64>,
     free_wave: bool,
     time_unit: f64,
@@ -83,11 +84,11 @@ impl Solve {
         };
         Ok(Self {
             state,
-            tube: common.tube(model)?,
+            tube: new_tube(common, model)?,
             target,
             schedule: settings.schedule(common, &target),
             tolerance: TIME_SHARE * settings.tolerance,
-            patience: target.patience(common),
+            observation_time: target.observation_time(common),
             floquet_period: target.floquet_period(common),
             free_wave: target.free_wave(common),
             time_unit: common.time_unit(),
@@ -111,7 +112,7 @@ impl Solve {
     }
 
     pub fn fraction(&self) -> f64 {
-        let elapsed = self.state.clock.time / self.patience;
+        let elapsed = self.state.clock.time / self.observation_time;
         self.schedule.fraction(&self.state.clock).max(if self.schedule.counts_steps() {
             0.0
         } else {
@@ -177,11 +178,12 @@ impl Solve {
             let mean: f64 = grid.average.iter().zip(self.tube.field(0)).map(|(weight, value)| weight * value.re).sum();
             history.zonal.push(mean * self.state.log_scale.exp());
         } else if let Some(period) = self.floquet_period {
-            let verdict = history.floquet_verdict(interval, period / interval, FLOQUET_SHARE * self.tolerance, false);
-            self.state.settled = verdict.status != ModeStatus::Unconverged;
+            let measurement =
+                history.measure_floquet_mode(interval, period / interval, FLOQUET_SHARE * self.tolerance, false);
+            self.state.settled = measurement.status != ModeStatus::Unconverged;
         } else {
             let known = history.review(interval, self.tolerance);
-            self.state.settled = known || self.free_wave && history.wave_verdict(self.tolerance, false).free_wave;
+            self.state.settled = known || self.free_wave && history.measure_wave(self.tolerance, false).free_wave;
         }
         Ok(())
     }
@@ -208,7 +210,7 @@ impl Solve {
     /// The result. A steady mode is first cleared of what is left of the other parity, so the solve cannot go on.
     pub fn finish(&mut self) -> (Trial, Vec<Details>) {
         let (trial, details) = self.conclude();
-        let steady = trial.verdicts[0].status == ModeStatus::Converged;
+        let steady = trial.measurements[0].status == ModeStatus::Converged;
         let parity = Parity::of(self.tube.model(), &self.target, &details[0].fields[0]).filter(|_| steady);
         let Some(parity) = parity else { return (trial, details) };
         let (mut values, index) = (self.tube.values(), self.tube.model().grid.indexing());
@@ -226,30 +228,30 @@ impl Solve {
     /// `part` is what the state has kept of a potential in the history.
     fn conclude_with(&self, part: impl Fn(Vec<Complex>) -> Vec<Complex>) -> (Trial, Vec<Details>) {
         let (state, interval) = (&self.state, self.schedule.interval());
-        let patient = state.clock.time >= 0.7 * self.patience;
+        let long_enough = state.clock.time >= 0.7 * self.observation_time;
         let mut history = state.history.clone();
         let start = history.zonal.first().copied().unwrap_or(1.0);
         history.zonal.iter_mut().for_each(|value| *value /= start);
-        let mut verdict = match self.floquet_period {
-            _ if self.target.zonal() => history.zonal_verdict(interval, 1.0 / self.time_unit, patient),
-            _ if self.free_wave => history.wave_verdict(self.tolerance, patient),
+        let mut measurement = match self.floquet_period {
+            _ if self.target.zonal() => history.measure_zonal_flow(interval, 1.0 / self.time_unit, long_enough),
+            _ if self.free_wave => history.measure_wave(self.tolerance, long_enough),
             Some(period) => {
-                history.floquet_verdict(interval, period / interval, FLOQUET_SHARE * self.tolerance, patient)
+                history.measure_floquet_mode(interval, period / interval, FLOQUET_SHARE * self.tolerance, long_enough)
             }
-            None => history.verdict(interval, self.tolerance, patient),
+            None => history.measure_growth(interval, self.tolerance, long_enough),
         };
-        let steady = verdict.status == ModeStatus::Converged && self.floquet_period.is_none();
+        let steady = measurement.status == ModeStatus::Converged && self.floquet_period.is_none();
         let term = history.dominant(interval).filter(|_| steady);
         let (potential, last) = (part(history.eigenfunction(term.as_ref())), part(history.eigenfunction(None)));
         // A plane wave is resolved as well as its one wavelength is.
-        let judged = verdict.status != ModeStatus::Stable && self.target.parallel.is_none() && !self.target.zonal();
-        let growth_rate = verdict.growth_rate.filter(|&rate| judged && rate > 0.0);
+        let judged = measurement.status != ModeStatus::Stable && self.target.parallel.is_none() && !self.target.zonal();
+        let growth_rate = measurement.growth_rate.filter(|&rate| judged && rate > 0.0);
         let unresolved = growth_rate
-            .and_then(|rate| Unresolved::new(Complex::new(rate, -verdict.frequency.unwrap_or(0.0)), &potential));
+            .and_then(|rate| Unresolved::new(Complex::new(rate, -measurement.frequency.unwrap_or(0.0)), &potential));
         if unresolved.is_some() {
-            verdict = Verdict { unresolved: true, ..Verdict::default() };
+            measurement = Measurement { unresolved: true, ..Measurement::default() };
         }
-        verdict.bound = (verdict.status == ModeStatus::Stable).then(|| history.bound(interval));
+        measurement.bound = (measurement.status == ModeStatus::Stable).then(|| history.bound(interval));
         let difference: Vec<Complex> = potential.iter().zip(last).map(|(a, b)| a - b).collect();
         let pure = term.is_some() && unresolved.is_none() && norm(&difference) < 0.1 * norm(&potential);
         let details = Details {
@@ -259,8 +261,11 @@ impl Solve {
             zonal: history.zonal,
             ..Details::new(&*self.tube, potential, pure.then(|| state.weights.clone()))
         };
-        verdict.edge = details.edge;
+        measurement.edge = details.edge;
         let unresolved = Vec::from_iter(unresolved);
-        (Trial { resolution: state.resolution, verdicts: vec![verdict], rates: Vec::new(), unresolved }, vec![details])
+        (
+            Trial { resolution: state.resolution, measurements: vec![measurement], rates: Vec::new(), unresolved },
+            vec![details],
+        )
     }
 }

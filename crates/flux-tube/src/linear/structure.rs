@@ -1,18 +1,20 @@
 //! The shape of a linear mode along the field line, and the fluxes that it carries.
 
-use super::target::Target;
-use crate::grid::{Grid, Point, root_boltzmann};
-use crate::settings::Common;
-use crate::tube::{Budget, Model, Tube};
+use crate::grid::{Grid, Point};
+use crate::model::Model;
+use crate::operator::Budget;
+use crate::setup::{Common, Target};
+use crate::step::Tube;
+use crate::terms::root_boltzmann;
 use numerics::Complex;
 use run::summary::Channels;
 use serde::{Deserialize, Serialize};
 use std::f64::consts::TAU;
 
 /// Fluxes per ⟨|φ|²⟩, as `[species][field]`.
-pub type Weights = Vec<Vec<Channels<f64>>>;
+pub type FluxWeights = Vec<Vec<Channels<f64>>>;
 
-/// What a solve has to show of one mode, besides its verdict.
+/// What a solve has to show of one mode, besides its measurement.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct Details {
     pub interval: f64,
@@ -26,7 +28,7 @@ pub struct Details {
     /// |φ| near the ends of an open tube, relative to its peak.
     pub edge: f64,
     /// Empty unless the state is a single mode.
-    pub weights: Weights,
+    pub weights: FluxWeights,
     pub mean_square_wavenumber: Option<f64>,
     /// Of the state scaled to ⟨|φ|²⟩ = 1, since a linear mode has no amplitude of its own.
     pub field_energy: f64,
@@ -54,7 +56,7 @@ pub fn mean_square(tube: &dyn Tube, weight: impl Fn(f64) -> f64) -> f64 {
     terms.sum::<f64>().max(f64::MIN_POSITIVE)
 }
 
-pub fn weights(budget: &Budget, mean_square: f64) -> Weights {
+pub fn weights(budget: &Budget, mean_square: f64) -> FluxWeights {
     let scaled = |fluxes: &Channels<f64>| Channels::from_fn(|channel| fluxes.get(channel) / mean_square);
     budget.fluxes.iter().map(|fields| fields.iter().map(scaled).collect()).collect()
 }
@@ -92,7 +94,7 @@ pub fn perturbation(common: &Common, target: &Target, model: &Model) -> impl Fn(
 
 impl Details {
     /// `potential` is the mode's φ along the line. With `weights`, the tube's state is that mode alone.
-    pub fn new(tube: &dyn Tube, potential: Vec<Complex>, weights: Option<Weights>) -> Self {
+    pub fn new(tube: &dyn Tube, potential: Vec<Complex>, weights: Option<FluxWeights>) -> Self {
         let (grid, size) = (&tube.model().grid, mean_square(tube, |_| 1.0));
         let over_peak = |values: &[Complex], potential: &[Complex]| {
             let least = Complex::from(f64::MIN_POSITIVE.sqrt());

@@ -4,8 +4,7 @@
 //! One pole thus serves only frequencies near σ. The bulk of the plasma sets the first. Fast ions may drive modes a
 //! hundred times faster than that, and then get poles of their own.
 
-use super::target::Target;
-use crate::settings::Common;
+use crate::setup::{Common, Target};
 
 /// A survey goes on until a faster mode than those found would have gained this many e-foldings.
 const GAIN: f64 = 3.0;

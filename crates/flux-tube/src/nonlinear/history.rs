@@ -1,6 +1,7 @@
 //! The samples of a nonlinear run, and the averages taken over them.
 
-use crate::tube::{Budget, Tube};
+use crate::operator::Budget;
+use crate::step::Tube;
 use bytemuck::cast_slice_mut;
 use numerics::Complex;
 use numerics::statistics::{self, Average};

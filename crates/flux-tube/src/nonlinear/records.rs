@@ -1,9 +1,9 @@
 //! The summary and the labelled arrays of a nonlinear run.
 
 use super::history::{Frame, Sample, Window};
-use super::{Nonlinear, Settings};
-use crate::domain::AXES;
-use crate::tube::{FIELDS, by_field};
+use super::turbulence::Nonlinear;
+use crate::operator::{FIELDS, by_field};
+use crate::setup::{AXES, NonlinearSettings};
 use numerics::statistics::Average;
 use numerics::{Complex, fft};
 use run::records::Records;
@@ -216,7 +216,7 @@ fn synthesise<'a>(amplitudes: &'a [Complex], first: isize, turns: &'a [Complex])
 }
 
 fn real_space(records: &mut Records, run: &Nonlinear, samples: &[Sample], frames: &[&Frame]) {
-    let Settings { kx_min, ky_min, x_harmonics, y_harmonics, .. } = run.settings;
+    let NonlinearSettings { kx_min, ky_min, x_harmonics, y_harmonics, .. } = run.settings;
     // Small boxes are drawn on more points than the bracket needs, so that they plot smoothly.
     let [(x, x_turns), (y, y_turns)] = [("x", "radial", kx_min, x_harmonics), ("y", "binormal", ky_min, y_harmonics)]
         .map(|(name, what, k, harmonics)| {

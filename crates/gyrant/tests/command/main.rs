@@ -12,7 +12,6 @@ mod physics;
 mod splines;
 mod stored;
 mod studies;
-mod turbulence;
 mod warnings;
 
 use serde_json::Value;

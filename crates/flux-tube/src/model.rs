@@ -1,0 +1,115 @@
+//! The discrete problem: a plasma on a grid, and one rank's part of that.
+
+use crate::domain::{Domain, Ranks};
+use crate::grid::{Grid, Mode, Point};
+use crate::keys::Boundary;
+use crate::setup::{Common, FrozenGrid, Resolution, Target, Wavenumbers, field_count, max_drift_frequency};
+use crate::terms::{Dissipation, Particle};
+use parallel::Communicator;
+use plasma::{Composition, Physics, Species};
+
+/// The factors on one species' dissipation along z and along v∥.
+#[derive(Clone, Copy)]
+pub struct DissipationScale {
+    pub parallel: f64,
+    pub velocity: f64,
+}
+
+impl DissipationScale {
+    /// Dissipation rises with a species' thermal speed, but not beyond the frequency of the drift waves: it would act
+    /// on trapped electrons as strong collisions do.
+    fn new(common: &Common, wavenumbers: Wavenumbers, species: &Species) -> Self {
+        let main = common.plasma.main_species();
+        let (speed, waves) =
+            (species.thermal_speed() / main.thermal_speed(), wavenumbers.largest()[1] * main.gyroradius() / 0.3);
+        let parallel = speed.min(waves.max(1.0));
+        Self { parallel, velocity: if common.trapping { parallel } else { speed } }
+    }
+}
+
+pub struct Model {
+    pub grid: Grid,
+    pub domain: Domain,
+    pub plasma: Composition,
+    pub physics: Physics,
+    pub dissipation: Dissipation,
+    /// By species.
+    pub dissipation_scales: Vec<DissipationScale>,
+    pub boundary: Boundary,
+    /// Each species' |ω_d| is clipped here.
+    pub max_drift_frequency: Vec<f64>,
+}
+
+impl Model {
+    pub fn new(common: &Common, wavenumbers: Wavenumbers, resolution: Resolution, ranks: &Ranks) -> Self {
+        let mut grid = Grid::new(&*common.line, common.turn, wavenumbers, resolution, common.velocity_space);
+        let open = matches!(wavenumbers, Wavenumbers::Ballooning { .. }) && grid.modes[0].links[0].is_none();
+        // A sheared flow carries the mode through the first point, and breaks the symmetry anyway.
+        grid.omits_first = common.boundary == Boundary::Symmetric && open && common.physics.flow_shear == 0.0;
+        let species = &common.plasma.kinetic;
+        Self {
+            domain: Domain::new(&grid, species.len(), ranks),
+            grid,
+            plasma: common.plasma.clone(),
+            physics: common.physics,
+            dissipation: common.dissipation,
+            dissipation_scales: species.iter().map(|own| DissipationScale::new(common, wavenumbers, own)).collect(),
+            boundary: common.boundary,
+            max_drift_frequency: species.iter().map(|own| max_drift_frequency(common, wavenumbers, own)).collect(),
+        }
+    }
+
+    /// That of one wavenumber on its frozen grid, on this rank alone.
+    pub fn frozen(common: &Common, target: &Target, frozen: &FrozenGrid, all: &Communicator) -> Self {
+        let mut model = Self::new(common, target.wavenumbers(), frozen.resolution, &Ranks::alone(all));
+        (model.dissipation, model.grid.moment) = (frozen.dissipation, frozen.moment.clone());
+        model.max_drift_frequency.fill(f64::INFINITY);
+        model
+    }
+
+    /// The particle with v∥ = 0 at these global indices.
+    pub fn particle(&self, (species, moment, z): (usize, usize, usize)) -> Particle<'_> {
+        Particle {
+            physics: &self.physics,
+            species: &self.plasma.kinetic[species],
+            metric: &self.grid.metric[z],
+            velocity: 0.0,
+            moment: self.grid.moment[moment].0,
+        }
+    }
+
+    /// This rank's modes.
+    pub fn modes(&self) -> &[Mode] {
+        &self.grid.modes[self.domain.modes.clone()]
+    }
+
+    /// How far a flow of this strain has moved kx from the grid's, for each of this rank's ky.
+    pub fn kx_offsets(&self, strain: f64) -> impl Iterator<Item = f64> + Clone {
+        self.modes().iter().step_by(self.grid.kx_modes()).map(move |mode| self.grid.sheared(mode.ky, strain).1)
+    }
+
+    pub fn magnetic(&self) -> bool {
+        self.physics.beta > 0.0
+    }
+
+    pub fn fields(&self) -> usize {
+        field_count(&self.physics)
+    }
+
+    /// Complex grid values on all ranks.
+    pub fn unknowns(&self) -> u64 {
+        let grid = &self.grid;
+        let sizes =
+            [self.plasma.kinetic.len(), grid.moment.len(), grid.theta.len(), grid.modes.len(), grid.velocity.len()];
+        sizes.iter().map(|&size| size as u64).product()
+    }
+
+    /// Every point, in the order of `[plane][mode][v∥]`, on a rank that is alone.
+    pub fn points(&self) -> impl Iterator<Item = Point> {
+        let (modes, count) = (self.grid.modes.len(), self.grid.velocity.len());
+        (0..self.unknowns() as usize).map(move |at| {
+            let (species, moment, z) = self.domain.plane(at / count / modes);
+            Point { species, moment, z, mode: at / count % modes, velocity: at % count }
+        })
+    }
+}

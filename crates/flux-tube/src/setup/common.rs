@@ -1,0 +1,102 @@
+//! The numerics that linear and nonlinear runs have in common, with their defaults.
+
+use super::length;
+use super::sizes::{Resolution, VelocitySpace};
+use crate::estimates::wave_speed;
+use crate::keys::{Boundary, FluxTubeTable, MomentRule};
+use crate::terms::Dissipation;
+use case::{Problem, rounded, within};
+use device::Device;
+use numerics::simd::Level;
+use plasma::{Composition, FieldLine, Physics, Species};
+use run::{Precision, TimeTable};
+use std::sync::Arc;
+
+/// The numerics that are not sizes.
+#[derive(Clone, Copy)]
+pub struct Scheme {
+    pub velocity_space: VelocitySpace,
+    pub boundary: Boundary,
+    pub dissipation: Dissipation,
+    pub drift_limit: f64,
+    pub courant_number: f64,
+}
+
+impl FluxTubeTable {
+    /// Fills in its defaults. `transit` is ω_t.
+    pub(super) fn scheme(&mut self, nonlinear: bool, trapping: bool, transit: f64) -> Result<Scheme, Problem> {
+        let number = |key: &str, value: &mut Option<f64>, default: f64, range| {
+            within(&format!("flux_tube.{key}"), *value.get_or_insert(rounded(default)), range)
+        };
+        // Grid-scale structure is made by streaming, so it is damped at a fraction of the transit rate:
+        // about what third-order upwinding would give a resonant ion on the grid of a nonlinear run.
+        // Undamped, it recurs and gives weak modes spurious growth.
+        let along_z = if nonlinear { 0.35 } else { 0.14 } * transit;
+        let dissipation = Dissipation {
+            parallel: number("parallel_dissipation", &mut self.parallel_dissipation, along_z, 0.0..=1e9)?,
+            velocity: number("velocity_dissipation", &mut self.velocity_dissipation, 0.042 * transit, 0.0..=1e9)?,
+            gain_limit: number("dissipation_gain_limit", &mut self.dissipation_gain_limit, 10.0, 1.0..=1e9)?,
+            ..Dissipation::default()
+        };
+        let moment_rule = *self.magnetic_moment_rule.get_or_insert(MomentRule::Midpoint);
+        let (widest, packing) = (
+            if nonlinear { 4.0 } else { 4.5 },
+            if trapping && moment_rule == MomentRule::Midpoint { 0.7 } else { 0.0 },
+        );
+        let velocity_space = VelocitySpace {
+            max_velocity: number("max_velocity", &mut self.max_velocity, widest, 2.0..=10.0)?,
+            packing: number("velocity_packing", &mut self.velocity_packing, packing, 0.0..=0.95)?,
+            moment_rule,
+        };
+        Ok(Scheme {
+            drift_limit: number("drift_limit", &mut self.drift_limit, 2.0, 1.0..=1e9)?,
+            courant_number: number("courant_number", &mut self.courant_number, 1.0, 1e-3..=10.0)?,
+            boundary: *self.parallel_boundary.get_or_insert(if nonlinear {
+                Boundary::Absorbing
+            } else {
+                Boundary::Symmetric
+            }),
+            velocity_space,
+            dissipation,
+        })
+    }
+}
+
+/// What linear and nonlinear runs have in common.
+#[derive(Clone)]
+pub struct Common {
+    pub line: Arc<dyn FieldLine>,
+    /// The part of a true poloidal turn that one turn of the grid spans.
+    pub turn: f64,
+    pub plasma: Composition,
+    pub physics: Physics,
+    /// Whether there are trapped electrons as well as ions.
+    pub trapping: bool,
+    pub resolution: Resolution,
+    pub velocity_space: VelocitySpace,
+    pub boundary: Boundary,
+    pub dissipation: Dissipation,
+    /// The largest drift frequency, over [`super::Target::fastest_frequency`].
+    pub drift_limit: f64,
+    /// The adaptive step as a fraction of the stable one.
+    pub courant_number: f64,
+    pub time: TimeTable,
+    pub precision: Precision,
+    pub seed: u64,
+    pub level: Level,
+    pub device: Option<Device>,
+}
+
+impl Common {
+    /// Whether a wave of this k⊥ far outruns every particle on the grid.
+    pub fn waves_limit_step(&self, wavenumber: f64) -> bool {
+        let fastest = self.plasma.kinetic.iter().map(Species::thermal_speed).fold(0.0, f64::max);
+        let speed = wave_speed(&self.plasma, &self.physics, wavenumber.powi(2), 1.0);
+        self.plasma.adiabatic.is_none() && speed > 2.0 * self.velocity_space.max_velocity * fastest
+    }
+
+    /// R₀/v_t of the main species: the time scale of drifts and of turbulence. A stellarator's ripple shortens it.
+    pub fn time_unit(&self) -> f64 {
+        self.line.major_radius() / length::ripple(&*self.line) / self.plasma.main_species().thermal_speed()
+    }
+}

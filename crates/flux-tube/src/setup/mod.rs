@@ -1,0 +1,25 @@
+//! A case with its defaults resolved, and what it will cost. Nothing here allocates a grid.
+
+mod common;
+mod cost;
+mod frozen;
+mod length;
+mod linear;
+mod nonlinear;
+mod resolve;
+mod sizes;
+mod standard;
+mod target;
+
+pub use common::Common;
+pub use cost::Size;
+pub use frozen::{FrozenGrid, FrozenGrids};
+pub use linear::LinearSettings;
+pub use nonlinear::NonlinearSettings;
+pub use resolve::{Kind, Setup};
+pub use sizes::{
+    ARNOLDI_STEPS, AXES, BATCHES, Decomposition, GMRES_STEPS, KY, MOMENT, PANEL, REACH, Resolution, SPECIES,
+    STABILITY_RADIUS, VELOCITY, VelocitySpace, Wavenumbers, Z, field_count, longer, refined,
+};
+pub use standard::{Doubt, Standard};
+pub use target::{Target, max_drift_frequency};

@@ -1,0 +1,150 @@
+//! The box, dissipation and duration of a nonlinear run.
+
+use super::common::Common;
+use super::length;
+use super::sizes::{Resolution, Wavenumbers};
+use crate::keys::{DecompositionTable, Tables};
+use case::rounded;
+use case::{Problem, within};
+use plasma::FieldLine;
+use run::Schedule;
+
+/// The default grid, with or without trapped electrons.
+pub fn resolution(line: &dyn FieldLine, trapping: bool) -> Resolution {
+    Resolution {
+        poloidal_turns: 1,
+        parallel_points: 2 * (8.0 * length::ripple(line)).round() as usize,
+        velocity_points: if trapping { 32 } else { 16 },
+        magnetic_moment_points: 8,
+    }
+}
+
+// Defaults, in the main species' gyroradius and in R₀/v_t. docs/flux-tube.md gives the evidence for them.
+const KY_MIN: f64 = 0.05;
+const KY_MAX: f64 = 0.75;
+const KX_MIN: f64 = 0.05;
+const KX_MAX: f64 = 1.9;
+const HYPERDIFFUSION: f64 = 0.3;
+const HYPERDIFFUSION_ORDER: i32 = 8;
+const LONGEST_RUN: f64 = 1000.0;
+
+#[derive(Clone, Debug)]
+pub struct NonlinearSettings {
+    pub kx_min: f64,
+    pub ky_min: f64,
+    pub x_harmonics: usize,
+    pub y_harmonics: usize,
+    pub end: f64,
+    /// The run stops once the heat flux is known to this relative error; zero runs to the end.
+    pub flux_tolerance: f64,
+    pub sample_interval: f64,
+    /// The root mean square of the first density perturbation.
+    pub initial_amplitude: f64,
+    pub decomposition: DecompositionTable,
+}
+
+impl NonlinearSettings {
+    /// `own_length` says whether the case gives the tube's length.
+    pub fn resolve(
+        tables: &mut Tables<'_>,
+        common: &mut Common,
+        own_length: bool,
+        warnings: &mut Vec<String>,
+    ) -> Result<Self, Problem> {
+        let (table, time) = (&mut *tables.flux_tube, &mut *tables.time);
+        let (gyroradius, unit) = (common.plasma.main_species().gyroradius(), common.time_unit());
+        let number = |key: &str, value: &mut Option<f64>, default: f64, range| {
+            within(&format!("flux_tube.{key}"), *value.get_or_insert(rounded(default)), range)
+        };
+        let ky_min = number("ky_min", &mut table.ky_min, KY_MIN / gyroradius, 1e-6..=1e4)?;
+        let wanted = within("flux_tube.kx_min", table.kx_min.unwrap_or(KX_MIN / gyroradius), 1e-9..=1e4)?;
+        // Twist and shift joins modes of the box only if the shift is a whole number of kx_min.
+        let (line, stellarator) = (common.line.clone(), common.line.field_periods().is_some());
+        let turns = tables.geometry.poloidal_turns.get_or_insert(1.0);
+        let shift = |turns: f64| line.end_shift(turns).abs() * ky_min;
+        let periodic = |turns: f64| shift(turns) < 1e-9 * wanted;
+        let awkward = line.samples().is_none() && !periodic(*turns) && (!own_length || shift(*turns) < 0.7 * wanted);
+        if let Some(fitting) =
+            (stellarator && awkward).then(|| length::fitting(&*line, *turns, wanted / ky_min)).flatten()
+        {
+            warnings.extend(own_length.then(|| {
+                format!("`geometry.poloidal_turns` is {fitting:.4}, the nearest length whose ends join in this box")
+            }));
+            *turns = fitting;
+            (common.resolution.poloidal_turns, common.turn) = length::split(&*line, fitting)?;
+        }
+        warnings.extend(length::mismatch(&*line, *turns));
+        let (periodic, shift) = (periodic(*turns), shift(*turns));
+        let kx_min = if periodic { wanted } else { shift / (shift / wanted).round().max(1.0) };
+        if table.kx_min.replace(kx_min).is_some() && (kx_min / wanted - 1.0).abs() > 1e-3 {
+            warnings.push(format!("`flux_tube.kx_min` is {kx_min:.5}, the nearest value that twist and shift allows"));
+        }
+        let harmonics = |largest: f64, step: f64| (largest / gyroradius / step).round().clamp(1.0, 1e6) as usize;
+        // Where the transform has room for more modes at no cost, they are kept.
+        let x_default = 2 * ((numerics::fft::points(harmonics(KX_MAX, kx_min)) - 1) / 3) + 1;
+        // A stellarator's modes are narrow along the field, and so peak at shorter waves.
+        let y_default = harmonics(if stellarator { 2.0 * KY_MAX } else { KY_MAX }, ky_min) + 1;
+        let kx_modes = within("flux_tube.kx_modes", *table.kx_modes.get_or_insert(x_default), 3..=10_000_001)?;
+        let ky_modes = within("flux_tube.ky_modes", *table.ky_modes.get_or_insert(y_default), 2..=10_000_000)?;
+        if kx_modes % 2 == 0 {
+            let remedy = format!("use {} or {}", kx_modes - 1, kx_modes + 1);
+            return Err(Problem::new(
+                "flux_tube.kx_modes",
+                "`flux_tube.kx_modes` must be odd: kx runs from −n to n",
+                remedy,
+            ));
+        }
+        if kx_min < 0.25 * wanted {
+            warnings.push(format!(
+                "the weak shear needs a box {:.0} ρ_ref wide; `magnetic_shear = 0` or a larger `ky_min` is cheaper",
+                std::f64::consts::TAU / kx_min
+            ));
+        }
+        // Electrons and helical ripple drive short waves too, at rates that rise in proportion to ky.
+        let reach = ky_min * (ky_modes - 1) as f64 * gyroradius / KY_MAX;
+        let rate =
+            HYPERDIFFUSION / unit * if common.plasma.adiabatic.is_none() || stellarator { reach.max(1.0) } else { 1.0 };
+        common.dissipation.hyperdiffusion = number("hyperdiffusion", &mut table.hyperdiffusion, rate, 0.0..=1e9)?;
+        common.dissipation.hyperdiffusion_order = within(
+            "flux_tube.hyperdiffusion_order",
+            *table.hyperdiffusion_order.get_or_insert(HYPERDIFFUSION_ORDER),
+            2..=16,
+        )?;
+        let open_ended = time.end.is_none() && time.steps.is_none();
+        let longest = rounded(LONGEST_RUN * unit);
+        Ok(Self {
+            decomposition: table.decomposition.clone().unwrap_or_default(),
+            kx_min,
+            ky_min,
+            x_harmonics: kx_modes / 2,
+            y_harmonics: ky_modes - 1,
+            end: if time.steps.is_some() { longest } else { *time.end.get_or_insert(longest) },
+            flux_tolerance: number(
+                "flux_tolerance",
+                &mut table.flux_tolerance,
+                if open_ended { 0.07 } else { 0.0 },
+                0.0..=1.0,
+            )?,
+            sample_interval: number("sample_interval", &mut table.sample_interval, 0.5 * unit, 1e-9..=1e9)?,
+            initial_amplitude: number(
+                "initial_amplitude",
+                &mut table.initial_amplitude,
+                2.0 / common.line.major_radius(),
+                1e-12..=1e6,
+            )?,
+        })
+    }
+
+    pub fn wavenumbers(&self) -> Wavenumbers {
+        let Self { kx_min, ky_min, x_harmonics, y_harmonics, .. } = *self;
+        Wavenumbers::Box { kx_min, ky_min, x_harmonics, y_harmonics }
+    }
+
+    pub fn schedule(&self, common: &Common) -> Schedule {
+        Schedule::new(&common.time, self.end, self.sample_interval)
+    }
+
+    pub fn likely_duration(&self, common: &Common) -> f64 {
+        if self.flux_tolerance > 0.0 { self.end.min(400.0 * common.time_unit()) } else { self.end }
+    }
+}

@@ -1,0 +1,150 @@
+//! From the tables of a case to a validated problem, with the defaults that follow from the plasma.
+
+use super::common::{Common, Scheme};
+use super::linear::LinearSettings;
+use super::nonlinear::NonlinearSettings;
+use super::sizes::Resolution;
+use super::standard::Standard;
+use super::{length, linear, nonlinear};
+use crate::keys::{FluxTubeTable, Tables};
+use case::{Problem, forbid, within};
+use numerics::simd::Level;
+use plasma::{Composition, FieldLine, GeometryKind, Gyroaverage, Physics};
+use run::Precision;
+use std::sync::Arc;
+
+#[derive(Clone)]
+pub enum Kind {
+    Linear(LinearSettings),
+    Nonlinear(NonlinearSettings),
+}
+
+/// A validated flux-tube problem. Making one allocates no grid.
+#[derive(Clone)]
+pub struct Setup {
+    pub(crate) common: Common,
+    pub(crate) kind: Kind,
+    /// What a linear run's numerical keys are checked against.
+    pub(crate) standard: Option<Arc<Standard>>,
+    /// Settings that are allowed but are unlikely to do what was meant.
+    pub warnings: Vec<String>,
+}
+
+impl Setup {
+    pub fn resolve(mut tables: Tables<'_>) -> Result<Self, Problem> {
+        let (physics, plasma) = tables.physics.resolve(tables.species)?;
+        let line = tables.geometry.resolve(tables.machine)?;
+        let (nonlinear, mut warnings) = (physics.nonlinear, tables.time.validate()?);
+        if tables.physics.gyroaverage == Some(Gyroaverage::Switch(false)) {
+            warnings.push("`physics.gyroaverage` is for global runs: a flux tube always gyro-averages".into());
+        }
+        let coarse = if nonlinear { Vec::new() } else { linear::choose_axes(&mut tables) };
+        let table = &mut *tables.flux_tube;
+        // Trapped electrons, whose response is nothing like the passing ones', fill a narrow range of v∥.
+        let trapping = plasma.adiabatic.is_none() && tables.geometry.kind != Some(GeometryKind::Slab);
+        let defaults = if nonlinear {
+            nonlinear::resolution(&*line, trapping)
+        } else {
+            linear::resolution(&coarse, &*line, trapping, physics.collisions.is_some())
+        };
+        let count = |key: &str, value: &mut Option<usize>, default: usize, least: usize| {
+            within(&format!("flux_tube.{key}"), *value.get_or_insert(default), least..=4096)
+        };
+        let own_length = tables.geometry.poloidal_turns.is_some();
+        let (poloidal_turns, turn) =
+            length::split(&*line, *tables.geometry.poloidal_turns.get_or_insert(defaults.poloidal_turns as f64))?;
+        let given = line.samples().map(|own| ((own.count() - 1) as f64 * turn / own.turns()).round() as usize);
+        let along = given.unwrap_or(defaults.parallel_points);
+        let resolution = Resolution {
+            poloidal_turns,
+            parallel_points: count("parallel_points", &mut table.parallel_points, along, 4)?,
+            velocity_points: count("velocity_points", &mut table.velocity_points, defaults.velocity_points, 4)?,
+            magnetic_moment_points: count(
+                "magnetic_moment_points",
+                &mut table.magnetic_moment_points,
+                defaults.magnetic_moment_points,
+                3,
+            )?,
+        };
+        if nonlinear && tables.modes.is_some() {
+            warnings.push(
+                "`[modes]` is for linear runs; a nonlinear box is set by `flux_tube.ky_min` and `ky_modes`".into(),
+            );
+        }
+        let parallel = tables.modes.as_ref().and_then(|modes| modes.parallel.as_ref()).filter(|_| !nonlinear);
+        let slowest = parallel.map(|list| list.0.iter().map(|k| k.abs()).fold(f64::INFINITY, f64::min).min(1e6));
+        let transit = plasma.main_species().thermal_speed() * slowest.unwrap_or(line.metric(0.0).parallel_gradient);
+        let transit = transit * length::ripple(&*line);
+        let Scheme { velocity_space, boundary, dissipation, drift_limit, courant_number } =
+            table.scheme(nonlinear, trapping, transit)?;
+        let mut common = Common {
+            drift_limit,
+            courant_number,
+            // Turbulence is chaotic: its statistical error dwarfs single-precision rounding.
+            precision: *tables.precision.get_or_insert(if nonlinear { Precision::F32 } else { Precision::F64 }),
+            time: tables.time.clone(),
+            seed: tables.seed,
+            level: numerics::simd::level(),
+            device: None,
+            boundary,
+            line,
+            turn,
+            plasma,
+            physics,
+            trapping,
+            velocity_space,
+            resolution,
+            dissipation,
+        };
+        let kind = if nonlinear {
+            forbid("flux_tube.tolerance", &table.tolerance, "in a nonlinear run (it has `flux_tolerance`)")?;
+            forbid("flux_tube.refine", &table.refine, "in a nonlinear run")?;
+            forbid("flux_tube.convergence_check", &table.convergence_check, "in a nonlinear run")?;
+            forbid("flux_tube.method", &table.method, "in a nonlinear run")?;
+            forbid("flux_tube.eigenmodes", &table.eigenmodes, "in a nonlinear run")?;
+            forbid("flux_tube.saturation_constant", &table.saturation_constant, "in a nonlinear run")?;
+            Kind::Nonlinear(NonlinearSettings::resolve(&mut tables, &mut common, own_length, &mut warnings)?)
+        } else {
+            Kind::Linear(LinearSettings::resolve(&mut tables, &common, &coarse, &mut warnings)?)
+        };
+        let longest = match &kind {
+            Kind::Nonlinear(settings) => Some(settings.kx_min.min(settings.ky_min)),
+            Kind::Linear(settings) => settings.longest_stepped_wave(),
+        };
+        if longest.is_some_and(|wavenumber| common.waves_limit_step(wavenumber)) {
+            warnings.push(
+                "the electrostatic Alfvén wave makes the step very short; a `physics.beta` of 1e-4 slows it".into(),
+            );
+        }
+        let defaults = FluxTubeTable::default().scheme(nonlinear, trapping, transit)?;
+        let standard = match &kind {
+            Kind::Linear(settings) => Some(Arc::new(Standard::new(&common, settings, defaults))),
+            Kind::Nonlinear(_) => None,
+        };
+        Ok(Self { common, kind, standard, warnings })
+    }
+
+    /// kx, ky and a plane wave's k∥, of each mode of a linear run.
+    pub fn wavenumbers(&self) -> Vec<(f64, f64, Option<f64>)> {
+        let Kind::Linear(settings) = &self.kind else { return Vec::new() };
+        settings.targets.iter().map(|target| (target.kx, target.ky, target.parallel)).collect()
+    }
+
+    pub fn line(&self) -> &dyn FieldLine {
+        &*self.common.line
+    }
+
+    pub fn plasma(&self) -> &Composition {
+        &self.common.plasma
+    }
+
+    pub fn physics(&self) -> &Physics {
+        &self.common.physics
+    }
+
+    /// Uses this instruction set rather than the processor's best.
+    pub fn with_level(mut self, level: Level) -> Self {
+        self.common.level = level;
+        self
+    }
+}

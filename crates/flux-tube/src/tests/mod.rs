@@ -1,0 +1,98 @@
+//! The solver's claims, tested on the examples that the command embeds.
+
+mod adjoint;
+mod modes;
+mod statuses;
+mod turbulence;
+mod twins;
+
+use crate::{FluxTubeTable, Setup, Tables};
+use case::Document;
+use parallel::Communicator;
+use plasma::{GeometryTable, ModesTable, PhysicsTable, SpeciesTables};
+use run::summary::{Mode, Summary};
+use run::{Outcome, Precision, Resources, TimeTable};
+use serde::Deserialize;
+
+macro_rules! example {
+    ($name:literal) => {
+        include_str!(concat!("../../../gyrant/cases/", $name, ".toml"))
+    };
+}
+use example;
+
+const CYCLONE: &str = example!("cyclone");
+const KINETIC_ELECTRONS: &str = example!("kinetic-electrons");
+const MILLER: &str = example!("miller");
+const SLAB: &str = example!("slab");
+const TRAPPED_ELECTRONS: &str = example!("trapped-electrons");
+
+/// One wavenumber on a coarse grid, for claims that hold on any.
+const SMALL_GRID: &str = "modes.ky=0.3 geometry.poloidal_turns=3 \
+    flux_tube={parallel_points=10,velocity_points=16,magnetic_moment_points=6,convergence_check=false}";
+/// Two runs on one grid agree to this, since each converges in time to 0.1%.
+const SAME_GRID: f64 = 0.002;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Case {
+    geometry: GeometryTable,
+    species: SpeciesTables,
+    physics: PhysicsTable,
+    modes: Option<ModesTable>,
+    flux_tube: FluxTubeTable,
+    time: TimeTable,
+    precision: Option<Precision>,
+}
+
+/// The case in this text. Each of `keys` holds assignments as `--set` takes them, with spaces between.
+fn setup(text: &str, keys: &[&str]) -> Setup {
+    let mut document = Document::parse("case", text).unwrap();
+    keys.iter().flat_map(|keys| keys.split_whitespace()).for_each(|key| document.set(key).unwrap());
+    let Case { geometry, species, physics, modes, flux_tube, time, precision } = &mut document.deserialize().unwrap();
+    let tables = Tables { geometry, species, physics, modes, flux_tube, time, precision, seed: 0, machine: None };
+    Setup::resolve(tables).unwrap()
+}
+
+/// Runs it to its end, on one thread, since the tests themselves share the cores.
+fn finish(setup: &Setup) -> Outcome {
+    let run = || {
+        let plan = setup.plan(Resources { ranks: 1, threads: 1, overlap: false, offloaded: false }).unwrap();
+        let mut simulation = setup.build(&Communicator::single(), &plan, 1 << 32).unwrap();
+        while !simulation.finished() {
+            simulation.advance(&mut Vec::new()).unwrap();
+        }
+        simulation.outcome()
+    };
+    let mut outcome = parallel::with_threads(1, run).unwrap();
+    outcome.warn_first(&setup.warnings);
+    outcome
+}
+
+fn summary(text: &str, keys: &[&str]) -> Summary {
+    finish(&setup(text, keys)).summary
+}
+
+fn mode(text: &str, keys: &[&str]) -> Mode {
+    summary(text, keys).modes.swap_remove(0)
+}
+
+/// The growth rate and the frequency.
+fn rates(mode: &Mode) -> [f64; 2] {
+    [mode.growth_rate.unwrap(), mode.frequency.unwrap()]
+}
+
+fn warns(summary: &Summary, words: &str) -> bool {
+    summary.warnings.iter().any(|warning| warning.contains(words))
+}
+
+#[track_caller]
+fn assert_near(found: f64, expected: f64, tolerance: f64) {
+    assert!((found / expected - 1.0).abs() < tolerance, "{found} is not within {tolerance} of {expected}");
+}
+
+#[track_caller]
+fn assert_rates(found: &Mode, [growth_rate, frequency]: [f64; 2], tolerance: f64) {
+    assert_near(found.growth_rate.unwrap(), growth_rate, tolerance);
+    assert_near(found.frequency.unwrap(), frequency, tolerance);
+}
