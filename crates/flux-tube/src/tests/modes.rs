@@ -15,7 +15,8 @@ fn an_ion_split_into_two_species_has_the_same_mode() {
 #[test]
 fn modes_scale_with_the_thermal_speed_and_gyroradius() {
     // v_t = √(T/m) = 1/2 and ρ = √(Tm)/Z = 2, with Z T_e/T_i unchanged.
-    let heavy = "species.ion={charge=2,mass=8,temperature=2,density=0.5} modes.ky=0.15";
+    let heavy = "species.ion.charge=2 species.ion.mass=8 species.ion.temperature=2 species.ion.density=0.5 \
+        modes.ky=0.15";
     let halved = rates(&mode(CYCLONE, &["modes.ky=0.3"])).map(|rate| 0.5 * rate);
     assert_rates(&mode(CYCLONE, &[heavy]), halved, SAME_GRID);
 }

@@ -53,7 +53,8 @@ fn keys_that_do_no_harm_leave_the_mode_converged() {
 const PEDESTAL: &str = "geometry={kind='miller',major_radius=3,radius=0.95,safety_factor=4.6,magnetic_shear=2.3,\
     elongation=1.7,elongation_shear=1.4,triangularity=0.25,triangularity_shear=0.7,shift=-0.25,beta_gradient=-0.15,\
     poloidal_turns=3} physics.beta=0.008 modes.ky=0.1 \
-    species.ion={density_gradient=3,temperature_gradient=12} species.electron={density_gradient=3,temperature_gradient=12} \
+    species.ion.density_gradient=3 species.ion.temperature_gradient=12 \
+    species.electron.density_gradient=3 species.electron.temperature_gradient=12 \
     flux_tube={parallel_points=16,velocity_points=12,magnetic_moment_points=4,convergence_check=false}";
 
 #[test]

@@ -8,7 +8,7 @@ use run::summary::ModeStatus;
 #[test]
 fn twin_of_miller() {
     let keys = "geometry={kind='miller',major_radius=2.77778,radius=0.5,safety_factor=1.4,magnetic_shear=0.8} \
-        species.ion={density_gradient=0.8,temperature_gradient=2.49} modes.ky=0.3";
+        species.ion.density_gradient=0.8 species.ion.temperature_gradient=2.49 modes.ky=0.3";
     // One of GX's points, with the benchmark's own tolerance.
     let found = mode(CYCLONE, &[keys]);
     assert_rates(&found, [0.12586, 0.21547], 0.02);
@@ -45,8 +45,8 @@ fn twin_of_alfven_wave() {
 
 #[test]
 fn twin_of_no_gradients() {
-    let flat = "species.ion={density_gradient=0,temperature_gradient=0} \
-        species.electron={density_gradient=0,temperature_gradient=0} modes.ky=0.01 physics.beta=0.02";
+    let flat = "species.ion.density_gradient=0 species.ion.temperature_gradient=0 \
+        species.electron.density_gradient=0 species.electron.temperature_gradient=0 modes.ky=0.01 physics.beta=0.02";
     // Long Alfvén waves are the first to grow if the scheme makes free energy.
     for physics in ["", "physics.parallel_magnetic_field=true"] {
         let found = mode(KINETIC_ELECTRONS, &[SMALL_GRID, flat, physics]);
