@@ -16,7 +16,7 @@ pub mod transport;
 pub use background::rest;
 pub use communicator::{Communicator, Message};
 pub use launch::{Connection, LaunchError, SlurmTask, World};
-pub use loops::{for_each, map};
+pub use loops::{for_chunks, for_each, for_items, map};
 pub use parcels::{Parcels, by_item};
 pub use pipeline::{Pipeline, Stage};
 pub use process_grid::{ProcessGrid, share};

@@ -3,11 +3,16 @@
 //! Each use of rayon's iterators compiles its scheduler again, at about 10 kB of code. These loops share one copy.
 
 use rayon::prelude::*;
-use std::sync::Mutex;
+use std::sync::{Mutex, PoisonError};
 
 #[inline(never)]
 fn for_each_index(count: usize, work: &(dyn Fn(usize) + Sync)) {
-    (0..count).into_par_iter().for_each(work);
+    if count == 1 || rayon::current_num_threads() == 1 {
+        (0..count).for_each(work);
+    } else {
+        // Singly, so that a slow thread holds up no other.
+        (0..count).into_par_iter().with_max_len(1).for_each(work);
+    }
 }
 
 /// Calls `work` on each item. It allocates one slot for each.
@@ -21,6 +26,20 @@ pub fn for_each<T: Send>(items: impl IntoIterator<Item = T>, work: impl Fn(T) + 
         let item = slots[index].lock().ok().and_then(|mut slot| slot.take());
         work(item.expect("each index comes once"));
     });
+}
+
+/// Calls `work` with the index and the values of each run of `len` values. A thread takes `group` runs at a time.
+pub fn for_chunks<T: Send>(values: &mut [T], len: usize, group: usize, work: &(dyn Fn(usize, &mut [T]) + Sync)) {
+    let tasks: Vec<Mutex<&mut [T]>> = values.chunks_mut(len * group).map(Mutex::new).collect();
+    for_each_index(tasks.len(), &|task| {
+        let mut values = tasks[task].lock().unwrap_or_else(PoisonError::into_inner);
+        (task * group..).zip(values.chunks_mut(len)).for_each(|(index, chunk)| work(index, chunk));
+    });
+}
+
+/// The same for single items.
+pub fn for_items<T: Send>(items: &mut [T], group: usize, work: &(dyn Fn(usize, &mut T) + Sync)) {
+    for_chunks(items, 1, group, &|index, item| work(index, &mut item[0]));
 }
 
 /// The results of `work` on each item, in the items' order.
