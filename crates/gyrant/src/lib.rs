@@ -22,42 +22,18 @@
 //!
 //! A program that needs a process or a diagnostic of its own runs a [`Discharge`].
 
-mod accelerator;
-mod case_file;
-mod case_tables;
-mod cli;
-mod commands;
-mod device_cases;
-mod error;
-mod examples;
 mod extension;
-mod flags;
 mod host;
-mod invocation;
 mod library;
-mod loose_file;
-mod migration;
-mod solver;
-mod spelling;
-mod stopping;
-mod study;
-mod table;
-mod tasks;
 mod tracker;
 
 pub use discharge::{Diagnostic, Plasma, Process, Reading};
 pub use extension::Discharge;
 pub use library::{Case, Error, Results};
 
-#[doc(hidden)]
-pub use cli::main;
-
 /// What the Python package is built on. It may change in any release.
 #[doc(hidden)]
 pub mod embedding {
-    pub use crate::case_file::Source;
-    pub use crate::cli::command;
-    pub use crate::error::{Error, describe};
     pub use crate::host::Host;
     pub use crate::tracker::Tracker;
 }

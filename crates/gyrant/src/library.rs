@@ -1,7 +1,7 @@
 //! Running a case from a program.
 
-use crate::case_file::Source;
 use crate::host::Host;
+use catalogue::Source;
 use run::{Existing, Outcome};
 use serde_json::Value;
 use std::path::Path;
@@ -9,10 +9,10 @@ use std::path::Path;
 /// Why a case was refused or its run failed. It prints as the command's message does, with the remedy.
 #[derive(Debug, thiserror::Error)]
 #[error(transparent)]
-pub struct Error(crate::error::Error);
+pub struct Error(run::Error);
 
 /// A valid case of any solver.
-pub struct Case(crate::case_file::Case);
+pub struct Case(catalogue::Case);
 
 /// What a finished run found.
 pub struct Results {

@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    gyrant::main()
+    cli::main(cluster::join)
 }

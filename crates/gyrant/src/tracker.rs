@@ -1,19 +1,21 @@
 //! Flux-tube eigenmodes for an optimiser: runs on one frozen grid, each from the last one's eigenvectors, with derivatives.
 
-use crate::case_file::{Case, Source};
-use crate::error::Error;
 use crate::host::Host;
 use case::Problem;
-use flux_tube::{Anchors, Sensitivity};
+use catalogue::{Case, Source};
+use flux_tube::{Anchors, EigenmodeStart, Sensitivity};
 use numerics::Complex;
 use plasma::Metric;
 use run::records::Records;
-use run::{Failure, Outcome};
+use run::{Error, Failure, Outcome, WarmStart};
+use study::{Job, finished};
 
 /// The key that stands for every value of the geometry's arrays.
 const ARRAYS: &str = "geometry.arrays";
-/// A key's relative change, and the least size that it is relative to. The error of the difference is as small.
-const NUDGE: [f64; 2] = [1e-5, 0.01];
+/// A key's relative change in a finite difference, whose error is as small.
+const RELATIVE_STEP: f64 = 1e-5;
+/// The least size that the change is relative to.
+const LEAST_SCALE: f64 = 0.01;
 
 pub struct Tracker {
     source: Source,
@@ -23,12 +25,25 @@ pub struct Tracker {
     pub refined: Option<Outcome>,
 }
 
-/// The case with one number a little larger, and by how much.
-fn nudged(case: &Case, key: &str) -> Result<(Case, f64), Error> {
+/// A case with one number a little larger.
+struct Perturbed<'a> {
+    key: &'a str,
+    step: f64,
+    case: Case,
+}
+
+/// A case's flux tube, if that finds eigenvalues.
+fn eigenproblem(case: &Case) -> Result<&flux_tube::Setup, Error> {
+    let other = || Problem::new("solver", "only a flux tube's eigenmodes can be followed", "set it to \"flux-tube\"");
+    let tube = case.problem_as::<flux_tube::Setup>().ok_or_else(other);
+    tube.and_then(|tube| tube.check_anchorable().map(|()| tube)).map_err(|problem| case.refusal(problem))
+}
+
+fn perturbed<'a>(case: &Case, key: &'a str) -> Result<Perturbed<'a>, Error> {
     let read = |case: &Case| {
-        let (json, pointer) = (case.to_json(), format!("/{}", key.replace('.', "/")));
-        let own = json.pointer(&pointer)?;
-        own.as_array().filter(|list| list.len() == 1).map_or(own, |list| &list[0]).as_f64()
+        let own = case.keys.value(key)?;
+        let own = own.as_array().filter(|list| list.len() == 1).map_or(own, |list| &list[0]);
+        own.as_float().or(own.as_integer().map(|number| number as f64))
     };
     let refuse = |why: &str| {
         let remedy = format!("name a number of the plasma, as `gyrant check` prints it, or `{ARRAYS}`");
@@ -39,30 +54,25 @@ fn nudged(case: &Case, key: &str) -> Result<(Case, f64), Error> {
     if !physical || key == "geometry.poloidal_turns" {
         return Err(refuse("the discretisation is frozen"));
     }
-    let step = NUDGE[0] * value.abs().max(NUDGE[1]);
+    let step = RELATIVE_STEP * value.abs().max(LEAST_SCALE);
     let other = case.with(&[format!("{key}={:?}", value + step)])?;
     if read(&other) != Some(value + step) {
         return Err(refuse("another key changes it"));
     }
-    Ok((other, step))
+    Ok(Perturbed { key, step, case: other })
 }
 
 /// Those of the growth rates and of the frequencies, against ky. A stable mode's are NaN.
-fn derivatives(
-    case: &Case,
-    anchors: &Anchors,
-    others: &[(&String, Case, f64)],
-    arrays: bool,
-) -> Result<[Records; 2], Error> {
-    let (tube, failed) = (case.eigenproblem()?, |Failure(cause)| Error::Failed(cause));
+fn derivatives(case: &Case, anchors: &Anchors, others: &[Perturbed], arrays: bool) -> Result<[Records; 2], Error> {
+    let (tube, failed) = (eigenproblem(case)?, |Failure(cause)| Error::Failed(cause));
     let (ky, unknown) = (Vec::from_iter(tube.wavenumbers().iter().map(|k| k.1)), Complex::new(f64::NAN, f64::NAN));
     let samples = tube.line().samples().filter(|_| arrays).map_or(0, plasma::Sampled::count);
     let (mut by_key, mut by_array) = (vec![Vec::new(); others.len()], vec![Vec::new(); Metric::NAMES.len()]);
     for index in 0..ky.len() {
         let mode = Sensitivity::new(tube, anchors, index).map_err(failed)?;
-        for ((_, other, step), slopes) in others.iter().zip(&mut by_key) {
-            let change = mode.as_ref().map(|mode| mode.change(other.eigenproblem()?).map_err(failed));
-            slopes.push(change.transpose()?.unwrap_or(unknown) / step);
+        for (other, slopes) in others.iter().zip(&mut by_key) {
+            let change = mode.as_ref().map(|mode| mode.change(eigenproblem(&other.case)?).map_err(failed));
+            slopes.push(change.transpose()?.unwrap_or(unknown) / other.step);
         }
         let along = mode.filter(|_| arrays).map(|mode| mode.by_arrays()).transpose().map_err(failed)?;
         let along = along.unwrap_or_else(|| Metric::NAMES.map(|_| vec![unknown; samples]));
@@ -71,7 +81,7 @@ fn derivatives(
     Ok([("growth rate", Complex::ONE), ("frequency", Complex::I)].map(|(what, turn)| {
         let mut records = Records::default();
         let modes = records.coordinate("ky", "1/rho_ref", "binormal wavenumber", ky.clone());
-        let keys = others.iter().map(|other| (other.0.as_str(), vec![modes])).zip(&by_key);
+        let keys = others.iter().map(|other| (other.key, vec![modes])).zip(&by_key);
         let arrays = Metric::NAMES.iter().map(|&name| (name, vec![modes, ("theta", samples)])).zip(&by_array);
         for ((name, axes), slopes) in keys.chain(arrays) {
             let long_name = format!("derivative of the {what} by {name}");
@@ -101,29 +111,32 @@ impl Tracker {
         keys: &[String],
         follow: bool,
     ) -> Result<(Outcome, [Records; 2]), Error> {
-        let mut case = self.source.resolve(&[&self.overrides, overrides].concat())?;
-        let tube = case.eigenproblem()?.clone();
+        let case = self.source.resolve(&[&self.overrides, overrides].concat())?;
+        let tube = eigenproblem(&case)?;
         let arrays = keys.iter().any(|key| key == ARRAYS);
         if arrays && tube.line().samples().is_none() {
             return Err(case.refusal(Problem::new("geometry", "the geometry is not given as arrays", "give them")));
         }
-        let others =
-            keys.iter().filter(|&key| key != ARRAYS).map(|key| nudged(&case, key).map(|own| (key, own.0, own.1)));
+        let others = keys.iter().filter(|&key| key != ARRAYS).map(|key| perturbed(&case, key));
         let others = others.collect::<Result<Vec<_>, _>>()?;
+        let job = host.job();
         let anchors = match &self.anchors {
             Some(anchors) => anchors,
             None => {
-                let modes = &self.refined.insert(host.run(&case, None)?).summary.modes;
-                self.anchors.insert(tube.anchors(modes).map_err(|problem| case.refusal(problem))?)
+                let (refined, start) = job.run_for_warm_start(&case)?;
+                let EigenmodeStart { anchors, .. } = start.state().map_err(|problem| case.refusal(problem))?;
+                self.refined = Some(refined);
+                self.anchors.insert(anchors.clone())
             }
         };
-        let anchored = tube.anchored(anchors, follow).map_err(|problem| case.refusal(problem))?;
-        case.setup = crate::solver::Setup::FluxTube(anchored.into());
-        let outcome = host.run(&case, None)?;
+        let start = WarmStart::new(EigenmodeStart { anchors: anchors.clone(), follow });
+        let Outcome { summary, records } = Job { start: Some(&start), ..job.clone() }.run(&case)?;
+        let outcome = Outcome { summary: finished(summary)?, records };
         if keys.is_empty() {
             return Ok((outcome, Default::default()));
         }
-        let slopes = parallel::with_threads(host.threads(), || derivatives(&case, anchors, &others, arrays));
+        let case = case.starting_from(&start)?;
+        let slopes = parallel::with_threads(job.threads, || derivatives(&case, anchors, &others, arrays));
         Ok((outcome, slopes.map_err(|error| Error::Failed(format!("cannot start threads: {error}")))??))
     }
 }

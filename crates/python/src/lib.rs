@@ -1,11 +1,12 @@
 //! `gyrant._native`, which `python/gyrant` wraps. Values come in as JSON, and arrays go out as bytes.
 
-use gyrant::embedding::{self, Error, Host, Source};
+use catalogue::Source;
+use gyrant::embedding::{self, Host};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyByteArray;
 use run::records::Records;
-use run::{Existing, Outcome};
+use run::{Error, Existing, Outcome};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::atomic::Ordering;
@@ -87,7 +88,7 @@ fn interruptible<T: Send>(
                 signal = signal.and_then(|()| Python::attach(|py| py.check_signals()));
                 host.stop.store(signal.is_err(), Ordering::Relaxed);
             }
-            let result = worker.join().unwrap_or_else(|fault| Err(embedding::describe(&*fault)));
+            let result = worker.join().unwrap_or_else(|fault| Err(study::stopping::describe_fault(&*fault)));
             signal.and_then(|()| result.map_err(raise))
         })
     })
@@ -125,7 +126,8 @@ fn scan(py: Python, case: Given, options: Options, vary: &str, folder: Option<Pa
     let vary = table(vary)?.into_iter().map(|(key, values)| (key, values.as_array().cloned().unwrap_or_default()));
     let work = |host: &Host| host.scan((&source, &overrides), vary.collect(), folder.as_deref());
     let (points, records) = interruptible(py, options, work)?;
-    Ok((serde_json::Value::from(points).to_string(), arrays(py, &records)))
+    let points: serde_json::Value = points.iter().map(|point| point.described(serde_json::json!({}))).collect();
+    Ok((points.to_string(), arrays(py, &records)))
 }
 
 #[pyclass(frozen)]
@@ -160,7 +162,7 @@ impl Tracker {
 /// The `gyrant` command. It takes over the process's signals and faults.
 #[pyfunction]
 fn command(py: Python, arguments: Vec<OsString>) -> u8 {
-    py.detach(|| embedding::command(arguments))
+    py.detach(|| cli::command(arguments, cluster::join))
 }
 
 #[pymodule]

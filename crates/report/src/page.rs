@@ -1,6 +1,6 @@
 //! The HTML page. It has no scripts and loads nothing; all text in it is escaped here.
 
-use crate::tables::{Table, number, phases, tables};
+use crate::tables::{Table, number, phases};
 use html_escape::encode_text;
 use run::summary::Summary;
 
@@ -40,13 +40,8 @@ pub struct Page {
 }
 
 impl Page {
-    pub(crate) fn of_run(summary: &Summary, case: &str) -> Self {
+    pub(crate) fn of_run(summary: &Summary, units: &str, case: &str) -> Self {
         let run = &summary.performance;
-        let units = if crate::discharge::is_one(summary) {
-            "Units are SI, with particles' energies in eV. The driven electrode is at x = 0."
-        } else {
-            "Rates are in v_ref/L_ref, wavenumbers in 1/ρ_ref and fluxes in gyro-Bohm units, with v_ref = √(T_ref/m_ref)."
-        };
         let introduction = format!(
             "The {} run is {}: {} steps in {} s. {units}",
             summary.solver,
@@ -68,10 +63,9 @@ impl Page {
             title: summary.title.clone(),
             introduction,
             warnings: summary.failure.iter().chain(&summary.warnings).cloned().collect(),
-            tables: tables(summary),
-            figures: Vec::new(),
             timing: Some((machine, phases(run))),
             case: Some(case.into()),
+            ..Self::default()
         }
     }
 

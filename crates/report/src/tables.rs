@@ -1,6 +1,7 @@
 //! A summary as tables of text, for the terminal and the page alike.
 
-use run::summary::{Channels, Mean, Mode, Performance, Summary};
+use bytesize::ByteSize;
+use run::summary::{Averaging, Channels, Mean, Mode, Performance, Summary};
 
 pub struct Table {
     pub heading: Vec<String>,
@@ -19,6 +20,24 @@ impl Table {
             numbers.into_iter().map(|(name, &value)| vec![name.replace('_', " "), number(value)]),
         )
     }
+}
+
+/// Lays a table out in columns.
+pub fn columns(table: &Table) -> String {
+    let lines = || std::iter::once(&table.heading).chain(&table.rows);
+    let width = |column: usize| lines().map(|line| line[column].chars().count()).max().unwrap_or(0);
+    let widths: Vec<usize> = (0..table.heading.len()).map(width).collect();
+    let line = |cells: &Vec<String>| {
+        let padded =
+            cells.iter().zip(&widths).map(|(cell, width)| format!("{:width$}  ", cell.replace(char::is_control, " ")));
+        padded.collect::<String>().trim_end().to_string() + "\n"
+    };
+    lines().map(line).collect()
+}
+
+/// Those that have rows, for the terminal.
+pub fn as_text(tables: &[Table]) -> String {
+    tables.iter().filter(|table| !table.rows.is_empty()).map(columns).collect::<Vec<_>>().join("\n")
 }
 
 /// Four significant figures.
@@ -42,8 +61,12 @@ pub fn uncertain(value: f64, error: Option<f64>) -> String {
     }
 }
 
-pub(crate) fn percent(fraction: f64) -> String {
+pub fn percent(fraction: f64) -> String {
     format!("{:.2}%", 100.0 * fraction.abs())
+}
+
+pub fn size(bytes: f64) -> String {
+    if bytes < 1e18 { ByteSize(bytes as u64).display().si().to_string() } else { format!("{:.1e} GB", bytes / 1e9) }
 }
 
 fn modes(modes: &[Mode]) -> Table {
@@ -79,7 +102,7 @@ fn flux_row<T>(label: String, fluxes: &Channels<T>, show: impl Fn(&T) -> String)
 }
 
 /// Where the time of the step loop went.
-pub fn phases(run: &Performance) -> Option<Table> {
+pub(crate) fn phases(run: &Performance) -> Option<Table> {
     let other = ("diagnostics and other".to_string(), run.step_seconds - run.phases.values().sum::<f64>());
     let parts: Vec<(String, f64)> = run.phases.clone().into_iter().chain((other.1 > 0.0).then_some(other)).collect();
     let total: f64 = parts.iter().map(|(_, seconds)| seconds).sum();
@@ -89,11 +112,17 @@ pub fn phases(run: &Performance) -> Option<Table> {
     (total > 0.0).then(|| Table::new(&["phase", "seconds", "share"], rows))
 }
 
-/// The results that a summary holds.
-pub fn tables(summary: &Summary) -> Vec<Table> {
-    if crate::discharge::is_one(summary) {
-        return crate::discharge::tables(summary);
-    }
+/// The window of a run's means.
+pub fn averaging(summary: &Summary) -> Table {
+    let row = |window: Averaging| {
+        let times = format!("{} to {}", number(window.start), number(window.end));
+        vec![times, if window.saturated { "yes" } else { "no" }.into()]
+    };
+    Table::new(&["averaged over t", "saturated"], summary.averaging.map(row))
+}
+
+/// The modes and the fluxes, then a solver's `own` tables, then the surface.
+pub fn gyrokinetic(summary: &Summary, own: Vec<Table>) -> Vec<Table> {
     let mut tables = vec![modes(&summary.modes)];
     let (mean, mut rows) = (|flux: &Mean| uncertain(flux.mean, Some(flux.error)), Vec::new());
     for (name, fluxes) in &summary.fluxes {
@@ -125,29 +154,36 @@ pub fn tables(summary: &Summary) -> Vec<Table> {
             rows,
         ));
     }
-    let closure = summary.free_energy_balance.map(|balance| percent(balance.residual));
-    let averaging = summary.averaging.map(|window| {
-        let times = format!("{} to {}", number(window.start), number(window.end));
-        [times, if window.saturated { "yes" } else { "no" }.into()].into_iter().chain(closure.clone()).collect()
-    });
-    tables.push(Table::new(
-        &["averaged over t", "saturated", "free energy closes to"][..2 + closure.iter().len()],
-        averaging,
-    ));
-    let budget = summary
-        .budget
-        .map(|budget| vec![number(budget.mass), percent(budget.energy), number(budget.l2), number(budget.entropy)]);
-    tables.push(Table::new(&["mass changes by", "energy closes to", "L2 changes by", "entropy for each ion"], budget));
-    let markers = summary.markers.map(|markers| {
-        let counts = [markers.count, markers.boundary_crossings].map(|count| count.to_string());
-        let ratio = markers.signal_to_noise.map_or("–".into(), number);
-        [&counts[..], &[ratio, percent(markers.energy_imbalance), percent(markers.particle_imbalance)]].concat()
-    });
-    tables.push(Table::new(
-        &["markers", "boundary crossings", "signal to noise", "energy closes to", "particles to"],
-        markers,
-    ));
+    tables.extend(own);
     tables.push(Table::of_numbers("surface and references", summary.surface.iter().chain(&summary.references)));
-    tables.retain(|table| !table.rows.is_empty());
     tables
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use run::summary::ModeStatus;
+
+    #[test]
+    fn a_value_is_given_to_the_second_figure_of_its_error() {
+        assert_eq!(uncertain(0.251_34, Some(0.001_26)), "0.2513 ± 0.0013");
+        assert_eq!(uncertain(3512.7, Some(190.0)), "3513 ± 190");
+        assert_eq!(uncertain(0.251_34, Some(0.0)), "0.2513 ± 0.0e0");
+        assert_eq!(uncertain(-1.234_56e-5, None), "-1.235e-5");
+    }
+
+    #[test]
+    fn modes_get_only_the_columns_that_one_of_them_fills() {
+        let stable =
+            Mode { ky: 0.1, rank: 1, status: ModeStatus::Stable, growth_rate_bound: Some(0.01), ..Mode::default() };
+        let growing =
+            Mode { ky: 0.3, rank: 1, status: ModeStatus::Converged, growth_rate: Some(0.25), ..Mode::default() };
+        let expected = "ky      growth rate  growth below  status\n\
+                        0.1000  –            0.01000       stable\n\
+                        0.3000  0.2500       –             converged\n";
+        assert_eq!(
+            as_text(&gyrokinetic(&Summary { modes: vec![stable, growing], ..Summary::default() }, vec![])),
+            expected
+        );
+    }
 }

@@ -1,83 +1,20 @@
 //! The time loop: it advances a simulation, stops it, and keeps its checkpoints and results.
 
-use crate::checkpoint::{Checkpoint, Snapshot};
 use crate::folder::FolderError;
-use crate::records::Records;
-use crate::summary::{self, RunStatus, Summary};
-use crate::{Console, GRACE, Setting, Store, Watch, resources};
-use device::Device;
-use indexmap::IndexSet;
+use crate::summary::{self, Performance, RunStatus};
+use crate::{Console, GRACE, Note, Outcome, Setting, Simulation, Store, Watch, resources};
 use parallel::Communicator;
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
-
-/// Something to tell the user.
-#[derive(Clone, Debug, Deserialize, Serialize)]
-pub enum Note {
-    Information(String),
-    Warning(String),
-}
-
-/// Why a simulation cannot go on: when it happened, and the likely cause.
-#[derive(Clone, Debug, Deserialize, Serialize, thiserror::Error)]
-#[error("{0}")]
-pub struct Failure(pub String);
-
-pub struct Progress {
-    /// The part of the work that is done, from 0 to 1.
-    pub fraction: f64,
-    pub label: String,
-}
-
-/// A simulation's results so far. The driver adds what only it knows to the summary.
-pub struct Outcome {
-    pub summary: Summary,
-    pub records: Records,
-}
-
-impl Outcome {
-    /// Puts these warnings before its own, each once, in both the summary and the records.
-    pub fn warn_first(&mut self, warnings: &[String]) {
-        let all: IndexSet<String> = warnings.iter().cloned().chain(self.summary.warnings.drain(..)).collect();
-        self.summary.warnings = all.iter().cloned().collect();
-        if !all.is_empty() {
-            self.records.add_labels("warnings", "warning", "reasons to doubt the result", all);
-        }
-    }
-}
-
-/// A solver, as the driver sees it. It opens no files and prints nothing.
-///
-/// All ranks call each method together, except `progress`, and must agree on every error and on
-/// `finished`.
-pub trait Simulation: Send {
-    /// Does a little work. What follows must not depend on whether a checkpoint came in between.
-    fn advance(&mut self, notes: &mut Vec<Note>) -> Result<(), Failure>;
-
-    fn finished(&self) -> bool;
-
-    fn progress(&self) -> Progress;
-
-    /// After a failure, this holds what was recorded before it. Only the root needs the records.
-    fn outcome(&self) -> Outcome;
-
-    fn snapshot(&mut self) -> Snapshot<'_>;
-
-    /// Continues from `state`, which is a [`Snapshot::state`], and the checkpoint's arrays.
-    fn restore(&mut self, state: &Value, checkpoint: &mut Checkpoint) -> io::Result<()>;
-}
 
 pub struct Controls {
     pub title: String,
     pub setting: Setting,
     pub communicator: Communicator,
     pub threads: usize,
-    /// That on which the simulation was built.
-    pub device: Option<Device>,
+    /// Says which device the simulation was built on, if any, and how much of it is in use.
+    pub describe_device: Box<dyn Fn(&mut Performance) + Send>,
     /// Set to stop the run at the next step.
     pub stop: Arc<AtomicBool>,
     pub deadline: Option<Instant>,
@@ -92,7 +29,7 @@ pub struct Ending {
 
 /// When to write checkpoints. A step that outlasts a request to stop is given up, with all since the last checkpoint,
 /// so they come before their interval when that is likely.
-struct Pace {
+struct CheckpointTimer {
     interval: Duration,
     deadline: Option<Instant>,
     /// A quarter of the time that the job had.
@@ -102,7 +39,7 @@ struct Pace {
     cost: Duration,
 }
 
-impl Pace {
+impl CheckpointTimer {
     /// After a step that took `step`. At a `milestone`, such as the end of a mode, the next may be far longer.
     fn due(&self, step: Duration, milestone: bool) -> bool {
         let unsaved = self.saved.elapsed();
@@ -132,7 +69,7 @@ pub fn drive(
             None => store.save(simulation, 0.0, &controls.setting.warnings)?,
         }
     }
-    let mut pace = Pace {
+    let mut timer = CheckpointTimer {
         interval: store.as_ref().map_or(Duration::MAX, |store| store.interval),
         deadline: controls.deadline,
         quarter: controls.deadline.map_or(Duration::MAX, |at| at.saturating_duration_since(now) / 4),
@@ -151,7 +88,7 @@ pub fn drive(
                     notes.push(Note::Warning(format!("{error}; the run goes on, and earlier checkpoints are kept")))
                 }
             }
-            (pace.saved, pace.cost) = (Instant::now(), started.elapsed());
+            (timer.saved, timer.cost) = (Instant::now(), started.elapsed());
         }
         // The wait for the other ranks is part of the step.
         let stepped = controls.watch.during("a step", || {
@@ -160,7 +97,7 @@ pub fn drive(
             let step = started.elapsed();
             step_seconds += step.as_secs_f64();
             let late = controls.deadline.is_some_and(|at| Instant::now() >= at);
-            all.any([late || controls.stop.load(Ordering::Relaxed), pace.due(step, !notes.is_empty())])
+            all.any([late || controls.stop.load(Ordering::Relaxed), timer.due(step, !notes.is_empty())])
         });
         let Some([stop, next_due]) = stepped else { return Ok(None) };
         due = next_due;
@@ -189,7 +126,9 @@ pub fn drive(
     };
     outcome.summary.failure = result.err().map(|failure| failure.0);
     // The setting's come first, and have been shown.
-    outcome.summary.notes().skip(controls.setting.warnings.len()).for_each(|note| console.note(&note));
+    for warning in outcome.summary.warnings.iter().skip(controls.setting.warnings.len()) {
+        console.note(&Note::Warning(warning.clone()));
+    }
     let unsaved = store.and_then(|store| {
         let sound = outcome.summary.failure.is_none();
         let saved = if sound { store.save(simulation, step_seconds, &controls.setting.warnings) } else { Ok(()) };
@@ -210,11 +149,7 @@ fn complete(mut outcome: Outcome, controls: &Controls, step_seconds: f64) -> Out
     (summary.format, summary.title) = (summary::FORMAT, controls.title.clone());
     (summary.performance.step_seconds, summary.performance.threads) = (step_seconds, controls.threads);
     summary.performance.ranks = controls.communicator.ranks();
-    if let Some(device) = &controls.device {
-        let (own, offloading) = (device.description(), summary.performance.offloading.get_or_insert_default());
-        (offloading.name, offloading.memory_bytes) = (own.name.clone(), own.memory_bytes - device.free_bytes());
-        summary.performance.device = own.runtime.name().into();
-    }
+    (controls.describe_device)(&mut summary.performance);
     records.attributes.insert("title".into(), controls.title.clone());
     records.attributes.insert("solver".into(), summary.solver.clone());
     records.attributes.insert("source".into(), format!("Gyrant {}", env!("CARGO_PKG_VERSION")));

@@ -1,26 +1,18 @@
 //! A run's folder: one writer at a time, files replaced whole, no link followed, and no file touched that is not ours.
 
+use crate::names::{CASE_FILE, POINT_FILE, RESULTS_FILE, STALLS_FILE, STUDY_FILE, SUMMARY_FILE, checkpoints};
 use crate::signature;
 use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
-pub const CASE_FILE: &str = "case.toml";
-pub const SUMMARY_FILE: &str = "summary.json";
-pub const RESULTS_FILE: &str = "results.nc";
-/// Says which study a folder holds, and in a study's run, whose it is.
-pub const STUDY_FILE: &str = "study.json";
-pub const POINT_FILE: &str = "point.json";
-/// Counts the jobs that reached their time limit with nothing gained.
-pub const STALLS_FILE: &str = "checkpoint/stalls.json";
 /// Lists the files that Gyrant wrote, one on each line. It is also the lock.
 const MANIFEST: &str = ".gyrant";
 /// The line of a manifest that was begun in a folder that already held a run.
 const COPIED: &str = "/copied";
 /// A file is written under its name with this ending, then renamed.
 const PARTIAL: &str = ".gyrant-partial";
-pub(crate) const CHECKPOINT_PREFIX: &str = "checkpoint/state-";
 /// The newest checkpoint, and one to fall back on if that is damaged.
 const CHECKPOINTS_KEPT: usize = 2;
 
@@ -217,6 +209,10 @@ impl Folder {
         self.finish(name, content(&mut file).and_then(|()| file.sync_all()))
     }
 
+    pub fn write_text(&mut self, name: &str, text: &str) -> Result<(), FolderError> {
+        self.write(name, |out| out.write_all(text.as_bytes()))
+    }
+
     /// Claims a name, and creates its empty partial file.
     pub(crate) fn begin(&mut self, name: &str) -> Result<File, FolderError> {
         let (path, partial) = (self.path.join(name), partial(&self.path, name));
@@ -245,10 +241,6 @@ impl Folder {
         checkpoints(&self.path)
     }
 
-    pub(crate) fn next_checkpoint(&self) -> String {
-        checkpoint_name(checkpoint_numbers(&self.path).first().map_or(0, |newest| newest + 1))
-    }
-
     pub(crate) fn prune_checkpoints(&self) -> Result<(), FolderError> {
         self.checkpoints().iter().skip(CHECKPOINTS_KEPT).try_for_each(|name| self.remove(name))
     }
@@ -268,26 +260,4 @@ fn remove_file(path: &Path) -> Result<(), FolderError> {
         Err(error) if error.kind() != io::ErrorKind::NotFound => Err(FolderError::Io(path.into(), error)),
         _ => Ok(()),
     }
-}
-
-/// Newest first.
-fn checkpoint_numbers(folder: &Path) -> Vec<u64> {
-    let number = |entry: fs::DirEntry| {
-        let name = format!("checkpoint/{}", entry.file_name().to_str()?);
-        let number = name.strip_prefix(CHECKPOINT_PREFIX)?.strip_suffix(".bin")?.parse::<u32>().ok()?.into();
-        (checkpoint_name(number) == name).then_some(number)
-    };
-    let mut numbers: Vec<u64> =
-        fs::read_dir(folder.join("checkpoint")).into_iter().flatten().flatten().filter_map(number).collect();
-    numbers.sort_unstable_by(|a, b| b.cmp(a));
-    numbers
-}
-
-/// The names of a folder's checkpoints, newest first.
-pub fn checkpoints(folder: &Path) -> Vec<String> {
-    checkpoint_numbers(folder).into_iter().map(checkpoint_name).collect()
-}
-
-fn checkpoint_name(number: u64) -> String {
-    format!("{CHECKPOINT_PREFIX}{number:06}.bin")
 }

@@ -1,5 +1,6 @@
 //! The case keys that every solver shares.
 
+use crate::keys::Key;
 use case::{Problem, within};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -34,6 +35,9 @@ pub struct TimeTable {
 }
 
 impl TimeTable {
+    pub const STEP: Key<f64> = Key::named("time.step");
+    pub const STEPS: Key<u64> = Key::named("time.steps");
+
     /// Returns its warnings.
     pub fn validate(&self) -> Result<Vec<String>, Problem> {
         self.end.map(|end| within("time.end", end, 1e-12..=1e15)).transpose()?;

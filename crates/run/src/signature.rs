@@ -1,7 +1,7 @@
 //! How Gyrant's files begin, by which they are known in a folder that has lost its list of them.
 
 use crate::checkpoint::MAGIC;
-use crate::folder::{
+use crate::names::{
     CASE_FILE, CHECKPOINT_PREFIX, POINT_FILE, RESULTS_FILE, STALLS_FILE, STUDY_FILE, SUMMARY_FILE, checkpoints,
 };
 use crate::records::Records;

@@ -2,7 +2,8 @@
 //! learn of an error.
 
 use crate::checkpoint::{self, Checkpoint, Snapshot};
-use crate::folder::{Existing, Folder, FolderError, RESULTS_FILE, SUMMARY_FILE, check_unlinked, checkpoints, partial};
+use crate::folder::{Existing, Folder, FolderError, check_unlinked, partial};
+use crate::names::{RESULTS_FILE, SUMMARY_FILE, checkpoints, next_checkpoint};
 use crate::summary::Summary;
 use crate::{Console, Note, Outcome, Simulation};
 use parallel::Communicator;
@@ -137,7 +138,7 @@ impl Store {
         let Snapshot { state, arrays } = simulation.snapshot();
         let solver = checksum(&state);
         let state = json!({ "step_seconds": step_seconds, "warnings": warnings, "solver": state });
-        let name = all.broadcast(|| self.shared().folder.as_ref().map(Folder::next_checkpoint)).unwrap_or_default();
+        let name = all.broadcast(|| next_checkpoint(&self.path));
         self.with_folder(|folder| folder.begin(&name).map(drop))?;
         let written = checkpoint::write(&all, &partial(&self.path, &name), &self.case, Snapshot { state, arrays });
         self.with_folder(|folder| folder.finish(&name, written).and_then(|()| folder.prune_checkpoints()))?;
@@ -151,6 +152,6 @@ impl Store {
 
     /// Writes the summary, which marks the folder as complete.
     pub fn write_summary(&self, summary: &Summary) -> Result<(), FolderError> {
-        self.with_folder(|folder| folder.write(SUMMARY_FILE, |out| out.write_all(summary.to_json().as_bytes())))
+        self.with_folder(|folder| folder.write_text(SUMMARY_FILE, &summary.to_json()))
     }
 }

@@ -101,10 +101,13 @@ impl Sandbox {
         self.command(arguments).output().unwrap().into()
     }
 
-    /// `gyrant run --json`, with `more` split at spaces.
+    /// `gyrant run --json`, with `more` split at spaces. Tests run side by side, so it has one thread unless it asks.
     fn run_command(&self, case: &[&str], more: &str) -> Command {
         let mut command = self.command(&["run", "--json"]);
         command.args(case).args(more.split_whitespace());
+        if command.get_args().all(|argument| argument != "--threads") && std::env::var_os("ALL").is_none() {
+            command.args(["--threads", "1"]);
+        }
         command
     }
 

@@ -43,18 +43,6 @@ fn the_resolved_case_repeats_the_run_and_the_report_can_be_redrawn() {
 }
 
 #[test]
-fn titles_and_species_names_stay_text() {
-    let sandbox = Sandbox::new();
-    let example = sandbox.gyrant(&["examples", TINY[0]]).out;
-    sandbox.write("case.toml", example.replace("[species.ion]", "[species.'<script>']"));
-    let options = "--set time.steps=3 --set title='</title><script>alert(1)</script>' --out run";
-    sandbox.run(&["case.toml", TINY[1], TINY[2]], options).expect(0, &[]);
-    for text in ["run/report.html", "run/plots/heat-flux.svg"].map(|name| sandbox.text(name)) {
-        assert!(text.contains("&lt;script&gt;") && !text.contains("<script"));
-    }
-}
-
-#[test]
 fn a_run_too_short_to_saturate_says_so() {
     let summary = Sandbox::new().run(&TINY, "--set time.end=3").expect(0, &["not saturated"]).json();
     assert_eq!(summary["averaging"]["saturated"], false);

@@ -1,0 +1,122 @@
+//! Benchmarks of a device. One that is itself a CPU gets smaller cases, so that it too ends within minutes.
+
+use super::timing::{Figure, figure, performance, step_time};
+use device::{Device, probes};
+use global_pic::summary::CPU_SHARE;
+use run::Error;
+use study::Job;
+
+fn device<'a>(job: &Job<'a>) -> &'a Device {
+    job.device.expect("these run only with a device")
+}
+
+fn sized<T>(job: &Job, [gpu, cpu]: [T; 2]) -> T {
+    if device(job).description().is_cpu { cpu } else { gpu }
+}
+
+/// A run's step, and then each kernel that matters against its floor, from a run in which each is timed alone. That comes
+/// first, since OpenCL may compile a kernel when it is first used.
+fn profile(job: &Job, name: &str, example: &str, keys: &[&str]) -> Result<Vec<Figure>, Error> {
+    let (bandwidth, profiled) = (probes::copy_bandwidth(device(job)).map_err(Error::failed)?, device(job).profiled());
+    performance(&Job { device: Some(&profiled), ..job.clone() }, example, keys)?;
+    let (costs, whole) = (profiled.take_costs(), performance(job, example, keys)?);
+    let mut figures = vec![figure(format!("{name}: step"), step_time(&whole), "ns per unknown")];
+    let total: f64 = costs.values().map(|cost| cost.seconds).sum();
+    for (kernel, cost) in costs.into_iter().filter(|(_, cost)| cost.seconds > 0.02 * total) {
+        figures.push(figure(format!("{name}: {kernel}"), 100.0 * cost.seconds / total, "% of the device's time"));
+        figures.push(figure(
+            format!("{name}: {kernel}"),
+            100.0 * cost.bytes / (cost.seconds * bandwidth),
+            "% of copy bandwidth",
+        ));
+    }
+    Ok(figures)
+}
+
+pub fn agreement(job: &Job) -> Result<Vec<Figure>, Error> {
+    Ok(vec![figure(
+        "checks against the CPU that pass, which is all",
+        crate::commands::verify::check_device(job)? as f64,
+        "checks",
+    )])
+}
+
+pub fn memory(job: &Job) -> Result<Vec<Figure>, Error> {
+    let mut figures =
+        vec![figure("copy bandwidth", 1e-9 * probes::copy_bandwidth(device(job)).map_err(Error::failed)?, "GB/s")];
+    for span in [1, 8, 32, 256, 4096, 1 << 16, 1 << 22] {
+        let times =
+            probes::accesses(device(job), span).map_err(Error::failed)?.into_iter().zip(["gather", "atomic sum"]);
+        figures.extend(times.map(|(seconds, what)| {
+            figure(format!("{what}, 32 items within {span} values"), 1e12 * seconds, "ps each")
+        }));
+    }
+    Ok(figures)
+}
+
+/// GTC's size B20 with 16 planes, which is 48 million markers.
+fn marker_keys<'a>(job: &Job, keys: &[&'a str]) -> Vec<&'a str> {
+    let size = sized(
+        job,
+        [
+            "global_pic={radial_cells=192, poloidal_cells=1408, toroidal_cells=16, markers_per_cell=20, integrator='rk2'}",
+            "global_pic={radial_cells=48, poloidal_cells=352, toroidal_cells=2, markers_per_cell=10, integrator='rk2', max_wavenumber=0.3}",
+        ],
+    );
+    [&["geometry.kind=circular", size, sized(job, ["time.steps=200", "time.steps=20"])], keys].concat()
+}
+
+pub fn markers(job: &Job) -> Result<Vec<Figure>, Error> {
+    let (mut figures, mut fastest) = (Vec::new(), (f64::INFINITY, String::new()));
+    for method in ["atomics", "replicas", "tiles", "binned"] {
+        let key = format!("global_pic.deposition={method}");
+        let time = step_time(&performance(
+            job,
+            "gtc-b",
+            &marker_keys(job, &[&key, "global_pic.cpu_share=0", "time.steps=20"]),
+        )?);
+        figures.push(figure(format!("step with deposition by {method}"), time, "ns per marker"));
+        fastest = if time < fastest.0 { (time, key) } else { fastest };
+    }
+    let alone = profile(job, "alone", "gtc-b", &marker_keys(job, &[&fastest.1, "global_pic.cpu_share=0"]))?;
+    let helped = performance(job, "gtc-b", &marker_keys(job, &[&fastest.1]))?;
+    let (ratio, share) = (
+        step_time(&helped) / alone[0].value,
+        helped.offloading.and_then(|own| own.sections.get(CPU_SHARE)).unwrap_or(0.0),
+    );
+    figures.extend(alone);
+    figures.push(figure("step with the CPU's help, over that alone", ratio, "times"));
+    figures.push(figure("the CPU's share in the end", 100.0 * share, "% of the markers"));
+    Ok(figures)
+}
+
+pub fn splines(job: &Job) -> Result<Vec<Figure>, Error> {
+    let markers = sized(job, ["global_pic.markers=20000000", "global_pic.markers=50000"]);
+    let keys = [markers, "global_pic.cpu_share=0", "global_pic.deposition=atomics", "time={steps=10}"];
+    profile(job, "stellarator", "stellarator-turbulence", &keys)
+}
+
+/// On a GPU the bracket has 128 × 128 points.
+pub fn flux_tube(job: &Job) -> Result<Vec<Figure>, Error> {
+    let grid = sized(
+        job,
+        [
+            "flux_tube={kx_modes=85, ky_modes=43, ky_min=0.05, parallel_points=32, velocity_points=32, magnetic_moment_points=16}",
+            "flux_tube={kx_modes=41, ky_modes=21, ky_min=0.05, parallel_points=16, velocity_points=16, magnetic_moment_points=4}",
+        ],
+    );
+    let time = sized(job, ["time={step=0.002, steps=200}", "time={step=0.002, steps=10}"]);
+    profile(job, "f32", "cyclone-turbulence", &[grid, time, "precision=f32"])
+}
+
+/// The advection in one dimension is the kernel `shift_planes`.
+pub fn advection(job: &Job) -> Result<Vec<Figure>, Error> {
+    let grid = sized(
+        job,
+        [
+            "semi_lagrangian={radial_points=256, poloidal_points=256, toroidal_points=32, velocity_points=64}",
+            "semi_lagrangian={radial_points=64, poloidal_points=64, toroidal_points=32, velocity_points=32}",
+        ],
+    );
+    profile(job, "f32", "screw-pinch", &["physics.nonlinear=true", grid, "time={step=2, steps=10}", "precision=f32"])
+}

@@ -1,0 +1,274 @@
+//! `summary.json`: the part that solvers have in common. A field that does not apply is absent.
+
+use crate::sections::{Section, Sections};
+use indexmap::IndexMap;
+use parallel::Communicator;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+/// The format of the summary that this version writes.
+pub const FORMAT: u32 = 1;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RunStatus {
+    Finished,
+    #[default]
+    Interrupted,
+    Failed,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ModeStatus {
+    Converged,
+    Stable,
+    #[default]
+    Unconverged,
+}
+
+impl RunStatus {
+    pub fn name(self) -> &'static str {
+        ["finished", "interrupted", "failed"][self as usize]
+    }
+}
+
+impl ModeStatus {
+    pub fn name(self) -> &'static str {
+        ["converged", "stable", "unconverged"][self as usize]
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Summary {
+    pub format: u32,
+    pub solver: String,
+    pub status: RunStatus,
+    pub title: String,
+    /// Why the run failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure: Option<String>,
+    /// The radial labels of a surface from an equilibrium file.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub surface: IndexMap<String, f64>,
+    /// The reference values in SI units, if they are known.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub references: IndexMap<String, f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub field_energy: Option<f64>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub modes: Vec<Mode>,
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub fluxes: IndexMap<String, Fluxes<Mean>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub quasilinear: Option<Quasilinear>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub averaging: Option<Averaging>,
+    /// The solver's own.
+    #[serde(flatten)]
+    pub sections: Sections,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+    pub performance: Performance,
+}
+
+impl Summary {
+    pub fn to_json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("a summary has only string keys") + "\n"
+    }
+
+    /// One of the solver's own sections, if this run has it.
+    pub fn get<T: DeserializeOwned>(&self, section: Section<T>) -> Option<T> {
+        self.sections.get(section)
+    }
+
+    /// Whether its means are over a saturated or steady state.
+    pub fn saturated(&self) -> bool {
+        self.averaging.is_some_and(|window| window.saturated)
+    }
+}
+
+/// One linear mode. Frequencies are positive in the ion diamagnetic direction.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Mode {
+    pub ky: f64,
+    pub kx: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parallel: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub toroidal: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub poloidal: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub growth_rate: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub frequency: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub growth_rate_per_second: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub frequency_kilohertz: Option<f64>,
+    /// Where no growing mode was found, the growth rate above which one would have been.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub growth_rate_bound: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub growth_rate_bound_per_second: Option<f64>,
+    pub status: ModeStatus,
+    /// Whether it is unconverged only because the effect of its numerical keys was not checked.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unchecked: bool,
+    /// 1 for the fastest mode at this wavenumber.
+    pub rank: usize,
+    /// The change from the next coarser grid or, with markers, from one part of the run to the next.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub growth_rate_error: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub frequency_error: Option<f64>,
+    /// The part of a zonal potential that outlives the geodesic acoustic mode.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub zonal_residual: Option<f64>,
+    /// Quasilinear weights: each species' fluxes per ⟨|φ|²⟩.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub weights: IndexMap<String, Fluxes<f64>>,
+    /// ⟨k⊥²|φ|²⟩/⟨|φ|²⟩.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mean_square_wavenumber: Option<f64>,
+    /// ‖Lg − λg‖/‖λg‖ of an eigenvector, in the norm of the free energy.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub residual: Option<f64>,
+    /// The grid that gave this answer, by case key.
+    pub resolution: IndexMap<String, usize>,
+}
+
+/// Radial fluxes.
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Channels<T> {
+    pub heat: T,
+    pub particle: T,
+    /// Of momentum along the field.
+    pub momentum: T,
+}
+
+impl<T> Channels<T> {
+    pub const NAMES: [&str; 3] = ["heat", "particle", "momentum"];
+
+    /// Makes each from its place among the names.
+    pub fn from_fn(value: impl Fn(usize) -> T) -> Self {
+        Self { heat: value(0), particle: value(1), momentum: value(2) }
+    }
+
+    pub fn get(&self, channel: usize) -> &T {
+        [&self.heat, &self.particle, &self.momentum][channel]
+    }
+}
+
+/// One species' fluxes.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Fluxes<T: Default> {
+    #[serde(flatten)]
+    pub total: Channels<T>,
+    /// The part that each field carries, if there are several.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub by_field: IndexMap<String, Channels<T>>,
+    /// In a global run, the −d ln T/dr that is present, and the heat flux over nT times that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub temperature_gradient: Option<T>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub heat_diffusivity: Option<T>,
+    /// Through the whole surface.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub power_megawatts: Option<T>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub particles_per_second: Option<T>,
+    /// The heat flux over −n dT/dr.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub heat_diffusivity_square_metres_per_second: Option<T>,
+}
+
+/// An estimate of the turbulent fluxes from a linear spectrum.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Quasilinear {
+    /// The name of the saturation rule.
+    pub rule: String,
+    pub fluxes: IndexMap<String, Channels<f64>>,
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub power_megawatts: IndexMap<String, f64>,
+}
+
+/// A time average and its standard error.
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
+pub struct Mean {
+    pub mean: f64,
+    pub error: f64,
+}
+
+/// The times over which fluxes were averaged.
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+pub struct Averaging {
+    pub saturated: bool,
+    pub start: f64,
+    pub end: f64,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Performance {
+    pub steps: u64,
+    pub unknowns: u64,
+    /// Wall time in the step loop, diagnostics included, over all resumptions.
+    pub step_seconds: f64,
+    pub device: String,
+    pub threads: usize,
+    pub ranks: usize,
+    /// Of the largest rank.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub peak_memory_bytes: Option<u64>,
+    /// Seconds by part of the step, averaged over ranks.
+    pub phases: IndexMap<String, f64>,
+    /// How much longer the busiest rank computed than the average one, as a fraction.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub load_imbalance: Option<f64>,
+    /// The ranks along each axis.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub decomposition: IndexMap<String, usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub offloading: Option<Offloading>,
+}
+
+/// How the first rank used its device, at the end of the run.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Offloading {
+    pub name: String,
+    /// In its arrays.
+    pub memory_bytes: u64,
+    /// The solver's own figures.
+    #[serde(flatten)]
+    pub sections: Sections,
+}
+
+impl Performance {
+    /// From every rank's seconds in each phase. That named `communication` is waiting, not load.
+    pub fn of_ranks(steps: u64, unknowns: u64, phases: &[(&str, f64)], all: &Communicator) -> Self {
+        let (ranks, mut seconds) = (all.ranks() as f64, phases.iter().map(|phase| phase.1).collect::<Vec<_>>());
+        let mut busiest = [phases.iter().filter(|phase| phase.0 != "communication").map(|phase| phase.1).sum::<f64>()];
+        let mut busy = busiest;
+        all.sum(&mut seconds);
+        all.sum(&mut busy);
+        all.max(&mut busiest);
+        let phases = phases.iter().zip(seconds).filter(|(_, seconds)| *seconds > 0.0);
+        Self {
+            steps,
+            unknowns,
+            device: "cpu".into(),
+            phases: phases.map(|((name, _), seconds)| (name.to_string(), seconds / ranks)).collect(),
+            load_imbalance: (ranks > 1.0 && busy[0] > 0.0).then(|| busiest[0] * ranks / busy[0] - 1.0),
+            ..Self::default()
+        }
+    }
+}

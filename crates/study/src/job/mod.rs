@@ -1,0 +1,9 @@
+//! One run of one case, in threads of its own.
+
+mod kept;
+mod running;
+mod setup;
+mod stalls;
+
+pub use kept::planned_files;
+pub use setup::Job;
