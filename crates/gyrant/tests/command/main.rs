@@ -105,7 +105,7 @@ impl Sandbox {
     fn run_command(&self, case: &[&str], more: &str) -> Command {
         let mut command = self.command(&["run", "--json"]);
         command.args(case).args(more.split_whitespace());
-        if command.get_args().all(|argument| argument != "--threads") && std::env::var_os("ALL").is_none() {
+        if command.get_args().all(|argument| argument != "--threads") {
             command.args(["--threads", "1"]);
         }
         command

@@ -73,7 +73,13 @@ impl Examination<'_> {
     }
 
     /// On a fixed grid, with `more` changes.
-    fn solve_on(&self, grid: &[usize], more: Vec<Change>) -> Result<(Option<Rates>, Vec<String>), Error> {
+    fn solve_on(&self, grid: &[usize], mut more: Vec<Change>) -> Result<(Option<Rates>, Vec<String>), Error> {
+        // The folders of these runs are named with whole numbers that have no point.
+        for change in &mut more {
+            if let Some(whole) = change.value.as_float().filter(|number| number.fract() == 0.0) {
+                change.value = (whole as i64).into();
+            }
+        }
         let sizes = self.refinement.sizes().iter().zip(grid).map(|(size, &points)| size.key.to(points)).collect();
         let (mode, warnings) = self.solve(&[more, sizes, self.refinement.as_given(SHARE * self.tolerance)].concat())?;
         Ok((rates(&mode), warnings))

@@ -52,30 +52,29 @@ mod tests {
     use parallel::World;
     use run::Existing;
 
-    fn eigenproblem(temperature_gradient: f64) -> Case {
+    fn eigenproblem(temperature_gradient: f64, velocity_points: usize) -> Case {
         let grid = "flux_tube={method='eigenvalue', refine=[], convergence_check=false, parallel_points=10, \
-                    velocity_points=12, magnetic_moment_points=5}";
+                    magnetic_moment_points=5}";
         let gradient = format!("species.ion.temperature_gradient={temperature_gradient}");
-        Case::example("cyclone", &[grid, "modes.ky=0.3", "geometry.poloidal_turns=3", &gradient]).unwrap()
+        let points = format!("flux_tube.velocity_points={velocity_points}");
+        Case::example("cyclone", &[grid, "modes.ky=0.3", "geometry.poloidal_turns=3", &gradient, &points]).unwrap()
     }
 
     #[test]
-    fn a_warm_start_gives_the_cold_answer_for_less_work() {
+    fn a_warm_start_gives_the_cold_answer_on_the_grid_of_the_run_that_left_it() {
         let (world, folder) = (World::single(), tempfile::tempdir().unwrap());
         let job = Job::in_memory(&world, 1);
         // A run that had already finished gives its warm start too.
         let kept = Job { folder: Some((folder.path(), Existing::Keep)), ..job.clone() };
-        let first = kept.answer(&eigenproblem(6.9)).unwrap();
-        let start = kept.run_for_warm_start(&eigenproblem(6.9)).unwrap().1;
+        let first = kept.answer(&eigenproblem(6.9, 12)).unwrap();
+        let start = kept.run_for_warm_start(&eigenproblem(6.9, 12)).unwrap().1;
         let warm = Job { start: Some(&start), ..job.clone() };
-        warm.answer(&eigenproblem(6.9)).unwrap();
 
-        let runs = [first, job.answer(&eigenproblem(7.0)).unwrap(), warm.answer(&eigenproblem(7.0)).unwrap()];
-        let [before, cold, warmed] = runs.each_ref().map(|run| run.modes[0].growth_rate.unwrap());
-        // The warm start freezes the dissipation, which must matter far less than the change of gradient.
+        let runs = [first, job.answer(&eigenproblem(7.0, 12)).unwrap(), warm.answer(&eigenproblem(7.0, 20)).unwrap()];
+        assert_eq!(runs[2].modes[0].resolution, runs[0].modes[0].resolution);
+        let [before, cold, warmed] = runs.map(|run| run.modes[0].growth_rate.unwrap());
+        // It also freezes the dissipation, which must matter far less than the change of gradient.
         assert!((warmed - cold).abs() < 0.01 * (cold - before), "{before} {cold} {warmed}");
-        let [_, cold, warmed] = runs.map(|run| run.performance.steps);
-        assert!(warmed < cold, "{warmed} {cold}");
 
         let other = Case::example("swarm", &["time.steps=1"]).unwrap();
         assert!(matches!(warm.answer(&other), Err(Error::Refused(cause)) if cause.contains("cannot start from")));
