@@ -121,7 +121,7 @@ def test_the_package_brings_the_command():
 def test_the_schema_takes_every_case_and_refuses_mistakes(shared):
     validator = jsonschema.Draft7Validator(json.loads(subprocess.check_output([BINARY, "schema"])))
     validator.check_schema(validator.schema)
-    for path in [*ROOT.glob("crates/gyrant/cases/*.toml"), *shared.glob("cases/*.toml")]:
+    for path in [*ROOT.glob("crates/catalogue/cases/*.toml"), *shared.glob("cases/*.toml")]:
         validator.validate(tomllib.loads(path.read_text("utf-8")))
     for name in ("cyclone", "stellarator", "flux-driven", "dc-glow"):
         case = gyrant.resolve(name)

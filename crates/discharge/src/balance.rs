@@ -4,8 +4,8 @@ use crate::engine::Engine;
 use crate::group::Group;
 use crate::particles::{Grid, MOST_IN_A_GROUP, Particle};
 use crate::settings::keys::BalanceTable;
+use crate::summary::LoadBalance;
 use parallel::{Communicator, share};
-use run::summary::discharge::LoadBalance;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 

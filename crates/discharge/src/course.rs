@@ -15,6 +15,7 @@ use crate::group::Group;
 use crate::model::{ELECTRON, Model, stream};
 use crate::particles::Particle;
 use crate::refinement::{Refinement, SPLIT};
+use crate::summary::DISCHARGE;
 use parallel::{Communicator, share};
 use run::checkpoint::{Array, Checkpoint, Snapshot};
 use run::records::Records;
@@ -296,7 +297,7 @@ impl Course {
     fn doubts(&self, summary: &Summary) -> Vec<String> {
         let (model, Books { calendar, logs, .. }) = (&self.engine.model, &self.books);
         let mut doubts = model.chemistry.beyond_tables(&self.engine.state.fastest);
-        let residual = summary.discharge.as_ref().map_or(0.0, |discharge| discharge.power.residual.abs());
+        let residual = summary.get(DISCHARGE).map_or(0.0, |discharge| discharge.power.residual.abs());
         let steady = summary.averaging.is_some_and(|window| window.saturated);
         if !steady && !model.numerics.periodic {
             doubts.push(
@@ -308,8 +309,7 @@ impl Course {
             doubts.push(format!("the power balance errs by {:.0}%: {remedy}", 100.0 * residual));
         }
         doubts.extend(self.books.refinement.doubt(&self.engine, &self.books.conditions, steady));
-        if let Some(discharge) =
-            summary.discharge.as_ref().filter(|_| !model.numerics.coulomb && !model.numerics.periodic)
+        if let Some(discharge) = summary.get(DISCHARGE).filter(|_| !model.numerics.coulomb && !model.numerics.periodic)
         {
             let electrons = &discharge.species[ELECTRON];
             let collisions = self.books.conditions.coulomb_frequency * ratio(electrons.number.mean, electrons.lost);
@@ -436,7 +436,7 @@ impl Simulation for Course {
             .for_each(|(log, attachment)| log.record(attachment, &mut outcome.records));
         let ((stability, unmet), summary) = (control::stability(engine, conditions), &mut outcome.summary);
         summary.warnings = [self.warnings.clone(), unmet, self.doubts(summary)].concat();
-        if let Some(discharge) = &mut summary.discharge {
+        if let Some(mut discharge) = summary.get(DISCHARGE) {
             let resolution = [
                 ("cells", state.grid.cells as f64),
                 ("step", state.step),
@@ -451,6 +451,7 @@ impl Simulation for Course {
             discharge.resolution =
                 resolution.into_iter().chain(chosen).map(|(name, value)| (name.into(), value)).collect();
             (discharge.stability, discharge.load_balance) = (stability, balancer.record);
+            summary.sections.set(DISCHARGE, &discharge);
         }
         outcome
     }

@@ -16,13 +16,17 @@ mod group;
 mod model;
 mod particles;
 mod plan;
+mod problem;
 mod push;
 mod refinement;
 mod settings;
 mod swarm;
 
+pub mod summary;
+
 pub use diagnostics::attached::{Diagnostic, Plasma, Reading};
 pub use model::Process;
+pub use problem::SOLVER;
 pub use settings::{Setup, keys};
 
 /// The name of this solver in case files and summaries.

@@ -3,6 +3,7 @@
 //! [`Setup::resolve`] turns case tables into a problem, and [`Setup::build`] into a simulation.
 //! The equations are in `tube/`; `linear/` and `nonlinear/` decide when a run has its answer.
 
+mod convergence;
 mod cost;
 mod domain;
 mod grid;
@@ -11,13 +12,16 @@ mod length;
 mod linear;
 mod nonlinear;
 mod plan;
+mod problem;
 mod settings;
 mod tube;
 
 pub mod checks;
+pub mod summary;
 
 pub use domain::{AXES, Decomposition};
 pub use linear::{Anchors, Sensitivity};
+pub use problem::{EigenmodeStart, SOLVER};
 pub use settings::{FluxTubeTable, Setup, Tables};
 pub use tube::FIELDS;
 

@@ -15,6 +15,7 @@ mod model;
 mod moments;
 mod nonlinear;
 mod plan;
+mod problem;
 mod scheme;
 mod settings;
 mod size;
@@ -23,7 +24,9 @@ mod spline;
 mod stage;
 
 pub mod checks;
+pub mod summary;
 
+pub use problem::SOLVER;
 pub use settings::{GlobalPicTable, Setup};
 
 /// The name of this solver in case files and summaries.

@@ -8,6 +8,7 @@ mod polarisation;
 mod section;
 mod spectrum;
 mod start;
+pub mod summary;
 mod timing;
 pub mod torus;
 pub mod transport;

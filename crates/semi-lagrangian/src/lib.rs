@@ -17,13 +17,16 @@ mod model;
 mod motion;
 mod nonlinear;
 mod plan;
+mod problem;
 mod settings;
 mod sources;
 mod tables;
 mod walls;
 
 pub mod checks;
+pub mod summary;
 
+pub use problem::SOLVER;
 pub use settings::{SemiLagrangianTable, Setup};
 
 /// The name of this solver in case files and summaries.

@@ -3,13 +3,14 @@
 use crate::budget::Means;
 use crate::course::{Course, Position};
 use crate::model::Model;
+use crate::summary::{BUDGET, Budget};
 use global::linear::Trial;
 use global::transport::{self, ENERGY, Shell, Transport};
 use global::{Plasma, Shells};
 use numerics::statistics;
 use run::checkpoint::{Checkpoint, Snapshot};
 use run::records::Records;
-use run::summary::{Budget, Summary};
+use run::summary::Summary;
 use run::{Failure, Note, Outcome, Progress, Simulation};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -207,7 +208,7 @@ impl Simulation for Nonlinear {
         let start = start.map(|start| start.max(rung));
         let mut summary = Summary {
             solver: crate::NAME.into(),
-            budget: Some(budget(&course.model, &samples)),
+            sections: run::Sections::of(BUDGET, Some(budget(&course.model, &samples))),
             performance: course.performance(course.position.clock.steps),
             ..transport::summary(plasma, std::slice::from_ref(&states), start)
         };
@@ -223,7 +224,7 @@ impl Simulation for Nonlinear {
         let grown = states.iter().any(|state| state.turbulent_energy() > 10.0 * states[0].turbulent_energy())
             && course.model.grid.planes > 1;
         let measurable = grown || course.model.sources.is_some() || course.model.is_neoclassical();
-        summary.warnings.extend(summary.budget.filter(|budget| measurable && budget.energy > 0.05).map(|budget| {
+        summary.warnings.extend(summary.get(BUDGET).filter(|budget| measurable && budget.energy > 0.05).map(|budget| {
             format!(
                 "energy is kept only to {:.0}% of what was exchanged, so the fluxes and zonal flows may be spurious; lower \
                  `time.step`, and raise `semi_lagrangian.radial_points` and `poloidal_points`",

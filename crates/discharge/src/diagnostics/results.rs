@@ -8,11 +8,14 @@ use crate::constants::CHARGE;
 use crate::engine::Engine;
 use crate::field;
 use crate::model::ELECTRON;
+use crate::summary::{
+    AT_WALLS, DISCHARGE, DISTRIBUTIONS, Discharge, Distribution, PROFILES, Population, PowerBalance, Profiles, WALLS,
+    Wall,
+};
 use indexmap::IndexMap;
 use run::Outcome;
 use run::records::Records;
 use run::summary::Mean;
-use run::summary::discharge::{Discharge, Distribution, Population, PowerBalance, Profiles, WALLS, Wall};
 
 /// The mean over the phases that have been reached, so that a part of a cycle does not count twice.
 fn over_phases(map: &Map) -> Vec<f64> {
@@ -240,12 +243,11 @@ impl Results<'_> {
         records.add_labels("species", "species", "charged species", self.names());
         let densities: Vec<Map> = (0..kinds).map(|species| self.per_volume(Profile::Number(species))).collect();
         let (profiles, conduction) = self.profiles(records, &densities);
-        if !self.engine.model.numerics.periodic {
-            summary.walls = self.walls(records, &densities);
-        }
-        summary.distributions = self.distributions(records);
-        summary.discharge = Some(self.discharge(&profiles, &conduction));
-        summary.profiles = Some(profiles);
+        let walls = if self.engine.model.numerics.periodic { IndexMap::new() } else { self.walls(records, &densities) };
+        summary.sections.set(DISCHARGE, &self.discharge(&profiles, &conduction));
+        summary.sections.set(AT_WALLS, &walls);
+        summary.sections.set(PROFILES, &profiles);
+        summary.sections.set(DISTRIBUTIONS, &self.distributions(records));
         let mut passed = 0.0;
         let middles = history.iter().map(|row| {
             passed += row.whole.duration;

@@ -11,6 +11,7 @@ use crate::diagnostics::census::{self, ENERGY_BINS, energy_bin};
 use crate::diagnostics::{add, ratio};
 use crate::model::{Chemistry, ELECTRON, stream};
 use crate::particles::square;
+use crate::summary::{DISTRIBUTIONS, Distribution, SWARM, swarm_units};
 use fastrand::Rng;
 use indexmap::IndexMap;
 use numerics::statistics::average;
@@ -18,7 +19,6 @@ use parallel::{Communicator, share};
 use rayon::prelude::*;
 use run::checkpoint::{Array, Checkpoint, Snapshot};
 use run::records::Records;
-use run::summary::discharge::{Distribution, swarm_units};
 use run::summary::{Mean, Performance, Summary};
 use run::{Failure, Note, Outcome, Progress, Simulation};
 use serde::{Deserialize, Serialize};
@@ -330,7 +330,6 @@ impl Simulation for Swarm {
         let (state, mut records) = (&self.state, Records::default());
         let mut summary = Summary {
             solver: crate::NAME.into(),
-            swarm: self.results(),
             warnings: [self.warnings.clone(), self.model.chemistry.beyond_tables(&[state.fastest])].concat(),
             performance: Performance::of_ranks(state.rounds.len() as u64, self.model.particles as u64, &[], &self.all),
             ..Summary::default()
@@ -340,7 +339,9 @@ impl Simulation for Swarm {
                 "the swarm has not settled to its tolerance; run it for longer, or raise `swarm.particles`".into(),
             );
         }
-        for (name, value) in &summary.swarm {
+        let results = self.results();
+        summary.sections.set(SWARM, &results);
+        for (name, value) in &results {
             records.add(name, &[], swarm_units(name), &name.replace('_', " "), [value.mean]);
         }
         if self.model.gap.is_none() {
@@ -351,7 +352,8 @@ impl Simulation for Swarm {
                 records.coordinate("electron_energy", "eV", "electron energy", census::energies()),
             );
             records.add("electron_energy_function", &[axis], "eV^-1.5", "energy probability function", value.clone());
-            summary.distributions.insert("electron".into(), Distribution { energy_ev: census::energies(), value });
+            let electrons = Distribution { energy_ev: census::energies(), value };
+            summary.sections.set(DISTRIBUTIONS, &[("electron".into(), electrons)].into());
         }
         Outcome { summary, records }
     }

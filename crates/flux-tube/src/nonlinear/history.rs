@@ -1,10 +1,11 @@
 //! The samples of a nonlinear run, and the averages taken over them.
 
+use crate::summary::Balance;
 use crate::tube::{Budget, Tube};
 use bytemuck::cast_slice_mut;
 use numerics::Complex;
 use numerics::statistics::{self, Average};
-use run::summary::{Balance, Channels};
+use run::summary::Channels;
 use serde::{Deserialize, Serialize};
 
 /// A saturated phase is at least this long in R₀/v_t: several periods of the bursts that zonal flows cause.

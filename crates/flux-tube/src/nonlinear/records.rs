@@ -36,7 +36,7 @@ pub fn outcome(run: &Nonlinear) -> Outcome {
         field_energy: Some(if run.failed { last.field_energy } else { run.tube.field_energy() }),
         fluxes: fluxes.collect(),
         averaging: Some(Averaging { saturated: window.saturated, start: window.samples[0].time, end: last.time }),
-        free_energy_balance: window.balance(),
+        sections: run::Sections::of(crate::summary::BALANCE, window.balance()),
         ..state.phases.summary(state.clock.steps, model.unknowns(), &model.domain.all)
     };
     summary.warnings = warnings(run, &window);

@@ -27,11 +27,9 @@ impl<T: Real> Offload<T> {
     }
 
     pub fn describe(&self) -> Offloading {
-        Offloading {
-            cpu_share: Some(self.queue.share()),
-            deposition: Some(format!("{:?}", self.accelerator.depositor().method).to_lowercase()),
-            ..Offloading::default()
-        }
+        let mut sections = run::Sections::of(crate::summary::CPU_SHARE, Some(self.queue.share()));
+        sections.set(crate::summary::DEPOSITION, &format!("{:?}", self.accelerator.depositor().method).to_lowercase());
+        Offloading { sections, ..Offloading::default() }
     }
 
     /// Takes the seconds of a step. Those of the deposition's trial say nothing of the shares.

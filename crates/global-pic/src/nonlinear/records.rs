@@ -2,12 +2,13 @@
 
 use super::{Nonlinear, Sample};
 use global::linear::Trial;
+use global::summary::{MARKERS, Markers};
 use global::transport::{self, ENERGY, Transport};
 use global::{Spectrum, energy_imbalance};
 use numerics::statistics;
 use run::Outcome;
 use run::records::Records;
-use run::summary::{Markers, Summary};
+use run::summary::Summary;
 
 /// A saturated phase is at least this long, in R₀/v_t.
 const SHORTEST_SATURATION: f64 = 50.0;
@@ -83,7 +84,7 @@ pub fn outcome(run: &Nonlinear) -> Outcome {
         (course.model.species().map(of_species).collect::<Vec<Vec<&Transport>>>(), Records::default());
     let mut summary = Summary {
         solver: crate::NAME.into(),
-        markers: Some(markers),
+        sections: run::Sections::of(MARKERS, Some(markers)),
         performance: course.performance(course.position.clock.steps),
         ..transport::summary(plasma, &states, start)
     };

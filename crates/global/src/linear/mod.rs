@@ -7,11 +7,12 @@ mod verdict;
 pub use control::Refinement;
 pub(crate) use verdict::{likely_time, longest_time};
 
+use crate::summary::Markers;
 use crate::{Field, Plasma, Section, Spectrum, Start};
 use numerics::Complex;
 use parallel::Communicator;
 use run::checkpoint::{Array, Checkpoint, Snapshot};
-use run::summary::{Markers, Mode, ModeStatus, Performance};
+use run::summary::{Mode, ModeStatus, Performance};
 use run::{Clock, Failure, Note, Outcome, Progress, Schedule, Simulation};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};

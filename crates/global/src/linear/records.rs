@@ -1,10 +1,11 @@
 //! A linear run's summary and arrays.
 
 use super::{Answer, View};
+use crate::summary::{MARKERS, Markers};
 use crate::{Plasma, Section, Spectrum, normalised};
 use run::Outcome;
 use run::records::Records;
-use run::summary::{Markers, Mode, Summary};
+use run::summary::{Mode, Summary};
 
 const RATE: &str = "v_ref/L_ref";
 /// The signal over the noise that a mode needs with kinetic electrons.
@@ -123,7 +124,7 @@ pub fn outcome(view: &View, answers: &[&Answer]) -> Outcome {
         time: answers.last().and_then(|answer| answer.time).or(Some(view.clock.time)),
         field_energy: answers.last().map(|answer| answer.field_energy),
         modes: answers.iter().map(|answer| answer.mode.clone()).collect(),
-        markers,
+        sections: run::Sections::of(MARKERS, markers),
         warnings: answers
             .iter()
             .filter_map(|answer| answer.warning.clone())
