@@ -1,6 +1,6 @@
 //! A case's text and overrides, merged into one table that remembers where each key came from.
 
-use crate::problem::{InputError, Place, Problem};
+use crate::problem::{InputError, Place, Refusal};
 use crate::typed;
 use serde::de::DeserializeOwned;
 use serde_path_to_error::Segment;
@@ -161,7 +161,7 @@ impl Document {
         loop {
             if let Some(key) = first_non_finite("", &root) {
                 let cause = format!("`{key}` is NaN or infinite");
-                return Err(self.explain(Problem::new(key, cause, "give a finite number")));
+                return Err(self.explain(Refusal::new(key, cause, "give a finite number")));
             }
             let error = match serde_path_to_error::deserialize(root.clone()) {
                 Ok(case) => return Ok(case),
@@ -185,7 +185,7 @@ impl Document {
     }
 
     /// Points a problem at its key or, if the key was not given, at the nearest table that was.
-    pub fn explain(&self, problem: Problem) -> InputError {
+    pub fn explain(&self, problem: Refusal) -> InputError {
         let origin = std::iter::successors(Some(problem.key.as_str()), |key| Some(key.rsplit_once('.')?.0))
             .find_map(|key| self.origins.get(key));
         let place = self.place(origin.or(Some(&Origin::File(0))));
@@ -217,7 +217,7 @@ fn first_non_finite(path: &str, value: &Value) -> Option<String> {
 }
 
 /// Puts serde's message about `key` into a user's words.
-fn reword(key: &str, message: &str) -> Problem {
+fn reword(key: &str, message: &str) -> Refusal {
     let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
     let unknown_key = message.starts_with("unknown field");
     if let (true, [given, known @ ..]) = (unknown_key || message.starts_with("unknown variant"), &quoted[..]) {
@@ -231,7 +231,7 @@ fn reword(key: &str, message: &str) -> Problem {
             None => format!("the choices are {}", known.join(", ")),
         };
         let cause = if unknown_key { format!("unknown key `{key}`") } else { format!("`{key}` cannot be `{given}`") };
-        return Problem::new(key, cause, remedy);
+        return Refusal::new(key, cause, remedy);
     }
     let (cause, expected) = message.rsplit_once(", expected ").unwrap_or((message, "a valid value"));
     let expected = match expected {
@@ -243,7 +243,7 @@ fn reword(key: &str, message: &str) -> Problem {
         other if other == "a map" || other.starts_with("struct ") => "a table of keys",
         other => other,
     };
-    Problem::new(
+    Refusal::new(
         key,
         format!("`{key}` has an {cause}").replace("unit variant", "not a word"),
         format!("give {expected}"),

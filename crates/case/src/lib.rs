@@ -6,5 +6,5 @@ pub mod typed;
 mod values;
 
 pub use document::{Document, MAX_BYTES};
-pub use problem::{InputError, Problem};
+pub use problem::{InputError, Refusal};
 pub use values::{OneOrMany, forbid, require, rounded, within};

@@ -5,14 +5,14 @@ use std::fmt;
 /// A fault in the value of one key. [`crate::Document::explain`] finds where that key was given.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{key}: {cause}; {remedy}")]
-pub struct Problem {
+pub struct Refusal {
     /// The dotted key.
     pub key: String,
     pub cause: String,
     pub remedy: String,
 }
 
-impl Problem {
+impl Refusal {
     pub fn new(key: impl Into<String>, cause: impl Into<String>, remedy: impl Into<String>) -> Self {
         Self { key: key.into(), cause: cause.into(), remedy: remedy.into() }
     }

@@ -1,6 +1,6 @@
 //! Checks and types that every case table uses.
 
-use crate::Problem;
+use crate::Refusal;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
 use serde::{Deserialize, Serialize};
@@ -9,26 +9,26 @@ use std::fmt::{self, Debug};
 use std::ops::RangeInclusive;
 
 /// The value of a key that has no default; `meaning` completes "set it to …".
-pub fn require<T>(key: &str, value: Option<T>, meaning: &str) -> Result<T, Problem> {
-    value.ok_or_else(|| Problem::new(key, format!("`{key}` is missing"), format!("set it to {meaning}")))
+pub fn require<T>(key: &str, value: Option<T>, meaning: &str) -> Result<T, Refusal> {
+    value.ok_or_else(|| Refusal::new(key, format!("`{key}` is missing"), format!("set it to {meaning}")))
 }
 
 /// Refuses a key that would be silently ignored; `reason` completes "… has no effect".
-pub fn forbid<T>(key: &str, value: &Option<T>, reason: &str) -> Result<(), Problem> {
+pub fn forbid<T>(key: &str, value: &Option<T>, reason: &str) -> Result<(), Refusal> {
     match value {
-        Some(_) => Err(Problem::new(key, format!("`{key}` has no effect {reason}"), "remove it")),
+        Some(_) => Err(Refusal::new(key, format!("`{key}` has no effect {reason}"), "remove it")),
         None => Ok(()),
     }
 }
 
 /// The value, if it lies in the range.
-pub fn within<T: PartialOrd + Debug + Default>(key: &str, value: T, range: RangeInclusive<T>) -> Result<T, Problem> {
+pub fn within<T: PartialOrd + Debug + Default>(key: &str, value: T, range: RangeInclusive<T>) -> Result<T, Refusal> {
     if range.contains(&value) {
         return Ok(value);
     }
     let zero = T::default();
     let fault = if value <= zero && *range.start() > zero { "must be positive" } else { "is out of range" };
-    Err(Problem::new(
+    Err(Refusal::new(
         key,
         format!("`{key}` {fault}: it is {value:?}"),
         format!("give a value from {:?} to {:?}", range.start(), range.end()),

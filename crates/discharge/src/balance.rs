@@ -3,8 +3,8 @@
 use crate::engine::Engine;
 use crate::group::{Group, group_count};
 use crate::particles::Particle;
+use crate::summary::LoadBalance;
 use parallel::share;
-use run::summary::discharge::LoadBalance;
 use serde::{Deserialize, Serialize};
 
 /// The moves, as (from, to, count), that take this part of each surplus to where particles are lacking.

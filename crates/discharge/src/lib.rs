@@ -11,18 +11,22 @@ mod engine;
 mod field;
 mod group;
 pub mod keys;
-mod launch;
 mod model;
 mod neutrality;
 mod particles;
+mod plan;
+mod problem;
 mod push;
 mod refinement;
 mod setup;
 mod simulation;
 mod swarm;
 
+pub mod summary;
+
 pub use diagnostics::attached::{Diagnostic, Plasma, Reading};
 pub use gas::Process;
+pub use problem::SOLVER;
 pub use setup::Setup;
 
 /// The name of this solver in case files and summaries.

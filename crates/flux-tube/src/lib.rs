@@ -3,7 +3,7 @@
 //! [`Setup::resolve`] turns case tables into a problem, and [`Setup::build`] into a simulation. The equation is in
 //! `terms.rs`. Each group of modules below uses only those before it.
 
-// The case's keys, the physics, and the loops that threads share.
+// The case's keys, and the physics.
 mod estimates;
 mod keys;
 mod terms;
@@ -26,15 +26,18 @@ mod step;
 pub mod checks;
 mod linear;
 mod nonlinear;
+pub mod summary;
 
 // The choice of ranks, and the start of a run.
-mod launch;
+mod convergence;
 mod plan;
+mod problem;
 
 pub use keys::{FluxTubeTable, Tables};
 pub use linear::Sensitivity;
 pub use operator::FIELDS;
-pub use setup::{AXES, Decomposition, FrozenGrids as Anchors, Setup};
+pub use problem::{EigenmodeStart, SOLVER};
+pub use setup::{AXES, Decomposition, FrozenGrids, Setup};
 
 /// The name of this solver in case files and summaries.
 pub const NAME: &str = "flux-tube";

@@ -4,14 +4,14 @@ use crate::keys::DecompositionTable;
 use crate::setup::{
     AXES, Decomposition, KY, LinearSettings, MOMENT, NonlinearSettings, SPECIES, Setup, Size, VELOCITY,
 };
-use case::Problem;
+use case::Refusal;
 use run::{Load, Plan, Resources};
 
 const KEY: &str = "flux_tube.decomposition";
 
 impl Setup {
     /// Picks the decomposition that the model says is fastest.
-    pub(crate) fn plan_box(&self, settings: &NonlinearSettings, resources: Resources) -> Result<Plan, Problem> {
+    pub(crate) fn plan_box(&self, settings: &NonlinearSettings, resources: Resources) -> Result<Plan, Refusal> {
         let size = Size::new(&self.common, settings.wavenumbers(), self.common.resolution);
         let DecompositionTable { ky, parallel, velocity, magnetic_moment, species } = settings.decomposition;
         let (given, mut limits) = ([ky, parallel, velocity, magnetic_moment, species], size.limits());
@@ -20,7 +20,7 @@ impl Setup {
         for &axis in unsplit.iter().filter(|_| resources.offloaded) {
             if given[axis].is_some_and(|ranks| ranks > 1) {
                 let cause = "devices can split only z, μ and the species, and with collisions only z";
-                return Err(Problem::new(
+                return Err(Refusal::new(
                     format!("{KEY}.{}", AXES[axis]),
                     cause,
                     "remove this key, or use --device cpu",

@@ -2,7 +2,7 @@
 
 use crate::constants::{BOLTZMANN, DALTON, ELECTRON_MASS};
 use crate::{Gas, Mixture, built_in, molecules, tabulated};
-use case::{Problem, forbid, require, within};
+use case::{Refusal, forbid, require, within};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
@@ -38,7 +38,7 @@ pub struct GasTable {
 }
 
 impl GasTable {
-    pub fn resolve(&mut self, folder: &Path, warnings: &mut Vec<String>) -> Result<Mixture, Problem> {
+    pub fn resolve(&mut self, folder: &Path, warnings: &mut Vec<String>) -> Result<Mixture, Refusal> {
         let temperature =
             BOLTZMANN * within("gas.temperature_kelvin", *self.temperature_kelvin.get_or_insert(300.0), 0.0..=1e5)?;
         let density = match self.density {
@@ -70,11 +70,11 @@ impl GasTable {
         Ok(Mixture { gases, temperature, checksum: reader.checksum() })
     }
 
-    fn component(&mut self, table: &str, density: f64, reader: &mut tabulated::Reader) -> Result<Gas, Problem> {
+    fn component(&mut self, table: &str, density: f64, reader: &mut tabulated::Reader) -> Result<Gas, Refusal> {
         let key = |name: &str| format!("{table}.{name}");
         let name = require(&key("name"), self.name.clone(), "the gas's formula, such as \"Ar\"")?;
         if name.is_empty() || name.len() > 40 || name.contains(char::is_control) {
-            return Err(Problem::new(
+            return Err(Refusal::new(
                 key("name"),
                 "a gas's name has 1 to 40 characters",
                 "give its formula, such as \"Ar\"",
@@ -95,7 +95,7 @@ impl GasTable {
                         "give an LXCat file as `electron_cross_sections`, or choose from {}",
                         built_in::NAMES.join(", ")
                     );
-                    Problem::new(key("name"), format!("the gas `{name}` is not built in"), remedy)
+                    Refusal::new(key("name"), format!("the gas `{name}` is not built in"), remedy)
                 };
                 (built_in::electrons(&name).ok_or_else(unknown)?, None)
             }
@@ -126,11 +126,11 @@ impl GasTable {
     }
 }
 
-fn mix(components: &mut [GasTable], density: f64, reader: &mut tabulated::Reader) -> Result<Vec<Gas>, Problem> {
+fn mix(components: &mut [GasTable], density: f64, reader: &mut tabulated::Reader) -> Result<Vec<Gas>, Refusal> {
     const KEY: &str = "gas.components";
     let (mut gases, mut total) = (Vec::<Gas>::new(), 0.0);
     if components.len() > MAX_COMPONENTS {
-        return Err(Problem::new(
+        return Err(Refusal::new(
             KEY,
             format!("there are more gases than the limit of {MAX_COMPONENTS}"),
             "leave out traces",
@@ -141,7 +141,7 @@ fn mix(components: &mut [GasTable], density: f64, reader: &mut tabulated::Reader
             || component.components.is_some()
         {
             let cause = "a component has no density, pressure, temperature or components of its own";
-            return Err(Problem::new(
+            return Err(Refusal::new(
                 KEY,
                 cause,
                 "put those of the mixture in [gas], and give each component a `fraction`",
@@ -151,12 +151,12 @@ fn mix(components: &mut [GasTable], density: f64, reader: &mut tabulated::Reader
         total += within("gas.components.fraction", fraction, 0.0..=1.0)?;
         let gas = component.component(KEY, density * fraction, reader)?;
         if gases.iter().any(|other| other.name == gas.name) {
-            return Err(Problem::new(KEY, format!("`{}` is listed twice", gas.name), "list it once"));
+            return Err(Refusal::new(KEY, format!("`{}` is listed twice", gas.name), "list it once"));
         }
         gases.push(gas);
     }
     if (total - 1.0).abs() > 1e-3 {
-        return Err(Problem::new(KEY, format!("the fractions add up to {total:.4}"), "make them add up to 1"));
+        return Err(Refusal::new(KEY, format!("the fractions add up to {total:.4}"), "make them add up to 1"));
     }
     Ok(gases)
 }

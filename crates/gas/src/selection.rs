@@ -1,7 +1,7 @@
 //! Which of a file's processes belong to a gas, however their targets are spelt.
 
 use crate::molecules;
-use case::Problem;
+use case::Refusal;
 use formats::excerpt;
 use formats::lxcat::{self, Contents, Process};
 use indexmap::IndexSet;
@@ -50,7 +50,7 @@ fn narrow(file: &mut Contents, gas: &str, of_ions: bool) {
 }
 
 /// Keeps one database: that which is named, or the only one that has the gas.
-fn choose_database(file: &mut Contents, gas: &str, wanted: Option<&str>, key: &str) -> Result<(), Problem> {
+fn choose_database(file: &mut Contents, gas: &str, wanted: Option<&str>, key: &str) -> Result<(), Refusal> {
     let sets = file.processes.iter().map(|own| (&own.database, &own.target));
     let sets = sets.chain(file.flaws.iter().map(|flaw| (&flaw.database, &flaw.target)));
     let mut names: IndexSet<&str> =
@@ -65,7 +65,7 @@ fn choose_database(file: &mut Contents, gas: &str, wanted: Option<&str>, key: &s
             0 => "the file has no such database for this gas".into(),
             _ => format!("the file has several databases for {gas}, which must not be added"),
         };
-        return Err(Problem::new(key, cause, format!("set `database` to one of {choices}")));
+        return Err(Refusal::new(key, cause, format!("set `database` to one of {choices}")));
     }
     let chosen = names[0].to_owned();
     file.processes.retain(|own| own.database == chosen);
@@ -79,7 +79,7 @@ pub fn select(
     (gas, of_ions, database): (&str, bool, Option<&str>),
     key: &str,
     warnings: &mut Vec<String>,
-) -> Result<Contents, Problem> {
+) -> Result<Contents, Refusal> {
     let targets = listed(file.processes.iter().filter(|own| own.kind.is_of_ions() == of_ions).map(|own| &*own.target));
     narrow(&mut file, gas, of_ions);
     let mut all = file.processes.iter().map(|own| &own.target).chain(file.flaws.iter().map(|flaw| &flaw.target));
@@ -89,7 +89,7 @@ pub fn select(
             "" => format!("give this file as `{other}_cross_sections`"),
             _ => format!("set the gas's `name` to one of {targets}"),
         };
-        return Err(Problem::new(key, format!("the file has no processes of {whose} in `{gas}`"), remedy));
+        return Err(Refusal::new(key, format!("the file has no processes of {whose} in `{gas}`"), remedy));
     }
     if !of_ions {
         choose_database(&mut file, gas, database, key)?;
@@ -104,7 +104,7 @@ pub fn select(
     let those = |wanted: Relation| file.processes.iter().filter(move |own| relation(&own.target) == wanted);
     if let Some(unclear) = those(Relation::Unclear).next() {
         let cause = format!("the target of the process `{}` is not clear", excerpt(&unclear.label()));
-        return Err(Problem::new(key, cause, format!("write its reaction as `{gas} -> products`")));
+        return Err(Refusal::new(key, cause, format!("write its reaction as `{gas} -> products`")));
     }
     let repeats = |alias: &&Process| {
         let is_like =
@@ -114,7 +114,7 @@ pub fn select(
     if let Some(alias) = those(Relation::Alias).find(repeats) {
         let cause =
             format!("the file has the process `{}` twice, under two spellings of {gas}", excerpt(&alias.label()));
-        return Err(Problem::new(key, cause, "remove one"));
+        return Err(Refusal::new(key, cause, "remove one"));
     }
     let states = listed(those(Relation::State).map(|own| &*own.target));
     if !states.is_empty() {

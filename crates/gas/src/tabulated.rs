@@ -2,7 +2,7 @@
 
 use crate::selection::select;
 use crate::{CrossSection, Effect, built_in, molecules};
-use case::Problem;
+use case::Refusal;
 use formats::FormatError;
 use formats::lxcat::{self, Contents, Kind, Process};
 use std::path::{Path, PathBuf};
@@ -26,11 +26,11 @@ pub struct File {
 }
 
 /// An ion's cross section in a gas or, by the ion's name, why the file's cannot be used.
-pub type OfIon = (String, Result<CrossSection, Problem>);
+pub type OfIon = (String, Result<CrossSection, Refusal>);
 
-fn refusal(key: &str, path: &Path, error: &FormatError) -> Problem {
+fn refusal(key: &str, path: &Path, error: &FormatError) -> Refusal {
     let remedy = "give a sound text file from LXCat, which `gyrant inspect` lists; paths start at the case file";
-    Problem::new(key, error.in_file(path), remedy)
+    Refusal::new(key, error.in_file(path), remedy)
 }
 
 /// A gas's name as typed, such as `ar`, in the letter case of its file or of the gas that is built in.
@@ -56,7 +56,7 @@ impl<'a> Reader<'a> {
     }
 
     /// `path` is made absolute, so that the resolved case runs anywhere.
-    pub fn read(&self, key: String, path: &mut String) -> Result<File, Problem> {
+    pub fn read(&self, key: String, path: &mut String) -> Result<File, Refusal> {
         let file = self.folder.join(&*path);
         let contents = formats::read(&file).and_then(|bytes| lxcat::parse(&formats::text(&bytes)));
         let contents = contents.map_err(|error| refusal(&key, &file, &error))?;
@@ -101,14 +101,14 @@ impl<'a> Reader<'a> {
         File { key, path, contents }: File,
         gas: &str,
         database: Option<&str>,
-    ) -> Result<(Vec<CrossSection>, Option<f64>), Problem> {
+    ) -> Result<(Vec<CrossSection>, Option<f64>), Refusal> {
         let Contents { processes: own, flaws } = select(contents, (gas, false, database), &key, self.warnings)?;
         if let Some(flaw) = flaws.first() {
             return Err(refusal(&key, &path, &flaw.error));
         }
         if own.len() > MAX_PROCESSES {
             let cause = format!("`{gas}` has more processes than the limit of {MAX_PROCESSES}");
-            return Err(Problem::new(key, cause, "choose a set with fewer levels"));
+            return Err(Refusal::new(key, cause, "choose a set with fewer levels"));
         }
         let (transfers, others): (Vec<_>, Vec<_>) = own.iter().partition(|process| process.kind.is_momentum_transfer());
         let transfer = match transfers[..] {
@@ -122,7 +122,7 @@ impl<'a> Reader<'a> {
             }
             _ => {
                 let cause = format!("the file has {} elastic or effective cross sections for `{gas}`", transfers.len());
-                return Err(Problem::new(key, cause, "choose one complete set, which has exactly one"));
+                return Err(Refusal::new(key, cause, "choose one complete set, which has exactly one"));
             }
         };
         let inelastic: Vec<CrossSection> = others.iter().map(|process| self.cross_section(process)).collect();
@@ -145,7 +145,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A flaw is left to the run that has its ion.
-    pub fn ions(&mut self, File { key, path, contents }: File, gas: &str) -> Result<Vec<OfIon>, Problem> {
+    pub fn ions(&mut self, File { key, path, contents }: File, gas: &str) -> Result<Vec<OfIon>, Refusal> {
         let Contents { processes, flaws } = select(contents, (gas, true, None), &key, self.warnings)?;
         let name = |projectile: &str| projectile.replace(['^', '(', ')', ' '], "");
         let mut ions: Vec<OfIon> =
@@ -157,7 +157,7 @@ impl<'a> Reader<'a> {
             };
             let twice = ions.iter().any(repeats).then(|| {
                 let cause = format!("the file has `{}` twice, as from two databases", area.label);
-                Problem::new(&key, cause, "choose one database, and download only that")
+                Refusal::new(&key, cause, "choose one database, and download only that")
             });
             ions.push((ion, twice.map_or(Ok(area), Err)));
         }

@@ -7,7 +7,7 @@ use crate::model::Model;
 use crate::ranks::AXES;
 use crate::setup::Setup;
 use crate::size::Size;
-use case::Problem;
+use case::Refusal;
 use global::REPORT_BYTES;
 use parallel::ProcessGrid;
 use parallel::placement::{Pattern, Traffic};
@@ -88,7 +88,7 @@ fn load(model: &Model, step: f64, ProcessGrid([domains, clones]): ProcessGrid<2>
 }
 
 /// Picks the decomposition that the model says is fastest.
-pub fn fastest(setup: &Setup, resources: Resources) -> Result<Plan, Problem> {
+pub fn fastest(setup: &Setup, resources: Resources) -> Result<Plan, Refusal> {
     let (first, DecompositionTable { toroidal, clones }) = (&setup.models[0], setup.decomposition);
     let limits = [setup.models.iter().map(Model::slabs).min().unwrap_or(1), first.markers as usize];
     let loads = |grid| Load::of_all(setup.models.iter().map(|model| load(model, setup.timing.step, grid, resources)));
@@ -99,7 +99,7 @@ pub fn fastest(setup: &Setup, resources: Resources) -> Result<Plan, Problem> {
         Size::of(model).values / (2 * model.slabs()) as f64 * slabs as f64 >= 2_f64.powi(31)
             || slabs * (model.radial_cells + 3) >= 1 << 23
     }) {
-        return Err(Problem::new(
+        return Err(Refusal::new(
             "global_pic",
             "a rank's part of the mesh is past the limit of 2³¹ nodes, or of 2²³ rows of them",
             "use more toroidal domains, or fewer cells",

@@ -1,7 +1,7 @@
 //! The perturbation from which a run starts, which in a linear run names its mode.
 
 use crate::{LARGEST_MODE, Plasma, Tables, whole_numbers};
-use case::{OneOrMany, Problem, forbid, require, rounded, within};
+use case::{OneOrMany, Refusal, forbid, require, rounded, within};
 use numerics::random::uniform;
 use numerics::splines::root;
 use std::f64::consts::{PI, TAU};
@@ -108,8 +108,8 @@ impl Start {
 
 impl Tables<'_> {
     /// The modes of a linear run.
-    pub fn starts(&mut self, plasma: &Plasma) -> Result<Vec<Start>, Problem> {
-        let missing = || Problem::new("modes", "this run needs its modes", "add [modes] with `toroidal` or `ky`");
+    pub fn starts(&mut self, plasma: &Plasma) -> Result<Vec<Start>, Refusal> {
+        let missing = || Refusal::new("modes", "this run needs its modes", "add [modes] with `toroidal` or `ky`");
         let (modes, annulus) = (self.modes.as_mut().ok_or_else(missing)?, &plasma.torus.annulus);
         forbid("modes.parallel", &modes.parallel, "in a global run")?;
         if plasma.torus.is_pinch() {
@@ -146,7 +146,7 @@ impl Tables<'_> {
             let longest =
                 0.5 * PI * plasma.rho_star / (annulus.radius - annulus.range[0]).min(annulus.range[1] - annulus.radius);
             let [kx] = modes.kx.get_or_insert(OneOrMany(vec![rounded(3.02 * longest)])).0[..] else {
-                return Err(Problem::new("modes.kx", "a global run takes one `modes.kx`", "give one, or scan over it"));
+                return Err(Refusal::new("modes.kx", "a global run takes one `modes.kx`", "give one, or scan over it"));
             };
             wavenumber = within("modes.kx", kx, rounded(1.01 * longest)..=1e3)? / plasma.rho_star;
         } else {

@@ -2,7 +2,7 @@
 
 use crate::Plasma;
 use crate::torus::Torus;
-use case::{Problem, require};
+use case::{Refusal, require};
 use plasma::profiles::ProfilesTable;
 use plasma::{GeometryTable, Machine, ModesTable, PhysicsTable, RadialSpecies, SpeciesTables};
 use run::{Precision, TimeTable};
@@ -36,7 +36,7 @@ impl Tables<'_> {
         }
     }
 
-    pub fn plasma(&mut self) -> Result<Plasma, Problem> {
+    pub fn plasma(&mut self) -> Result<Plasma, Refusal> {
         let annulus = self.geometry.resolve_annulus(self.machine)?;
         let Self { machine, geometry, species, physics, .. } = self;
         let tables = plasma::Tables { machine: *machine, geometry, species, physics };
@@ -50,7 +50,7 @@ impl Tables<'_> {
             None => kinetic.iter().find(is_electron),
         };
         let Some(electron) = electron.filter(|_| kinetic[0].species.charge > 0.0).cloned() else {
-            return Err(Problem::new("species", "a global run has kinetic ions", "remove the ions' `response`"));
+            return Err(Refusal::new("species", "a global run has kinetic ions", "remove the ions' `response`"));
         };
         let (physics, (gyration, polarisation)) = (background.physics, self.physics.resolve_gyration());
         let lacking = [
@@ -59,7 +59,7 @@ impl Tables<'_> {
             ("physics.parallel_magnetic_field", "δB∥", physics.compressible),
         ];
         if let Some((key, what, _)) = lacking.into_iter().find(|(_, _, asked)| *asked) {
-            return Err(Problem::new(key, format!("a global run has no {what}"), format!("remove `{key}`")));
+            return Err(Refusal::new(key, format!("a global run has no {what}"), format!("remove `{key}`")));
         }
         let plasma = Plasma {
             torus: Torus::new(annulus),
@@ -83,14 +83,14 @@ impl Tables<'_> {
     }
 }
 
-fn check_size(plasma: &Plasma) -> Result<(), Problem> {
+fn check_size(plasma: &Plasma) -> Result<(), Refusal> {
     let annulus = &plasma.torus.annulus;
     let size = annulus.width().min(annulus.radius) / plasma.gyroradius();
     if size < 5.0 || annulus.range[1] > 1e5 * plasma.gyroradius() {
         let cause = format!(
             "the plasma is {size:.3e} gyroradii across: gyrokinetics needs at least 5, and its outer radius may be 100000"
         );
-        return Err(Problem::new("physics.rho_star", cause, "change `physics.rho_star` or `geometry.radial_range`"));
+        return Err(Refusal::new("physics.rho_star", cause, "change `physics.rho_star` or `geometry.radial_range`"));
     }
     Ok(())
 }

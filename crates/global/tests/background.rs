@@ -1,6 +1,6 @@
 //! What the global solvers make of a profile file.
 
-use case::{Document, Problem};
+use case::{Document, Refusal};
 use global::{Plasma, Tables};
 use plasma::profiles::ProfilesTable;
 use plasma::{GeometryTable, Machine, PhysicsTable, Scope, SpeciesTables};
@@ -32,7 +32,7 @@ fn temperature(radius: f64) -> f64 {
 }
 
 /// Carbon carries 30% of the ions' charge.
-fn plasma(name: &str, keys: &[&str]) -> Result<Plasma, Problem> {
+fn plasma(name: &str, keys: &[&str]) -> Result<Plasma, Refusal> {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("global-{name}"));
     let block = |name: &str, row: fn(f64) -> String| {
         format!("# {name}\n{}", (0..=500).map(|n| format!("1 {}\n", row(f64::from(n) / 500.0))).collect::<String>())

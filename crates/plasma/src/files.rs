@@ -1,6 +1,6 @@
 //! The files that a case names.
 
-use case::{Problem, require};
+use case::{Refusal, require};
 use formats::FormatError;
 use std::path::{Path, PathBuf};
 
@@ -10,10 +10,10 @@ pub(crate) fn read<T>(
     file: &mut Option<PathBuf>,
     folder: &Path,
     parse: impl FnOnce(&[u8]) -> Result<T, FormatError>,
-) -> Result<(T, u32), Problem> {
+) -> Result<(T, u32), Refusal> {
     let path = folder.join(require(key, file.as_ref(), "the file's path, from the folder of the case")?);
     let fault = |error: FormatError| {
-        Problem::new(key, error.in_file(&path), "give the path of a whole file, from the folder of the case")
+        Refusal::new(key, error.in_file(&path), "give the path of a whole file, from the folder of the case")
     };
     let bytes = formats::read(&path).map_err(fault)?;
     let parsed = parse(&bytes).map_err(fault)?;

@@ -6,7 +6,7 @@ use crate::profiles::{self, KILOELECTRONVOLT, Measured, Placement, ProfilesTable
 use crate::shape::Shape;
 use crate::units::{DEUTERON_MASS, References, collision_rate, coulomb_logarithm};
 use crate::{GeometryKind, GeometryTable, PhysicsTable, SpeciesTables};
-use case::{Problem, forbid, require, within};
+use case::{Refusal, forbid, require, within};
 use formats::Kind;
 use indexmap::IndexMap;
 use std::f64::consts::TAU;
@@ -66,8 +66,8 @@ struct Site {
     flux_gradient: Option<f64>,
 }
 
-fn beyond(cause: impl Into<String>) -> Problem {
-    Problem::new("profiles.file", cause, "choose another surface, or check that the files belong together")
+fn beyond(cause: impl Into<String>) -> Refusal {
+    Refusal::new("profiles.file", cause, "choose another surface, or check that the files belong together")
 }
 
 const OUT_OF_REACH: &str = "the profiles do not reach this surface";
@@ -81,7 +81,7 @@ impl Machine {
         physics: &mut PhysicsTable,
         folder: &Path,
         scope: Scope,
-    ) -> Result<Option<Self>, Problem> {
+    ) -> Result<Option<Self>, Refusal> {
         let mut warnings = Vec::new();
         let machine = geometry.open(folder, &mut warnings)?.map(|file| Self::of_equilibrium(file, warnings));
         let Some(table) = profiles.filter(|table| table.needs_file()) else { return Ok(machine) };
@@ -129,10 +129,10 @@ impl Machine {
         file: formats::profiles::Profiles,
         table: &mut ProfilesTable,
         folder: &Path,
-    ) -> Result<Site, Problem> {
+    ) -> Result<Site, Refusal> {
         if !matches!(geometry.kind, Some(GeometryKind::Circular | GeometryKind::SAlpha)) {
             let remedy = "set `geometry.kind` to \"geqdsk\", \"vmec\", \"circular\" or \"s-alpha\"";
-            return Err(Problem::new(
+            return Err(Refusal::new(
                 "profiles",
                 "a profile file needs an equilibrium file or circular surfaces",
                 remedy,
@@ -144,7 +144,7 @@ impl Machine {
         let (placement, toroidal_field) = if table.equilibrium.is_some() {
             let own = EquilibriumFile::open(key, &mut table.equilibrium, folder, Kind::Geqdsk, |equilibrium| {
                 let surface = equilibrium.surface_at(normalised * equilibrium.device().minor_radius);
-                surface.map_err(|cause| Problem::new("geometry.radius", cause, "choose another surface"))
+                surface.map_err(|cause| Refusal::new("geometry.radius", cause, "choose another surface"))
             })?;
             self.checksum = own.checksum;
             let toroidal_field = own.equilibrium.device().current_and_field.map_or(0.0, |[_, field]| field);
@@ -153,7 +153,7 @@ impl Machine {
             let Some(field) = file.shot.as_ref().and_then(|shot| shot.toroidal_field).filter(|&field| field != 0.0)
             else {
                 let cause = "this profile file does not give the plasma's size and field";
-                return Err(Problem::new("profiles.file", cause, format!("set `{key}` to the shot's G-EQDSK")));
+                return Err(Refusal::new("profiles.file", cause, format!("set `{key}` to the shot's G-EQDSK")));
             };
             (Placement::alone(file, normalised), field.abs())
         };
@@ -171,7 +171,7 @@ impl Machine {
     }
 
     /// The file's species on the reference surface, but for those that the case omits.
-    fn measure(&mut self, placement: &Placement, table: &mut ProfilesTable) -> Result<Vec<Measured>, Problem> {
+    fn measure(&mut self, placement: &Placement, table: &mut ProfilesTable) -> Result<Vec<Measured>, Refusal> {
         let impurity = table.impurity.unwrap_or_default();
         let (mut measured, notes) = profiles::measure(&placement.file, placement.flux, impurity).map_err(beyond)?;
         self.notes.extend(notes);
@@ -180,7 +180,7 @@ impl Machine {
         let ions = profiles::ion_names(&placement.file);
         if let Some(name) = omitted.iter().find(|name| !ions.contains(name)) {
             let remedy = format!("choose among \"{}\"", ions.join("\", \""));
-            return Err(Problem::new("profiles.omit", format!("the profile file has no ion `{name}`"), remedy));
+            return Err(Refusal::new("profiles.omit", format!("the profile file has no ion `{name}`"), remedy));
         }
         measured.retain(|own| !omitted.contains(&own.name));
         let adjusted = table.adjust.get_or_insert_with(|| "ion".into());
@@ -195,7 +195,7 @@ impl Machine {
         species: &mut SpeciesTables,
         physics: &mut PhysicsTable,
         scope: Scope,
-    ) -> Result<(), Problem> {
+    ) -> Result<(), Refusal> {
         let (measured, length, flux_slope) = (self.measure(&placement, table)?, self.length, placement.flux_slope);
         let (density, temperature) = (measured[0].density[0], measured[0].temperature[0] * KILOELECTRONVOLT);
         let references = *self.references.insert(References { length, field, density, temperature });
@@ -219,7 +219,7 @@ impl Machine {
         });
         let is_sheared = scope == Scope::Local && physics.nonlinear == Some(true);
         if let Some(Err(cause)) = rotation.as_ref().filter(|_| is_sheared && physics.flow_shear.is_none()) {
-            return Err(Problem::new("profiles.file", cause, "mend it, or set `physics.flow_shear`"));
+            return Err(Refusal::new("profiles.file", cause, "mend it, or set `physics.flow_shear`"));
         }
         let rotation = rotation.and_then(Result::ok);
         // Rotation along the current is an E×B flow along +y, of dψ/dr times its rate.
@@ -293,11 +293,11 @@ impl Machine {
 
     /// Checks the equilibrium across the radial range of a global run whose `geometry` has been resolved. Of each kind
     /// of doubt it keeps the worst.
-    pub fn check_annulus(&mut self, geometry: &GeometryTable) -> Result<(), Problem> {
+    pub fn check_annulus(&mut self, geometry: &GeometryTable) -> Result<(), Refusal> {
         let (Some([inner, outer]), Some(file)) = (geometry.radial_range, &self.geometry) else { return Ok(()) };
         let refuse = |cause: String| {
             let remedy = "narrow `geometry.radial_range`, or compute the equilibrium again, more accurately";
-            Problem::new("geometry.radial_range", cause, remedy)
+            Refusal::new("geometry.radial_range", cause, remedy)
         };
         let mut worst = IndexMap::<&str, (equilibrium::Check, f64)>::new();
         for flux in Shape::fluxes() {

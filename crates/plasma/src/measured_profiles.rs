@@ -13,7 +13,7 @@ use crate::machine::Measurement;
 use crate::profiles::{Fitted, Measured, ProfilesTable, differs};
 use crate::species::{NEUTRALITY_TOLERANCE, net_charge};
 use crate::{Cubics, Envelope, Profile, RadialSpecies, References, Species};
-use case::Problem;
+use case::Refusal;
 use std::ops::RangeInclusive;
 
 const RANGE: &str = "geometry.radial_range";
@@ -58,7 +58,7 @@ impl<'a> MeasuredProfiles<'a> {
     ///
     /// `all` are the kinetic species with the main ion first, after any adiabatic one. The first of them whose density
     /// has no `density_width` gives way to the others, unless `adjusted` names another.
-    pub fn apply(&self, all: &mut [&mut RadialSpecies], adjusted: Option<&str>) -> Result<Vec<String>, Problem> {
+    pub fn apply(&self, all: &mut [&mut RadialSpecies], adjusted: Option<&str>) -> Result<Vec<String>, Refusal> {
         let is_free = |profile: &Profile| profile.envelope() == Some(Envelope::Uniform);
         let yielding = all.iter().position(|own| match adjusted {
             Some(name) => own.species.name == name,
@@ -99,7 +99,7 @@ impl<'a> MeasuredProfiles<'a> {
         pick: fn(&Measured) -> [f64; 2],
         profile: &mut Profile,
         warnings: &mut Vec<String>,
-    ) -> Result<(), Problem> {
+    ) -> Result<(), Refusal> {
         let name = &species.name;
         let find = |all: &[Measured]| all.iter().find(|own| own.name == *name).map(pick);
         let Some([reference, slope]) = find(&self.measurement.species) else { return Ok(()) };
@@ -113,7 +113,7 @@ impl<'a> MeasuredProfiles<'a> {
             );
             let remedy = format!("set `species.{name}.{quantity}_width` to have a formula instead");
             if factor.abs() > 1e3 {
-                return Err(Problem::new(key, cause, remedy));
+                return Err(Refusal::new(key, cause, remedy));
             }
             warnings.push(format!("{cause}; {remedy}"));
         }
@@ -122,7 +122,7 @@ impl<'a> MeasuredProfiles<'a> {
         if let Some((radius, [value, _])) = faults.min_by(|a, b| self.distance(a.0).total_cmp(&self.distance(b.0))) {
             let fault = if value.is_nan() { "has no value" } else { "falls to zero" };
             let omit = if species.charge > 0.0 && name != "ion" { ", name it in `profiles.omit`" } else { "" };
-            return Err(Problem::new(
+            return Err(Refusal::new(
                 RANGE,
                 format!("in the profile file, the {quantity} of `{name}` {fault} at r = {radius:.3}"),
                 format!("narrow `{RANGE}`{omit}, or set `profiles.shape` to \"formula\""),
@@ -139,7 +139,7 @@ impl<'a> MeasuredProfiles<'a> {
     }
 
     /// The density with which the species at `index` cancels the charge of the others.
-    fn neutral_density(&self, all: &[&mut RadialSpecies], index: usize) -> Result<Profile, Problem> {
+    fn neutral_density(&self, all: &[&mut RadialSpecies], index: usize) -> Result<Profile, Refusal> {
         let Species { name, charge: own, .. } = &all[index].species;
         let point = |radius: f64| {
             let others = all.iter().filter(|other| other.species.name != *name).map(|other| other.at(radius));
@@ -149,7 +149,7 @@ impl<'a> MeasuredProfiles<'a> {
         let faults =
             Cubics::radii(self.range).filter(|&radius| !point(radius)[0].is_normal() || point(radius)[0] < 0.0);
         match faults.min_by(|&a, &b| self.distance(a).total_cmp(&self.distance(b))) {
-            Some(radius) => Err(Problem::new(
+            Some(radius) => Err(Refusal::new(
                 "profiles.adjust",
                 format!("`{name}` would need a negative density at r = {radius:.3} to keep the plasma quasineutral"),
                 format!("set `profiles.adjust` to another species, or narrow `{RANGE}`"),

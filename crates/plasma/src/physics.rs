@@ -1,7 +1,7 @@
 //! The `[physics]` and `[modes]` tables.
 
 use crate::{Composition, SpeciesTables};
-use case::{OneOrMany, Problem, within};
+use case::{OneOrMany, Refusal, within};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -85,7 +85,7 @@ pub struct Physics {
 
 impl PhysicsTable {
     /// Fills in the defaults, and resolves the species, whose collision rates follow from this table.
-    pub fn resolve(&mut self, species: &mut SpeciesTables) -> Result<(Physics, Composition), Problem> {
+    pub fn resolve(&mut self, species: &mut SpeciesTables) -> Result<(Physics, Composition), Refusal> {
         let number = |key: &str, value: &mut Option<f64>, range| {
             within(&format!("physics.{key}"), *value.get_or_insert(0.0), range)
         };
@@ -96,7 +96,7 @@ impl PhysicsTable {
             within("physics.beta", beta, 1e-15..=100.0)?;
         }
         if beta > 0.0 && plasma.has_adiabatic_electrons() {
-            return Err(Problem::new(
+            return Err(Refusal::new(
                 "physics.beta",
                 "`physics.beta` needs kinetic electrons, which carry most of the current",
                 "remove it, or give the electrons a mass, a density and gradients in place of `response`",

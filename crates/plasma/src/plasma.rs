@@ -8,7 +8,7 @@ use crate::{
     Composition, Cubics, Envelope, FieldLine, Formula, GeometryTable, Machine, Physics, PhysicsTable, Profile,
     Profiles, RadialSpecies, References, Species, SpeciesTables, coulomb_logarithm,
 };
-use case::Problem;
+use case::Refusal;
 use std::fmt;
 use std::sync::Arc;
 
@@ -82,7 +82,7 @@ pub struct LocalPlasma {
 
 impl Plasma {
     /// The reference surface alone. Nothing elsewhere in the case's files can refuse it.
-    pub fn on_surface(mut tables: Tables<'_>) -> Result<Self, Problem> {
+    pub fn on_surface(mut tables: Tables<'_>) -> Result<Self, Refusal> {
         let mut plasma = Self::of_reference(&mut tables)?;
         let line = tables.geometry.resolve(plasma.geometry.file.as_ref().map(|file| &*file.surface))?;
         plasma.geometry.line = Some(line);
@@ -94,7 +94,7 @@ impl Plasma {
         mut tables: Tables<'_>,
         mut profiles: Option<&mut ProfilesTable>,
         range: [f64; 2],
-    ) -> Result<Self, Problem> {
+    ) -> Result<Self, Refusal> {
         let mut plasma = Self { range, ..Self::of_reference(&mut tables)? };
         let drive_width =
             profiles.as_mut().map(|table| table.resolve_drive(range[1] - range[0])).transpose()?.flatten();
@@ -115,7 +115,7 @@ impl Plasma {
         plasma.check_ratios().map(|()| plasma)
     }
 
-    fn of_reference(tables: &mut Tables<'_>) -> Result<Self, Problem> {
+    fn of_reference(tables: &mut Tables<'_>) -> Result<Self, Refusal> {
         let (physics, composition) = tables.physics.resolve(tables.species)?;
         let file = tables.machine.and_then(|machine| machine.geometry.clone());
         let measurement = tables.machine.and_then(|machine| machine.measurement.as_ref());
@@ -143,7 +143,7 @@ impl Plasma {
         })
     }
 
-    fn follow(&mut self, measured: MeasuredProfiles<'_>, adjusted: Option<&str>) -> Result<(), Problem> {
+    fn follow(&mut self, measured: MeasuredProfiles<'_>, adjusted: Option<&str>) -> Result<(), Refusal> {
         let main = self.composition(self.radius).main_species().name.clone();
         let mut kinetic: Vec<_> = self.kinetic.iter_mut().collect();
         kinetic.sort_by_key(|own| own.species.name != main);
@@ -153,7 +153,7 @@ impl Plasma {
         Ok(())
     }
 
-    fn check_ratios(&self) -> Result<(), Problem> {
+    fn check_ratios(&self) -> Result<(), Refusal> {
         let kinetic = self.kinetic.iter().flat_map(|own| own.profiles.named().map(|named| (own, named)));
         let adiabatic = self.adiabatic.iter().map(|own| (own, ("temperature", &own.profiles.temperature)));
         for (own, (quantity, profile)) in kinetic.chain(adiabatic) {
@@ -166,13 +166,13 @@ impl Plasma {
             let key = format!("species.{name}.{quantity}");
             return Err(match profile {
                 Profile::Formula(_) => {
-                    Problem::new(format!("{key}_gradient"), cause, format!("set `{key}_width`, or {narrow}"))
+                    Refusal::new(format!("{key}_gradient"), cause, format!("set `{key}_width`, or {narrow}"))
                 }
                 Profile::Table(_) => {
                     let remedy = format!(
                         "{narrow}, name a scarce ion in `profiles.omit`, or set `profiles.shape` to \"formula\""
                     );
-                    Problem::new("geometry.radial_range", cause, remedy)
+                    Refusal::new("geometry.radial_range", cause, remedy)
                 }
             });
         }
@@ -204,9 +204,9 @@ impl Plasma {
     }
 
     /// The local plasma at an r of its range.
-    pub fn at(&self, radius: f64) -> Result<LocalPlasma, Problem> {
+    pub fn at(&self, radius: f64) -> Result<LocalPlasma, Refusal> {
         let refuse =
-            |cause: String| Problem::new("geometry", format!("at r = {radius:.4}, {cause}"), "choose another radius");
+            |cause: String| Refusal::new("geometry", format!("at r = {radius:.4}, {cause}"), "choose another radius");
         if !(self.range[0]..=self.range[1]).contains(&radius) {
             return Err(refuse(format!("there are no profiles: they span {:?}", self.range)));
         }

@@ -1,7 +1,7 @@
 //! A field line that another program gives as arrays.
 
 use crate::Metric;
-use case::{Problem, within};
+use case::{Refusal, within};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::f64::consts::TAU;
@@ -44,9 +44,9 @@ pub struct Sampled {
 }
 
 impl ArraysTable {
-    pub(crate) fn line(&self, major_radius: f64) -> Result<Sampled, Problem> {
+    pub(crate) fn line(&self, major_radius: f64) -> Result<Sampled, Refusal> {
         let problem = |name: &str, fault: String, remedy: &str| {
-            Err(Problem::new(format!("{KEY}.{name}"), format!("`{KEY}.{name}` {fault}"), remedy))
+            Err(Refusal::new(format!("{KEY}.{name}"), format!("`{KEY}.{name}` {fault}"), remedy))
         };
         let (theta, count) = (&self.theta, self.theta.len());
         if !(9..=4097).contains(&count) {
@@ -56,7 +56,7 @@ impl ArraysTable {
             return problem("theta", "does not rise".into(), "sort all the arrays by θ, with no angle twice");
         }
         within(&format!("{KEY}.theta"), theta[count - 1] - theta[0], 0.4..=6400.0)
-            .map_err(|problem| Problem { cause: "the arrays span an unusable range of θ".into(), ..problem })?;
+            .map_err(|problem| Refusal { cause: "the arrays span an unusable range of θ".into(), ..problem })?;
         let columns = [
             &self.field_strength,
             &self.parallel_gradient,

@@ -2,7 +2,7 @@
 
 use crate::profiles::{Measured, differs, take_scale};
 use crate::{Envelope, Formula, Profile, Profiles};
-use case::{Problem, forbid, require, within};
+use case::{Refusal, forbid, require, within};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -154,7 +154,7 @@ impl Composition {
 }
 
 impl SpeciesTable {
-    fn apply_scales(&mut self, name: &str) -> Result<(), Problem> {
+    fn apply_scales(&mut self, name: &str) -> Result<(), Refusal> {
         for (key, gradient, scale) in [
             ("density", &mut self.density_gradient, &mut self.density_gradient_scale),
             ("temperature", &mut self.temperature_gradient, &mut self.temperature_gradient_scale),
@@ -165,7 +165,7 @@ impl SpeciesTable {
         Ok(())
     }
 
-    fn resolve(&mut self, name: &str) -> Result<Species, Problem> {
+    fn resolve(&mut self, name: &str) -> Result<Species, Refusal> {
         self.apply_scales(name)?;
         let key = |key: &str| format!("species.{name}.{key}");
         let positive = |name: &str, value: Option<f64>, meaning: &str| {
@@ -176,7 +176,7 @@ impl SpeciesTable {
         let charge = require(&key("charge"), self.charge, "the charge in units of e")?;
         if !(1e-3..=1e3).contains(&charge.abs()) {
             let cause = format!("`{}` is {charge}", key("charge"));
-            return Err(Problem::new(key("charge"), cause, "give the charge in units of e, such as 1 or -1"));
+            return Err(Refusal::new(key("charge"), cause, "give the charge in units of e, such as 1 or -1"));
         }
         let mass = match self.mass {
             // It matters only in collisions, where ions are as good as fixed and electrons do nothing.
@@ -234,15 +234,15 @@ impl SpeciesTables {
     }
 
     /// Makes measured species quasineutral by changing the one named, or else checks that they are.
-    pub(crate) fn balance(&mut self, adjusted: Option<&str>) -> Result<(), Problem> {
+    pub(crate) fn balance(&mut self, adjusted: Option<&str>) -> Result<(), Refusal> {
         let names = self.0.keys().map(|name| format!("\"{name}\"")).collect::<Vec<_>>().join(", ");
         let remedy =
             format!("set `profiles.adjust` to the species whose density and its gradient should give way: {names}");
         let mut all = self.0.iter_mut().map(|(name, table)| table.resolve(name)).collect::<Result<Vec<_>, _>>()?;
         let Some(name) = adjusted else {
-            return check_neutrality(&all, &all[0]).map_err(|problem| Problem::new("profiles", problem.cause, remedy));
+            return check_neutrality(&all, &all[0]).map_err(|problem| Refusal::new("profiles", problem.cause, remedy));
         };
-        let refuse = |cause: String| Problem::new("profiles.adjust", cause, &remedy);
+        let refuse = |cause: String| Refusal::new("profiles.adjust", cause, &remedy);
         let index = self.0.get_index_of(name).ok_or_else(|| refuse(format!("there is no species `{name}`")))?;
         let (own, (charge, gradient)) = (all.remove(index).charge, net_charge(&all));
         if charge * own >= 0.0 {
@@ -254,7 +254,7 @@ impl SpeciesTables {
 
     /// Validates the species, gives an adiabatic one the density that neutrality needs, and scales
     /// the collision rates that are not given from `electron_rate`, which is ν_ee.
-    pub fn resolve(&mut self, electron_rate: f64) -> Result<Composition, Problem> {
+    pub fn resolve(&mut self, electron_rate: f64) -> Result<Composition, Refusal> {
         let mut plasma = self.composition()?;
         let all = || plasma.kinetic.iter().chain(&plasma.adiabatic);
         let electron = lightest(all().filter(|species| species.charge < 0.0)).clone();
@@ -266,7 +266,7 @@ impl SpeciesTables {
                 let key = format!("species.{}.collision_frequency", species.name);
                 let cause =
                     "`physics.collision_frequency` is the electrons' rate, and they are adiabatic and have no mass";
-                return Err(Problem::new(
+                return Err(Refusal::new(
                     "physics.collision_frequency",
                     cause,
                     format!("set `{key}`, or their `mass`"),
@@ -283,7 +283,7 @@ impl SpeciesTables {
         species: &Species,
         radius: f64,
         drive_width: Option<f64>,
-    ) -> Result<Profiles, Problem> {
+    ) -> Result<Profiles, Refusal> {
         let profile = |name: &str, value: f64, gradient: f64, width: Option<f64>| {
             let key = format!("species.{}.{name}_width", species.name);
             let envelope = match (drive_width, width) {
@@ -293,7 +293,7 @@ impl SpeciesTables {
                 (None, Some(width)) => Envelope::Tanh(within(&key, width, 1e-9..=1e9)?),
                 (None, None) => Envelope::Uniform,
             };
-            Ok::<_, Problem>(Profile::Formula(Formula { radius, value, gradient, envelope }))
+            Ok::<_, Refusal>(Profile::Formula(Formula { radius, value, gradient, envelope }))
         };
         let table = &self.0[&species.name];
         Ok(Profiles {
@@ -307,8 +307,8 @@ impl SpeciesTables {
         })
     }
 
-    fn composition(&mut self) -> Result<Composition, Problem> {
-        let missing = |cause: &str, remedy: &str| Problem::new("species", cause, remedy);
+    fn composition(&mut self) -> Result<Composition, Refusal> {
+        let missing = |cause: &str, remedy: &str| Refusal::new("species", cause, remedy);
         if self.0.len() > MAX_SPECIES {
             return Err(missing("there are more species than the limit of 64", "merge similar species"));
         }
@@ -338,12 +338,12 @@ impl SpeciesTables {
             }
             [_, (second, _), ..] => {
                 let key = format!("species.{second}.response");
-                return Err(Problem::new(key, "only one species can be adiabatic", "make this one kinetic"));
+                return Err(Refusal::new(key, "only one species can be adiabatic", "make this one kinetic"));
             }
         };
         let (charge, gradient) = net_charge(&kinetic);
         if charge == 0.0 || table.charge.is_some_and(|own| own * charge > 0.0) {
-            return Err(Problem::new(
+            return Err(Refusal::new(
                 format!("species.{name}.charge"),
                 "the species are not quasineutral: the adiabatic one must cancel the kinetic ones' charge",
                 "give electrons charge = -1, and ions positive charges",
@@ -371,13 +371,13 @@ pub(crate) fn net_charge(species: &[Species]) -> (f64, f64) {
 }
 
 /// The remedy adjusts the `balancing` species.
-fn check_neutrality(species: &[Species], balancing: &Species) -> Result<(), Problem> {
+fn check_neutrality(species: &[Species], balancing: &Species) -> Result<(), Refusal> {
     let (charge, gradient) = net_charge(species);
     let own = balancing.charge * balancing.density;
     let refuse = |key: &str, cause: String, neutral: f64| {
         let key = format!("species.{}.{key}", balancing.name);
         let remedy = format!("set `{key}` to {neutral:.6} or adjust the others; an adiabatic species can leave it out");
-        Err(Problem::new(key, cause, remedy))
+        Err(Refusal::new(key, cause, remedy))
     };
     if charge.abs() > NEUTRALITY_TOLERANCE * own.abs() {
         let cause = format!("the densities are not quasineutral: the sum of charge × density is {charge:.6}");

@@ -1,6 +1,6 @@
 //! Plasmas from small profile files whose exact profiles are known.
 
-use case::{Document, Problem};
+use case::{Document, Refusal};
 use plasma::profiles::ProfilesTable;
 use plasma::{GeometryTable, Machine, PhysicsTable, Plasma, Scope, Species, SpeciesTables, Tables};
 use serde::Deserialize;
@@ -60,7 +60,7 @@ impl Shot {
         Self(folder)
     }
 
-    fn resolve(&self, keys: &[&str], scope: Scope, range: Option<[f64; 2]>) -> Result<(Plasma, Machine), Problem> {
+    fn resolve(&self, keys: &[&str], scope: Scope, range: Option<[f64; 2]>) -> Result<(Plasma, Machine), Refusal> {
         let mut document = Document::parse("case", CASE).unwrap();
         keys.iter().for_each(|key| document.set(key).unwrap());
         let Case { geometry, profiles, species, physics } = &mut document.deserialize().unwrap();
@@ -73,7 +73,7 @@ impl Shot {
         Ok((plasma, machine))
     }
 
-    fn global(&self, keys: &[&str]) -> Result<Plasma, Problem> {
+    fn global(&self, keys: &[&str]) -> Result<Plasma, Refusal> {
         Ok(self.resolve(keys, GLOBAL, Some(RANGE))?.0)
     }
 }

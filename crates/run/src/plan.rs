@@ -1,6 +1,6 @@
 //! How a run is spread over ranks, and what it will then need. docs/parallel.md gives the measurements behind the model.
 
-use case::{Problem, within};
+use case::{Refusal, within};
 use parallel::ProcessGrid;
 use parallel::placement::{Pattern, Traffic};
 
@@ -28,7 +28,7 @@ impl Resources {
         given: [Option<usize>; N],
         limits: [usize; N],
         seconds: impl Fn(ProcessGrid<N>) -> f64,
-    ) -> Result<ProcessGrid<N>, Problem> {
+    ) -> Result<ProcessGrid<N>, Refusal> {
         for ((axis, given), limit) in axes.iter().zip(given).zip(limits) {
             within(&format!("{key}.{axis}"), given.unwrap_or(1), 1..=limit)?;
         }
@@ -37,7 +37,7 @@ impl Resources {
         timed.min_by(|a, b| a.1.total_cmp(&b.1)).map(|fastest| fastest.0).ok_or_else(|| {
             let most: Vec<_> = axes.iter().zip(limits).map(|(axis, limit)| format!("{limit} for {axis}")).collect();
             let fixed = if given.iter().any(Option::is_some) { format!(" as `{key}` asks") } else { String::new() };
-            Problem::new(
+            Refusal::new(
                 key,
                 format!("the run cannot be split over {} rank(s){fixed}", self.ranks),
                 format!("the ranks must be a product of one number for each axis, at most {}", most.join(", ")),

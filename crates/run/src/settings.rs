@@ -1,6 +1,7 @@
 //! The case keys that every solver shares.
 
-use case::{Problem, within};
+use crate::keys::Key;
+use case::{Refusal, within};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
@@ -34,8 +35,11 @@ pub struct TimeTable {
 }
 
 impl TimeTable {
+    pub const STEP: Key<f64> = Key::named("time.step");
+    pub const STEPS: Key<u64> = Key::named("time.steps");
+
     /// Returns its warnings.
-    pub fn validate(&self) -> Result<Vec<String>, Problem> {
+    pub fn validate(&self) -> Result<Vec<String>, Refusal> {
         self.end.map(|end| within("time.end", end, 1e-12..=1e15)).transpose()?;
         self.step.map(|step| within("time.step", step, 1e-12..=1e12)).transpose()?;
         self.steps.map(|steps| within("time.steps", steps, 1..=1_000_000_000_000)).transpose()?;
@@ -53,7 +57,7 @@ pub struct OutputTable {
 
 impl OutputTable {
     /// Fills in the default and returns the time between checkpoints.
-    pub fn resolve(&mut self) -> Result<Duration, Problem> {
+    pub fn resolve(&mut self) -> Result<Duration, Refusal> {
         within("output.checkpoint_interval", *self.checkpoint_interval.get_or_insert(300.0), 0.0..=1e9)
             .map(Duration::from_secs_f64)
     }

@@ -28,10 +28,12 @@ mod stepper;
 
 // Diagnostics, and the way in.
 pub mod checks;
-mod launch;
 mod nonlinear;
+mod problem;
+pub mod summary;
 
 pub use keys::SemiLagrangianTable;
+pub use problem::SOLVER;
 pub use setup::Setup;
 
 /// The name of this solver in case files and summaries.

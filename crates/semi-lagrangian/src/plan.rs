@@ -5,7 +5,7 @@ use crate::layout::AXES;
 use crate::model::{Model, Scheme};
 use crate::setup::Setup;
 use crate::tables::ROWS;
-use case::Problem;
+use case::Refusal;
 use global::REPORT_BYTES;
 use parallel::ProcessGrid;
 use parallel::placement::{Pattern, Traffic};
@@ -61,12 +61,12 @@ fn load(model: &Model, ProcessGrid([parts, groups]): ProcessGrid<2>, resources: 
 }
 
 /// Picks the decomposition that the model says is fastest.
-pub fn fastest(setup: &Setup, resources: Resources) -> Result<Plan, Problem> {
+pub fn fastest(setup: &Setup, resources: Resources) -> Result<Plan, Refusal> {
     let (first, DecompositionTable { radial, magnetic_moment }) = (&setup.models[0], setup.decomposition);
     let (most, moments) = (first.grid.rings.min(first.grid.velocities), first.grid.moments.len());
     if resources.offloaded && (resources.ranks > moments || radial.is_some_and(|parts| parts > 1)) {
         let remedy = format!("use at most {moments} rank(s) with no `radial`, or --device cpu");
-        return Err(Problem::new(KEY, "devices can split only μ", remedy));
+        return Err(Refusal::new(KEY, "devices can split only μ", remedy));
     }
     let limits = [if resources.offloaded { 1 } else { most }, moments];
     let loads = |grid| Load::of_all(setup.models.iter().map(|model| load(model, grid, resources)));

@@ -1,7 +1,7 @@
 //! The species that a gas makes, and every process among them.
 
 use crate::keys::{ProcessesTable, ReactionKind, ReactionTable, SpeciesTable};
-use case::{Problem, forbid, require, within};
+use case::{Refusal, forbid, require, within};
 use gas::constants::{BOLTZMANN, CHARGE, ELECTRON_MASS, PERMITTIVITY};
 use gas::{
     Channel, Chemistry, Collider, CrossSection, ELECTRON, Effect, Gas, Mixture, Reaction, Scattering, Species, Target,
@@ -57,7 +57,7 @@ pub struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     /// The first gas's own positive ion is named `ion`, and the others by their formulas.
-    pub fn new(mixture: &'a Mixture, switches: &'a ProcessesTable) -> Result<Self, Problem> {
+    pub fn new(mixture: &'a Mixture, switches: &'a ProcessesTable) -> Result<Self, Refusal> {
         let (first, plain) = (&mixture.gases[0], Species::default());
         let electron =
             Species { name: "electron".into(), formula: "e".into(), sign: -1.0, mass: ELECTRON_MASS, ..plain.clone() };
@@ -69,7 +69,7 @@ impl<'a> Builder<'a> {
             chemistry.species.extend(chemistry.find(&made.formula).is_none().then_some(made));
         }
         if chemistry.species.len() > MAX_SPECIES {
-            return Err(Problem::new(
+            return Err(Refusal::new(
                 "gas",
                 format!("the gas makes more species than the limit of {MAX_SPECIES}"),
                 "choose smaller sets",
@@ -87,9 +87,9 @@ impl<'a> Builder<'a> {
         })
     }
 
-    fn find(&self, key: &str, name: &str) -> Result<usize, Problem> {
+    fn find(&self, key: &str, name: &str) -> Result<usize, Refusal> {
         let unknown = || {
-            Problem::new(
+            Refusal::new(
                 key,
                 format!("this gas makes no species `{name}`"),
                 format!("the choices are {}", self.chemistry.names()),
@@ -104,12 +104,12 @@ impl<'a> Builder<'a> {
         tables: &mut IndexMap<String, SpeciesTable>,
         emission: f64,
         gap: f64,
-    ) -> Result<(), Problem> {
+    ) -> Result<(), Refusal> {
         let mut own = vec![None; self.chemistry.species.len()];
         for (name, table) in tables.drain(..) {
             let key = format!("species.{name}");
             if own[self.find(&key, &name)?].replace(table).is_some() {
-                return Err(Problem::new(key, format!("`{name}` is given twice, under both of its names"), "keep one"));
+                return Err(Refusal::new(key, format!("`{name}` is given twice, under both of its names"), "keep one"));
             }
         }
         let mut own: Vec<SpeciesTable> = own.into_iter().map(Option::unwrap_or_default).collect();
@@ -161,10 +161,10 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
-    pub fn reactions(&mut self, tables: &[ReactionTable], warnings: &mut Vec<String>) -> Result<(), Problem> {
+    pub fn reactions(&mut self, tables: &[ReactionTable], warnings: &mut Vec<String>) -> Result<(), Refusal> {
         const KEY: &str = "reactions.reactants";
         if tables.len() > MAX_REACTIONS {
-            return Err(Problem::new(
+            return Err(Refusal::new(
                 "reactions",
                 format!("there are more reactions than the limit of {MAX_REACTIONS}"),
                 "leave out the slowest",
@@ -179,7 +179,7 @@ impl<'a> Builder<'a> {
                 format!("{first} + {second} {}", if detaches { "detachment" } else { "recombination" }),
             );
             if detaches && (species == ELECTRON || own.sign > 0.0) {
-                return Err(Problem::new(
+                return Err(Refusal::new(
                     KEY,
                     format!("`{first}` is not a negative ion"),
                     "name the ion first, then a gas or `electron`",
@@ -207,7 +207,7 @@ impl<'a> Builder<'a> {
                 } else {
                     "name one positive and one negative species"
                 };
-                return Err(Problem::new(KEY, format!("`{first}` and `{second}` cannot react in this way"), remedy));
+                return Err(Refusal::new(KEY, format!("`{first}` and `{second}` cannot react in this way"), remedy));
             }
             recombining.extend([reactants, [reactants[1], species]].into_iter().filter(|_| !detaches));
             let process =
@@ -243,7 +243,7 @@ impl<'a> Builder<'a> {
     }
 
     /// An ion with no data scatters isotropically at Langevin's rate, e √(πα/ε₀μ).
-    fn of_ion(&self, species: usize, gas: usize, warnings: &mut Vec<String>) -> Result<Vec<CrossSection>, Problem> {
+    fn of_ion(&self, species: usize, gas: usize, warnings: &mut Vec<String>) -> Result<Vec<CrossSection>, Refusal> {
         let (ion, own) = (&self.chemistry.species[species], &self.mixture.gases[gas]);
         let listed = own.ions.iter().filter(|(name, _)| name.eq_ignore_ascii_case(&ion.formula));
         let mut areas = listed.map(|(_, area)| area.clone()).collect::<Result<Vec<_>, _>>()?;
@@ -274,7 +274,7 @@ impl<'a> Builder<'a> {
         scattering: Scattering,
         with_ions: bool,
         warnings: &mut Vec<String>,
-    ) -> Result<Chemistry, Problem> {
+    ) -> Result<Chemistry, Refusal> {
         let (mixture, on) = (self.mixture, self.switches);
         for species in 0..if with_ions { self.chemistry.species.len() } else { 1 } {
             let (mass, mut targets) = (self.chemistry.species[species].mass, Vec::new());
@@ -313,7 +313,7 @@ impl<'a> Builder<'a> {
                 "the choices are {}",
                 self.known.iter().take(60).map(|label| format!("\"{label}\"")).collect::<Vec<_>>().join(", ")
             );
-            return Err(Problem::new("processes.off", format!("there is no process `{unknown}`"), remedy));
+            return Err(Refusal::new("processes.off", format!("there is no process `{unknown}`"), remedy));
         }
         Ok(self.chemistry)
     }

@@ -5,7 +5,7 @@ use crate::diagnostics::built_in::BuiltIn;
 use crate::keys::{DiagnosticKind, DiagnosticTable};
 use crate::model::Model;
 use crate::particles::Grid;
-use case::{Problem, forbid, require, within};
+use case::{Refusal, forbid, require, within};
 use gas::ELECTRON;
 use std::sync::Arc;
 
@@ -17,24 +17,24 @@ pub fn attach(
     start: u64,
     every: Option<u64>,
     diagnostic: Arc<dyn Diagnostic>,
-) -> Result<(), Problem> {
+) -> Result<(), Refusal> {
     const KEY: &str = "diagnostics.name";
     const TAKEN: [&str; 4] = ["circuit", "electron", "ion", "mean"];
     if name.len() > 60
         || !name.starts_with(|c: char| c.is_ascii_alphabetic())
         || name.contains(|c: char| !c.is_ascii_alphanumeric() && c != '_')
     {
-        return Err(Problem::new(
+        return Err(Refusal::new(
             KEY,
             "a diagnostic's name is not a plain word",
             "use up to 60 letters, digits and underscores",
         ));
     }
     if TAKEN.contains(&name) || attachments.iter().any(|other| other.name == name) {
-        return Err(Problem::new(KEY, format!("the name `{name}` is in use"), "give the diagnostic another `name`"));
+        return Err(Refusal::new(KEY, format!("the name `{name}` is in use"), "give the diagnostic another `name`"));
     }
     if attachments.len() == MAX_DIAGNOSTICS {
-        return Err(Problem::new(
+        return Err(Refusal::new(
             "diagnostics",
             format!("there are more diagnostics than the limit of {MAX_DIAGNOSTICS}"),
             "remove some",
@@ -47,14 +47,14 @@ pub fn attach(
 }
 
 impl DiagnosticTable {
-    pub(super) fn attach(&mut self, model: &mut Model, attachments: &mut Vec<Attachment>) -> Result<(), Problem> {
+    pub(super) fn attach(&mut self, model: &mut Model, attachments: &mut Vec<Attachment>) -> Result<(), Refusal> {
         let (key, kind, choices) = ("diagnostics.species", self.kind, format!("one of {}", model.chemistry.names()));
         let species = if kind.has_species() {
             let name = require(key, self.species.as_deref(), &choices)?;
             model
                 .chemistry
                 .find(name)
-                .ok_or_else(|| Problem::new(key, format!("there is no species `{name}`"), format!("give {choices}")))?
+                .ok_or_else(|| Refusal::new(key, format!("there is no species `{name}`"), format!("give {choices}")))?
         } else {
             forbid(key, &self.species, "for this kind").map(|()| ELECTRON)?
         };

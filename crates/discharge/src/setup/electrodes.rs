@@ -2,14 +2,14 @@
 
 use crate::circuit::{Drive, Electrodes};
 use crate::keys::ElectrodesTable;
-use case::{Problem, forbid, require, within};
+use case::{Refusal, forbid, require, within};
 use gas::constants::CHARGE;
 
 const MAX_DRIVES: usize = 64;
 const MAX_VOLTAGE: f64 = 5e4;
 
 impl ElectrodesTable {
-    pub(super) fn gap(&self) -> Result<f64, Problem> {
+    pub(super) fn gap(&self) -> Result<f64, Refusal> {
         within(
             "electrodes.gap",
             require("electrodes.gap", self.gap, "the distance between the electrodes in m")?,
@@ -17,12 +17,12 @@ impl ElectrodesTable {
         )
     }
 
-    pub(super) fn emission_energy(&mut self) -> Result<f64, Problem> {
+    pub(super) fn emission_energy(&mut self) -> Result<f64, Refusal> {
         Ok(CHARGE * within("electrodes.emission_energy_ev", *self.emission_energy_ev.get_or_insert(1.0), 1e-3..=100.0)?)
     }
 
     /// Refuses all that needs a circuit or a wall, but a steady voltage.
-    pub(super) fn forbid_circuit(&self, reason: &str) -> Result<(), Problem> {
+    pub(super) fn forbid_circuit(&self, reason: &str) -> Result<(), Refusal> {
         let keys = [
             ("voltage_amplitude", self.voltage_amplitude),
             ("current", self.current),
@@ -37,7 +37,7 @@ impl ElectrodesTable {
         forbid("electrodes.drive", &self.drive, reason)
     }
 
-    pub(super) fn resolve(&mut self, warnings: &mut Vec<String>) -> Result<Electrodes, Problem> {
+    pub(super) fn resolve(&mut self, warnings: &mut Vec<String>) -> Result<Electrodes, Refusal> {
         let current_source = self.current.or(self.current_amplitude).is_some();
         if current_source {
             let reason = "with a current source";
@@ -54,7 +54,7 @@ impl ElectrodesTable {
         let frequency = |key: &str, value: f64| within(key, value, 1.0..=1e12);
         let mut drives = self.drive.clone().unwrap_or_default();
         if drives.len() > MAX_DRIVES {
-            return Err(Problem::new(
+            return Err(Refusal::new(
                 "electrodes.drive",
                 format!("there are more drives than the limit of {MAX_DRIVES}"),
                 "leave out the weakest",
@@ -64,7 +64,7 @@ impl ElectrodesTable {
             size("drive.amplitude", drive.amplitude).and(frequency("electrodes.drive.frequency", drive.frequency))?;
             if drive.phase.abs() > 6.3 {
                 let cause = format!("a phase of {} is more than a turn", drive.phase);
-                return Err(Problem::new("electrodes.drive.phase", cause, "give it in radians, not degrees"));
+                return Err(Refusal::new("electrodes.drive.phase", cause, "give it in radians, not degrees"));
             }
         }
         match self.voltage_amplitude.or(self.current_amplitude) {

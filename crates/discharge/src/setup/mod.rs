@@ -9,7 +9,7 @@ use crate::diagnostics::attached::{Attachment, Diagnostic};
 use crate::keys::{Angles, Sharing, SwarmTable, Tables};
 use crate::model::Model;
 use crate::swarm::{self};
-use case::{Problem, forbid, require, within};
+use case::{Refusal, forbid, require, within};
 use chemistry::Builder;
 use gas::constants::TOWNSEND;
 use gas::{ELECTRON, Process, Scattering};
@@ -32,7 +32,7 @@ pub struct Setup {
 
 impl SwarmTable {
     /// The field, and the gap with its energy of emission.
-    fn field(&self, tables: &mut Tables, density: f64) -> Result<(f64, Option<[f64; 2]>), Problem> {
+    fn field(&self, tables: &mut Tables, density: f64) -> Result<(f64, Option<[f64; 2]>), Refusal> {
         let reason = "in a swarm";
         forbid("species", tables.species, reason)?;
         forbid("reactions", tables.reactions, reason)?;
@@ -57,7 +57,7 @@ impl SwarmTable {
 
 impl Setup {
     /// Fills in the defaults. Paths start at `folder`.
-    pub fn resolve(mut tables: Tables, folder: &Path) -> Result<Self, Problem> {
+    pub fn resolve(mut tables: Tables, folder: &Path) -> Result<Self, Refusal> {
         let (mut warnings, seed) = (Vec::new(), tables.seed);
         let mixture = tables.gas.resolve(folder, &mut warnings)?;
         let scattering = Scattering {
@@ -106,19 +106,19 @@ impl Setup {
         Ok(Self { resolved, warnings, checksum: mixture.checksum })
     }
 
-    fn discharge(&mut self) -> Result<(&mut Model, &mut Vec<Attachment>), Problem> {
+    fn discharge(&mut self) -> Result<(&mut Model, &mut Vec<Attachment>), Refusal> {
         match &mut self.resolved {
             Resolved::Discharge(model, attachments) => Ok((Arc::make_mut(model), attachments)),
             Resolved::Swarm(_) => {
-                Err(Problem::new("swarm", "a swarm takes no added process or diagnostic", "run a discharge"))
+                Err(Refusal::new("swarm", "a swarm takes no added process or diagnostic", "run a discharge"))
             }
         }
     }
 
-    pub fn add_process(&mut self, name: &str, species: &str, process: Arc<dyn Process>) -> Result<(), Problem> {
+    pub fn add_process(&mut self, name: &str, species: &str, process: Arc<dyn Process>) -> Result<(), Refusal> {
         let chemistry = &mut self.discharge()?.0.chemistry;
         let unknown = || {
-            Problem::new(
+            Refusal::new(
                 "species",
                 format!("there is no species `{species}`"),
                 format!("the choices are {}", chemistry.names()),
@@ -130,7 +130,7 @@ impl Setup {
         Ok(())
     }
 
-    pub fn add_diagnostic(&mut self, name: &str, every: u64, diagnostic: Arc<dyn Diagnostic>) -> Result<(), Problem> {
+    pub fn add_diagnostic(&mut self, name: &str, every: u64, diagnostic: Arc<dyn Diagnostic>) -> Result<(), Refusal> {
         diagnostics::attach(self.discharge()?.1, name, 0, Some(every), diagnostic)
     }
 }

@@ -6,7 +6,7 @@ use crate::field::plasma_frequency;
 use crate::keys::{Boundary, DischargeTable, Probability, Tables};
 use crate::model::Numerics;
 use crate::refinement::SPLIT;
-use case::{Problem, forbid, require, rounded, within};
+use case::{Refusal, forbid, require, rounded, within};
 use gas::constants::{CHARGE, ELECTRON_MASS, PERMITTIVITY};
 use gas::{Chemistry, ELECTRON};
 use run::Precision;
@@ -15,7 +15,7 @@ const FEWEST_CHOSEN_CELLS: usize = 128;
 const MAX_PARTICLES: f64 = 1e11;
 
 impl DischargeTable {
-    pub(super) fn forbid_numerics(&self, reason: &str) -> Result<(), Problem> {
+    pub(super) fn forbid_numerics(&self, reason: &str) -> Result<(), Refusal> {
         let rest = serde_json::json!(Self { energy_sharing: None, scattering: None, ..self.clone() });
         let given = rest.as_object().into_iter().flatten().find(|(_, value)| !value.is_null());
         given.map_or(Ok(()), |(key, _)| forbid(&format!("discharge.{key}"), &given, reason))
@@ -27,7 +27,7 @@ fn fixed_step(
     tables: &Tables,
     electrodes: &Electrodes,
     warnings: &mut Vec<String>,
-) -> Result<Option<(f64, &'static str)>, Problem> {
+) -> Result<Option<(f64, &'static str)>, Refusal> {
     const KEY: &str = "discharge.steps_per_cycle";
     let (table, time) = (&*tables.discharge, tables.time);
     warnings.extend(run::TimeTable { step: None, ..time.clone() }.validate()?);
@@ -45,7 +45,7 @@ fn fixed_step(
         (None, None) => return Ok(None),
     };
     if !(10.0 * period * electrodes.highest_frequency() - 0.5..1e13).contains(&steps) {
-        return Err(Problem::new(
+        return Err(Refusal::new(
             key,
             format!("{steps:.0} steps in a cycle do not suit the drive"),
             "give the fastest drive hundreds, or leave the key out",
@@ -63,7 +63,7 @@ pub fn resolve(
     chemistry: &Chemistry,
     electrodes: &Electrodes,
     warnings: &mut Vec<String>,
-) -> Result<Numerics, Problem> {
+) -> Result<Numerics, Refusal> {
     let (step, electron) = (fixed_step(tables, electrodes, warnings)?, &chemistry.species[ELECTRON]);
     if let Some((step, key)) = step {
         let turn = plasma_frequency(electron.density, ELECTRON_MASS) * step;
@@ -71,7 +71,7 @@ pub fn resolve(
             chemistry.colliders[ELECTRON].ceiling(electron.square_speed(electrodes.peak_voltage().max(10.0))) * step;
         if turn > 1.5 || collisions > 5.0 {
             let cause = format!("the step is far too long: ω_pe Δt is {turn:.2}, and ν_max Δt is {collisions:.2}");
-            return Err(Problem::new(key, cause, "bring them below 0.2 and 0.05, or leave the key out"));
+            return Err(Refusal::new(key, cause, "bring them below 0.2 and 0.05, or leave the key out"));
         }
     }
     let (table, gap) = (&mut *tables.discharge, electrodes.gap);
@@ -112,7 +112,7 @@ pub fn resolve(
         densest * gap / weight,
     );
     if !(1.0..=MAX_PARTICLES).contains(&count) {
-        return Err(Problem::new(
+        return Err(Refusal::new(
             key,
             format!("this would start with {count:.3e} particles"),
             format!("make that from 1 to {MAX_PARTICLES:e}"),

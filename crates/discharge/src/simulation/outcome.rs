@@ -6,6 +6,7 @@ use crate::diagnostics::ratio;
 use crate::diagnostics::results::Results;
 use crate::dielectric::Dielectric;
 use crate::engine;
+use crate::summary::DISCHARGE;
 use gas::ELECTRON;
 use run::Outcome;
 use run::records::Records;
@@ -15,7 +16,7 @@ impl Discharge {
     fn doubts(&self, summary: &Summary) -> Vec<String> {
         let (model, Tallies { schedule, logs, .. }) = (&self.engine.model, &self.tallies);
         let mut doubts = model.chemistry.beyond_tables(&self.engine.state.fastest);
-        let residual = summary.discharge.as_ref().map_or(0.0, |discharge| discharge.power.residual.abs());
+        let residual = summary.get(DISCHARGE).map_or(0.0, |discharge| discharge.power.residual.abs());
         let steady = summary.averaging.is_some_and(|window| window.saturated);
         if !steady && !model.numerics.periodic {
             doubts.push(
@@ -27,8 +28,7 @@ impl Discharge {
             doubts.push(format!("the power balance errs by {:.0}%: {remedy}", 100.0 * residual));
         }
         doubts.extend(self.tallies.refinement.doubt(&self.engine, &self.tallies.conditions, steady));
-        if let Some(discharge) =
-            summary.discharge.as_ref().filter(|_| !model.numerics.coulomb && !model.numerics.periodic)
+        if let Some(discharge) = summary.get(DISCHARGE).filter(|_| !model.numerics.coulomb && !model.numerics.periodic)
         {
             let electrons = &discharge.species[ELECTRON];
             let collisions = self.tallies.conditions.coulomb_frequency * ratio(electrons.number.mean, electrons.lost);
@@ -86,7 +86,7 @@ impl Discharge {
         logs.iter().zip(&self.attachments).for_each(|(log, attachment)| log.record(attachment, &mut outcome.records));
         let ((stability, unmet), summary) = (control::stability(engine, conditions), &mut outcome.summary);
         summary.warnings = [self.warnings.clone(), unmet, self.doubts(summary)].concat();
-        if let Some(discharge) = &mut summary.discharge {
+        if let Some(mut discharge) = summary.get(DISCHARGE) {
             let resolution = [
                 ("cells", state.grid.cells as f64),
                 ("step", state.step),
@@ -101,6 +101,7 @@ impl Discharge {
             discharge.resolution =
                 resolution.into_iter().chain(chosen).map(|(name, value)| (name.into(), value)).collect();
             (discharge.stability, discharge.load_balance) = (stability, balancer.record);
+            summary.sections.set(DISCHARGE, &discharge);
         }
         outcome
     }

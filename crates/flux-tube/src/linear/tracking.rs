@@ -8,7 +8,7 @@ use crate::model::Model;
 use crate::operator::dissipation_factors;
 use crate::setup::{FrozenGrid, FrozenGrids, Kind, LinearSettings, Resolution, Setup, Target};
 use crate::terms::Dissipation;
-use case::Problem;
+use case::Refusal;
 use numerics::Complex;
 use parallel::Communicator;
 use run::summary::{Mode, ModeStatus};
@@ -16,14 +16,14 @@ use std::sync::Mutex;
 
 impl Setup {
     /// Refuses a problem that does not find eigenvalues.
-    pub fn check_anchorable(&self) -> Result<(), Problem> {
+    pub fn check_trackable(&self) -> Result<(), Refusal> {
         self.eigenproblem().map(drop)
     }
 
-    pub(super) fn eigenproblem(&self) -> Result<&LinearSettings, Problem> {
+    pub(super) fn eigenproblem(&self) -> Result<&LinearSettings, Refusal> {
         match &self.kind {
             Kind::Linear(settings) if settings.method == Method::Eigenvalue => Ok(settings),
-            _ => Err(Problem::new(
+            _ => Err(Refusal::new(
                 "flux_tube.method",
                 "only eigenmodes can be followed",
                 "use a linear run with the method \"eigenvalue\"",
@@ -32,7 +32,7 @@ impl Setup {
     }
 
     /// At the grids on which a run of this problem found these modes.
-    pub fn anchors(&self, modes: &[Mode]) -> Result<FrozenGrids, Problem> {
+    pub fn frozen_grids(&self, modes: &[Mode]) -> Result<FrozenGrids, Refusal> {
         let settings = self.eigenproblem()?;
         let frozen = |(target, mode): (&Target, &Mode)| {
             let [poloidal_turns, parallel_points, velocity_points, magnetic_moment_points] =
@@ -60,7 +60,7 @@ impl Setup {
 
     /// The same problem on those grids. Its runs start from the last run's modes, and leave theirs. One that is to `follow`
     /// them does not look for faster ones.
-    pub fn anchored(&self, frozen_grids: &FrozenGrids, follow: bool) -> Result<Self, Problem> {
+    pub fn on_frozen_grids(&self, frozen_grids: &FrozenGrids, follow: bool) -> Result<Self, Refusal> {
         let settings = self.eigenproblem()?;
         if settings.targets.len() != frozen_grids.0.len() {
             let cause = format!(
@@ -68,7 +68,7 @@ impl Setup {
                 settings.targets.len(),
                 frozen_grids.0.len()
             );
-            return Err(Problem::new("modes", cause, "keep their number"));
+            return Err(Refusal::new("modes", cause, "keep their number"));
         }
         let settings =
             LinearSettings { refine: Vec::new(), frozen_grids: Some(frozen_grids.clone()), follow, ..settings.clone() };

@@ -5,7 +5,7 @@ use super::sizes::{Resolution, VelocitySpace};
 use crate::estimates::wave_speed;
 use crate::keys::{Boundary, FluxTubeTable, MomentRule};
 use crate::terms::Dissipation;
-use case::{Problem, rounded, within};
+use case::{Refusal, rounded, within};
 use device::Device;
 use numerics::simd::Level;
 use plasma::{Composition, FieldLine, Physics, Species};
@@ -24,7 +24,7 @@ pub struct Scheme {
 
 impl FluxTubeTable {
     /// Fills in its defaults. `transit` is ω_t.
-    pub(super) fn scheme(&mut self, nonlinear: bool, trapping: bool, transit: f64) -> Result<Scheme, Problem> {
+    pub(super) fn scheme(&mut self, nonlinear: bool, trapping: bool, transit: f64) -> Result<Scheme, Refusal> {
         let number = |key: &str, value: &mut Option<f64>, default: f64, range| {
             within(&format!("flux_tube.{key}"), *value.get_or_insert(rounded(default)), range)
         };

@@ -1,6 +1,6 @@
 //! The length of the tube. A stellarator's need not be a whole number of turns.
 
-use case::{Problem, within};
+use case::{Refusal, within};
 use numerics::splines::root;
 use plasma::FieldLine;
 
@@ -9,9 +9,9 @@ const KEY: &str = "geometry.poloidal_turns";
 const LEEWAY: f64 = 0.3;
 
 /// A length as whole turns of the grid, and the part of a true turn that each of those spans. Arrays are one.
-pub fn split(line: &dyn FieldLine, turns: f64) -> Result<(usize, f64), Problem> {
+pub fn split(line: &dyn FieldLine, turns: f64) -> Result<(usize, f64), Refusal> {
     if line.field_periods().is_none() && within(KEY, turns, 1.0..=1024.0)?.fract() != 0.0 {
-        return Err(Problem::new(KEY, "an axisymmetric flux tube has a whole number of turns", "round it"));
+        return Err(Refusal::new(KEY, "an axisymmetric flux tube has a whole number of turns", "round it"));
     }
     if let Some(samples) = line.samples() {
         return Ok((1, within(KEY, turns, 0.05..=samples.turns())?));

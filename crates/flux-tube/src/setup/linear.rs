@@ -7,7 +7,7 @@ use super::length::ripple;
 use super::sizes::{self, Resolution};
 use super::target::{Target, targets};
 use crate::keys::{Axis, Method, Tables};
-use case::{Problem, forbid, rounded, within};
+use case::{Refusal, forbid, rounded, within};
 use plasma::{FieldLine, GeometryKind};
 use run::{Precision, Schedule};
 
@@ -116,7 +116,7 @@ impl LinearSettings {
         common: &Common,
         coarse: &[Axis],
         warnings: &mut Vec<String>,
-    ) -> Result<Self, Problem> {
+    ) -> Result<Self, Refusal> {
         let table = &mut *tables.flux_tube;
         let counts =
             [("kx_modes", table.kx_modes), ("ky_modes", table.ky_modes)].map(|(key, value)| (key, value.is_some()));
@@ -136,7 +136,7 @@ impl LinearSettings {
         let refine = table.refine.clone().unwrap_or_default();
         if common.line.samples().is_some() && refine.contains(&Axis::PoloidalTurns) {
             let cause = "a tube cannot be made longer than its arrays";
-            return Err(Problem::new("flux_tube.refine", cause, "remove \"poloidal_turns\" from it"));
+            return Err(Refusal::new("flux_tube.refine", cause, "remove \"poloidal_turns\" from it"));
         }
         if tables.time.steps.is_some() {
             forbid("flux_tube.refine", &refine.first(), "when `time.steps` is set")?;
@@ -149,11 +149,11 @@ impl LinearSettings {
         if common.physics.flow_shear != 0.0 && common.line.twist() == 0.0 {
             let cause =
                 "without magnetic shear, a sheared flow tears every linear mode apart, and none has a growth rate";
-            return Err(Problem::new("physics.flow_shear", cause, "remove it, or set `physics.nonlinear`"));
+            return Err(Refusal::new("physics.flow_shear", cause, "remove it, or set `physics.nonlinear`"));
         }
         if common.physics.flow_shear != 0.0 && common.line.field_periods().is_some() {
             let cause = "in a stellarator a mode in a sheared flow never repeats itself, and has no growth rate";
-            return Err(Problem::new("physics.flow_shear", cause, "remove it, or set `physics.nonlinear`"));
+            return Err(Refusal::new("physics.flow_shear", cause, "remove it, or set `physics.nonlinear`"));
         }
         let plane_waves = tables.geometry.kind == Some(GeometryKind::Slab) && common.line.twist() == 0.0;
         let targets = targets(tables.modes.get_or_insert_default(), common, tables.physics.rho_star, plane_waves)?;
@@ -169,11 +169,11 @@ impl LinearSettings {
         let obstacle = Method::obstacle(common, &targets);
         if let Some(why) = obstacle.filter(|_| method == Method::Eigenvalue) {
             let key = if eigenmodes > 1 { "flux_tube.eigenmodes" } else { "flux_tube.method" };
-            return Err(Problem::new(key, format!("the eigenvalue method cannot be used: {why}"), "remove this key"));
+            return Err(Refusal::new(key, format!("the eigenvalue method cannot be used: {why}"), "remove this key"));
         }
         if method == Method::InitialValue && eigenmodes > 1 {
             let cause = "time steps find only the fastest mode";
-            return Err(Problem::new("flux_tube.eigenmodes", cause, "set `flux_tube.method` to \"eigenvalue\""));
+            return Err(Refusal::new("flux_tube.eigenmodes", cause, "set `flux_tube.method` to \"eigenvalue\""));
         }
         let constant = *table.saturation_constant.get_or_insert(SATURATION_CONSTANT);
         let mut settings = Self {

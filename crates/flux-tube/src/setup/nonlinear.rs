@@ -5,7 +5,7 @@ use super::length;
 use super::sizes::{Resolution, Wavenumbers};
 use crate::keys::{DecompositionTable, Tables};
 use case::rounded;
-use case::{Problem, within};
+use case::{Refusal, within};
 use plasma::FieldLine;
 use run::Schedule;
 
@@ -50,7 +50,7 @@ impl NonlinearSettings {
         common: &mut Common,
         own_length: bool,
         warnings: &mut Vec<String>,
-    ) -> Result<Self, Problem> {
+    ) -> Result<Self, Refusal> {
         let (table, time) = (&mut *tables.flux_tube, &mut *tables.time);
         let (gyroradius, unit) = (common.plasma.main_species().gyroradius(), common.time_unit());
         let number = |key: &str, value: &mut Option<f64>, default: f64, range| {
@@ -88,7 +88,7 @@ impl NonlinearSettings {
         let ky_modes = within("flux_tube.ky_modes", *table.ky_modes.get_or_insert(y_default), 2..=10_000_000)?;
         if kx_modes % 2 == 0 {
             let remedy = format!("use {} or {}", kx_modes - 1, kx_modes + 1);
-            return Err(Problem::new(
+            return Err(Refusal::new(
                 "flux_tube.kx_modes",
                 "`flux_tube.kx_modes` must be odd: kx runs from −n to n",
                 remedy,

@@ -7,7 +7,7 @@ use super::sizes::Resolution;
 use super::standard::Standard;
 use super::{length, linear, nonlinear};
 use crate::keys::{FluxTubeTable, Tables};
-use case::{Problem, forbid, within};
+use case::{Refusal, forbid, within};
 use numerics::simd::Level;
 use plasma::{Composition, FieldLine, GeometryKind, Gyroaverage, Physics};
 use run::Precision;
@@ -31,7 +31,7 @@ pub struct Setup {
 }
 
 impl Setup {
-    pub fn resolve(mut tables: Tables<'_>) -> Result<Self, Problem> {
+    pub fn resolve(mut tables: Tables<'_>) -> Result<Self, Refusal> {
         let Tables { geometry, species, physics, machine, .. } = &mut tables;
         let whole = plasma::Plasma::on_surface(plasma::Tables { geometry, species, physics, machine: *machine })?;
         let plasma::LocalPlasma { physics, composition: plasma, line, .. } = whole.at(whole.radius)?;

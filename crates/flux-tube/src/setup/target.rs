@@ -5,7 +5,7 @@ use super::sizes::Wavenumbers;
 use crate::estimates::{DriftBound, wave_speed};
 use crate::keys::Boundary;
 use crate::terms::{self, Particle};
-use case::{OneOrMany, Problem, forbid, require, rounded, within};
+use case::{OneOrMany, Refusal, forbid, require, rounded, within};
 use plasma::{ModesTable, Species};
 
 const MAX_MODES: usize = 10_000;
@@ -133,11 +133,11 @@ pub fn targets(
     common: &Common,
     rho_star: Option<f64>,
     plane_waves: bool,
-) -> Result<Vec<Target>, Problem> {
+) -> Result<Vec<Target>, Refusal> {
     let list = |key: &str, given: &OneOrMany, range: std::ops::RangeInclusive<f64>| {
         let key = format!("modes.{key}");
         within(&format!("{key}[length]"), given.0.len(), 1..=MAX_MODES)
-            .map_err(|_| Problem::new(&key, format!("`{key}` has {} values", given.0.len()), "list from 1 to 10000"))?;
+            .map_err(|_| Refusal::new(&key, format!("`{key}` has {} values", given.0.len()), "list from 1 to 10000"))?;
         let mut values = Vec::new();
         for &value in &given.0 {
             if !values.contains(&within(&key, value, range.clone())?) {
@@ -152,7 +152,7 @@ pub fn targets(
             require("physics.rho_star", rho_star, "ρ_ref/L_ref, which turns n into ky")? / common.line.flux_gradient();
         let numbers = list("toroidal", numbers, 0.0..=1e6)?;
         if numbers.iter().any(|n| n.fract() != 0.0 || !(0.0..=1e4).contains(&(n * per_number))) {
-            return Err(Problem::new(
+            return Err(Refusal::new(
                 "modes.toroidal",
                 "these numbers give no usable ky",
                 "use whole numbers, on a surface with r > 0",
@@ -181,7 +181,7 @@ pub fn targets(
         vec![None]
     };
     if ky.len() * kx.len() * parallel.len() > MAX_MODES {
-        return Err(Problem::new(
+        return Err(Refusal::new(
             "modes",
             "these lists combine into more than the limit of 10000 modes",
             "shorten them",
@@ -192,7 +192,7 @@ pub fn targets(
         for &kx in &kx {
             if kx.hypot(ky) < 1e-5 {
                 let cause = "a mode with kx = ky = 0 has no potential";
-                return Err(Problem::new("modes.ky", cause, "remove ky = 0, or set `modes.kx` for a zonal flow"));
+                return Err(Refusal::new("modes.ky", cause, "remove ky = 0, or set `modes.kx` for a zonal flow"));
             }
             for &parallel in &parallel {
                 targets.push(Target { index: targets.len(), kx, ky, parallel, toroidal });

@@ -91,9 +91,10 @@ fn a_derivative_from_the_adjoint_matches_a_finite_difference() {
     const STEP: f64 = 1e-3;
     let keys = "physics.collision_frequency=0.05 flux_tube.parallel_points=12";
     let plasma = |change: f64| setup(MILLER, &[EVERY_TERM, keys, &format!("geometry.safety_factor={}", 2.0 + change)]);
-    let grids = plasma(0.0).anchors(&finish(&plasma(0.0)).summary.modes).unwrap();
+    let grids = plasma(0.0).frozen_grids(&finish(&plasma(0.0)).summary.modes).unwrap();
     let [above, below, _] = [STEP, -STEP, 0.0].map(|change| {
-        let [growth_rate, frequency] = rates(&finish(&plasma(change).anchored(&grids, true).unwrap()).summary.modes[0]);
+        let [growth_rate, frequency] =
+            rates(&finish(&plasma(change).on_frozen_grids(&grids, true).unwrap()).summary.modes[0]);
         Complex::new(growth_rate, -frequency)
     });
     let sensitivity = Sensitivity::new(&plasma(0.0), &grids, 0).unwrap().unwrap();

@@ -16,7 +16,7 @@ use serde::Deserialize;
 
 macro_rules! example {
     ($name:literal) => {
-        include_str!(concat!("../../../gyrant/cases/", $name, ".toml"))
+        include_str!(concat!("../../../catalogue/cases/", $name, ".toml"))
     };
 }
 use example;

@@ -3,12 +3,13 @@
 use super::sample::{History, Sample};
 use crate::stepper::Stepper;
 use global::linear::Trial;
+use global::summary::{MARKERS, Markers};
 use global::transport::{self, ENERGY, Transport};
 use global::{Spectrum, energy_imbalance};
 use numerics::statistics;
 use run::Outcome;
 use run::records::Records;
-use run::summary::{Markers, Summary};
+use run::summary::Summary;
 
 /// A saturated phase is at least this long, in R₀/v_t.
 const SHORTEST_SATURATION: f64 = 50.0;
@@ -84,8 +85,8 @@ pub fn outcome(stepper: &Stepper, history: &History) -> Outcome {
         (stepper.model.species().map(of_species).collect::<Vec<Vec<&Transport>>>(), Records::default());
     let mut summary = Summary {
         solver: crate::NAME.into(),
-        markers: Some(markers),
         performance: stepper.performance(stepper.state.clock.steps),
+        sections: run::Sections::of(MARKERS, Some(markers)),
         ..transport::summary(plasma, &states, start)
     };
     summary.warnings.extend(warnings.into_iter().flatten());

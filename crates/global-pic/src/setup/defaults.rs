@@ -4,7 +4,7 @@ use super::resolution::{self, Cells, Waves};
 use super::{Setup, limits};
 use crate::keys::{GlobalPicTable, KEYS, MeshKind};
 use crate::model::{Deposition, Integrator, Model, Preconditioner};
-use case::{Problem, forbid, within};
+use case::{Refusal, forbid, within};
 use global::{Plasma, Start, Tables, Timing, whole_numbers};
 use plasma::radial::Surfaces;
 use run::Precision;
@@ -19,7 +19,7 @@ struct Regime {
 }
 
 impl Regime {
-    fn linear(plasma: &Plasma, table: &mut GlobalPicTable) -> Result<Self, Problem> {
+    fn linear(plasma: &Plasma, table: &mut GlobalPicTable) -> Result<Self, Refusal> {
         forbid(
             "global_pic.toroidal_modes",
             &table.toroidal_modes,
@@ -37,7 +37,7 @@ impl Regime {
         })
     }
 
-    fn nonlinear(plasma: &Plasma, starts: &[Start], table: &mut GlobalPicTable) -> Result<Self, Problem> {
+    fn nonlinear(plasma: &Plasma, starts: &[Start], table: &mut GlobalPicTable) -> Result<Self, Refusal> {
         forbid("modes.toroidal", &starts.get(1), "with more than one n in a nonlinear run, which starts from it")?;
         forbid("global_pic.tolerance", &table.tolerance, "in a nonlinear run")?;
         // Four ring points are good to about ky ρ = 1. A pinch keeps its first wave's second harmonic.
@@ -61,7 +61,7 @@ fn usual_mesh(plasma: &Plasma) -> MeshKind {
 }
 
 /// The problem with the keys as they are given, and defaults for the rest, which it writes into the tables.
-pub fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut GlobalPicTable) -> Result<Setup, Problem> {
+pub fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut GlobalPicTable) -> Result<Setup, Refusal> {
     let mut warnings = [plasma.background.warnings.clone(), tables.time.validate()?].concat();
     let (nonlinear, unit, pinch) = (plasma.nonlinear, plasma.time_unit(), plasma.torus.is_pinch());
     table.mesh.get_or_insert(usual_mesh(plasma));

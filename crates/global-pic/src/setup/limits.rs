@@ -6,7 +6,7 @@ use crate::keys::KEYS;
 use crate::model::{Integrator, Model};
 use crate::size::Size;
 use crate::{aligned, spline};
-use case::{Problem, rounded};
+use case::{Refusal, rounded};
 use global::{Plasma, Start};
 use plasma::radial::Surfaces;
 use std::f64::consts::{PI, TAU};
@@ -20,7 +20,7 @@ const STREAMING: f64 = 0.6;
 const WAVES: f64 = 0.5;
 
 /// What this solver, or one of its meshes, lacks.
-pub fn check_plasma(plasma: &Plasma, splines: bool) -> Result<(), Problem> {
+pub fn check_plasma(plasma: &Plasma, splines: bool) -> Result<(), Refusal> {
     let colliding = plasma.kinetic.iter().find(|own| own.species.collision_frequency > 0.0);
     let lacking = [
         colliding.map(|own| (format!("species.{}.collision_frequency", own.species.name), "collisions")),
@@ -33,19 +33,19 @@ pub fn check_plasma(plasma: &Plasma, splines: bool) -> Result<(), Problem> {
             "change it"
         };
         let remedy = format!("{own}{}", if splines { "" } else { ", or set `solver` to \"semi-lagrangian\"" });
-        return Err(Problem::new(&key, format!("a global PIC run has no {what}"), remedy));
+        return Err(Refusal::new(&key, format!("a global PIC run has no {what}"), remedy));
     }
     let modelled = matches!(plasma.torus.annulus.surfaces, Surfaces::InverseField | Surfaces::LinearField);
     let need = plasma.needs_splines().or(plasma.torus.is_pinch().then_some(("geometry.kind", "a screw pinch")));
     match need {
-        _ if splines && modelled => Err(Problem::new(
+        _ if splines && modelled => Err(Refusal::new(
             "geometry.kind",
             "the spline mesh needs a true magnetic field, which the s-α model is not",
             "set `geometry.kind` to \"circular\"",
         )),
         Some((key, what)) if !splines => {
             let remedy = if modelled { "`geometry.kind` to \"circular\"" } else { "`global_pic.mesh` to \"spline\"" };
-            Err(Problem::new(key, format!("the field-aligned mesh cannot have {what}"), format!("set {remedy}")))
+            Err(Refusal::new(key, format!("the field-aligned mesh cannot have {what}"), format!("set {remedy}")))
         }
         _ => Ok(()),
     }
@@ -108,23 +108,23 @@ fn points(model: &Model) -> [f64; 2] {
     [mesh.points(ring) as f64, aligned::POINTS_PER_WAVE as f64]
 }
 
-fn check_mesh(model: &Model, waves: &Waves, warnings: &mut Vec<String>) -> Result<(), Problem> {
+fn check_mesh(model: &Model, waves: &Waves, warnings: &mut Vec<String>) -> Result<(), Refusal> {
     let (plasma, annulus, pinch) = (&model.plasma, &model.plasma.torus.annulus, model.plasma.torus.is_pinch());
     let ([points, per_wave], spacing) = (points(model), annulus.width() / model.radial_cells as f64);
     let (planes, chosen) = ((model.slabs() * model.wedges as usize) as f64, model.toroidal_modes.is_some());
     if let Some(periods) = plasma.torus.periods().filter(|periods| !periods.is_multiple_of(model.wedges)) {
         let cause = format!("1/{} of the torus is no whole number of its {periods} field periods", model.wedges);
-        return Err(Problem::new(
+        return Err(Refusal::new(
             "global_pic.wedges",
             cause,
             format!("give a `global_pic.wedges` that divides {periods}"),
         ));
     }
-    let warning = |problem: &Problem| format!("{}: {}", problem.cause, problem.remedy);
+    let warning = |problem: &Refusal| format!("{}: {}", problem.cause, problem.remedy);
     let listed = model.toroidal_modes.iter().flatten().copied();
     let first = model.start.toroidal().unsigned_abs() * u32::from(pinch);
     if let Some(n) = listed.clone().chain([first]).find(|n| !n.is_multiple_of(model.wedges)) {
-        return Err(Problem::new(
+        return Err(Refusal::new(
             "global_pic.wedges",
             format!("the mode n = {n} does not fit 1/{} of the torus", model.wedges),
             "give a `global_pic.wedges` that divides every n",
@@ -139,7 +139,7 @@ fn check_mesh(model: &Model, waves: &Waves, warnings: &mut Vec<String>) -> Resul
             (highest, highest * annulus.safety_factor(annulus.radius) + 2.0)
         }
     };
-    let mut coarse = |problem: Problem, fatal: bool| {
+    let mut coarse = |problem: Refusal, fatal: bool| {
         warnings.push(warning(&problem));
         if fatal { Err(problem) } else { Ok(()) }
     };
@@ -179,7 +179,7 @@ fn check_mesh(model: &Model, waves: &Waves, warnings: &mut Vec<String>) -> Resul
     }
     let modes = Size::of(model).modes;
     if modes > if model.splines.is_some() { 1e8 } else { 1e9 } {
-        return Err(Problem::new(
+        return Err(Refusal::new(
             "global_pic",
             "the filter keeps more modes than the limit of 10⁹, or of 10⁸ on the splines",
             "raise `global_pic.wedges`, or use fewer cells",
@@ -191,7 +191,7 @@ fn check_mesh(model: &Model, waves: &Waves, warnings: &mut Vec<String>) -> Resul
         None => aligned::Mesh::whole(model).layout(),
     };
     if layout.points.len() * layout.slabs > 1 << 23 || u32::try_from(layout.nodes()).is_err() {
-        return Err(Problem::new(
+        return Err(Refusal::new(
             "global_pic",
             "the mesh has more nodes than the limit of 2³², or more rings in all its planes than that of 2²³",
             "raise `global_pic.wedges`, or use fewer cells",
@@ -204,7 +204,7 @@ fn check_mesh(model: &Model, waves: &Waves, warnings: &mut Vec<String>) -> Resul
             "raise `global_pic.markers` or `markers_per_cell` at least {:.1} times, or keep fewer modes",
             ADVISED_MARKERS_PER_MODE / per_mode + 0.05
         );
-        let problem = Problem::new(
+        let problem = Refusal::new(
             "global_pic",
             format!("there are too few markers: {markers} for about {modes:.0} modes"),
             remedy,
@@ -218,13 +218,13 @@ fn check_mesh(model: &Model, waves: &Waves, warnings: &mut Vec<String>) -> Resul
 }
 
 /// `frequency` limits the step, and `sampled` the interval between samples.
-pub fn check(mut setup: Setup, waves: &Waves, frequency: f64, sampled: f64) -> Result<Setup, Problem> {
+pub fn check(mut setup: Setup, waves: &Waves, frequency: f64, sampled: f64) -> Result<Setup, Refusal> {
     setup.models.iter().try_for_each(|model| check_mesh(model, waves, &mut setup.warnings))?;
     setup.warnings.dedup();
     let (model, usual) = (&setup.models[0], longest_step(setup.models[0].integrator, frequency));
     let remedy = format!("lower `time.step` to {}, or remove it", rounded(usual));
     if setup.timing.step * frequency > if model.integrator == Integrator::Rk2 { 1.0 } else { 2.8 } {
-        return Err(Problem::new(
+        return Err(Refusal::new(
             "time.step",
             format!("a step of {} is unstable for waves of frequency {frequency:.2}", setup.timing.step),
             remedy,
@@ -235,7 +235,7 @@ pub fn check(mut setup: Setup, waves: &Waves, frequency: f64, sampled: f64) -> R
     );
     if !model.plasma.nonlinear && setup.timing.schedule(&model.plasma, &model.start).interval() * sampled > 3.0 {
         let cause = format!("the samples are too far apart for waves of frequency {sampled:.2}");
-        return Err(Problem::new(
+        return Err(Refusal::new(
             "global_pic.sample_interval",
             cause,
             "lower `global_pic.sample_interval`, or remove it",

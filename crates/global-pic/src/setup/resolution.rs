@@ -3,7 +3,7 @@
 use crate::keys::{GlobalPicTable, KEYS};
 use crate::model::{Coordinates, Model, Preconditioner, SplineChoices};
 use crate::size::Size;
-use case::{Problem, forbid, rounded, within};
+use case::{Refusal, forbid, rounded, within};
 use global::{Kinetic, Plasma, Start};
 use plasma::Species;
 
@@ -64,7 +64,7 @@ impl GlobalPicTable {
         plasma: &Plasma,
         waves: &Waves,
         filter_width: f64,
-    ) -> Result<Cells, Problem> {
+    ) -> Result<Cells, Refusal> {
         let (torus, annulus, nonlinear) = (&plasma.torus, &plasma.torus.annulus, plasma.nonlinear);
         let (outward, gyroradius) = (annulus.range[1] / annulus.radius, plasma.gyroradius());
         let radial = |per_wave: f64, fewest: f64| {
@@ -123,7 +123,7 @@ impl GlobalPicTable {
     }
 
     /// The points of every gyro-ring, or on the splines the fewest, if they follow the gyroradius.
-    pub(super) fn resolve_ring_points(&mut self, plasma: &Plasma, waves: &Waves) -> Result<usize, Problem> {
+    pub(super) fn resolve_ring_points(&mut self, plasma: &Plasma, waves: &Waves) -> Result<usize, Refusal> {
         if self.has_splines() && self.ring_points.is_none() {
             return Ok(4);
         }
@@ -134,13 +134,13 @@ impl GlobalPicTable {
         };
         match KEYS.count("ring_points", &mut self.ring_points, [usual, 2.0], 4..=32)? {
             points if points % 2 == 1 => {
-                Err(Problem::new("global_pic.ring_points", "`global_pic.ring_points` is odd", "give an even number"))
+                Err(Refusal::new("global_pic.ring_points", "`global_pic.ring_points` is odd", "give an even number"))
             }
             points => Ok(points),
         }
     }
 
-    pub(super) fn resolve_splines(&mut self, plasma: &Plasma, waves: &Waves) -> Result<Option<SplineChoices>, Problem> {
+    pub(super) fn resolve_splines(&mut self, plasma: &Plasma, waves: &Waves) -> Result<Option<SplineChoices>, Refusal> {
         if !self.has_splines() {
             const REASON: &str = "on the field-aligned mesh";
             forbid("global_pic.spline_degree", &self.spline_degree, REASON)?;
@@ -167,7 +167,7 @@ impl GlobalPicTable {
         if let Some(name) = given.keys().find(|name| !names().any(|own| own == *name)) {
             let remedy =
                 format!("use the names {}", names().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", "));
-            return Err(Problem::new(
+            return Err(Refusal::new(
                 format!("global_pic.marker_shares.{name}"),
                 format!("there is no kinetic species `{name}`"),
                 remedy,
@@ -203,7 +203,7 @@ impl GlobalPicTable {
     }
 
     /// Noise goes as the modes kept over the markers, whatever the mesh.
-    pub(super) fn resolve_markers(&mut self, models: &mut [Model]) -> Result<(), Problem> {
+    pub(super) fn resolve_markers(&mut self, models: &mut [Model]) -> Result<(), Refusal> {
         if let Some(per_cell) = self.markers_per_cell {
             forbid("global_pic.markers", &self.markers, "when `markers_per_cell` gives their number")?;
             within("global_pic.markers_per_cell", per_cell, 1e-3..=1e6)?;

@@ -1,8 +1,9 @@
 //! What a linear run keeps of each mode.
 
+use crate::summary::Markers;
 use crate::{Section, Spectrum};
 use numerics::Complex;
-use run::summary::{Markers, Mode};
+use run::summary::Mode;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Deserialize, Serialize)]

@@ -1,9 +1,10 @@
 //! What a solver gives a linear run.
 
+use crate::summary::Markers;
 use crate::{Field, Plasma, Section, Spectrum, Start};
 use parallel::Communicator;
 use run::checkpoint::{Array, Checkpoint};
-use run::summary::{Markers, Performance};
+use run::summary::Performance;
 use run::{Clock, Failure, Schedule};
 use serde::Serialize;
 use serde::de::DeserializeOwned;

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use std::path::Path;
 
-const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../gyrant/cases");
+const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../catalogue/cases");
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -48,7 +48,7 @@ impl Case {
         Self { threads, ..self }
     }
 
-    pub fn resolve(&self) -> Result<Setup, case::Problem> {
+    pub fn resolve(&self) -> Result<Setup, case::Refusal> {
         let mut document = Document::read(&Path::new(EXAMPLES).join(format!("{}.toml", self.example))).unwrap();
         self.keys.iter().for_each(|key| document.set(key).unwrap());
         let mut table: Table = document.peek(TABLE).map(|table| table.clone().try_into().unwrap()).unwrap_or_default();

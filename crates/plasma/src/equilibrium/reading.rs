@@ -2,7 +2,7 @@
 
 use super::{Equilibrium, FluxSurface, stellarator, tokamak};
 use crate::files::read;
-use case::Problem;
+use case::Refusal;
 use formats::{FormatError, Kind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -35,8 +35,8 @@ impl EquilibriumFile {
         path: &mut Option<PathBuf>,
         folder: &Path,
         kind: Kind,
-        surface: impl FnOnce(&dyn Equilibrium) -> Result<Box<dyn FluxSurface>, Problem>,
-    ) -> Result<Self, Problem> {
+        surface: impl FnOnce(&dyn Equilibrium) -> Result<Box<dyn FluxSurface>, Refusal>,
+    ) -> Result<Self, Refusal> {
         let (equilibrium, checksum) = read(key, path, folder, |bytes| match Kind::of(bytes) {
             Some(other) if other != kind => {
                 Err(FormatError::whole(format!("it looks like a {} file, not a {}", other.name(), kind.name())))

@@ -5,22 +5,22 @@ use crate::Machine;
 use crate::analytic::Surface;
 use crate::radial::{Annulus, Surfaces};
 use crate::shape::{RotatingEllipse, Shape};
-use case::{OneOrMany, Problem, forbid, require, rounded, within};
+use case::{OneOrMany, Refusal, forbid, require, rounded, within};
 
 const RANGE: &str = "geometry.radial_range";
 const SAFETY_FACTOR: &str = "geometry.safety_factor";
 
-fn shaped(annulus: Annulus, shape: Result<Shape, String>) -> Result<Annulus, Problem> {
-    let shape = shape.map_err(|cause| Problem::new(RANGE, cause, format!("lower the outer end of `{RANGE}`")))?;
+fn shaped(annulus: Annulus, shape: Result<Shape, String>) -> Result<Annulus, Refusal> {
+    let shape = shape.map_err(|cause| Refusal::new(RANGE, cause, format!("lower the outer end of `{RANGE}`")))?;
     Ok(Annulus { surfaces: Surfaces::Shaped, shape: Some(shape.into()), ..annulus })
 }
 
-fn check_safety_factor(annulus: Annulus, key: &str) -> Result<Annulus, Problem> {
+fn check_safety_factor(annulus: Annulus, key: &str) -> Result<Annulus, Refusal> {
     let mut radii = (0..=256).map(|n| annulus.range[0] + annulus.width() * f64::from(n) / 256.0);
     match radii.find(|&radius| !(0.1..=100.0).contains(&annulus.safety_factor(radius))) {
         Some(radius) => {
             let cause = format!("q is {:.3} at r = {radius:.4}", annulus.safety_factor(radius));
-            Err(Problem::new(key, cause, format!("keep it from 0.1 to 100 throughout `{RANGE}`")))
+            Err(Refusal::new(key, cause, format!("keep it from 0.1 to 100 throughout `{RANGE}`")))
         }
         None => Ok(annulus),
     }
@@ -28,7 +28,7 @@ fn check_safety_factor(annulus: Annulus, key: &str) -> Result<Annulus, Problem> 
 
 impl GeometryTable {
     /// Validates the table for a global run, and fills in its defaults.
-    pub fn resolve_annulus(&mut self, machine: Option<&Machine>) -> Result<Annulus, Problem> {
+    pub fn resolve_annulus(&mut self, machine: Option<&Machine>) -> Result<Annulus, Refusal> {
         forbid("geometry.beta_gradient", &self.beta_gradient.filter(|&slope| slope != 0.0), "in a global run")?;
         match (self.kind, machine.and_then(|machine| machine.geometry.as_ref())) {
             (Some(GeometryKind::ScrewPinch), _) => self.pinch(),
@@ -55,7 +55,7 @@ impl GeometryTable {
                     RANGE,
                 )
             }
-            _ => Err(Problem::new(
+            _ => Err(Refusal::new(
                 "geometry.kind",
                 "a global run needs a whole equilibrium, not one surface",
                 "set `geometry.kind` to \"circular\", \"s-alpha\", \"screw-pinch\", \"stellarator\", \"geqdsk\" or \"vmec\"",
@@ -63,7 +63,7 @@ impl GeometryTable {
         }
     }
 
-    fn circles(&mut self, kind: GeometryKind) -> Result<Annulus, Problem> {
+    fn circles(&mut self, kind: GeometryKind) -> Result<Annulus, Refusal> {
         let Surface { major_radius, radius, safety_factor, shear } = self.surface(kind)?;
         let range = self.range(radius, major_radius, self.minor_radius)?;
         let safety_factor = match (self.safety_factor.as_ref().filter(|terms| terms.0.len() > 1), self.minor_radius) {
@@ -76,7 +76,7 @@ impl GeometryTable {
             Some(FieldStrength::Linear) => Surfaces::LinearField,
         };
         if safety_factor.len() > 16 {
-            return Err(Problem::new(SAFETY_FACTOR, "q has more coefficients than the limit of 16", "give fewer"));
+            return Err(Refusal::new(SAFETY_FACTOR, "q has more coefficients than the limit of 16", "give fewer"));
         }
         check_safety_factor(
             Annulus { surfaces, major_radius, radius, range, safety_factor, shape: None },
@@ -84,12 +84,12 @@ impl GeometryTable {
         )
     }
 
-    fn rotating_ellipse(&mut self) -> Result<Annulus, Problem> {
+    fn rotating_ellipse(&mut self) -> Result<Annulus, Refusal> {
         const PERIODS: &str = "geometry.field_periods";
         self.forbid_foreign_keys(GeometryKind::Stellarator)?;
         let periods = within(PERIODS, *self.field_periods.get_or_insert(5.0), 1.0..=100.0)?;
         if periods.fract() != 0.0 {
-            return Err(Problem::new(PERIODS, format!("`{PERIODS}` is {periods}"), "give a whole number"));
+            return Err(Refusal::new(PERIODS, format!("`{PERIODS}` is {periods}"), "give a whole number"));
         }
         let ellipse = RotatingEllipse {
             major_radius: require("geometry.major_radius", self.major_radius, "R₀ of the axis")?,
@@ -106,18 +106,18 @@ impl GeometryTable {
         shaped(annulus, shape)
     }
 
-    fn range(&mut self, radius: f64, major_radius: f64, minor_radius: Option<f64>) -> Result<[f64; 2], Problem> {
+    fn range(&mut self, radius: f64, major_radius: f64, minor_radius: Option<f64>) -> Result<[f64; 2], Refusal> {
         let usual = minor_radius.map(|minor| [0.1, 0.9].map(|part| rounded(part * minor)));
         let range = require(RANGE, self.radial_range.or(usual), "the inner and outer r, or give `minor_radius`")?;
         self.radial_range = Some(range);
         if !(0.0 <= range[0] && range[0] < radius && radius < range[1] && range[1] <= (0.7 * major_radius).min(1e9)) {
             let remedy = "give an inner r from 0 and below `radius`, and an outer one above that and up to 0.7 R₀";
-            return Err(Problem::new(RANGE, format!("`{RANGE}` is {range:?}, with `radius` = {radius}"), remedy));
+            return Err(Refusal::new(RANGE, format!("`{RANGE}` is {range:?}, with `radius` = {radius}"), remedy));
         }
         Ok(range)
     }
 
-    fn pinch(&mut self) -> Result<Annulus, Problem> {
+    fn pinch(&mut self) -> Result<Annulus, Refusal> {
         const REASON: &str = "in a screw pinch, which has `rotational_transform`";
         self.forbid_foreign_keys(GeometryKind::ScrewPinch)?;
         forbid("geometry.safety_factor", &self.safety_factor, REASON)?;

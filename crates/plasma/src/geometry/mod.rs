@@ -7,7 +7,7 @@ use crate::analytic::{SAlpha, Slab, Surface};
 use crate::axisymmetric::{Axisymmetric, Section, Shape};
 use crate::equilibrium::{self, Equilibrium, EquilibriumFile, FLUX_RANGE, FluxSurface, LineChoice};
 use crate::sampled::ArraysTable;
-use case::{OneOrMany, Problem, forbid, require, within};
+use case::{OneOrMany, Refusal, forbid, require, within};
 use numerics::splines::root;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
@@ -104,7 +104,7 @@ impl GeometryTable {
         &mut self,
         folder: &Path,
         warnings: &mut Vec<String>,
-    ) -> Result<Option<EquilibriumFile>, Problem> {
+    ) -> Result<Option<EquilibriumFile>, Refusal> {
         let kind = match self.kind {
             Some(GeometryKind::Geqdsk) => formats::Kind::Geqdsk,
             Some(GeometryKind::Vmec) => formats::Kind::Vmec,
@@ -112,7 +112,7 @@ impl GeometryTable {
         };
         let (flux, rho) = (self.flux, self.rho_toroidal);
         let key = if rho.is_some() { "geometry.rho_toroidal" } else { "geometry.flux" };
-        let outside = |problem: Problem| Problem {
+        let outside = |problem: Refusal| Refusal {
             cause: format!("{}, outside the plasma or at its very axis or edge", problem.cause),
             ..problem
         };
@@ -127,11 +127,11 @@ impl GeometryTable {
                 let meaning = "the surface's normalised flux, or give `rho_toroidal`";
                 within(key, require(key, flux, meaning)?, FLUX_RANGE).map_err(outside)?
             };
-            equilibrium.surface(flux).map_err(|cause| Problem::new(key, cause, "choose another surface"))
+            equilibrium.surface(flux).map_err(|cause| Refusal::new(key, cause, "choose another surface"))
         };
         let file = EquilibriumFile::open("geometry.file", &mut self.file, folder, kind, surface)?;
         let doubts = file.equilibrium.doubts(file.surface.facts());
-        warnings.extend(doubts.map_err(|cause| Problem::new(key, cause, equilibrium::REMEDY))?);
+        warnings.extend(doubts.map_err(|cause| Refusal::new(key, cause, equilibrium::REMEDY))?);
         Ok(Some(file))
     }
 
@@ -156,7 +156,7 @@ impl GeometryTable {
     }
 
     /// Validates the table, fills in its defaults and builds the field line. `surface` is one of its equilibrium file.
-    pub fn resolve(&mut self, surface: Option<&dyn FluxSurface>) -> Result<Arc<dyn FieldLine>, Problem> {
+    pub fn resolve(&mut self, surface: Option<&dyn FluxSurface>) -> Result<Arc<dyn FieldLine>, Refusal> {
         use GeometryKind as Kind;
         let kind = require(
             "geometry.kind",
@@ -165,11 +165,11 @@ impl GeometryTable {
         )?;
         if kind == Kind::ScrewPinch {
             let remedy = "set `solver` to \"semi-lagrangian\", or `geometry.kind` to \"slab\"";
-            return Err(Problem::new("geometry.kind", "a screw pinch has no flux tube", remedy));
+            return Err(Refusal::new("geometry.kind", "a screw pinch has no flux tube", remedy));
         }
         if kind == Kind::Stellarator {
             let remedy = "set `solver` to \"global-pic\", or give a VMEC file";
-            return Err(Problem::new("geometry.kind", "the built-in stellarator has no flux tube", remedy));
+            return Err(Refusal::new("geometry.kind", "the built-in stellarator has no flux tube", remedy));
         }
         self.forbid_foreign_keys(kind)?;
         if let Some(surface) = surface {
@@ -188,12 +188,12 @@ impl GeometryTable {
                 linear_field: *self.field_strength.get_or_insert(FieldStrength::Inverse) == FieldStrength::Linear,
             }),
             Kind::Geqdsk | Kind::Vmec | Kind::ScrewPinch | Kind::Stellarator | Kind::Arrays => {
-                return Err(Problem::new("geometry.file", "the equilibrium has not been read", "give its path"));
+                return Err(Refusal::new("geometry.file", "the equilibrium has not been read", "give its path"));
             }
             Kind::Miller => Arc::new(
                 Axisymmetric::balanced(surface, Section::Miller(self.shape()?), self.beta_gradient()?).ok_or_else(
                     || {
-                        Problem::new(
+                        Refusal::new(
                             "geometry",
                             "neighbouring flux surfaces of this Miller shape cross",
                             "reduce `shift`, `triangularity_shear` or `elongation_shear`",
@@ -204,7 +204,7 @@ impl GeometryTable {
         })
     }
 
-    fn sampled(&mut self) -> Result<Arc<dyn FieldLine>, Problem> {
+    fn sampled(&mut self) -> Result<Arc<dyn FieldLine>, Refusal> {
         for (key, given) in [
             ("radius", self.radius.is_some()),
             ("safety_factor", self.safety_factor.is_some()),
@@ -221,7 +221,7 @@ impl GeometryTable {
         Ok(Arc::new(line))
     }
 
-    fn line_of(&mut self, surface: &dyn FluxSurface) -> Result<Arc<dyn FieldLine>, Problem> {
+    fn line_of(&mut self, surface: &dyn FluxSurface) -> Result<Arc<dyn FieldLine>, Refusal> {
         let bounded = |key: &str, value: Option<f64>| {
             value.map(|value| within(&format!("geometry.{key}"), value, -1e3..=1e3)).transpose()
         };
@@ -231,7 +231,7 @@ impl GeometryTable {
             beta_gradient: bounded("beta_gradient", self.beta_gradient)?,
         };
         let line = surface.field_line(choice).map_err(|cause| {
-            Problem::new("geometry.flux", format!("this surface has no flux tube: {cause}"), "choose another surface")
+            Refusal::new("geometry.flux", format!("this surface has no flux tube: {cause}"), "choose another surface")
         })?;
         if let Some(periods) = self.field_periods.take() {
             forbid("geometry.poloidal_turns", &self.poloidal_turns, "when `field_periods` gives the length")?;
@@ -241,7 +241,7 @@ impl GeometryTable {
         Ok(line)
     }
 
-    fn forbid_foreign_keys(&self, kind: GeometryKind) -> Result<(), Problem> {
+    fn forbid_foreign_keys(&self, kind: GeometryKind) -> Result<(), Refusal> {
         let (vmec, from_file) =
             (kind == GeometryKind::Vmec, [GeometryKind::Geqdsk, GeometryKind::Vmec].contains(&kind));
         let [model, file, stellarator] = [
@@ -293,7 +293,7 @@ impl GeometryTable {
         Ok(())
     }
 
-    fn surface(&mut self, kind: GeometryKind) -> Result<Surface, Problem> {
+    fn surface(&mut self, kind: GeometryKind) -> Result<Surface, Refusal> {
         let slab = kind == GeometryKind::Slab;
         if slab {
             self.major_radius.get_or_insert(1.0);
@@ -317,7 +317,7 @@ impl GeometryTable {
         Ok(Surface { major_radius, radius, safety_factor, shear })
     }
 
-    fn safety_factor_and_shear(&self, radius: f64) -> Result<(f64, f64), Problem> {
+    fn safety_factor_and_shear(&self, radius: f64) -> Result<(f64, f64), Refusal> {
         let given = self.safety_factor.as_ref().filter(|numbers| !numbers.0.is_empty());
         let coefficients = &require("geometry.safety_factor", given, "q at the surface")?.0;
         if let [safety_factor] = coefficients[..] {
@@ -330,11 +330,11 @@ impl GeometryTable {
         Ok((safety_factor, terms().map(|(term, n)| n * term).sum::<f64>() / safety_factor))
     }
 
-    fn beta_gradient(&mut self) -> Result<f64, Problem> {
+    fn beta_gradient(&mut self) -> Result<f64, Refusal> {
         within("geometry.beta_gradient", *self.beta_gradient.get_or_insert(0.0), -100.0..=100.0)
     }
 
-    fn shape(&mut self) -> Result<Shape, Problem> {
+    fn shape(&mut self) -> Result<Shape, Refusal> {
         let small = |key: &str, value: &mut Option<f64>, limit: f64| {
             within(&format!("geometry.{key}"), *value.get_or_insert(0.0), -limit..=limit)
         };

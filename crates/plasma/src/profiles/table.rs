@@ -1,6 +1,6 @@
 //! The `[profiles]` table.
 
-use case::{Problem, forbid, rounded, within};
+use case::{Refusal, forbid, rounded, within};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
@@ -81,7 +81,7 @@ impl ProfilesTable {
     }
 
     /// Whether a global run with a profile file follows it at every radius.
-    pub(crate) fn resolve_shape(&mut self) -> Result<bool, Problem> {
+    pub(crate) fn resolve_shape(&mut self) -> Result<bool, Refusal> {
         let flat = self.model == Some(Model::FlatBackground);
         let usual = if flat { RadialShape::Formula } else { RadialShape::File };
         let follows_file = *self.shape.get_or_insert(usual) == RadialShape::File;
@@ -90,7 +90,7 @@ impl ProfilesTable {
     }
 
     /// The width of a flat background's drive, in a radial range of this size. `None` for consistent profiles.
-    pub(crate) fn resolve_drive(&mut self, range: f64) -> Result<Option<f64>, Problem> {
+    pub(crate) fn resolve_drive(&mut self, range: f64) -> Result<Option<f64>, Refusal> {
         const KEY: &str = "profiles.drive_width";
         if self.model != Some(Model::FlatBackground) {
             return forbid(KEY, &self.drive_width, "unless `model` is \"flat-background\"").map(|()| None);
@@ -100,7 +100,7 @@ impl ProfilesTable {
 }
 
 /// A factor on a gradient. It is used up, so that the resolved case does not apply it again.
-pub(crate) fn take_scale(key: &str, scale: &mut Option<f64>) -> Result<f64, Problem> {
+pub(crate) fn take_scale(key: &str, scale: &mut Option<f64>) -> Result<f64, Refusal> {
     within(key, scale.take().unwrap_or(1.0), -1e3..=1e3)
 }
 

@@ -3,13 +3,15 @@
 use super::sample::{History, LARGEST_TURN, Sample};
 use crate::model::Model;
 use crate::stepper::Stepper;
+use crate::summary::BUDGET;
+use crate::summary::Budget;
 use global::Plasma;
 use global::linear::Trial;
 use global::transport::{self, ENERGY, Transport};
 use numerics::statistics;
 use run::Outcome;
 use run::records::Records;
-use run::summary::{Budget, Summary};
+use run::summary::Summary;
 
 /// A saturated phase is at least this long, in R₀/v_t.
 const SHORTEST_IN_A_PINCH: f64 = 5.0;
@@ -96,7 +98,7 @@ pub fn outcome(stepper: &Stepper, history: &History) -> Outcome {
     let start = start.map(|start| start.max(damped));
     let mut summary = Summary {
         solver: crate::NAME.into(),
-        budget: Some(budget(&stepper.model, &samples)),
+        sections: run::Sections::of(BUDGET, Some(budget(&stepper.model, &samples))),
         performance: stepper.performance(stepper.state.clock.steps),
         ..transport::summary(plasma, std::slice::from_ref(&states), start)
     };
@@ -110,7 +112,7 @@ pub fn outcome(stepper: &Stepper, history: &History) -> Outcome {
     let grown = states.iter().any(|state| state.turbulent_energy() > 10.0 * states[0].turbulent_energy())
         && stepper.model.grid.planes > 1;
     let measurable = grown || stepper.model.sources.is_some() || stepper.model.is_neoclassical();
-    summary.warnings.extend(summary.budget.filter(|budget| measurable && budget.energy > 0.05).map(|budget| {
+    summary.warnings.extend(summary.get(BUDGET).filter(|budget| measurable && budget.energy > 0.05).map(|budget| {
         format!(
             "energy is kept only to {:.0}% of what was exchanged, so the fluxes and zonal flows may be spurious; lower \
                  `time.step`, and raise `semi_lagrangian.radial_points` and `poloidal_points`",

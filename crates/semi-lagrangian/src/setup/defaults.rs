@@ -4,11 +4,11 @@ use super::resolution::Waves;
 use super::{Setup, limits};
 use crate::keys::{KEYS, SemiLagrangianTable};
 use crate::model::{FastParticles, Interpolation, Maxwellian, Model, Scheme, Sources};
-use case::{Problem, forbid, within};
+use case::{Refusal, forbid, within};
 use global::{Plasma, Start, Tables, Timing, default_end};
 use run::Precision;
 
-fn sources(plasma: &Plasma, table: &mut SemiLagrangianTable) -> Result<Option<Sources>, Problem> {
+fn sources(plasma: &Plasma, table: &mut SemiLagrangianTable) -> Result<Option<Sources>, Refusal> {
     forbid("semi_lagrangian.sources", &table.sources.filter(|_| !plasma.nonlinear), "in a linear run")?;
     let (Some(table), annulus) = (&mut table.sources, &plasma.torus.annulus) else { return Ok(None) };
     let rate = |key: &str, value: Option<f64>| {
@@ -28,7 +28,7 @@ fn sources(plasma: &Plasma, table: &mut SemiLagrangianTable) -> Result<Option<So
     }))
 }
 
-fn check_fast_particles(fast: FastParticles) -> Result<(), Problem> {
+fn check_fast_particles(fast: FastParticles) -> Result<(), Refusal> {
     for (key, value, range) in [
         ("fraction", fast.fraction, 0.0..=0.5),
         ("velocity", fast.velocity, 0.0..=10.0),
@@ -40,11 +40,11 @@ fn check_fast_particles(fast: FastParticles) -> Result<(), Problem> {
 }
 
 /// The problem with the keys as they are given, and defaults for the rest, which it writes into the tables.
-pub fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut SemiLagrangianTable) -> Result<Setup, Problem> {
+pub fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut SemiLagrangianTable) -> Result<Setup, Refusal> {
     let mut warnings = [plasma.background.warnings.clone(), tables.time.validate()?].concat();
     if let Some((key, what)) = plasma.needs_splines() {
         let remedy = format!("change `{key}`, or set `solver` to \"global-pic\"");
-        return Err(Problem::new(key, format!("a semi-Lagrangian run cannot have {what}"), remedy));
+        return Err(Refusal::new(key, format!("a semi-Lagrangian run cannot have {what}"), remedy));
     }
     let (nonlinear, pinch, unit) = (plasma.nonlinear, plasma.torus.is_pinch(), plasma.time_unit());
     let mut starts = if nonlinear && !pinch && tables.modes.is_none() {

@@ -4,7 +4,7 @@ use super::Setup;
 use super::resolution::parallel_scale;
 use crate::keys::KEYS;
 use crate::model::{Maxwellian, Model, Scheme};
-use case::{Problem, forbid, rounded};
+use case::{Refusal, forbid, rounded};
 use global::Start;
 use std::f64::consts::PI;
 
@@ -12,7 +12,7 @@ use std::f64::consts::PI;
 const LEAST_SPAN: f64 = 2.5;
 const ADVISED_SPAN: f64 = 3.8;
 
-fn check_physics(model: &Model) -> Result<(), Problem> {
+fn check_physics(model: &Model) -> Result<(), Refusal> {
     let (plasma, grid, only) = (&model.plasma, &model.grid, |given: bool| given.then_some(()));
     let flat = plasma.has_flat_background();
     forbid("profiles.model", &only(flat), "in a full-f run, whose gradients are its profiles' own")?;
@@ -24,7 +24,7 @@ fn check_physics(model: &Model) -> Result<(), Problem> {
     )?;
     if model.maxwellian == Maxwellian::Canonical && (collides || !plasma.nonlinear) {
         let cause = "collisions and linear runs are about the local Maxwellian";
-        return Err(Problem::new(
+        return Err(Refusal::new(
             "semi_lagrangian.equilibrium",
             cause,
             "set `semi_lagrangian.equilibrium` to \"local\"",
@@ -41,10 +41,10 @@ fn check_physics(model: &Model) -> Result<(), Problem> {
     forbid("semi_lagrangian.sources.vorticity", &vorticity, "with one μ, which has no P⊥")?;
     if model.field_aligned && (model.scheme == Scheme::Unsplit || grid.planes == 1) {
         let cause = "interpolation along the field needs the split scheme and more than one plane";
-        return Err(Problem::new("semi_lagrangian.field_aligned", cause, "remove `semi_lagrangian.field_aligned`"));
+        return Err(Refusal::new("semi_lagrangian.field_aligned", cause, "remove `semi_lagrangian.field_aligned`"));
     }
     if !plasma.torus.is_pinch() && grid.wedges[0] > 1 {
-        return Err(Problem::new(
+        return Err(Refusal::new(
             "semi_lagrangian.poloidal_wedges",
             "a torus has no poloidal wedges",
             "remove `semi_lagrangian.poloidal_wedges`",
@@ -52,7 +52,7 @@ fn check_physics(model: &Model) -> Result<(), Problem> {
     }
     let padded = (grid.rings + 3) as f64 * (grid.velocities + 3) as f64 * (grid.planes + 3) as f64 * grid.wide() as f64;
     if model.scheme == Scheme::Unsplit && padded > f64::from(u32::MAX) {
-        return Err(Problem::new(
+        return Err(Refusal::new(
             "semi_lagrangian.scheme",
             "one μ has more points than the unsplit scheme's limit of 2³²",
             "use the split scheme",
@@ -61,10 +61,10 @@ fn check_physics(model: &Model) -> Result<(), Problem> {
     Ok(())
 }
 
-fn check_grid(model: &Model, warnings: &mut Vec<String>) -> Result<(), Problem> {
+fn check_grid(model: &Model, warnings: &mut Vec<String>) -> Result<(), Refusal> {
     let (plasma, grid, torus) = (&model.plasma, &model.grid, &model.plasma.torus);
     // A quantity, the least that is allowed and that is advised, and the advice if it has the latter.
-    let mut least = |found: f64, [allowed, advised]: [f64; 2], advice: &dyn Fn(f64) -> Problem| {
+    let mut least = |found: f64, [allowed, advised]: [f64; 2], advice: &dyn Fn(f64) -> Refusal| {
         let problem = advice(advised / found);
         warnings.extend((found < advised).then(|| format!("{}: {}", problem.cause, problem.remedy)));
         if found < allowed { Err(problem) } else { Ok(()) }
@@ -97,7 +97,7 @@ fn check_grid(model: &Model, warnings: &mut Vec<String>) -> Result<(), Problem> 
                 "raise `modes.kx` to {}, or widen `geometry.radial_range`",
                 rounded(1.7 * more * wavenumber * plasma.rho_star)
             );
-            Problem::new("modes.kx", "the walls are near enough to lower the zonal residual by up to a fifth", remedy)
+            Refusal::new("modes.kx", "the walls are near enough to lower the zonal residual by up to a fifth", remedy)
         })?;
     }
     let (toroidal, transform) = (f64::from(model.start.toroidal()), torus.transform(torus.annulus.radius));
@@ -108,7 +108,7 @@ fn check_grid(model: &Model, warnings: &mut Vec<String>) -> Result<(), Problem> 
     {
         if number % f64::from(wedges) != 0.0 {
             let key = format!("semi_lagrangian.{key}");
-            return Err(Problem::new(
+            return Err(Refusal::new(
                 &key,
                 format!("the mode number {number} does not fit 1/{wedges} of a turn"),
                 format!("give a `{key}` that divides it"),
@@ -135,7 +135,7 @@ fn check_grid(model: &Model, warnings: &mut Vec<String>) -> Result<(), Problem> 
 }
 
 /// `usual` is the default step.
-pub fn check(mut setup: Setup, usual: f64) -> Result<Setup, Problem> {
+pub fn check(mut setup: Setup, usual: f64) -> Result<Setup, Refusal> {
     for model in &setup.models {
         check_physics(model)?;
         check_grid(model, &mut setup.warnings)?;

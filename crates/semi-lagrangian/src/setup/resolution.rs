@@ -3,7 +3,7 @@
 use crate::grid::{Grid, WIDEST};
 use crate::keys::{KEYS, SemiLagrangianTable};
 use crate::model::{Scheme, parallel_wavenumber};
-use case::Problem;
+use case::Refusal;
 use global::{Plasma, Start};
 use numerics::quadrature::gauss_legendre;
 use std::f64::consts::{PI, TAU};
@@ -76,7 +76,7 @@ impl SemiLagrangianTable {
         starts: &[Start],
         waves: &Waves,
         end: f64,
-    ) -> Result<Vec<Grid>, Problem> {
+    ) -> Result<Vec<Grid>, Refusal> {
         let (annulus, pinch, speed) = (&plasma.torus.annulus, plasma.torus.is_pinch(), plasma.ion.thermal_speed());
         let radial_wavenumber = starts.iter().find_map(Start::radial_wavenumber);
         // A case that counts its own points means those of a whole turn.

@@ -1,0 +1,152 @@
+//! This solver as the rest of Gyrant sees it.
+
+use crate::convergence;
+use crate::domain::Ranks;
+use crate::keys::Method;
+use crate::linear::Linear;
+use crate::model::Model;
+use crate::nonlinear::Nonlinear;
+use crate::setup::{Common, FrozenGrids, Kind, Resolution, Setup};
+use crate::step::new_tube;
+use device::Device;
+use parallel::Communicator;
+use run::refinement::Refinement;
+use run::{Effect, Method, Plan, Precision, Problem, Resolved, Resources, Simulation, Solver, WarmStart};
+use std::io;
+use std::sync::Arc;
+
+pub const SOLVER: Solver = Solver {
+    name: crate::NAME,
+    table: "flux_tube",
+    free_on_resume: &[
+        ("flux_tube.flux_tolerance", Effect::End),
+        ("flux_tube.decomposition", Effect::None),
+        ("flux_tube.saturation_constant", Effect::Report),
+    ],
+    methods: &[Method { name: crate::NAME, local: true, changes: Vec::new }],
+};
+
+/// The warm start of an eigenvalue run: the grids that it chose. Each run that starts from it leaves its eigenmodes there
+/// for the next.
+#[derive(Clone)]
+pub struct EigenmodeStart {
+    pub grids: FrozenGrids,
+    /// Whether to take the last modes without looking for faster ones.
+    pub follow: bool,
+}
+
+impl Setup {
+    /// What its tubes share, when they are on this device.
+    fn on(&self, device: Option<&Device>) -> Common {
+        Common { device: device.cloned(), ..self.common.clone() }
+    }
+
+    /// Compiles the kernels of its first grid and finds room for that, so that a device that cannot run it says so at once.
+    fn try_first_grid(&self, common: &Common, all: &Communicator) -> io::Result<()> {
+        let (wavenumbers, resolution) = match &self.kind {
+            Kind::Nonlinear(settings) => (settings.wavenumbers(), common.resolution),
+            Kind::Linear(settings) => {
+                (settings.targets[0].wavenumbers(), settings.first_resolution(common, &settings.targets[0]))
+            }
+        };
+        new_tube(common, Model::new(common, wavenumbers, resolution, &Ranks::alone(all))).map(drop)
+    }
+}
+
+impl Problem<Device> for Setup {
+    fn solver(&self) -> &'static Solver {
+        &SOLVER
+    }
+
+    fn describe(&self) -> String {
+        let Resolution { poloidal_turns, parallel_points, velocity_points, magnetic_moment_points } =
+            self.common.resolution;
+        let precision = if self.common.precision == Precision::F32 { "f32" } else { "f64" };
+        let grid = format!(
+            "{} z × {velocity_points} v∥ × {magnetic_moment_points} μ in {precision}",
+            poloidal_turns * parallel_points
+        );
+        match &self.kind {
+            Kind::Linear(settings) => {
+                let how = if settings.refine.is_empty() { "on" } else { "refined from" };
+                let method = if settings.method == Method::Eigenvalue { "eigenvalues" } else { "time steps" };
+                format!("linear flux tube by {method}: {} wavenumber(s) {how} {grid}", settings.targets.len())
+            }
+            Kind::Nonlinear(settings) => format!(
+                "nonlinear flux tube: {} kx × {} ky × {grid}, in a box of {:.0} × {:.0} ρ_ref",
+                2 * settings.x_harmonics + 1,
+                settings.y_harmonics + 1,
+                std::f64::consts::TAU / settings.kx_min,
+                std::f64::consts::TAU / settings.ky_min,
+            ),
+        }
+    }
+
+    fn nonlinear(&self) -> bool {
+        self.common.physics.nonlinear
+    }
+
+    fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    fn plan(&self, resources: Resources) -> Result<Plan, case::Refusal> {
+        match &self.kind {
+            Kind::Nonlinear(settings) => self.plan_box(settings, resources),
+            Kind::Linear(settings) if resources.offloaded && settings.method == Method::Eigenvalue => {
+                Err(case::Refusal::new(
+                    "flux_tube.method",
+                    "the eigenvalue method does not run on a device",
+                    "use --device cpu, or set `flux_tube.method` to \"initial-value\"",
+                ))
+            }
+            Kind::Linear(settings) => Ok(self.plan_modes(settings, resources)),
+        }
+    }
+
+    fn prepare(&self, _: &Plan, device: &Device) -> io::Result<()> {
+        self.try_first_grid(&self.on(Some(device)), &Communicator::single())
+    }
+
+    fn build(
+        &self,
+        all: &Communicator,
+        plan: &Plan,
+        memory: u64,
+        device: Option<&Device>,
+    ) -> io::Result<Box<dyn Simulation>> {
+        let (common, all) = (self.on(device), all.clone());
+        Ok(match &self.kind {
+            Kind::Linear(settings) => {
+                if common.device.is_some() {
+                    all.agree(self.try_first_grid(&common, &all), io::Error::other)?;
+                }
+                Box::new(Linear::new(common, settings.clone(), self.standard.clone(), all, memory))
+            }
+            Kind::Nonlinear(settings) => {
+                let ranks = Ranks { all, decomposition: plan.decomposition, overlap: plan.resources.overlap };
+                Box::new(Nonlinear::new(common, settings.clone(), &ranks)?)
+            }
+        })
+    }
+
+    fn warm_start(&self, finished: &mut dyn Simulation) -> Result<WarmStart, case::Refusal> {
+        Ok(WarmStart::new(EigenmodeStart {
+            grids: self.frozen_grids(&finished.outcome().summary.modes)?,
+            follow: false,
+        }))
+    }
+
+    fn starting_from(&self, start: &WarmStart) -> Result<Arc<dyn Problem<Device>>, case::Refusal> {
+        let EigenmodeStart { grids, follow } = start.state()?;
+        Ok(Arc::new(self.on_frozen_grids(grids, *follow)?))
+    }
+
+    fn refinement(&self, case: &Resolved) -> Option<Refinement> {
+        Some(if self.nonlinear() {
+            Refinement::Fluxes(convergence::of_fluxes(case))
+        } else {
+            Refinement::Modes(Box::new(convergence::OfModes::new(self, case)))
+        })
+    }
+}
