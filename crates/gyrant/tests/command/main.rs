@@ -100,13 +100,10 @@ impl Sandbox {
         self.command(arguments).output().unwrap().into()
     }
 
-    /// `gyrant run --json`, with `more` split at spaces. Tests run side by side, so it has one thread unless it asks.
+    /// `gyrant run --json`, with `more` split at spaces.
     fn run_command(&self, case: &[&str], more: &str) -> Command {
         let mut command = self.command(&["run", "--json"]);
         command.args(case).args(more.split_whitespace());
-        if command.get_args().all(|argument| argument != "--threads") {
-            command.args(["--threads", "1"]);
-        }
         command
     }
 
