@@ -11,7 +11,7 @@ use crate::step::new_tube;
 use device::Device;
 use parallel::Communicator;
 use run::refinement::Refinement;
-use run::{Effect, Method, Plan, Precision, Problem, Resolved, Resources, Simulation, Solver, WarmStart};
+use run::{Effect, Plan, Precision, Problem, Resolved, Resources, Simulation, Solver, WarmStart};
 use std::io;
 use std::sync::Arc;
 
@@ -23,7 +23,7 @@ pub const SOLVER: Solver = Solver {
         ("flux_tube.decomposition", Effect::None),
         ("flux_tube.saturation_constant", Effect::Report),
     ],
-    methods: &[Method { name: crate::NAME, local: true, changes: Vec::new }],
+    methods: &[run::Method { name: crate::NAME, local: true, changes: Vec::new }],
 };
 
 /// The warm start of an eigenvalue run: the grids that it chose. Each run that starts from it leaves its eigenmodes there
@@ -36,11 +36,6 @@ pub struct EigenmodeStart {
 }
 
 impl Setup {
-    /// What its tubes share, when they are on this device.
-    fn on(&self, device: Option<&Device>) -> Common {
-        Common { device: device.cloned(), ..self.common.clone() }
-    }
-
     /// Compiles the kernels of its first grid and finds room for that, so that a device that cannot run it says so at once.
     fn try_first_grid(&self, common: &Common, all: &Communicator) -> io::Result<()> {
         let (wavenumbers, resolution) = match &self.kind {

@@ -8,7 +8,6 @@ use crate::setup::Setup;
 use crate::sources::SourceStep;
 use global::linear::{Trial, View};
 use global::summary::Markers;
-use global::summary::Markers;
 use global::{Section, Shells, Spectrum, Start};
 use run::checkpoint::{Array, Checkpoint};
 use run::summary::Performance;

@@ -92,10 +92,6 @@ impl Means {
                 let [at_rest, quadratic] = line.radial_drift(point);
                 let (energy, drift) =
                     (mass * (0.5 * speed * speed + moment * field), at_rest + quadratic * velocity * velocity);
-                for (which, factor) in [1.0, energy].into_iter().enumerate() {
-                    self.background[which] += weight * factor * planes * value;
-                    self.change[which] += weight * factor * change;
-                }
                 self.background.add(weight * planes * value, energy);
                 self.change.add(weight * change, energy);
                 let flux = weight * grid.radial_spacing * (flux + drift * change);

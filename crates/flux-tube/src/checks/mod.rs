@@ -13,6 +13,7 @@ use crate::setup::{Kind, Resolution, Setup, Wavenumbers};
 use crate::step::{Tube, new_tube};
 use crate::terms::{Dissipation, root_boltzmann};
 use bytemuck::cast_slice;
+use device::Device;
 use device::Results;
 use numerics::Complex;
 use numerics::exponentials::norm;
@@ -85,9 +86,11 @@ pub fn bracket_imbalance(setup: &Setup) -> io::Result<f64> {
 }
 
 /// What each pass makes of a g that is wholly random, but for the symmetry of a real field.
-pub fn random_results(setup: &Setup) -> io::Result<Results> {
+pub fn random_results(setup: &Setup, device: Option<&Device>) -> io::Result<Results> {
     let (mut tube, mut found, flat) =
-        (new_tube(&setup.common, own_model(setup))?, Results::new(), |values: &[Complex]| cast_slice(values).to_vec());
+        (new_tube(&setup.on(device), own_model(setup))?, Results::new(), |values: &[Complex]| {
+            cast_slice(values).to_vec()
+        });
     let (modes, last) = (tube.model().grid.modes.clone(), tube.model().grid.kx_modes() - 1);
     tube.fill(&|Point { species, moment, z, mode, velocity }| {
         let draw = |mode: usize| {
@@ -98,7 +101,7 @@ pub fn random_results(setup: &Setup) -> io::Result<Results> {
     });
     found.push(("fields", (0..tube.model().fields()).flat_map(|field| flat(tube.field(field))).collect()));
     found.push(("stable step", vec![stable_step(&*tube)?]));
-    found.extend(setup.nonlinear().then(|| ("bracket", flat(&tube.bracket()))));
+    found.extend(setup.common.physics.nonlinear.then(|| ("bracket", flat(&tube.bracket()))));
     let budget = tube.budget();
     found.push(("heat flux", budget.heat_flux.concat()));
     found.push(("dissipation", vec![budget.grid_dissipation, budget.hyperdiffusion]));

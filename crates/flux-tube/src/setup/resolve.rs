@@ -31,6 +31,11 @@ pub struct Setup {
 }
 
 impl Setup {
+    /// What its tubes share, when they are on this device.
+    pub(crate) fn on(&self, device: Option<&device::Device>) -> Common {
+        Common { device: device.cloned(), ..self.common.clone() }
+    }
+
     pub fn resolve(mut tables: Tables<'_>) -> Result<Self, Refusal> {
         let Tables { geometry, species, physics, machine, .. } = &mut tables;
         let whole = plasma::Plasma::on_surface(plasma::Tables { geometry, species, physics, machine: *machine })?;

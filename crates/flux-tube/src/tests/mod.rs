@@ -11,7 +11,7 @@ use case::Document;
 use parallel::Communicator;
 use plasma::{GeometryTable, ModesTable, PhysicsTable, SpeciesTables};
 use run::summary::{Mode, Summary};
-use run::{Outcome, Precision, Resources, TimeTable};
+use run::{Outcome, Precision, Problem, Resources, TimeTable};
 use serde::Deserialize;
 
 macro_rules! example {
@@ -58,7 +58,7 @@ fn setup(text: &str, keys: &[&str]) -> Setup {
 fn finish(setup: &Setup) -> Outcome {
     let run = || {
         let plan = setup.plan(Resources { ranks: 1, threads: 1, overlap: false, offloaded: false }).unwrap();
-        let mut simulation = setup.build(&Communicator::single(), &plan, 1 << 32).unwrap();
+        let mut simulation = setup.build(&Communicator::single(), &plan, 1 << 32, None).unwrap();
         while !simulation.finished() {
             simulation.advance(&mut Vec::new()).unwrap();
         }

@@ -5,6 +5,7 @@
 //! change of 0.2% in the temperature gradient makes.
 
 use super::{assert_near, example, finish, setup, summary};
+use crate::summary::BALANCE;
 use run::summary::Summary;
 use std::sync::LazyLock;
 
@@ -27,7 +28,7 @@ fn heat_flux(summary: &Summary) -> f64 {
 fn turbulence_closes_its_free_energy_balance_at_any_shear() {
     for shear in [0.8, 0.0, -0.8] {
         let summary = summary(EXAMPLE, &[TINY, &format!("time.end=60 geometry.magnetic_shear={shear}")]);
-        let (balance, fluxes) = (summary.free_energy_balance.as_ref().unwrap(), &summary.fluxes["ion"].total);
+        let (balance, fluxes) = (summary.get(BALANCE).unwrap(), &summary.fluxes["ion"].total);
         // The powers are sampled twice in each R/v_t, and the Runge–Kutta step itself damps a little.
         assert!(balance.residual.abs() < 0.02, "{balance:?}");
         // Adiabatic electrons carry no particle flux, so ambipolarity leaves the ions none.
@@ -37,7 +38,7 @@ fn turbulence_closes_its_free_energy_balance_at_any_shear() {
 
 #[test]
 fn twin_of_turbulence() {
-    let balance = BASE.free_energy_balance.as_ref().unwrap();
+    let balance = BASE.get(BALANCE).unwrap();
     // The powers are sampled twice in each R/v_t, and the Runge–Kutta step itself damps a little.
     assert!(balance.residual.abs() < 0.002, "{balance:?}");
     // With no particle flux the drive is Q R/L_T. The two means weigh the ends of the run differently, by 1/51.

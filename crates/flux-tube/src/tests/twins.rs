@@ -3,6 +3,7 @@
 use super::{
     CYCLONE, KINETIC_ELECTRONS, SMALL_GRID, TRAPPED_ELECTRONS, assert_near, assert_rates, example, mode, rates, summary,
 };
+use crate::summary::BALANCE;
 use run::summary::ModeStatus;
 
 #[test]
@@ -62,6 +63,6 @@ fn twin_of_two_scale() {
     let summary = summary(example!("two-scale"), &[keys]);
     let [ions, electrons] = ["ion", "electron"].map(|name| summary.fluxes[name].total.particle.mean);
     assert_near(ions, electrons, 1e-4);
-    let balance = summary.free_energy_balance.unwrap();
+    let balance = summary.get(BALANCE).unwrap();
     assert!(balance.residual.abs() < 0.02, "{balance:?}");
 }

@@ -7,7 +7,7 @@ use case::Document;
 use parallel::Communicator;
 use plasma::profiles::ProfilesTable;
 use plasma::{GeometryTable, Machine, ModesTable, PhysicsTable, Scope, SpeciesTables};
-use run::{Outcome, Precision, Resources, TimeTable};
+use run::{Outcome, Precision, Problem, Resources, TimeTable};
 use serde::Deserialize;
 use serde_json::Value;
 use std::path::Path;
@@ -75,7 +75,7 @@ impl Case {
     pub fn run(&self) -> Result<Outcome, String> {
         self.measure(|setup| {
             let plan = setup.plan(self.resources()).unwrap();
-            let mut simulation = setup.build(&Communicator::single(), &plan, None).unwrap();
+            let mut simulation = setup.build(&Communicator::single(), &plan, u64::MAX, None).unwrap();
             while !simulation.finished() {
                 simulation.advance(&mut Vec::new()).map_err(|failure| failure.to_string())?;
             }

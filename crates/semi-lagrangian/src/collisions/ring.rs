@@ -4,7 +4,6 @@ use super::landau::{COUNT, DEGREES, HERMITE, LAGUERRE, Matrix};
 use crate::grid::Grid;
 use crate::model::Model;
 use numerics::simd::{Real, prefetch};
-use std::f64::consts::PI;
 use std::ops::Range;
 
 /// The points whose sums over v∥ stay in registers.

@@ -15,7 +15,7 @@ use study::Job;
 const TOLERANCES: [(&str, f64); 2] = [("f64", 1e-9), ("f32", 1e-3)];
 
 fn random_results(case: &Case, device: Option<&Device>) -> io::Result<Results> {
-    let tube = case.problem_as().map(|setup: &flux_tube::Setup| flux_tube::checks::random_results(&setup.on(device)));
+    let tube = case.problem_as().map(|setup| flux_tube::checks::random_results(setup, device));
     tube.or_else(|| Some(global_pic::checks::random_results(case.problem_as()?, device)))
         .or_else(|| Some(semi_lagrangian::checks::random_results(case.problem_as()?, device)))
         .unwrap_or(Ok(Vec::new()))
