@@ -35,7 +35,7 @@ SPLINES = [
 TORUS = [
     "physics.rho_star=0.02",
     (
-        "semi_lagrangian={radial_points=9, poloidal_points=17, toroidal_points=3, velocity_points=9, "
+        "semi_lagrangian={radial_points=9, poloidal_points=17, toroidal_points=5, velocity_points=9, "
         "magnetic_moment_points=4, sources={heat=0.01}}"
     ),
 ]
@@ -55,7 +55,9 @@ RUNS = [
     (1, "global-turbulence", [*ALIGNED, "global_pic.deposition=binned"]),
     (1, "toroidal-alfven-mode", [*SPLINES, "global_pic.deposition=replicas"]),
     (1, "flux-driven", TORUS),
-    (1, "flux-driven", [*TORUS, "semi_lagrangian.scheme=unsplit"]),
+    # The unsplit scheme is dear, so it meets the toroidal angle and the magnetic moment in separate runs.
+    (1, "flux-driven", [*TORUS, "semi_lagrangian.scheme=unsplit", "semi_lagrangian.toroidal_points=1"]),
+    (1, "screw-pinch", [*PINCH, "semi_lagrangian.scheme=unsplit"]),
     (1, "screw-pinch", PINCH),
     (1, "screw-pinch", PINCH[1:]),
 ]

@@ -60,7 +60,7 @@ def test_results_arrive_in_the_convention_asked_for(tmp_path):
     assert abs(pyro.gk_output["eigenfunctions"].data).max() > 0
 
     keys = {"flux_tube": grid | {"kx_modes": 5, "ky_modes": 3}, "physics": {"nonlinear": True, "beta": 1e-3}}
-    flux = gyrant.run(tmp_path / "case.toml", keys | {"time.end": 3}, out=tmp_path / "box").dataset.heat_flux
+    flux = gyrant.run(tmp_path / "case.toml", keys | {"time.end": 0.6}, out=tmp_path / "box").dataset.heat_flux
     pyro = Pyro(gk_file=tmp_path / "box" / "case.toml")
     pyro.load_gk_output()
     assert pyro.gk_output["heat"].data.m == pytest.approx(flux.transpose("species", "time").values)

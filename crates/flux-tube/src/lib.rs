@@ -9,16 +9,16 @@ mod keys;
 mod terms;
 
 // Defaults and costs.
-mod setup;
+pub mod setup;
 
 // The grid, and the terms on it.
-mod domain;
+pub mod domain;
 mod grid;
-mod model;
+pub mod model;
 mod operator;
 
 // Time steps, and eigenvalues from the same kernels.
-mod eigen;
+pub mod eigen;
 mod guard;
 mod step;
 
@@ -41,6 +41,3 @@ pub use setup::{AXES, Decomposition, FrozenGrids, Setup};
 
 /// The name of this solver in case files and summaries.
 pub const NAME: &str = "flux-tube";
-
-#[cfg(test)]
-mod tests;

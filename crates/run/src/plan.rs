@@ -1,4 +1,4 @@
-//! How a run is spread over ranks, and what it will then need. docs/parallel.md gives the measurements behind the model.
+//! How a run is spread over ranks, and what it will then need. docs/performance.md gives the measurements behind the model.
 
 use case::{Refusal, within};
 use parallel::ProcessGrid;

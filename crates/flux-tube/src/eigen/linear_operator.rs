@@ -27,6 +27,11 @@ impl LinearOperator {
         Stepper::new(model, level).map(|tube| Self { tube, profiles, compliances: Vec::new() })
     }
 
+    /// The tables of the drift and drive frequencies, so that a test can break their symmetries.
+    pub fn frequencies_mut(&mut self) -> &mut [f64] {
+        &mut self.tube.operator.frequencies
+    }
+
     pub fn model(&self) -> &Model {
         &self.tube.model
     }

@@ -18,7 +18,7 @@ use run::plan::{BANDWIDTH, LATENCY};
 use run::{Load, Precision, Resources};
 use std::f64::consts::{PI, TAU};
 
-// docs/parallel.md gives the source of these. Times are for one core.
+// docs/performance.md gives the source of these. Times are for one core.
 /// Seconds for a step of one vector of v∥: the linear terms, and the bracket per doubling of its area.
 const STENCIL: f64 = 200e-9;
 const BRACKET: f64 = 30e-9;

@@ -22,7 +22,7 @@ pub enum Kind {
 /// A validated flux-tube problem. Making one allocates no grid.
 #[derive(Clone)]
 pub struct Setup {
-    pub(crate) common: Common,
+    pub common: Common,
     pub(crate) kind: Kind,
     /// What a linear run's numerical keys are checked against.
     pub(crate) standard: Option<Arc<Standard>>,

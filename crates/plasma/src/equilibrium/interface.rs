@@ -34,7 +34,7 @@ pub struct Facts {
     pub poloidal_flux: [f64; 2],
     pub rho_toroidal: [f64; 2],
     pub pressure: [f64; 2],
-    /// r, as docs/case-file.md defines it.
+    /// r, as docs/conventions.md defines it.
     pub radius: f64,
     pub major_radius: f64,
     pub reference_field: f64,

@@ -5,7 +5,7 @@
 //! change of 0.2% in the temperature gradient makes.
 
 use super::{assert_near, example, finish, setup, summary};
-use crate::summary::BALANCE;
+use flux_tube::summary::BALANCE;
 use run::summary::Summary;
 use std::sync::LazyLock;
 

@@ -3,7 +3,7 @@
 use super::{
     CYCLONE, KINETIC_ELECTRONS, SMALL_GRID, TRAPPED_ELECTRONS, assert_near, assert_rates, example, mode, rates, summary,
 };
-use crate::summary::BALANCE;
+use flux_tube::summary::BALANCE;
 use run::summary::ModeStatus;
 
 #[test]

@@ -1,11 +1,11 @@
 //! The time step's kernels, the eigensolver's matrix, its adjoint and the budget are of one operator.
 
 use super::{MILLER, assert_near, finish, rates, setup};
-use crate::Sensitivity;
-use crate::domain::Ranks;
-use crate::eigen::{Factorisation, LinearOperator};
-use crate::model::Model;
-use crate::setup::Wavenumbers;
+use flux_tube::Sensitivity;
+use flux_tube::domain::Ranks;
+use flux_tube::eigen::{Factorisation, LinearOperator};
+use flux_tube::model::Model;
+use flux_tube::setup::Wavenumbers;
 use numerics::Complex;
 use numerics::exponentials::norm;
 use numerics::random::uniform;
@@ -34,7 +34,7 @@ fn operator(keys: &str) -> LinearOperator {
     let (common, ranks) = (setup(MILLER, &[EVERY_TERM, keys]).common, Ranks::alone(&Communicator::single()));
     let model = Model::new(&common, Wavenumbers::Ballooning { kx: 0.1, ky: 0.4 }, common.resolution, &ranks);
     let mut linear = LinearOperator::new(model, common.level).unwrap();
-    let frequencies = &mut linear.tube.operator.frequencies;
+    let frequencies = linear.frequencies_mut();
     random(frequencies.len(), 0).into_iter().zip(frequencies).for_each(|(noise, value)| *value += noise.re);
     linear
 }

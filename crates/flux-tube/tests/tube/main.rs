@@ -6,8 +6,8 @@ mod statuses;
 mod turbulence;
 mod twins;
 
-use crate::{FluxTubeTable, Setup, Tables};
 use case::Document;
+use flux_tube::{FluxTubeTable, Setup, Tables};
 use parallel::Communicator;
 use plasma::{GeometryTable, ModesTable, PhysicsTable, SpeciesTables};
 use run::summary::{Mode, Summary};
