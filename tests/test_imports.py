@@ -89,6 +89,13 @@ def test_cgyros_s_alpha_model_has_its_own_drifts(run, imported):
     assert [mode["growth_rate"], mode["frequency"]] == pytest.approx([0.163, 0.219], rel=0.015)
 
 
+def test_a_tiny_shear_gives_the_weak_mode_of_a_periodic_tube(run, imported):
+    # With open ends it grows at 0.19 on this grid. The reference has one figure.
+    grid = "flux_tube={parallel_points=16, velocity_points=24, magnetic_moment_points=16, refine=[]}"
+    (mode,) = run(imported("faults/gs2_tiny_shear.in"), grid)["modes"]
+    assert mode["growth_rate"] == pytest.approx(0.04, abs=0.005)
+
+
 def test_remarks_and_dropped_keys_stay_in_the_printed_case(imported):
     assert "# β is 0" in imported("faults/gx_beta_boltzmann.in").read_text("utf-8")
     comments = imported("faults/stella_numerical_keys.in").read_text("utf-8").split("title =")[0]
