@@ -11,6 +11,9 @@ use std::ops::{Add, Neg, Sub};
 
 pub use fearless_simd::Level;
 
+/// Whether this build has kernels for AVX-512: see `build.rs`.
+pub const AVX512_KERNELS: bool = cfg!(avx512_kernels);
+
 /// A closure that is always inlined, and so compiled for its caller's instruction set.
 #[macro_export]
 macro_rules! inlined {
@@ -33,7 +36,9 @@ macro_rules! dispatch {
     ($level:expr, $simd:pat => $kernel:expr) => {
         match $level {
             #[cfg(target_arch = "x86_64")]
-            $crate::simd::Level::Avx512(token) => $crate::dispatch!(@with token, $simd => $kernel),
+            $crate::simd::Level::Avx512(token) if $crate::simd::AVX512_KERNELS => {
+                $crate::dispatch!(@with token, $simd => $kernel)
+            }
             #[cfg(target_arch = "x86_64")]
             $crate::simd::Level::Avx2(token) => $crate::dispatch!(@with token, $simd => $kernel),
             #[cfg(target_arch = "x86_64")]
@@ -107,7 +112,7 @@ pub fn lanes<T: Real>(level: Level) -> usize {
     crate::dispatch!(level, simd => count::<_, T>(simd))
 }
 
-/// Every level that this processor runs, with its name, narrowest first.
+/// Every level that this build runs on this processor, with its name, narrowest first.
 pub fn supported_levels() -> Vec<(&'static str, Level)> {
     let mut levels = Vec::new();
     #[cfg(target_arch = "x86_64")]
@@ -116,7 +121,7 @@ pub fn supported_levels() -> Vec<(&'static str, Level)> {
         levels.extend(best.as_sse2().map(|token| ("sse2", token.level())));
         levels.extend(best.as_sse4_2().map(|token| ("sse4.2", token.level())));
         levels.extend(best.as_avx2().map(|token| ("avx2", token.level())));
-        levels.extend(best.as_avx512().map(|token| ("avx512", token.level())));
+        levels.extend(best.as_avx512().filter(|_| AVX512_KERNELS).map(|token| ("avx512", token.level())));
     }
     #[cfg(not(target_arch = "x86_64"))]
     levels.extend([("native", Level::new())]);
@@ -131,7 +136,7 @@ pub fn chosen_level() -> Result<(&'static str, Level), String> {
     };
     levels.iter().copied().find(|(name, _)| wanted.eq_ignore_ascii_case(name)).ok_or_else(|| {
         let names: Vec<&str> = levels.iter().map(|level| level.0).collect();
-        format!("GYRANT_SIMD is {wanted:?}, and this processor has {}", names.join(", "))
+        format!("GYRANT_SIMD is {wanted:?}, and on this processor this build has {}", names.join(", "))
     })
 }
 
