@@ -1,18 +1,18 @@
-//! Dense complex matrices, stored by columns in plain slices. Each call uses one thread.
+//! Dense matrices, stored by columns in plain slices. Each call uses one thread.
 //!
 //! This crate keeps `faer` behind functions that are not generic, so that it is compiled once.
 
 use faer::linalg::matmul::matmul;
-use faer::linalg::solvers::DenseSolveCore;
+use faer::linalg::solvers::{DenseSolveCore, Solve};
 use faer::{Accum, MatMut, MatRef, Par, c64};
 
 const ONE: c64 = c64::new(1.0, 0.0);
 
-fn view(values: &[c64], rows: usize) -> MatRef<'_, c64> {
+fn view<T>(values: &[T], rows: usize) -> MatRef<'_, T> {
     MatRef::from_column_major_slice(values, rows, values.len() / rows)
 }
 
-fn view_mut(values: &mut [c64], rows: usize) -> MatMut<'_, c64> {
+fn view_mut<T>(values: &mut [T], rows: usize) -> MatMut<'_, T> {
     let columns = values.len() / rows;
     MatMut::from_column_major_slice_mut(values, rows, columns)
 }
@@ -37,6 +37,19 @@ pub fn invert(a: &mut [c64]) {
     let rows = a.len().isqrt();
     let inverse = view(a, rows).partial_piv_lu().inverse();
     view_mut(a, rows).copy_from(inverse);
+}
+
+/// The same for a real one.
+pub fn invert_real(a: &mut [f64]) {
+    let rows = a.len().isqrt();
+    let inverse = view(a, rows).partial_piv_lu().inverse();
+    view_mut(a, rows).copy_from(inverse);
+}
+
+/// Replaces B by A⁻¹B, for a square A.
+pub fn solve_real(a: &[f64], b: &mut [f64]) {
+    let rows = a.len().isqrt();
+    view(a, rows).partial_piv_lu().solve_in_place(view_mut(b, rows));
 }
 
 /// The eigenvalues of a square matrix, each with its eigenvector of unit length.

@@ -3,9 +3,10 @@
 //! A distribution is stored as `[species][μ][z][ky][kx][re, im][v∥]`. One (species, μ, z) is a
 //! *plane*, the unit of parallel work; one (kx, ky) is a *mode*; and one mode of a plane is a *row*.
 
-use crate::keys::MomentRule;
+use crate::keys::{MomentRule, Scheme};
+use crate::pitch::PitchGrid;
 use crate::setup::{Resolution, VelocitySpace, Wavenumbers};
-use crate::terms::root_maxwellian;
+use crate::terms::{root_boltzmann, root_maxwellian};
 use numerics::quadrature::radial_midpoint;
 use plasma::{FieldLine, Metric};
 use std::f64::consts::{PI, TAU};
@@ -48,7 +49,8 @@ pub struct Mode {
     pub links: [Option<usize>; 2],
 }
 
-/// A point of the grid, by its global indices.
+/// A point of the grid, by its global indices. On the implicit scheme's grid `moment` counts speeds, and `velocity` counts
+/// the bands of both directions, from ξ = −1 to 1.
 #[derive(Clone, Copy)]
 pub struct Point {
     pub species: usize,
@@ -85,6 +87,9 @@ pub struct Grid {
     pub kx_step: f64,
     /// μ in T/B_ref, and its quadrature weight.
     pub moment: Vec<(f64, f64)>,
+    /// The implicit scheme's velocities, in place of v∥ and μ, which it leaves empty.
+    pub pitch: Option<PitchGrid>,
+    pub axisymmetric: bool,
 }
 
 impl Grid {
@@ -110,12 +115,21 @@ impl Grid {
             }
         };
         let theta_step = TAU * turn / resolution.parallel_points as f64;
+        let implicit = space.scheme == Scheme::Implicit;
+        // The implicit scheme has the two Gauss points of each element.
+        let place = |z: usize| if implicit { (z | 1) as f64 + [-1.0, 1.0][z % 2] / 3.0_f64.sqrt() } else { z as f64 };
         let theta: Vec<f64> =
-            (0..stored_turns * resolution.parallel_points).map(|z| z as f64 * theta_step - PI * length).collect();
+            (0..stored_turns * resolution.parallel_points).map(|z| place(z) * theta_step - PI * length).collect();
         let metric: Vec<Metric> = theta.iter().map(|&theta| line.metric(theta)).collect();
         let volume: f64 = metric.iter().map(Metric::jacobian).sum();
+        let pitch = implicit.then(|| {
+            let ends = [0, theta.len()].map(|z| z as f64 * theta_step - PI * length);
+            let speeds = (resolution.magnetic_moment_points, space.max_velocity);
+            PitchGrid::new(&metric, barriers(line, &theta, ends), resolution.velocity_points / 2, speeds)
+        });
         let last = (resolution.velocity_points - 1) as f64;
-        let nodes = (0..resolution.velocity_points).map(|v| space.node((2.0 * v as f64 - last) / last));
+        let nodes = (0..if implicit { 0 } else { resolution.velocity_points })
+            .map(|v| space.node((2.0 * v as f64 - last) / last));
         let (velocity_step, (velocity, stretch)): (f64, (Vec<f64>, Vec<f64>)) =
             (2.0 * space.max_velocity / last, nodes.unzip());
         let weakest = metric.iter().map(|point| point.field_strength).fold(f64::INFINITY, f64::min);
@@ -137,7 +151,9 @@ impl Grid {
             velocity,
             stretch,
             velocity_step,
-            moment: moment.into_iter().map(|(u, weight)| (0.5 * u * u, weight)).collect(),
+            axisymmetric: line.field_periods().is_none(),
+            pitch,
+            moment: moment.into_iter().filter(|_| !implicit).map(|(u, weight)| (0.5 * u * u, weight)).collect(),
         };
         let speed = |index: usize| {
             let slope: f64 =
@@ -156,10 +172,32 @@ impl Grid {
         }
     }
 
+    /// That of an implicit tube.
+    pub fn pitch(&self) -> &PitchGrid {
+        self.pitch.as_ref().expect("the grid is the implicit scheme's")
+    }
+
+    /// The lengths of a [`Point`]'s `moment` and `velocity`.
+    pub fn velocity_sizes(&self) -> [usize; 2] {
+        self.pitch.as_ref().map_or([self.moment.len(), self.velocity.len()], |own| [own.speeds.len(), 2 * own.bands()])
+    }
+
+    /// How many values [`Self::indexing`] spans.
+    pub fn len(&self, species: usize) -> usize {
+        species * self.theta.len() * self.modes.len() * self.velocity_sizes().iter().product::<usize>()
+    }
+
+    /// The g of a Maxwellian of unit density.
+    pub fn maxwellian(&self) -> impl Fn(Point) -> f64 + Sync + use<> {
+        let planes =
+            self.moment.iter().flat_map(|(mu, _)| self.metric.iter().map(|metric| root_boltzmann(*mu, metric)));
+        let (planes, root, points): (Vec<f64>, _, _) = (planes.collect(), self.root.clone(), self.theta.len());
+        move |p| if root.is_empty() { 1.0 } else { planes[p.moment * points + p.z] * root[p.velocity] }
+    }
+
     /// Where a point lies among all values of a tube on one rank.
     pub fn indexing(&self) -> impl Fn(Point) -> usize + Sync + use<> {
-        let [moments, planes, modes, points] =
-            [self.moment.len(), self.theta.len(), self.modes.len(), self.velocity.len()];
+        let ([moments, points], planes, modes) = (self.velocity_sizes(), self.theta.len(), self.modes.len());
         move |p| (((p.species * moments + p.moment) * planes + p.z) * modes + p.mode) * points + p.velocity
     }
 
@@ -218,6 +256,17 @@ impl Grid {
     pub fn velocity_weight(&self, moment: usize, z: usize) -> f64 {
         self.velocity_step * self.moment[moment].1 * self.metric[z].field_strength
     }
+}
+
+/// The strongest field between each θ and the one before. The tube's `ends` are joined.
+fn barriers(line: &dyn FieldLine, theta: &[f64], ends: [f64; 2]) -> Vec<f64> {
+    const SAMPLES: u32 = 6;
+    let strongest = |from: f64, to: f64| {
+        let places = (0..=SAMPLES).map(|n| from + (to - from) * f64::from(n) / f64::from(SAMPLES));
+        places.map(|theta| line.metric(theta).field_strength).fold(0.0, f64::max)
+    };
+    let first = strongest(ends[0], theta[0]).max(strongest(theta[theta.len() - 1], ends[1]));
+    [first].into_iter().chain(theta.windows(2).map(|pair| strongest(pair[0], pair[1]))).collect()
 }
 
 fn ballooning_modes(kx: f64, ky: f64, shift: f64, turns: usize) -> Vec<Mode> {

@@ -10,6 +10,9 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct FluxTubeTable {
+    /// How time steps are taken. Default: `implicit` in a nonlinear run with kinetic electrons and ions, unless something
+    /// rules it out; else `explicit`.
+    pub(crate) scheme: Option<Scheme>,
     /// A nonlinear box's least ky. Default: 0.05/ρᵢ.
     pub(crate) ky_min: Option<f64>,
     /// Its least kx, which moves to the nearest value that twist and shift allows. Default: 0.05/ρᵢ.
@@ -87,6 +90,15 @@ pub struct DecompositionTable {
     pub(crate) magnetic_moment: Option<usize>,
     /// Among the species.
     pub(crate) species: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Scheme {
+    /// Every term is explicit, on a grid in v∥ and μ.
+    Explicit,
+    /// Streaming and the fields are implicit, on a grid in pitch and speed.
+    Implicit,
 }
 
 /// Where the nodes in μ lie. Both rules space them evenly in u = √(2μ), as the drift resonance wants;

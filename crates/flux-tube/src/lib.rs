@@ -6,6 +6,7 @@
 // The case's keys, and the physics.
 mod estimates;
 mod keys;
+mod scattering;
 mod terms;
 
 // Defaults and costs.
@@ -16,10 +17,13 @@ pub mod domain;
 mod grid;
 pub mod model;
 mod operator;
+mod pitch;
 
 // Time steps, and eigenvalues from the same kernels.
+mod backend;
 pub mod eigen;
 mod guard;
+mod implicit;
 mod step;
 
 // Runs: what they measure, and when they have their answer.

@@ -3,7 +3,10 @@
 use crate::domain::{Domain, Ranks};
 use crate::grid::{Grid, Mode, Point};
 use crate::keys::Boundary;
-use crate::setup::{Common, FrozenGrid, Resolution, Target, Wavenumbers, field_count, max_drift_frequency};
+use crate::pitch::PitchGrid;
+use crate::setup::{
+    Common, FrozenGrid, Resolution, Target, Wavenumbers, field_count, max_drift_frequency, wave_frequency,
+};
 use crate::terms::{Dissipation, Particle};
 use parallel::Communicator;
 use plasma::{Composition, Physics, Species};
@@ -38,6 +41,8 @@ pub struct Model {
     pub boundary: Boundary,
     /// Each species' |ω_d| is clipped here.
     pub max_drift_frequency: Vec<f64>,
+    /// Well above the frequency of any wave that matters.
+    pub wave_frequency: f64,
 }
 
 impl Model {
@@ -45,7 +50,8 @@ impl Model {
         let mut grid = Grid::new(&*common.line, common.turn, wavenumbers, resolution, common.velocity_space);
         let open = matches!(wavenumbers, Wavenumbers::Ballooning { .. }) && grid.modes[0].links[0].is_none();
         // A sheared flow carries the mode through the first point, and breaks the symmetry anyway.
-        grid.omits_first = common.boundary == Boundary::Symmetric && open && common.physics.flow_shear == 0.0;
+        grid.omits_first =
+            common.boundary == Boundary::Symmetric && open && common.physics.flow_shear == 0.0 && grid.pitch.is_none();
         let species = &common.plasma.kinetic;
         Self {
             domain: Domain::new(&grid, species.len(), ranks),
@@ -54,6 +60,7 @@ impl Model {
             physics: common.physics,
             dissipation: common.dissipation,
             dissipation_scales: species.iter().map(|own| DissipationScale::new(common, wavenumbers, own)).collect(),
+            wave_frequency: species.iter().map(|own| wave_frequency(common, wavenumbers, own)).fold(0.0, f64::max),
             boundary: common.boundary,
             max_drift_frequency: species.iter().map(|own| max_drift_frequency(common, wavenumbers, own)).collect(),
         }
@@ -98,10 +105,9 @@ impl Model {
 
     /// Complex grid values on all ranks.
     pub fn unknowns(&self) -> u64 {
-        let grid = &self.grid;
-        let sizes =
-            [self.plasma.kinetic.len(), grid.moment.len(), grid.theta.len(), grid.modes.len(), grid.velocity.len()];
-        sizes.iter().map(|&size| size as u64).product()
+        let (grid, species) = (&self.grid, self.plasma.kinetic.len());
+        let reached = |pitch: &PitchGrid| (0..grid.theta.len()).map(|z| 2 * pitch.points(z)).sum::<usize>();
+        grid.pitch.as_ref().map_or(grid.len(species), |pitch| species * grid.modes.len() * reached(pitch)) as u64
     }
 
     /// Every point, in the order of `[plane][mode][v∥]`, on a rank that is alone.

@@ -1,5 +1,6 @@
 //! This solver as the rest of Gyrant sees it.
 
+use crate::backend::new_tube;
 use crate::convergence;
 use crate::domain::Ranks;
 use crate::keys::Method;
@@ -7,7 +8,6 @@ use crate::linear::Linear;
 use crate::model::Model;
 use crate::nonlinear::Nonlinear;
 use crate::setup::{Common, FrozenGrids, Kind, Resolution, Setup};
-use crate::step::new_tube;
 use device::Device;
 use parallel::Communicator;
 use run::refinement::Refinement;

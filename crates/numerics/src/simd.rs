@@ -58,6 +58,8 @@ pub trait Real: SimdFloatElement + Neg<Output = Self> + bytemuck::Pod + Send + S
     const NAME: &'static str;
     /// Four lanes, whatever the instruction set.
     type Quad<S: Simd>: SimdFloat<S, Element = Self>;
+    /// Eight.
+    type Octet<S: Simd>: SimdFloat<S, Element = Self>;
     fn from_f64(value: f64) -> Self;
     fn to_f64(self) -> f64;
     /// A whole number below 2²³ as an integer; anything else gives some integer. Unlike a cast, it vectorises.
@@ -65,10 +67,11 @@ pub trait Real: SimdFloatElement + Neg<Output = Self> + bytemuck::Pod + Send + S
 }
 
 macro_rules! real {
-    ($($type:ident: $quad:ident),*) => {$(
+    ($($type:ident: $quad:ident, $octet:ident),*) => {$(
         impl Real for $type {
             const NAME: &'static str = stringify!($type);
             type Quad<S: Simd> = fearless_simd::$quad<S>;
+            type Octet<S: Simd> = fearless_simd::$octet<S>;
             #[inline(always)]
             fn from_f64(value: f64) -> Self {
                 value as Self
@@ -84,7 +87,7 @@ macro_rules! real {
         }
     )*};
 }
-real!(f32: f32x4, f64: f64x4);
+real!(f32: f32x4, f32x8, f64: f64x4, f64x8);
 
 /// The widest vector of `T` that instruction set `S` has.
 pub type Vector<S, T> = <T as SimdFloatElement>::Native<S>;

@@ -4,13 +4,14 @@
 pub mod collisions;
 mod oracle;
 
+use crate::backend::new_tube;
 use crate::domain::Ranks;
 use crate::grid::Point;
 use crate::model::Model;
 use crate::nonlinear::fill_with_noise;
 use crate::operator::dissipation_factors;
 use crate::setup::{Kind, Resolution, Setup, Wavenumbers};
-use crate::step::{Tube, new_tube};
+use crate::step::Tube;
 use crate::terms::{Dissipation, root_boltzmann};
 use bytemuck::cast_slice;
 use device::Device;

@@ -7,10 +7,11 @@ use super::parity::Parity;
 use super::refinement::Trial;
 use super::roughness::Unresolved;
 use super::structure::{self, Details, FluxWeights};
+use crate::backend::new_tube;
 use crate::guard::Guard;
 use crate::keys::Axis;
 use crate::setup::{Common, Resolution, Target};
-use crate::step::{Tube, new_tube};
+use crate::step::Tube;
 use crate::terms::Dissipation;
 use numerics::Complex;
 use numerics::exponentials::norm;
@@ -128,6 +129,10 @@ impl Solve {
         loop {
             let tick = self.schedule.tick(&mut self.state.clock, self.courant_number * stable);
             self.state.guard.note_step(tick.step, stable);
+            let audited = tick.sample && self.state.clock.samples.is_multiple_of(BUDGET_INTERVAL);
+            if audited || self.state.guard.suspicious() {
+                self.tube.measure_next_step();
+            }
             self.tube.step(tick.step);
             if !self.tube.field(0).iter().all(|value| value.norm_sqr().is_finite()) {
                 return Err(broken(&self.state));
@@ -191,9 +196,9 @@ impl Solve {
     /// Divides the state by exp(`log_size`). A plane wave is also cleared of other harmonics along z,
     /// which rounding seeds and which may grow faster.
     fn rescale(&mut self, log_size: f64) {
-        let (grid, factor, mut values) = (&self.tube.model().grid, (-log_size).exp(), self.tube.values());
-        let (rows, points) = (grid.theta.len() * grid.modes.len(), grid.velocity.len());
         if self.target.parallel.is_some() && !self.target.zonal() {
+            let (grid, mut values) = (&self.tube.model().grid, self.tube.values());
+            let (rows, points, index) = (grid.theta.len() * grid.modes.len(), grid.velocity.len(), grid.indexing());
             let wave = |row: usize| Complex::cis(grid.theta[row / grid.modes.len()]);
             for (slab, v) in
                 (0..values.len()).step_by(rows * points).flat_map(|slab| (0..points).map(move |v| (slab, v)))
@@ -201,9 +206,9 @@ impl Solve {
                 let amplitude: Complex = (0..rows).map(|row| values[slab + row * points + v] * wave(row).conj()).sum();
                 (0..rows).for_each(|row| values[slab + row * points + v] = amplitude / rows as f64 * wave(row));
             }
+            self.tube.fill(&|point| values[index(point)]);
         }
-        let index = grid.indexing();
-        self.tube.fill(&|point| factor * values[index(point)]);
+        self.tube.scale((-log_size).exp());
         self.state.log_scale += log_size;
     }
 

@@ -5,7 +5,6 @@ use crate::model::Model;
 use crate::operator::Budget;
 use crate::setup::{Common, Target};
 use crate::step::Tube;
-use crate::terms::root_boltzmann;
 use numerics::Complex;
 use run::summary::Channels;
 use serde::{Deserialize, Serialize};
@@ -83,13 +82,8 @@ pub fn perturbation(common: &Common, target: &Target, model: &Model) -> impl Fn(
     // Perturbed ions would add a slow sound wave to an Alfvén wave.
     let sign = if target.zonal() { main.charge } else { target.parallel.map_or(0.0, |_| fastest.charge) };
     let species: Vec<f64> = kinetic.iter().map(|s| f64::from(s.charge * sign >= 0.0)).collect();
-    let maxwellian = grid.root.clone();
-    let boltzmann: Vec<f64> =
-        grid.moment.iter().flat_map(|(mu, _)| grid.metric.iter().map(|metric| root_boltzmann(*mu, metric))).collect();
-    move |p| {
-        shape[p.mode * points + p.z]
-            * (species[p.species] * maxwellian[p.velocity] * boltzmann[p.moment * points + p.z])
-    }
+    let maxwellian = grid.maxwellian();
+    move |p| shape[p.mode * points + p.z] * (species[p.species] * maxwellian(p))
 }
 
 impl Details {

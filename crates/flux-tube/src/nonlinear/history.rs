@@ -28,6 +28,8 @@ pub struct Sample {
     pub hyperdiffusion: f64,
     pub grid_dissipation: f64,
     pub collisions: f64,
+    #[serde(default)]
+    pub step_dissipation: f64,
     /// `[species][ky]`.
     pub heat_flux: Vec<Vec<f64>>,
     /// `[species][field]`.
@@ -45,7 +47,7 @@ impl Sample {
         let (grid, domain, kx_modes) = (&tube.model().grid, &tube.model().domain, tube.model().grid.kx_modes());
         let (mut by_ky, mut by_kx) = (vec![0.0; grid.modes.len() / kx_modes], vec![0.0; kx_modes]);
         let (mut by_z, mut zonal) = (vec![0.0; grid.theta.len()], vec![Complex::ZERO; kx_modes]);
-        for (z, plane) in domain.z.clone().zip(tube.field(0).chunks(domain.modes.len())) {
+        for (z, plane) in domain.z.clone().zip(tube.field(0).chunks(domain.modes.len().max(1))) {
             for (index, value) in domain.modes.clone().zip(plane) {
                 let power = grid.modes[index].multiplicity * value.norm_sqr();
                 by_ky[index / kx_modes] += grid.average[z] * power;
@@ -68,6 +70,7 @@ impl Sample {
             hyperdiffusion: budget.hyperdiffusion,
             grid_dissipation: budget.grid_dissipation,
             collisions: budget.collisions,
+            step_dissipation: budget.step_dissipation,
             heat_flux: budget.heat_flux,
             fluxes: budget.fluxes,
             by_ky,
@@ -75,6 +78,11 @@ impl Sample {
             by_z,
             zonal: zonal.split_off(kx_modes / 2),
         }
+    }
+
+    /// All but that of the time step.
+    pub fn other_dissipation(&self) -> f64 {
+        self.hyperdiffusion + self.grid_dissipation + self.collisions
     }
 
     pub fn total_heat_flux(&self) -> f64 {
@@ -141,10 +149,8 @@ impl<'a> Window<'a> {
                 .sum::<f64>()
                 / duration
         };
-        let (drive, dissipation) = (
-            mean(&|sample| sample.drive),
-            mean(&|sample| sample.hyperdiffusion + sample.grid_dissipation + sample.collisions),
-        );
+        let (drive, dissipation) =
+            (mean(&|sample| sample.drive), mean(&|sample| sample.other_dissipation() + sample.step_dissipation));
         let change = (self.samples[self.samples.len() - 1].free_energy - self.samples[0].free_energy) / duration;
         let scale = drive.abs().max(dissipation.abs()).max(change.abs()).max(f64::MIN_POSITIVE);
         Some(Balance { drive, dissipation, change, residual: (drive - dissipation - change) / scale })
@@ -164,7 +170,7 @@ impl Frame {
     pub fn new(time: f64, tube: &dyn Tube) -> Self {
         let (grid, domain) = (&tube.model().grid, &tube.model().domain);
         let mut potential = vec![Complex::ZERO; grid.modes.len()];
-        let mut planes = domain.z.clone().zip(tube.field(0).chunks(domain.modes.len()));
+        let mut planes = domain.z.clone().zip(tube.field(0).chunks(domain.modes.len().max(1)));
         if let Some((_, plane)) = planes.find(|(z, _)| *z == grid.theta.len() / 2) {
             potential[domain.modes.clone()].copy_from_slice(plane);
         }

@@ -1,5 +1,6 @@
 //! Nonlinear runs: from noise through saturation to fluxes with error bars.
 
+mod cadence;
 mod history;
 mod records;
 mod simulation;

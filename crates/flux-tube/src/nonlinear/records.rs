@@ -2,6 +2,7 @@
 
 use super::history::{Frame, Sample, Window};
 use super::turbulence::Nonlinear;
+use crate::keys::Scheme;
 use crate::operator::{FIELDS, by_field};
 use crate::setup::{AXES, NonlinearSettings};
 use numerics::statistics::Average;
@@ -65,7 +66,7 @@ fn last_fields(run: &Nonlinear) -> Vec<Vec<Complex>> {
     let (domain, modes) = (&model.domain, model.grid.modes.len());
     let gather = |field: usize| {
         let mut whole = vec![Complex::ZERO; model.grid.theta.len() * modes];
-        for (z, plane) in domain.z.clone().zip(run.tube.field(field).chunks(domain.modes.len())) {
+        for (z, plane) in domain.z.clone().zip(run.tube.field(field).chunks(domain.modes.len().max(1))) {
             whole[z * modes..][domain.modes.clone()].copy_from_slice(plane);
         }
         domain.real_space.sum(bytemuck::cast_slice_mut(&mut whole));
@@ -152,6 +153,9 @@ fn time_series(records: &mut Records, run: &Nonlinear, samples: &[Sample]) {
     });
     if run.common.physics.collisions.is_some() {
         series("collisional_dissipation", POWER, "power removed by collisions", |sample| sample.collisions);
+    }
+    if run.common.scheme() == Scheme::Implicit {
+        series("step_dissipation", POWER, "power removed by the time step", |sample| sample.step_dissipation);
     }
     series("zonal_intensity", INTENSITY, "mean square potential with ky = 0", |sample| sample.by_ky[0]);
     series("turbulent_intensity", INTENSITY, "mean square potential with ky > 0", Sample::intensity);

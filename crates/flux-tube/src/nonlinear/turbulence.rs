@@ -1,12 +1,14 @@
 //! The state of a nonlinear run, its steps and its samples.
 
+use super::cadence::{Cadence, Limits};
 use super::history::{Sample, Snapshots, Window};
+use crate::backend::new_tube;
 use crate::domain::Ranks;
 use crate::guard::Guard;
+use crate::keys::Scheme;
 use crate::model::Model;
 use crate::setup::{Common, NonlinearSettings};
-use crate::step::{Phases, Tube, new_tube};
-use crate::terms::root_boltzmann;
+use crate::step::{Phases, Tube};
 use numerics::{Complex, random};
 use run::{Clock, Failure, Schedule};
 use serde::{Deserialize, Serialize};
@@ -26,6 +28,8 @@ pub(super) struct State {
     pub(super) closing: Option<Sample>,
     pub(super) snapshots: Snapshots,
     guard: Guard,
+    #[serde(default)]
+    cadence: Cadence,
     pub(super) phases: Phases,
     /// The error bar has reached its tolerance.
     pub(super) converged: bool,
@@ -57,14 +61,10 @@ pub fn fill_with_noise(tube: &mut dyn Tube, amplitude: f64, seed: u64) {
         Complex::from_polar(amplitude / norm * size(mode.kx, mode.ky), TAU * random::uniform(seed, [index, 0, 0, 0])[0])
     });
     let noise: Vec<Complex> = noise.collect();
-    let maxwellian = grid.root.clone();
     // The envelope has unit mean square, and vanishes at the ends so that linked modes join smoothly.
     let envelope = |z: usize| (1.0 - (TAU * z as f64 / grid.theta.len() as f64).cos()) / 1.5_f64.sqrt();
-    let planes = grid.moment.iter().map(|(mu, _)| {
-        grid.metric.iter().enumerate().map(|(z, metric)| envelope(z) * root_boltzmann(*mu, metric)).collect()
-    });
-    let planes: Vec<Vec<f64>> = planes.collect();
-    tube.fill(&|point| noise[point.mode] * (planes[point.moment][point.z] * maxwellian[point.velocity]));
+    let (envelope, maxwellian): (Vec<f64>, _) = ((0..grid.theta.len()).map(envelope).collect(), grid.maxwellian());
+    tube.fill(&|point| noise[point.mode] * (envelope[point.z] * maxwellian(point)));
 }
 
 impl Nonlinear {
@@ -118,9 +118,22 @@ impl Nonlinear {
             return Err(state.guard.failure(&state.clock, "ran away, and the time step collapsed,"));
         }
         state.closing = None;
-        let tick = self.schedule.tick(&mut state.clock, self.common.courant_number * stable);
+        let mut wanted = self.common.courant_number * stable;
+        if self.common.scheme() == Scheme::Implicit {
+            let linear = self.common.courant_number * self.linear_step;
+            wanted =
+                state.cadence.step(Limits { linear, stable: wanted, interval: self.schedule.interval() }, &state.clock);
+        }
+        let tick = self.schedule.tick(&mut state.clock, wanted);
         state.guard.note_step(tick.step, stable);
+        if tick.sample || self.schedule.over(&state.clock) {
+            self.tube.measure_next_step();
+        }
         self.tube.step(tick.step);
+        // A Courant number below one asks for a step that is never stretched.
+        let dissipation = state.samples.last().map_or(0.0, Sample::other_dissipation);
+        let stretches = self.common.courant_number >= 1.0 && dissipation > 0.0;
+        state.cadence.note(stretches.then(|| self.tube.step_damping() / dissipation));
         state.phases += self.tube.take_phases();
         self.stable_step =
             self.tube.stable_step().ok_or_else(|| state.guard.failure(&state.clock, "became non-finite"))?;

@@ -29,6 +29,8 @@ pub struct Budget {
     /// The power removed by the dissipation along z and v∥ and at open ends.
     pub grid_dissipation: f64,
     pub collisions: f64,
+    /// The power that the implicit scheme in time removes.
+    pub step_dissipation: f64,
     /// `[species][ky]`.
     pub heat_flux: Vec<Vec<f64>>,
     /// `[species][field]`.
@@ -37,7 +39,7 @@ pub struct Budget {
 
 impl Budget {
     pub fn dissipation(&self) -> f64 {
-        self.hyperdiffusion + self.grid_dissipation + self.collisions
+        self.hyperdiffusion + self.grid_dissipation + self.collisions + self.step_dissipation
     }
 }
 
@@ -72,15 +74,15 @@ impl RowSums {
 /// The part of a [`Budget`] that is from one species and mode.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
-struct Sums {
+pub struct Sums {
     /// By field.
-    heat: [f64; 3],
-    particle: [f64; 3],
-    momentum: [f64; 3],
-    free_energy: f64,
-    drive: f64,
-    hyperdiffusion: f64,
-    loss: f64,
+    pub heat: [f64; 3],
+    pub particle: [f64; 3],
+    pub momentum: [f64; 3],
+    pub free_energy: f64,
+    pub drive: f64,
+    pub hyperdiffusion: f64,
+    pub loss: f64,
 }
 
 impl std::ops::AddAssign for Sums {
@@ -114,7 +116,7 @@ pub fn measure_budget<T: Real>(
                     let (row, ky) = (row_sums(plane, mode), modes[mode].ky);
                     let weight =
                         species.density * modes[mode].multiplicity * grid.average[z] * grid.velocity_weight(moment, z);
-                    let values = field.at((z - domain.z.start) * modes.len() + mode);
+                    let values = field.equations.at((z - domain.z.start) * modes.len() + mode);
                     let couplings = field.couplings(domain.first_row(plane) + mode, species);
                     for n in 0..model.fields() {
                         // The coupling of A∥ has one more v∥.
@@ -141,25 +143,33 @@ pub fn measure_budget<T: Real>(
             totals[index * ky_modes + mode / grid.kx_modes()] += sums;
         }
     }
-    domain.all.sum(cast_slice_mut(&mut totals));
+    Budget::of(model, totals)
+}
 
-    let total = |parts: &[Sums]| {
-        let mut total = Sums::default();
-        parts.iter().for_each(|&part| total += part);
-        total
-    };
-    let fluxes = |sums: Sums| {
-        let of = |n: usize| Channels { heat: sums.heat[n], particle: sums.particle[n], momentum: sums.momentum[n] };
-        (0..model.fields()).map(of).collect()
-    };
-    let (Sums { free_energy, drive, hyperdiffusion, loss, .. }, species) = (total(&totals), totals.chunks(ky_modes));
-    Budget {
-        free_energy,
-        drive,
-        hyperdiffusion,
-        grid_dissipation: loss,
-        heat_flux: species.clone().map(|by_ky| by_ky.iter().map(|sums| sums.heat.iter().sum()).collect()).collect(),
-        fluxes: species.map(total).map(fluxes).collect(),
-        ..Budget::default()
+impl Budget {
+    /// From this rank's sums, as `[species][ky]`.
+    pub fn of(model: &Model, mut totals: Vec<Sums>) -> Self {
+        model.domain.all.sum(cast_slice_mut(&mut totals));
+        let ky_modes = totals.len() / model.plasma.kinetic.len();
+        let total = |parts: &[Sums]| {
+            let mut total = Sums::default();
+            parts.iter().for_each(|&part| total += part);
+            total
+        };
+        let fluxes = |sums: Sums| {
+            let of = |n: usize| Channels { heat: sums.heat[n], particle: sums.particle[n], momentum: sums.momentum[n] };
+            (0..model.fields()).map(of).collect()
+        };
+        let (Sums { free_energy, drive, hyperdiffusion, loss, .. }, species) =
+            (total(&totals), totals.chunks(ky_modes));
+        Budget {
+            free_energy,
+            drive,
+            hyperdiffusion,
+            grid_dissipation: loss,
+            heat_flux: species.clone().map(|by_ky| by_ky.iter().map(|sums| sums.heat.iter().sum()).collect()).collect(),
+            fluxes: species.map(total).map(fluxes).collect(),
+            ..Budget::default()
+        }
     }
 }

@@ -2,12 +2,14 @@
 
 mod budget;
 mod coefficients;
+mod equations;
 mod field;
 mod frequencies;
 mod gain;
 
-pub use budget::{Budget, RowSums, measure_budget};
+pub use budget::{Budget, RowSums, Sums, measure_budget};
 pub use coefficients::{OPEN_END, Operator, Plane, Profiles, Wave, Weights};
-pub use field::{FIELDS, Field, Moments, by_field, zonal_modes};
+pub use equations::{FIELDS, FieldEquations, Response, by_field, zonal_modes};
+pub use field::{Field, Moments};
 pub use frequencies::{fastest_frequencies, stable_step};
 pub use gain::dissipation_factors;

@@ -3,7 +3,7 @@
 use super::length;
 use super::sizes::{Resolution, VelocitySpace};
 use crate::estimates::wave_speed;
-use crate::keys::{Boundary, FluxTubeTable, MomentRule};
+use crate::keys::{Boundary, FluxTubeTable, MomentRule, Scheme};
 use crate::terms::Dissipation;
 use case::{Refusal, rounded, within};
 use device::Device;
@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 /// The numerics that are not sizes.
 #[derive(Clone, Copy)]
-pub struct Scheme {
+pub struct Numerics {
     pub velocity_space: VelocitySpace,
     pub boundary: Boundary,
     pub dissipation: Dissipation,
@@ -24,7 +24,13 @@ pub struct Scheme {
 
 impl FluxTubeTable {
     /// Fills in its defaults. `transit` is ω_t.
-    pub(super) fn scheme(&mut self, nonlinear: bool, trapping: bool, transit: f64) -> Result<Scheme, Refusal> {
+    pub(super) fn numerics(
+        &mut self,
+        scheme: Scheme,
+        nonlinear: bool,
+        trapping: bool,
+        transit: f64,
+    ) -> Result<Numerics, Refusal> {
         let number = |key: &str, value: &mut Option<f64>, default: f64, range| {
             within(&format!("flux_tube.{key}"), *value.get_or_insert(rounded(default)), range)
         };
@@ -47,8 +53,9 @@ impl FluxTubeTable {
             max_velocity: number("max_velocity", &mut self.max_velocity, widest, 2.0..=10.0)?,
             packing: number("velocity_packing", &mut self.velocity_packing, packing, 0.0..=0.95)?,
             moment_rule,
+            scheme,
         };
-        Ok(Scheme {
+        Ok(Numerics {
             drift_limit: number("drift_limit", &mut self.drift_limit, 2.0, 1.0..=1e9)?,
             courant_number: number("courant_number", &mut self.courant_number, 1.0, 1e-3..=10.0)?,
             boundary: *self.parallel_boundary.get_or_insert(if nonlinear {
@@ -88,11 +95,17 @@ pub struct Common {
 }
 
 impl Common {
+    pub fn scheme(&self) -> Scheme {
+        self.velocity_space.scheme
+    }
+
     /// Whether a wave of this k⊥ far outruns every particle on the grid.
     pub fn waves_limit_step(&self, wavenumber: f64) -> bool {
         let fastest = self.plasma.kinetic.iter().map(Species::thermal_speed).fold(0.0, f64::max);
         let speed = wave_speed(&self.plasma, &self.physics, wavenumber.powi(2), 1.0);
-        self.plasma.adiabatic.is_none() && speed > 2.0 * self.velocity_space.max_velocity * fastest
+        self.scheme() == Scheme::Explicit
+            && self.plasma.adiabatic.is_none()
+            && speed > 2.0 * self.velocity_space.max_velocity * fastest
     }
 
     /// R₀/v_t of the main species: the time scale of drifts and of turbulence. A stellarator's ripple shortens it.

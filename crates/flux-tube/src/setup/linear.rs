@@ -6,7 +6,7 @@ use super::frozen::FrozenGrids;
 use super::length::ripple;
 use super::sizes::{self, Resolution};
 use super::target::{Target, targets};
-use crate::keys::{Axis, Method, Tables};
+use crate::keys::{Axis, Method, Scheme, Tables};
 use case::{Refusal, forbid, rounded, within};
 use plasma::{FieldLine, GeometryKind};
 use run::{Precision, Schedule};
@@ -25,6 +25,7 @@ impl Method {
     /// What rules out eigenvalues, if anything does.
     pub fn obstacle(common: &Common, targets: &[Target]) -> Option<&'static str> {
         let obstacles = [
+            (common.scheme() == Scheme::Implicit, "the implicit scheme takes time steps"),
             (common.physics.flow_shear != 0.0, "a sheared flow has no steady modes"),
             (targets.iter().any(|target| target.parallel.is_some()), "a plane wave is found by time steps"),
             (targets.iter().any(Target::zonal), "the zonal response is found by time steps"),

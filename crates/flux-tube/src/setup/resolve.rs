@@ -1,12 +1,12 @@
 //! From the tables of a case to a validated problem, with the defaults that follow from the plasma.
 
-use super::common::{Common, Scheme};
+use super::common::{Common, Numerics};
 use super::linear::LinearSettings;
 use super::nonlinear::NonlinearSettings;
 use super::sizes::Resolution;
 use super::standard::Standard;
 use super::{length, linear, nonlinear};
-use crate::keys::{FluxTubeTable, Tables};
+use crate::keys::{FluxTubeTable, Scheme, Tables};
 use case::{Refusal, forbid, within};
 use numerics::simd::Level;
 use plasma::{Composition, FieldLine, GeometryKind, Gyroaverage, Physics};
@@ -48,6 +48,7 @@ impl Setup {
         let table = &mut *tables.flux_tube;
         // Trapped electrons, whose response is nothing like the passing ones', fill a narrow range of v∥.
         let trapping = plasma.adiabatic.is_none() && tables.geometry.kind != Some(GeometryKind::Slab);
+        let scheme = *table.scheme.get_or_insert(Scheme::Explicit);
         let defaults = if nonlinear {
             nonlinear::resolution(&*line, trapping)
         } else {
@@ -81,8 +82,8 @@ impl Setup {
         let slowest = parallel.map(|list| list.0.iter().map(|k| k.abs()).fold(f64::INFINITY, f64::min).min(1e6));
         let transit = plasma.main_species().thermal_speed() * slowest.unwrap_or(line.metric(0.0).parallel_gradient);
         let transit = transit * length::ripple(&*line);
-        let Scheme { velocity_space, boundary, dissipation, drift_limit, courant_number } =
-            table.scheme(nonlinear, trapping, transit)?;
+        let Numerics { velocity_space, boundary, dissipation, drift_limit, courant_number } =
+            table.numerics(scheme, nonlinear, trapping, transit)?;
         let mut common = Common {
             drift_limit,
             courant_number,
@@ -122,7 +123,7 @@ impl Setup {
                 "the electrostatic Alfvén wave makes the step very short; a `physics.beta` of 1e-4 slows it".into(),
             );
         }
-        let defaults = FluxTubeTable::default().scheme(nonlinear, trapping, transit)?;
+        let defaults = FluxTubeTable::default().numerics(scheme, nonlinear, trapping, transit)?;
         let standard = match &kind {
             Kind::Linear(settings) => Some(Arc::new(Standard::new(&common, settings, defaults))),
             Kind::Nonlinear(_) => None,

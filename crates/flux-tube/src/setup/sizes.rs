@@ -1,6 +1,6 @@
 //! The sizes of a grid, of its parts on ranks and of the solvers' work arrays. The cost model and the solvers share them.
 
-use crate::keys::{Axis, MomentRule};
+use crate::keys::{Axis, MomentRule, Scheme};
 use parallel::ProcessGrid;
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +29,11 @@ pub const STABILITY_RADIUS: f64 = 2.6;
 /// How many of φ, A∥ and δB∥ there are.
 pub fn field_count(physics: &plasma::Physics) -> usize {
     1 + usize::from(physics.beta > 0.0) + usize::from(physics.compressible)
+}
+
+/// How many gyro-averages the implicit scheme stores for each point: J₀, and J₁ if δB∥ or collisions need it.
+pub fn gyroaverage_shapes(physics: &plasma::Physics) -> usize {
+    1 + usize::from(physics.compressible || physics.collisions == Some(plasma::CollisionModel::Sugama))
 }
 
 /// The sizes of the grid along the field line and in velocity.
@@ -78,6 +83,7 @@ impl MomentRule {
 /// Where the nodes in velocity lie.
 #[derive(Clone, Copy, Debug)]
 pub struct VelocitySpace {
+    pub scheme: Scheme,
     /// It bounds v∥, and v⊥ where the field is weakest.
     pub max_velocity: f64,
     /// By what part the spacing at v∥ = 0, where particles are trapped, is less than in the tails.

@@ -1,6 +1,6 @@
 //! The solver's own choice of numerics for a linear problem, and the keys in which a case departs from it.
 
-use super::common::{Common, Scheme};
+use super::common::{Common, Numerics};
 use super::linear::{self, LinearSettings};
 use super::sizes::Resolution;
 use super::target::Target;
@@ -31,7 +31,7 @@ pub struct Standard {
 
 impl Standard {
     /// `defaults` is the scheme of a case that sets no key.
-    pub fn new(own: &Common, settings: &LinearSettings, mut defaults: Scheme) -> Self {
+    pub fn new(own: &Common, settings: &LinearSettings, mut defaults: Numerics) -> Self {
         if settings.tolerance < DEFAULTS_SUFFICE {
             (defaults.velocity_space.max_velocity, defaults.drift_limit, defaults.courant_number) = (6.0, 4.0, 0.5);
         }
@@ -52,7 +52,7 @@ impl Standard {
         }
         // A longer tube may hold a mode that the first one would not, far from its middle.
         let turns = first.poloidal_turns.max(length.ceil() as usize | 1);
-        let Scheme { velocity_space, boundary, dissipation, drift_limit, courant_number } = defaults;
+        let Numerics { velocity_space, boundary, dissipation, drift_limit, courant_number } = defaults;
         let common = Common {
             resolution: Resolution { poloidal_turns: if open { turns } else { given.poloidal_turns }, ..first },
             turn: if open { 1.0 } else { own.turn },

@@ -3,7 +3,7 @@
 use super::common::Common;
 use super::sizes::Wavenumbers;
 use crate::estimates::{DriftBound, wave_speed};
-use crate::keys::Boundary;
+use crate::keys::{Boundary, Scheme};
 use crate::terms::{self, Particle};
 use case::{OneOrMany, Refusal, forbid, require, rounded, within};
 use plasma::{ModesTable, Species};
@@ -208,6 +208,15 @@ pub fn targets(
 /// Turbulence takes its frequency scale from ky ρ = 0.3, near which it is driven. Electrons have
 /// their own such scale if the box reaches it.
 pub fn max_drift_frequency(common: &Common, wavenumbers: Wavenumbers, species: &Species) -> f64 {
+    let speed = (species.thermal_speed() - common.plasma.main_species().thermal_speed()).max(0.0);
+    // The implicit step does not follow streaming.
+    let streaming = if common.scheme() == Scheme::Explicit { 4.0 * speed } else { 0.0 };
+    common.drift_limit
+        * (wave_frequency(common, wavenumbers, species) + streaming * common.line.metric(0.0).parallel_gradient)
+}
+
+/// Well above the frequency of the waves that matter to this species.
+pub fn wave_frequency(common: &Common, wavenumbers: Wavenumbers, species: &Species) -> f64 {
     let main = common.plasma.main_species();
     let ky = match wavenumbers {
         Wavenumbers::Ballooning { kx, ky: 0.0 } => kx.abs(),
@@ -217,7 +226,5 @@ pub fn max_drift_frequency(common: &Common, wavenumbers: Wavenumbers, species: &
             ky_min.max(0.3 / main.gyroradius()).max(if species.charge < 0.0 { own } else { 0.0 })
         }
     };
-    let streaming = 4.0 * (species.thermal_speed() - main.thermal_speed()).max(0.0);
-    let waves = Target { index: 0, kx: 0.0, ky, parallel: None, toroidal: None }.fastest_frequency(common);
-    common.drift_limit * (waves + streaming * common.line.metric(0.0).parallel_gradient)
+    Target { index: 0, kx: 0.0, ky, parallel: None, toroidal: None }.fastest_frequency(common)
 }

@@ -26,6 +26,11 @@ use numerics::{inlined, with_radix};
 use std::f64::consts::TAU;
 use std::ops::Range;
 
+/// The forms of ∇χ: one for all lanes, that and a part in proportion to v∥, or each lane's own.
+const ELECTRIC: u8 = 0;
+const MAGNETIC: u8 = 1;
+const BY_LANE: u8 = 2;
+
 pub struct Bracket<T> {
     x: Plan<T>,
     y: Plan<T>,
@@ -115,7 +120,7 @@ impl<T: Real> Bracket<T> {
     }
 
     /// The factor that [`Self::pack`] folds into ∇χ, so that the transform back needs none.
-    fn normalisation(&self) -> f64 {
+    pub fn normalisation(&self) -> f64 {
         0.5 / (self.x.points() * self.y.points()) as f64
     }
 
@@ -216,20 +221,46 @@ impl<T: Real> Bracket<T> {
         }
     }
 
+    /// Takes a potential that differs from lane to lane on to real space, as `[column][y][∂x, ∂y][lane]`. Returns its
+    /// largest advection frequency.
+    #[simd]
+    #[inline(never)]
+    pub fn lane_gradients<S: Simd>(&self, simd: S, gradient: &mut [T], workspace: &Workspace<T>) -> f64 {
+        let (lanes, mut fastest) = (Vector::<S, T>::LEN, [Pair::<S, T>::zero(simd).re; 2]);
+        let (kx_max, ky_max) = (T::from_f64(self.kx_min * self.x.harmonics() as f64), self.ky[self.y.harmonics()]);
+        for (x, column) in gradient.chunks_exact_mut(2 * lanes * self.y.points()).enumerate() {
+            self.begin_column(simd, &workspace.mixed, x, column);
+            self.y.finish_synthesis(simd, column);
+            for entries in column.chunks_exact(4 * lanes) {
+                for (n, fastest) in fastest.iter_mut().enumerate() {
+                    // SAFETY: the chunk is two entries.
+                    let slope = unsafe { Reader(entries).entry(simd, n) };
+                    *fastest = fastest.max(slope.re.abs() * ky_max + slope.im.abs() * kx_max);
+                }
+            }
+        }
+        fastest[0].max(fastest[1]).as_slice().iter().map(|rate| rate.to_f64()).fold(0.0, f64::max)
+    }
+
     /// Takes pairs of columns to real space, forms the bracket and transforms it back along y.
     /// With Z the transform of column x + i × column (x + 1), line 2k is left with Z(k) at x and
     /// Z(−k) at x + 1. `gradient` is ∇χ₀, then ∇χ₁ if there is one; `speed` starts at the lanes' v∥.
     pub fn multiply<S: Simd>(&self, simd: S, gradient: &[T], speed: &[T], workspace: &mut Workspace<T>) {
         if gradient.len() > self.gradient_len() {
-            self.multiply_columns::<S, true>(simd, gradient, speed, workspace);
+            self.multiply_columns::<S, MAGNETIC>(simd, gradient, speed, workspace);
         } else {
-            self.multiply_columns::<S, false>(simd, gradient, speed, workspace);
+            self.multiply_columns::<S, ELECTRIC>(simd, gradient, speed, workspace);
         }
+    }
+
+    /// The same for a gradient from [`Self::lane_gradients`]. The result lacks the [`Self::normalisation`].
+    pub fn multiply_lanes<S: Simd>(&self, simd: S, gradient: &[T], workspace: &mut Workspace<T>) {
+        self.multiply_columns::<S, BY_LANE>(simd, gradient, gradient, workspace);
     }
 
     #[simd]
     #[inline(never)]
-    fn multiply_columns<S: Simd, const MAGNETIC: bool>(
+    fn multiply_columns<S: Simd, const FLOW: u8>(
         &self,
         simd: S,
         gradient: &[T],
@@ -238,20 +269,25 @@ impl<T: Real> Bracket<T> {
     ) {
         let (lanes, points) = (Vector::<S, T>::LEN, self.y.points());
         let (entry, mixed, columns) = (2 * lanes, &mut *workspace.mixed, &mut *workspace.columns);
-        assert!(columns.len() == 2 * entry * points && gradient.len() == self.gradient_len() << usize::from(MAGNETIC));
+        let (width, sheets) = (if FLOW == BY_LANE { lanes } else { 1 }, 1 + usize::from(FLOW == MAGNETIC));
+        assert!(columns.len() == 2 * entry * points && gradient.len() == self.gradient_len() * width * sheets);
         assert!(self.columns.len().is_multiple_of(2));
         let (speed, second) = (Vector::<S, T>::from_slice(simd, &speed[..lanes]), self.gradient_len());
         for x in (0..self.columns.len()).step_by(2) {
             for (side, column) in columns.chunks_exact_mut(entry * points).enumerate() {
                 self.begin_column(simd, mixed, x + side, column);
             }
-            let slopes = Reader(&gradient[2 * x * points..]);
+            let slopes = Reader(&gradient[2 * width * x * points..]);
             // ∂χ/∂x ∂f/∂y − ∂χ/∂y ∂f/∂x, where `slope` is ∂f/∂x + i ∂f/∂y.
             macro_rules! cross {
                 ($point:expr, $slope:expr) => {{
                     let (at, slope): (usize, Pair<S, T>) = (2 * $point, $slope);
-                    let mut chi = Pair::<S, T>::splat(simd, slopes.scalar(at), slopes.scalar(at + 1));
-                    if MAGNETIC {
+                    let mut chi = if FLOW == BY_LANE {
+                        slopes.pair(simd, at * lanes, lanes)
+                    } else {
+                        Pair::<S, T>::splat(simd, slopes.scalar(at), slopes.scalar(at + 1))
+                    };
+                    if FLOW == MAGNETIC {
                         chi = chi
                             .plus(speed, Pair::splat(simd, slopes.scalar(second + at), slopes.scalar(second + at + 1)));
                     }

@@ -1,7 +1,6 @@
 //! The explicit time step, on the CPU and on devices.
 
 mod advection;
-mod backend;
 mod bracket;
 mod collisions;
 mod distribution;
@@ -17,7 +16,8 @@ mod transpose;
 mod tube;
 mod workers;
 
-pub use backend::new_tube;
+pub use bracket::{Bracket, Workspace};
+pub use offload::Offloaded;
 pub use phases::Phases;
 pub use stencil::Pass;
 pub use stepper::Stepper;

@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 pub struct Phases {
     pub bracket: f64,
     pub stencil: f64,
+    /// The implicit part of a step, with its fields and collisions.
+    pub streaming: f64,
     pub fields: f64,
     pub collisions: f64,
     /// The whole step, on a device, which does not stop between its parts.
@@ -27,10 +29,11 @@ impl std::ops::AddAssign for Phases {
 }
 
 impl Phases {
-    fn named(&mut self) -> [(&'static str, &mut f64); 8] {
+    fn named(&mut self) -> [(&'static str, &mut f64); 9] {
         [
             ("bracket", &mut self.bracket),
             ("stencil", &mut self.stencil),
+            ("streaming", &mut self.streaming),
             ("fields", &mut self.fields),
             ("collisions", &mut self.collisions),
             ("device", &mut self.device),

@@ -137,7 +137,7 @@ impl<T: Real> Stepper<T> {
     /// Sets kx for the middle of the coming step.
     fn follow_flow(&mut self, step: f64) {
         let Some(shear) = &mut self.shear else { return };
-        let (before, level) = (self.field.energies(&self.model).interaction, self.arrays.workers.level);
+        let (before, level) = (self.field.equations.energies(&self.model).interaction, self.arrays.workers.level);
         let ((interval, sources), row) = (shear.advance(&self.model, step), self.arrays.state.shape.row);
         self.arrays.state.update(&|_, current, next, moments| {
             for ((next, moments), source) in next.chunks_exact_mut(row).zip(moments).zip(&sources) {
@@ -149,7 +149,7 @@ impl<T: Real> Stepper<T> {
         self.accept();
         self.update_flow();
         if let Some(shear) = &mut self.shear {
-            shear.state.power = (self.field.energies(&self.model).interaction - before) / interval;
+            shear.state.power = (self.field.equations.energies(&self.model).interaction - before) / interval;
         }
     }
 }
@@ -184,12 +184,12 @@ impl<T: Real> Tube for Stepper<T> {
     }
 
     fn field(&self, index: usize) -> &[Complex<f64>] {
-        self.field.of(index)
+        self.field.equations.of(index)
     }
 
     fn stable_step(&self) -> Option<f64> {
         let flow = self.arrays.advection.as_ref().map(|advection| advection.rates.clone()).unwrap_or_default();
-        stable_step(&self.model, &self.fastest, flow, &self.field.values)
+        stable_step(&self.model, &self.fastest, flow, &self.field.equations.values)
     }
 
     fn step(&mut self, step: f64) {
@@ -232,7 +232,7 @@ impl<T: Real> Tube for Stepper<T> {
     }
 
     fn field_energy(&self) -> f64 {
-        self.field.energies(&self.model).field
+        self.field.equations.energies(&self.model).field
     }
 
     fn strain(&self) -> f64 {

@@ -25,7 +25,7 @@ pub fn arrays<'a, T: Real>(
         ("velocity", grid.velocity.len(), domain.velocity.clone()),
     ];
     let mut arrays = vec![Array::new(format!("{prefix}distribution"), &axes, planes, stride)];
-    for (name, values) in FIELDS.iter().zip(field.values.chunks_mut(domain.z.len() * domain.modes.len())) {
+    for (name, values) in FIELDS.iter().zip(field.equations.values.chunks_mut(domain.z.len() * domain.modes.len())) {
         let array = Array::new::<f64>(format!("{prefix}{name}"), &axes[2..5], vec![cast_slice_mut(values)], 2);
         arrays.push(array.shared_by(&domain.velocity_space));
     }

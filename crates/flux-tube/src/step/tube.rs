@@ -18,13 +18,27 @@ pub trait Tube: Send + Sync {
     /// This rank's g, as `[plane][mode][v∥]`.
     fn values(&self) -> Vec<Complex>;
 
+    /// Multiplies the state of a tube on one rank.
+    fn scale(&mut self, factor: f64) {
+        let (values, index) = (self.values(), self.model().grid.indexing());
+        self.fill(&|point| factor * values[index(point)]);
+    }
+
     /// This rank's part of one of [`FIELDS`], as `[z][mode]`, in gyro-Bohm units.
     fn field(&self, index: usize) -> &[Complex];
 
     /// The longest step that is stable for the present flow, or `None` if the fields are not finite.
     fn stable_step(&self) -> Option<f64>;
 
-    /// Takes one Runge–Kutta–Gill step, and then the collisions of the same time.
+    /// Asks that a [`Tube::budget`] after the next step have the losses that only a step can measure.
+    fn measure_next_step(&mut self) {}
+
+    /// The power with which the implicit scheme damped what changed quickly in the last step.
+    fn step_damping(&self) -> f64 {
+        0.0
+    }
+
+    /// Takes one step, which has four brackets.
     fn step(&mut self, step: f64);
 
     fn budget(&mut self) -> Budget;

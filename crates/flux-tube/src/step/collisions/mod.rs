@@ -67,7 +67,7 @@ impl<T: Real> Collisions<T> {
     pub fn new(model: &Model, kind: CollisionModel, level: Level) -> io::Result<Self> {
         let (grid, domain, lanes) = (&model.grid, &model.domain, lanes::<T>(level));
         let (species, moments, points) = (model.plasma.kinetic.len(), grid.moment.len(), grid.velocity.len());
-        let partners = tables::partners(&model.plasma, kind);
+        let partners = crate::scattering::partners(&model.plasma, kind);
         let sizes = Sizes { species, moments, partners, width: points.next_multiple_of(lanes), lanes };
         let tables = parallel::map(domain.z.clone(), |z| {
             let Tables { profiles, coupling, fastest } = Tables::new(grid, &model.plasma, kind, z);

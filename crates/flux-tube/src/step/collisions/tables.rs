@@ -1,33 +1,14 @@
-//! The collision operator at one z, as coefficients on the (v∥, μ) grid.
+//! The collisions of [`crate::scattering`] at one z, as coefficients on the (v∥, μ) grid.
 //!
-//! Species a scatters off species b by diffusion in its velocity w, which is in units of √(T/m):
+//! The gradient in 𝒬 is taken at the corners of the cells. That is of second order, and exact for 1, v∥ and w².
 //!
-//! ```text
-//! ∂h/∂t = ∇·[F D·∇(h/F)],     D = ν_D (w² − ww)/2 + ν∥ ww/2,     x = w/√2
-//! ν_D = ν_ab [erf(x_b) − G(x_b)]/x_a³,     ν∥ = 2 ν_ab G(x_b)/x_a³,     ν_ab = ν_aa Z_b²n_b/Z_a²n_a
-//! ```
-//!
-//! with G the Chandrasekhar function. Lorentz has ν∥ = 0, and Lenard–Bernstein has D = ν_aa. The
-//! operator is minus the gradient of the free energy that it destroys, 𝒬(h) = nT ∫ F ∇(h/F)·D·∇(h/F),
-//! with ∇ taken at the corners of the cells. That is of second order, and exact for 1, v∥ and w².
-//!
-//! The Sugama model (Sugama, Watanabe & Nunami, Phys. Plasmas 16, 112503 (2009)) gives back what each
-//! pair loses of p = v∥, w²/2 and v⊥. With γ = 𝒬(Fp) and the amplitude u = 𝒬(h, Fp)/γ, it destroys
-//!
-//! ```text
-//! [𝒬(h_a) − γ_a u_a²] + [𝒬(h_b) − γ_b u_b²] + γ_ab (u_a − u_b)²
-//! ```
-//!
-//! No term is negative, and all vanish for a common flow and temperature. Hence the H-theorem, and
-//! the conservation of momentum and energy, hold to rounding at any temperatures. γ_ab is the lighter
-//! species' γ times Sugama's θ², and at equal temperatures this is his operator.
-//!
-//! Gyro-averaging these sums multiplies the coupling between two v⊥ by J₀(k⊥Δv⊥/Ω), adds the diffusion
+//! Gyro-averaging multiplies the coupling between two v⊥ by J₀(k⊥Δv⊥/Ω), adds the diffusion
 //! (k⊥ρ/B)² ν_D w²/4 around the gyro-orbit, and weights the three moments by J₀, J₀ and J₁.
 
 use crate::grid::Grid;
+use crate::scattering::{diffusion, friction, pair_rate, partners, scatterers};
 use crate::terms::root_boltzmann;
-use plasma::{CollisionModel, Composition, Species};
+use plasma::{CollisionModel, Composition};
 use std::f64::consts::SQRT_2;
 
 /// The profiles against v∥ of one (species, μ): nine weights on H as `[Δμ][Δv∥]`; the weight on H per
@@ -43,23 +24,6 @@ pub struct Tables {
     pub coupling: Vec<[f64; 2]>,
     /// An estimate from above of the fastest decay, without that around the orbit.
     pub fastest: f64,
-}
-
-/// The partners that have shapes.
-pub fn partners(plasma: &Composition, kind: CollisionModel) -> usize {
-    if kind == CollisionModel::Sugama { plasma.kinetic.len() } else { 0 }
-}
-
-/// D across and along the velocity, at the speed `w` and for ν_ab = 1.
-fn diffusion(kind: CollisionModel, a: &Species, b: &Species, w: f64) -> [f64; 2] {
-    let (own, other) = (w / SQRT_2, w / SQRT_2 * a.thermal_speed() / b.thermal_speed());
-    let rates = equations::collisions::rates(own, other);
-    let [across, along] = [rates.deflection, rates.parallel].map(|rate| rate * own * own);
-    match kind {
-        CollisionModel::LenardBernstein => [1.0; 2],
-        CollisionModel::Lorentz => [across, 0.0],
-        CollisionModel::Sugama => [across, along],
-    }
 }
 
 /// The velocity grid at one z. A node is (μ, v∥).
@@ -170,20 +134,15 @@ impl Tables {
         let block = grid.moment.len() * (SHAPES + 3 * partners) * points;
         let at =
             |(moment, v): (usize, usize), profile: usize| (moment * (SHAPES + 3 * partners) + profile) * points + v;
-        let rate =
-            |a: &Species, b: &Species| a.collision_frequency * (b.charge / a.charge).powi(2) * b.density / a.density;
-        // Adiabatic ions scatter others, and take up their momentum.
-        let others =
-            || kinetic.iter().chain(plasma.adiabatic.iter().filter(|species| species.charge > 0.0)).enumerate();
         let (mut profiles, mut sizes) = (vec![0.0; kinetic.len() * block], Vec::new());
         for (own, (a, profiles)) in kinetic.iter().zip(profiles.chunks_mut(block)).enumerate() {
-            for (index, b) in others().filter(|(index, _)| kind != CollisionModel::LenardBernstein || *index == own) {
+            for (index, b) in scatterers(plasma, kind, own) {
                 let weights = mesh.weights(|w| diffusion(kind, a, b, w));
                 for (node, weights) in mesh.nodes().zip(&weights) {
                     weights
                         .iter()
                         .enumerate()
-                        .for_each(|(slot, weight)| profiles[at(node, slot)] += rate(a, b) * weight);
+                        .for_each(|(slot, weight)| profiles[at(node, slot)] += pair_rate(a, b) * weight);
                 }
                 for (n, (shape, size)) in
                     mesh.shapes(&weights, a.thermal_speed()).into_iter().enumerate().filter(|_| index < partners)
@@ -200,14 +159,8 @@ impl Tables {
         for (slot, &size) in sizes.iter().enumerate() {
             let (own, other, n) = (slot / 3 / partners, slot / 3 % partners, slot % 3);
             let (a, b, partners_size) = (&kinetic[own], &kinetic[other], sizes[(other * partners + own) * 3 + n]);
-            let friction = |a: &Species, b: &Species, size: f64| {
-                let theta_squared =
-                    a.temperature * (a.mass + b.mass) / (a.temperature * b.mass + b.temperature * a.mass);
-                let share = if a.mass == b.mass { 0.5 } else { f64::from(a.mass < b.mass) };
-                share * theta_squared * rate(a, b) * a.density * a.temperature * size
-            };
-            let friction = (friction(a, b, size) + friction(b, a, partners_size)) / (a.density * a.temperature);
-            coupling.push([(rate(a, b) - friction / size) / size, friction / size / partners_size]);
+            let friction = friction((a, pair_rate(a, b) * size), (b, pair_rate(b, a) * partners_size));
+            coupling.push([(pair_rate(a, b) - friction / size) / size, friction / size / partners_size]);
             frictions[own] += friction * if n == 1 { 1.0 } else { a.thermal_speed().powi(2) };
         }
         // Gershgorin's bound on the diffusion, and the friction, which a trace species may feel far more.

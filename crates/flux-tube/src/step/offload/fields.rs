@@ -38,10 +38,10 @@ impl<T: Real> Fields<T> {
         let program = device.compile(source.code(include_str!("fields.c")))?;
         Ok(Self {
             chi: device.array(host.gyroaveraged.iter().map(Vec::len).sum())?,
-            values: device.array(host.values.len())?,
+            values: device.array(host.equations.values.len())?,
             ghosts: device.array(host.ghosts.len())?,
             shapes: device.array(host.bessel.len() + host.compression.len())?,
-            responses: device.array(4 * host.response.len())?,
+            responses: device.array(4 * host.equations.response.len())?,
             charges: device.upload(&host.charge)?,
             currents: device.upload(&currents.collect::<Vec<_>>())?,
             gauge: device.upload(&gauge.collect::<Vec<_>>())?,
@@ -56,7 +56,7 @@ impl<T: Real> Fields<T> {
         self.host.tune(model);
         self.shapes.write(0, &self.host.bessel);
         self.shapes.write(self.host.bessel.len(), &self.host.compression);
-        self.responses.write(0, bytemuck::cast_slice(&self.host.response));
+        self.responses.write(0, bytemuck::cast_slice(&self.host.equations.response));
     }
 
     /// As [`Field::solve`].
@@ -100,12 +100,12 @@ impl<T: Real> Fields<T> {
     }
 
     pub fn fetch(&mut self) {
-        self.values.read(0, &mut self.host.values);
+        self.values.read(0, &mut self.host.equations.values);
     }
 
     /// Takes the host's values.
     pub fn restore(&mut self, model: &Model) {
-        self.values.write(0, &self.host.values);
+        self.values.write(0, &self.host.equations.values);
         self.gyroaverage(model);
     }
 }

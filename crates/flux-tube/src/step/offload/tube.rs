@@ -138,11 +138,11 @@ impl<T: Real> Offloaded<T> {
     fn follow_flow(&mut self, step: f64) {
         let Some(shear) = &mut self.shear else { return };
         let (before, (interval, sources)) =
-            (self.fields.host.energies(&self.model).interaction, shear.advance(&self.model, step));
+            (self.fields.host.equations.energies(&self.model).interaction, shear.advance(&self.model, step));
         self.rows.remap(sources.into_iter());
         self.tune();
         self.settle();
-        let power = (self.fields.host.energies(&self.model).interaction - before) / interval;
+        let power = (self.fields.host.equations.energies(&self.model).interaction - before) / interval;
         self.shear.iter_mut().for_each(|shear| shear.state.power = power);
     }
 
@@ -201,12 +201,12 @@ impl<T: Real> Tube for Offloaded<T> {
     }
 
     fn field(&self, index: usize) -> &[Complex<f64>] {
-        self.fields.host.of(index)
+        self.fields.host.equations.of(index)
     }
 
     fn stable_step(&self) -> Option<f64> {
         let flow = self.bracket.as_ref().map(Bracket::rates).unwrap_or_default();
-        stable_step(&self.model, &self.fastest, flow, &self.fields.host.values)
+        stable_step(&self.model, &self.fastest, flow, &self.fields.host.equations.values)
     }
 
     fn step(&mut self, step: f64) {
@@ -242,7 +242,7 @@ impl<T: Real> Tube for Offloaded<T> {
     }
 
     fn field_energy(&self) -> f64 {
-        self.fields.host.energies(&self.model).field
+        self.fields.host.equations.energies(&self.model).field
     }
 
     fn strain(&self) -> f64 {

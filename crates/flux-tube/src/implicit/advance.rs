@@ -1,0 +1,303 @@
+//! The implicit part of a stage, chain by chain. A chain stays in the cache from its first pass to its last.
+//!
+//! The scheme of [`multistep`](super::multistep) advances g = H − (Z/T) χ. With Φ_h the fields' part of its history, and
+//! b the rest of its right-hand side,
+//!
+//! ```text
+//! H − τ S H = b + (Z/T) χ(δΦ),      K₀ (Φ_h + δΦ) = Σ Zn ∫ ψ F H d³v
+//! ```
+//!
+//! A solve with δΦ = 0 gives what the field equations lack, the [`Response`] gives δΦ, and a second solve gives H.
+//! Collisions then change H. They leave the fields alone, and the next stage finds what those then lack.
+
+use super::chains::{Chain, Chains};
+use super::collision_tables::CollisionTables;
+use super::collisions;
+use super::layout::{Layout, PARTS};
+use super::multistep::{DAMPING, HISTORY, IMPLICIT_SHARE, Levels, NEXT};
+use super::particles::{Coupling, Gyroaverages, Particles};
+use super::response::{Response, Vacuum};
+use super::streaming::Streaming;
+use crate::model::Model;
+use crate::operator::dissipation_factors;
+use bytemuck::cast_slice_mut;
+use fearless_simd::Level;
+use numerics::buffer::Buffer;
+use numerics::simd::{Real, lanes};
+use numerics::{Complex, dispatch};
+use parallel::PerThread;
+use std::io;
+
+/// What a stage does to the free energy, as powers.
+#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Losses {
+    /// To upwinding, and through open ends.
+    pub streaming: f64,
+    pub collisions: f64,
+    /// To the scheme in time: its damping, and the power that the explicit terms have at y* but not at w.
+    pub damping: f64,
+    pub prediction: f64,
+}
+
+/// Which of its [`Losses`] a stage measures.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Measure {
+    Nothing,
+    Damping,
+    All,
+}
+
+/// All that one chain needs besides its values.
+struct System<T> {
+    chain: Chain,
+    /// Which of the tables of streaming it has.
+    streaming: usize,
+    vacuum: Vacuum,
+    response: Response<T>,
+    /// k⊥ as `[mode][z]`.
+    wavenumbers: Vec<f64>,
+    multiplicity: f64,
+    losses: Losses,
+}
+
+struct Scratch<T> {
+    /// Copies of a chain. The first has a vector of zeros at each end.
+    solution: Buffer<T>,
+    spare: Buffer<T>,
+    fluxes: Buffer<T>,
+    sources: Vec<Complex>,
+    collisions: collisions::Scratch<T>,
+}
+
+/// The tables for one implicit time.
+struct Factors<T> {
+    time: f64,
+    streaming: Vec<Streaming<T>>,
+    collisions: Option<CollisionTables<T>>,
+}
+
+pub struct Advance<T> {
+    level: Level,
+    systems: Vec<System<T>>,
+    /// The distinct factors on the dissipation along θ.
+    dissipation: Vec<f64>,
+    factors: Factors<T>,
+    scratch: PerThread<Scratch<T>>,
+}
+
+/// The tables that do not depend on the step. `gyroaverages` are of this rank's modes.
+#[derive(Clone, Copy)]
+pub struct Tables<'a, T> {
+    pub model: &'a Model,
+    pub layout: &'a Layout,
+    pub particles: &'a Particles<T>,
+    pub gyroaverages: &'a Gyroaverages<T>,
+}
+
+impl<'a, T: Real> Tables<'a, T> {
+    /// That of some places in the chains' order.
+    pub fn coupling(self, places: &std::ops::Range<usize>) -> Coupling<'a, T> {
+        let (first, Self { layout, particles, gyroaverages, .. }) = (self.model.domain.modes.start, self);
+        let (own, shapes) = (gyroaverages.of(places.start - first..places.end - first), gyroaverages.shapes);
+        Coupling { layout, particles, gyroaverages: own, shapes, fields: self.model.fields() }
+    }
+
+    /// nT ⟨∫ F a·b d³v⟩ of some modes, where `product` makes a·b from the values of `arrays` at one place.
+    pub fn product<const N: usize>(self, arrays: [&[T]; N], product: impl Fn([T; N]) -> T) -> f64 {
+        // Every plane is padded to a multiple of this, and the sums have as many lanes.
+        const RUN: usize = 4;
+        let (layout, mut total) = (self.layout, 0.0);
+        for first in (0..arrays[0].len()).step_by(layout.len()) {
+            for plane in 0..layout.planes() {
+                let (weights, mut sums) =
+                    (self.particles.energy[layout.points(plane)].as_chunks::<RUN>().0, [T::default(); RUN]);
+                for start in (0..PARTS).map(|part| first + layout.values(plane).start + part * RUN * weights.len()) {
+                    let runs = arrays.map(|array| &array[start..].as_chunks::<RUN>().0[..weights.len()]);
+                    for (run, weights) in weights.iter().enumerate() {
+                        for (lane, sum) in sums.iter_mut().enumerate() {
+                            *sum = *sum + weights[lane] * product(std::array::from_fn(|n| runs[n][run][lane]));
+                        }
+                    }
+                }
+                total += sums.map(T::to_f64).iter().sum::<f64>();
+            }
+        }
+        total
+    }
+}
+
+impl<T: Real> Advance<T> {
+    /// It must be factorised before use.
+    pub fn new(model: &Model, layout: &Layout, chains: &Chains, level: Level) -> io::Result<Self> {
+        let (grid, lanes, factors, mut dissipation) =
+            (&model.grid, lanes::<T>(level), dissipation_factors(model), Vec::new());
+        let system = |chain: &Chain| {
+            let modes = &chains.order[chain.places.clone()];
+            // Any dissipation along an orbit would wear zonal flows away.
+            let factor = if grid.modes[modes[0]].ky == 0.0 { 0.0 } else { factors[modes[0]] };
+            dissipation.extend((dissipation.last() != Some(&factor)).then_some(factor));
+            let squares = modes.iter().flat_map(|&mode| {
+                grid.metric
+                    .iter()
+                    .map(move |metric| metric.wavenumber_squared(grid.modes[mode].kx, grid.modes[mode].ky))
+            });
+            System {
+                chain: chain.clone(),
+                streaming: dissipation.len() - 1,
+                vacuum: Vacuum::new(model, modes),
+                response: Response::default(),
+                wavenumbers: squares.map(f64::sqrt).collect(),
+                multiplicity: grid.modes[modes[0]].multiplicity,
+                losses: Losses::default(),
+            }
+        };
+        let systems: Vec<System<T>> = chains.own.iter().map(system).collect();
+        let longest = chains.own.iter().map(|chain| chain.places.len()).max().unwrap_or(0);
+        let scratch = PerThread::new(|| {
+            io::Result::Ok(Scratch {
+                solution: Buffer::zeroed(longest * layout.len() + 2 * lanes)?,
+                spare: Buffer::zeroed(longest * layout.len())?,
+                fluxes: Buffer::zeroed(Streaming::<T>::scratch_len(layout, lanes, longest))?,
+                sources: vec![Complex::ZERO; longest * layout.nodes() * model.fields()],
+                collisions: collisions::Scratch::new(model),
+            })
+        })?;
+        let factors = Factors { time: 0.0, streaming: Vec::new(), collisions: None };
+        Ok(Self { level, systems, dissipation, factors, scratch })
+    }
+
+    /// Makes the tables and the responses for stages of this length, unless it has them.
+    pub fn factorise(&mut self, tables: Tables<T>, stage: f64) {
+        let (Tables { model, layout, .. }, level, time) = (tables, self.level, IMPLICIT_SHARE * stage);
+        if time == self.factors.time {
+            return;
+        }
+        let (lanes, _span) = (lanes::<T>(level), model.domain.all.timeline.phase("factorisation"));
+        let streaming = parallel::map(&self.dissipation, |&factor| Streaming::new(model, layout, lanes, time, factor));
+        parallel::for_items(&mut self.systems, 1, &|_,
+                                                    System {
+                                                        chain,
+                                                        streaming: own,
+                                                        vacuum,
+                                                        response,
+                                                        wavenumbers,
+                                                        ..
+                                                    }| {
+            let (Scratch { solution, spare, fluxes, .. }, len) =
+                (&mut *self.scratch.mine(), chain.places.len() * layout.len());
+            *response = Response::default();
+            // A uniform potential is a choice of gauge.
+            if wavenumbers.iter().any(|&wavenumber| wavenumber > 0.0) {
+                let problem = (tables.coupling(&chain.places), &streaming[*own], chain.periodic);
+                *response =
+                    Response::new(level, problem, vacuum, [&mut spare[..len], &mut solution[lanes..][..len], fluxes]);
+            }
+        });
+        let collisions = model.physics.collisions.map(|kind| CollisionTables::new(model, layout, kind, time));
+        self.factors = Factors { time, streaming, collisions };
+    }
+
+    /// Takes this rank's H and fields through a stage, from the explicit rate in `values.predicted`. The levels must then
+    /// be rotated.
+    pub fn stage(
+        &mut self,
+        tables: Tables<T>,
+        mut values: Levels<&mut [T]>,
+        mut fields: Levels<&mut [Complex]>,
+        measure: Measure,
+    ) {
+        let (layout, mut tasks) = (tables.layout, Vec::with_capacity(self.systems.len()));
+        for system in &mut self.systems {
+            let modes = system.chain.places.len();
+            let own = values.map(|rest| rest.split_off_mut(..modes * layout.len()).expect("it has every chain"));
+            let len = modes * layout.nodes() * tables.model.fields();
+            tasks.push((system, own, fields.map(|rest| rest.split_off_mut(..len).expect("it has every chain"))));
+        }
+        parallel::for_items(&mut tasks, 1, &|_, (system, values, fields)| {
+            let _span = tables.model.domain.all.timeline.phase("streaming");
+            system.stage((self.level, &self.factors, tables), values, fields, &mut self.scratch.mine(), measure);
+        });
+    }
+
+    /// Those of this rank in the last stage that was measured, but for the explicit terms' power at y*.
+    pub fn losses(&self) -> Losses {
+        let sum = |part: fn(&Losses) -> f64| self.systems.iter().map(|own| own.multiplicity * part(&own.losses)).sum();
+        Losses {
+            streaming: sum(|own| own.streaming),
+            collisions: sum(|own| own.collisions),
+            damping: sum(|own| own.damping),
+            prediction: sum(|own| own.prediction),
+        }
+    }
+}
+
+impl<T: Real> System<T> {
+    fn stage(
+        &mut self,
+        (level, factors, tables): (Level, &Factors<T>, Tables<T>),
+        values: &mut Levels<&mut [T]>,
+        fields: &mut Levels<&mut [Complex]>,
+        scratch: &mut Scratch<T>,
+        measure: Measure,
+    ) {
+        let (lanes, len, time) = (lanes::<T>(level), values.current.len(), factors.time);
+        let (coupling, streaming) = (tables.coupling(&self.chain.places), &factors.streaming[self.streaming]);
+        let (guarded, change) =
+            (&mut scratch.solution[lanes - 1..][..len + 2], &mut scratch.sources[..fields.current.len()]);
+        let mut solve = |given: &[T], solution: &mut [T]| {
+            streaming.apply(level, tables.layout, self.chain.periodic, given, solution, &mut scratch.fluxes);
+        };
+        dispatch!(level, _simd => values.begin(time));
+        fields.map(|own| cast_slice_mut::<_, f64>(own)).begin(0.0);
+        solve(values.predicted, &mut guarded[1..=len]);
+        coupling.sources(level, &guarded[1..=len], change);
+        self.vacuum.subtract(fields.predicted, change);
+        self.response.apply(level, change, &mut scratch.spare);
+        fields.predicted.iter_mut().zip(&*change).for_each(|(field, change)| *field += change);
+        if measure == Measure::All {
+            scratch.spare[..len].copy_from_slice(values.predicted);
+        }
+        coupling.add_fields(level, change, 1.0, values.predicted);
+        solve(values.predicted, &mut guarded[1..=len]);
+
+        let solved = &guarded[1..=len];
+        if measure == Measure::All {
+            let (arrays, weight) =
+                ([solved, &scratch.spare[..len], values.current, values.older], T::from_f64(HISTORY[1]));
+            let explicit =
+                tables.product(arrays, |[h, given, now, before]| h * (given - now - (before - now) * weight));
+            self.losses.prediction = -explicit / time;
+            self.losses.streaming = tables.product([solved, values.predicted], |[h, given]| h * (given - h)) / time;
+        }
+        match &factors.collisions {
+            Some(own) => collisions::apply(
+                level,
+                (own, coupling, &self.wavenumbers),
+                guarded,
+                values.predicted,
+                &mut scratch.collisions,
+            ),
+            None => values.predicted.copy_from_slice(solved),
+        }
+        if measure == Measure::All {
+            self.losses.collisions = tables.product([solved, values.predicted], |[h, after]| h * (h - after)) / time;
+        }
+        if measure != Measure::Nothing {
+            self.losses.damping = DAMPING * IMPLICIT_SHARE / time * self.curvature(tables, values, fields);
+        }
+        dispatch!(level, _simd => values.finish());
+        fields.map(|own| cast_slice_mut::<_, f64>(own)).finish();
+    }
+
+    /// The free energy of y⁺ − 2y + y⁻, when `predicted` is w.
+    fn curvature(&self, tables: Tables<T>, values: &Levels<&mut [T]>, fields: &Levels<&mut [Complex]>) -> f64 {
+        let field = |at: usize| fields.predicted[at] - 2.0 * fields.current[at] + fields.older[at];
+        let fields: Vec<Complex> = (0..fields.current.len()).map(field).collect();
+        let particles = tables.product([values.predicted, values.current, values.older], |[solved, now, before]| {
+            let bend = (solved - now) + (before - now);
+            bend * bend
+        });
+        NEXT[0].powi(2) * 0.5 * (particles - self.vacuum.product(&tables.model.grid.average, &fields))
+    }
+}

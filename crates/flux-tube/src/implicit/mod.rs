@@ -1,0 +1,24 @@
+//! The implicit scheme. It holds H = h/F on the grid of [`crate::pitch`], and takes streaming and the fields
+//! implicitly, so that neither the electrons' speed nor an Alfvén wave limits its step.
+
+// Where the values lie, and the terms there.
+mod chains;
+mod layout;
+mod particles;
+
+// The implicit part of a step.
+mod collision_tables;
+mod collisions;
+mod element;
+mod response;
+mod streaming;
+
+// The explicit part, and the whole.
+mod advance;
+mod budget;
+mod multistep;
+mod rates;
+mod stepper;
+mod transpose;
+
+pub use stepper::ImplicitTube;

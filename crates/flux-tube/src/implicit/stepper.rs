@@ -1,0 +1,391 @@
+//! The arrays of an implicit tube, and the order of the parts of a step.
+
+use super::advance::{Advance, Losses, Measure, Tables};
+use super::budget;
+use super::chains::Chains;
+use super::layout::{Layout, PARTS};
+use super::multistep::{IMPLICIT_SHARE, Levels, STAGES};
+use super::particles::{Gyroaverages, Particles};
+use super::rates::{Rates, Tally, hyperdiffusion};
+use super::transpose::Transpose;
+use crate::grid::Point;
+use crate::model::Model;
+use crate::operator::{Budget, FieldEquations};
+use crate::scattering::{pair_rate, scatterers};
+use crate::setup::STABILITY_RADIUS;
+use crate::step::{Phases, Tube};
+use bytemuck::{Pod, Zeroable, cast_slice_mut};
+use fearless_simd::Level;
+use numerics::Complex;
+use numerics::buffer::Buffer;
+use numerics::simd::{Real, lanes};
+use run::checkpoint::Array;
+use std::io;
+use std::time::Instant;
+
+/// The most that τ Σ ν_ab may be. Collisions follow the rest of a stage, with an error of that order.
+const COLLISIONAL_LIMIT: f64 = 0.1;
+
+/// What the next step needs to know of the last.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+struct Last {
+    /// The length of its stages, or zero before the first.
+    stage: f64,
+    /// Its largest frequency of advection.
+    flow: f64,
+}
+
+/// What does not change during a run.
+struct Fixed<T> {
+    model: Model,
+    layout: Layout,
+    chains: Chains,
+    particles: Particles<T>,
+    gyroaverages: Gyroaverages<T>,
+}
+
+impl<T: Real> Fixed<T> {
+    fn tables(&self) -> Tables<'_, T> {
+        Tables {
+            model: &self.model,
+            layout: &self.layout,
+            particles: &self.particles,
+            gyroaverages: &self.gyroaverages,
+        }
+    }
+
+    /// This rank's modes, in the order in which it stores them.
+    fn order(&self) -> &[usize] {
+        &self.chains.order[self.model.domain.modes.clone()]
+    }
+
+    /// For each of this rank's fields, in their stored order, its place in `[field][z][mode]`.
+    fn field_places(&self) -> impl Iterator<Item = usize> {
+        let (modes, nodes, count) = (&self.model.domain.modes, self.layout.nodes(), self.model.fields());
+        self.order().iter().flat_map(move |mode| {
+            (0..nodes * count).map(move |at| (at % count * nodes + at / count) * modes.len() + mode - modes.start)
+        })
+    }
+
+    /// Calls `visit` with each of this rank's points for v∥ > 0 and its mirror image, and with the place of its first part
+    /// and the distance between its parts.
+    fn each_point(&self, mut visit: impl FnMut([Point; 2], usize, usize)) {
+        let (layout, pitch) = (&self.layout, self.model.grid.pitch());
+        for (index, &mode) in self.order().iter().enumerate() {
+            for plane in 0..layout.planes() {
+                let (z, species, values) = (plane / layout.species, plane % layout.species, layout.values(plane));
+                for n in 0..pitch.points(z) {
+                    let (band, moment) = (n / pitch.speeds.len(), n % pitch.speeds.len());
+                    let points = [2 * pitch.bands() - 1 - band, band].map(|velocity| Point {
+                        species,
+                        moment,
+                        z,
+                        mode,
+                        velocity,
+                    });
+                    visit(points, index * layout.len() + values.start + n, values.len() / PARTS);
+                }
+            }
+        }
+    }
+
+    /// The fastest frequency of the explicit linear terms.
+    fn fastest(&self) -> f64 {
+        let (Self { model, layout, particles, .. }, mut fastest) = (self, 0.0_f64);
+        let rows = model.grid.modes.chunks(model.grid.kx_modes());
+        let corners: Vec<_> = rows.flat_map(|row| [row[0], row[row.len() - 1]]).collect();
+        for plane in 0..layout.planes() {
+            let limit = model.max_drift_frequency[plane % layout.species];
+            for (at, [x, y]) in layout.points(plane).flat_map(|at| particles.drift.iter().map(move |own| (at, own))) {
+                let drifts = corners.iter().map(|mode| (x[at].to_f64() * mode.kx + y[at].to_f64() * mode.ky).abs());
+                fastest = fastest.max(drifts.fold(0.0, f64::max).min(limit));
+            }
+        }
+        // Damping is stable to 0.7 where waves are to 0.65.
+        fastest.max(model.wave_frequency) + hyperdiffusion(model, model.grid.modes.len() - 1)
+    }
+
+    /// The longest step for collisions.
+    fn collisional_step(&self) -> f64 {
+        let plasma = &self.model.plasma;
+        let rates = self.model.physics.collisions.into_iter().flat_map(|kind| {
+            plasma.kinetic.iter().enumerate().map(move |(index, a)| {
+                // A much lighter species deflects a heavy one only as the ratio of their speeds.
+                let each = scatterers(plasma, kind, index)
+                    .map(|(_, b)| pair_rate(a, b) * (a.thermal_speed() / b.thermal_speed()).min(1.0));
+                each.sum::<f64>()
+            })
+        });
+        STAGES as f64 * COLLISIONAL_LIMIT / IMPLICIT_SHARE / rates.fold(0.0, f64::max)
+    }
+}
+
+pub struct ImplicitTube<T> {
+    level: Level,
+    fixed: Fixed<T>,
+    /// H of this rank's modes, in the chains' order, and their fields as `[mode][z][field]`.
+    values: Levels<Buffer<T>>,
+    fields: Levels<Vec<Complex>>,
+    /// The current fields as the rest of the solver reads them, and their equations for a given g.
+    shown: FieldEquations,
+    rates: Rates<T>,
+    /// With several ranks: the way to this rank's planes, and their gyro-averages.
+    planes: Option<(Transpose<T>, Gyroaverages<T>)>,
+    advance: Advance<T>,
+    last: Last,
+    /// That of the linear terms, and the limit that collisions set.
+    fastest: f64,
+    collisional_step: f64,
+    /// What the next step is to measure, and what the last found.
+    measure: Measure,
+    losses: Losses,
+    phases: Phases,
+}
+
+impl<T: Real> ImplicitTube<T> {
+    pub fn new(model: Model, level: Level) -> io::Result<Self> {
+        let (all, lanes) = (model.domain.all.clone(), lanes::<T>(level));
+        if all.any([all.broadcast(|| lanes) != lanes]) == [true] {
+            return Err(io::Error::other("the ranks' processors have vectors of different widths"));
+        }
+        all.agree(Self::allocate(model, level), io::Error::other)
+    }
+
+    fn allocate(model: Model, level: Level) -> io::Result<Self> {
+        let layout = Layout::new(model.grid.pitch(), model.plasma.kinetic.len(), lanes::<T>(level));
+        let (chains, modes) = (Chains::new(&model.grid, &model.domain.modes), model.domain.modes.len());
+        let values = Levels::new(|| Buffer::zeroed(modes * layout.len()))?;
+        let rates = Rates::new(&model, &layout, &chains, level)?;
+        let own_planes = |transpose: Transpose<T>| {
+            Gyroaverages::new(&model, &layout, &chains.order, rates.planes.clone()).map(|own| (transpose, own))
+        };
+        let planes = Transpose::new(&model, &layout)?.map(own_planes).transpose()?;
+        let advance = Advance::new(&model, &layout, &chains, level)?;
+        let gyroaverages =
+            Gyroaverages::new(&model, &layout, &chains.order[model.domain.modes.clone()], 0..layout.planes())?;
+        let fixed = Fixed { particles: Particles::new(&model, &layout), model, layout, chains, gyroaverages };
+        Ok(Self {
+            fields: Levels::new(|| {
+                io::Result::Ok(vec![Complex::ZERO; modes * fixed.layout.nodes() * fixed.model.fields()])
+            })?,
+            shown: budget::field_equations(fixed.tables(), fixed.order()),
+            fastest: fixed.fastest(),
+            collisional_step: fixed.collisional_step(),
+            last: Last::default(),
+            measure: Measure::Damping,
+            losses: Losses::default(),
+            phases: Phases::default(),
+            level,
+            fixed,
+            values,
+            rates,
+            planes,
+            advance,
+        })
+    }
+
+    /// Replaces the predicted H by its explicit rate.
+    fn find_rates(&mut self) -> Tally {
+        let (Fixed { model, layout, particles, gyroaverages, .. }, started) = (&self.fixed, Instant::now());
+        let (values, fields) = (&mut *self.values.predicted, &self.fields.predicted);
+        let Some((transpose, gyroaverages)) = &mut self.planes else {
+            let tally = self.rates.apply(model, (layout, particles), gyroaverages, fields, values);
+            self.phases.bracket += started.elapsed().as_secs_f64();
+            return tally;
+        };
+        let each = layout.nodes() * model.fields();
+        let mut whole = vec![Complex::ZERO; model.grid.modes.len() * each];
+        whole[model.domain.modes.start * each..][..fields.len()].copy_from_slice(fields);
+        model.domain.all.sum(cast_slice_mut(&mut whole));
+        transpose.outward(model, values);
+        let begun = Instant::now();
+        let tally = self.rates.apply(model, (layout, particles), gyroaverages, &whole, &mut transpose.received.0);
+        let busy = begun.elapsed();
+        transpose.homeward(model, values);
+        self.phases.bracket += busy.as_secs_f64();
+        self.phases.communication += (started.elapsed() - busy).as_secs_f64();
+        tally
+    }
+
+    /// Makes ready for stages of this length.
+    fn set_stage(&mut self, stage: f64) {
+        let started = Instant::now();
+        // The steps between two samples differ in their last bits, and are one step.
+        let stage = f64::from(stage as f32);
+        if stage != self.last.stage {
+            let ratio = stage / std::mem::replace(&mut self.last.stage, stage);
+            self.values.map(|own| &mut **own).stretch(ratio);
+            self.fields.map(|own| cast_slice_mut::<_, f64>(own)).stretch(ratio);
+        }
+        self.advance.factorise(self.fixed.tables(), stage);
+        self.phases.factorisation += started.elapsed().as_secs_f64();
+    }
+
+    /// Takes `values.current` for g, and makes it a state with no history.
+    fn start(&mut self) {
+        let (coupling, level) = (self.fixed.tables().coupling(&self.fixed.model.domain.modes), self.level);
+        let fields = &mut self.fields.current;
+        coupling.sources(level, &self.values.current, fields);
+        self.fixed.field_places().zip(&*fields).for_each(|(at, source)| self.shown.values[at] = *source);
+        self.shown.solve(&self.fixed.model);
+        self.fixed.field_places().zip(&mut *fields).for_each(|(at, field)| *field = self.shown.values[at]);
+        coupling.add_fields(level, fields, 1.0, &mut self.values.current);
+        self.fields.older.clone_from(fields);
+        self.fields.predicted.clone_from(fields);
+        self.values.older.copy_from_slice(&self.values.current);
+        self.values.predicted.copy_from_slice(&self.values.current);
+        let mut flow = [self.find_rates().flow];
+        self.values.predicted.copy_from_slice(&self.values.current);
+        self.fixed.model.domain.all.max(&mut flow);
+        self.last = Last { stage: 0.0, flow: flow[0] };
+    }
+}
+
+impl<T: Real> Tube for ImplicitTube<T> {
+    fn model(&self) -> &Model {
+        &self.fixed.model
+    }
+
+    fn fill(&mut self, value: &(dyn Fn(Point) -> Complex + Sync)) {
+        let values = &mut *self.values.current;
+        self.fixed.each_point(|points, at, stride| {
+            let [forward, backward] = points.map(value);
+            let (even, odd) = (0.5 * (forward + backward), 0.5 * (forward - backward));
+            (at..)
+                .step_by(stride)
+                .zip([even.re, even.im, odd.re, odd.im])
+                .for_each(|(at, part)| values[at] = T::from_f64(part));
+        });
+        self.start();
+    }
+
+    fn values(&self) -> Vec<Complex> {
+        let (model, mut g) = (&self.fixed.model, self.values.current.to_vec());
+        self.fixed.tables().coupling(&model.domain.modes).add_fields(self.level, &self.fields.current, -1.0, &mut g);
+        let (index, mut values) =
+            (model.grid.indexing(), vec![Complex::ZERO; model.grid.len(self.fixed.layout.species)]);
+        self.fixed.each_point(|[forward, backward], at, stride| {
+            let part = |n: usize| Complex::new(g[at + 2 * n * stride].to_f64(), g[at + (2 * n + 1) * stride].to_f64());
+            (values[index(forward)], values[index(backward)]) = (part(0) + part(1), part(0) - part(1));
+        });
+        values
+    }
+
+    fn scale(&mut self, factor: f64) {
+        for ((_, values), (_, fields)) in self.values.named().into_iter().zip(self.fields.named()) {
+            values.iter_mut().for_each(|value| *value *= T::from_f64(factor));
+            fields.iter_mut().for_each(|field| *field *= factor);
+        }
+        self.restored();
+    }
+
+    fn field(&self, index: usize) -> &[Complex] {
+        self.shown.of(index)
+    }
+
+    fn stable_step(&self) -> Option<f64> {
+        let [broken] =
+            self.fixed.model.domain.all.any([!self.shown.values.iter().all(|value| value.norm_sqr().is_finite())]);
+        (!broken).then(|| (STABILITY_RADIUS / (self.fastest + self.last.flow)).min(self.collisional_step))
+    }
+
+    fn step_damping(&self) -> f64 {
+        self.losses.damping
+    }
+
+    fn measure_next_step(&mut self) {
+        self.measure = Measure::All;
+    }
+
+    fn step(&mut self, step: f64) {
+        self.set_stage(step / STAGES as f64);
+        let mut flow = [0.0_f64];
+        for stage in 1..=STAGES {
+            let (tally, started) = (self.find_rates(), Instant::now());
+            let measure =
+                if stage == STAGES { std::mem::replace(&mut self.measure, Measure::Damping) } else { Measure::Nothing };
+            let (values, fields) = (self.values.map(|own| &mut **own), self.fields.map(|own| &mut **own));
+            self.advance.stage(self.fixed.tables(), values, fields, measure);
+            self.values.rotate();
+            self.fields.rotate();
+            if stage == STAGES {
+                self.losses = self.advance.losses();
+                self.losses.prediction += tally.power;
+                self.fixed.model.domain.all.sum(cast_slice_mut(std::slice::from_mut(&mut self.losses)));
+            }
+            flow[0] = flow[0].max(tally.flow);
+            self.phases.streaming += started.elapsed().as_secs_f64();
+        }
+        self.fixed.model.domain.all.max(&mut flow);
+        self.last.flow = flow[0];
+        self.restored();
+    }
+
+    fn budget(&mut self) -> Budget {
+        let _span = self.fixed.model.domain.all.timeline.phase("diagnostics");
+        Budget {
+            field_energy: self.field_energy(),
+            grid_dissipation: self.losses.streaming,
+            collisions: self.losses.collisions,
+            step_dissipation: self.losses.damping + self.losses.prediction,
+            ..budget::measure(self.fixed.tables(), self.fixed.order(), &self.values.current, &self.fields.current)
+        }
+    }
+
+    fn field_energy(&self) -> f64 {
+        self.shown.energies(&self.fixed.model).field
+    }
+
+    fn strain(&self) -> f64 {
+        0.0
+    }
+
+    fn bracket(&self) -> Vec<Complex> {
+        Vec::new()
+    }
+
+    fn take_phases(&mut self) -> Phases {
+        std::mem::take(&mut self.phases)
+    }
+
+    fn arrays(&mut self, prefix: &str) -> Vec<Array<'_>> {
+        let Fixed { model, layout, .. } = &self.fixed;
+        let (modes, nodes, count) = (&model.domain.modes, layout.nodes(), model.fields());
+        let (mode_axis, mut arrays) = (("mode", model.grid.modes.len(), modes.clone()), Vec::new());
+        // Chains lie within a ky, so their order is the same on any number of ranks.
+        for (level, values) in self.values.named() {
+            let mut rests: Vec<&mut [T]> = values.chunks_mut(layout.len()).collect();
+            for z in 0..nodes {
+                let (stride, points) = (layout.points(z * layout.species).len(), model.grid.pitch().points(z));
+                let axes = [
+                    mode_axis.clone(),
+                    ("species", layout.species, 0..layout.species),
+                    ("part", PARTS, 0..PARTS),
+                    ("point", points, 0..points),
+                ];
+                let blocks = rests.iter_mut().filter_map(|rest| rest.split_off_mut(..layout.species * PARTS * stride));
+                arrays.push(Array::new(
+                    format!("{prefix}{level} distribution at z {z}"),
+                    &axes,
+                    blocks.collect(),
+                    stride,
+                ));
+            }
+        }
+        for (level, fields) in self.fields.named() {
+            let axes = [mode_axis.clone(), ("z", nodes, 0..nodes), ("field", count, 0..count), ("part", 2, 0..2)];
+            arrays.push(Array::new::<f64>(format!("{prefix}{level} fields"), &axes, vec![cast_slice_mut(fields)], 2));
+        }
+        let last = vec![cast_slice_mut(std::slice::from_mut(&mut self.last))];
+        arrays.push(
+            Array::new::<f64>(format!("{prefix}last step"), &[("value", 2, 0..2)], last, 2)
+                .shared_by(&model.domain.all),
+        );
+        arrays
+    }
+
+    fn restored(&mut self) {
+        self.fixed.field_places().zip(&self.fields.current).for_each(|(at, field)| self.shown.values[at] = *field);
+    }
+}

@@ -1,0 +1,98 @@
+//! The length of an implicit step.
+//!
+//! The stable step is a bound, from the highest peak of the flow and the shortest wave. Particles leave that peak before
+//! such a wave can grow, and fast electrons soonest of all, so a step several times longer may be stable. A run therefore
+//! stretches its step for as long as the scheme's own damping stays a small part of all dissipation. That measures the
+//! step's error too, and a growing numerical wave shows in it while it has only 10⁻⁵ of the free energy.
+//!
+//! Each new length costs a factorisation, so a run keeps one for as long as it can.
+
+use run::Clock;
+use serde::{Deserialize, Serialize};
+
+/// A new step is this much shorter than it needs to be, and one that could be `SLACK` times longer is changed.
+const MARGIN: f64 = 1.04;
+const SLACK: f64 = 1.2;
+/// Between samples a step can only be halved. That is done if it is this many times too long.
+const OVERSTEP: f64 = 1.3;
+/// The scheme's damping over the other dissipation, below which the step is stretched, above which it is shortened, and
+/// above which it is taken to be unstable.
+const QUIET: f64 = 0.01;
+const LOUD: f64 = 0.02;
+const UNSTABLE: f64 = 0.08;
+/// The factor on the stretch at each sample, and that once it is near to one that has been unstable.
+const GROWTH: f64 = 1.06;
+const CREEP: f64 = 1.005;
+/// The part of an unstable stretch that is taken to be safe.
+const RETREAT: f64 = 0.8;
+
+/// What a run knows before a step.
+pub struct Limits {
+    /// The stable step with no flow, and with the present one.
+    pub linear: f64,
+    pub stable: f64,
+    /// The time between samples.
+    pub interval: f64,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+pub struct Cadence {
+    /// The steps from one sample to the next.
+    count: f64,
+    /// The samples at the last step.
+    samples: u64,
+    /// Since that sample: the steps, and the sums of the counts that the bound asked for and of the damping's shares.
+    steps: f64,
+    bounds: f64,
+    shares: f64,
+    /// The step that is wanted over the stable one, and the most that is thought safe.
+    stretch: f64,
+    safe: Option<f64>,
+    /// The last step over the stable one.
+    last: f64,
+}
+
+impl Cadence {
+    /// The next step.
+    pub fn step(&mut self, Limits { linear, stable, interval }: Limits, clock: &Clock) -> f64 {
+        let (bound, stretch) = (interval / stable, self.stretch.max(1.0));
+        let needed = |bound: f64| (bound / stretch).max(interval / linear);
+        if self.count == 0.0 || clock.samples != std::mem::replace(&mut self.samples, clock.samples) {
+            let [steps, bounds, shares] = [&mut self.steps, &mut self.bounds, &mut self.shares].map(std::mem::take);
+            let needed = needed(bound.max(bounds / steps));
+            if needed > self.count || SLACK * needed < self.count {
+                self.count = (MARGIN * needed).ceil();
+            }
+            if shares > LOUD * steps {
+                self.stretch = stretch.min(self.last) / GROWTH;
+            } else if shares < QUIET * steps && stretch < SLACK * MARGIN * GROWTH * self.last {
+                self.stretch = stretch * if self.safe.is_some_and(|safe| stretch >= safe) { CREEP } else { GROWTH };
+            }
+            if crate::pitch::knob("FLOWS", 0.0) > 0.0 {
+                eprintln!(
+                    "cadence t {:.1} count {} bound {bound:.0} stretch {:.2} share {:.4} safe {:.2?}",
+                    clock.time,
+                    self.count,
+                    self.stretch,
+                    shares / steps,
+                    self.safe
+                );
+            }
+        }
+        while needed(bound) > OVERSTEP * self.count {
+            self.count *= 2.0;
+        }
+        (self.steps, self.bounds, self.last) = (self.steps + 1.0, self.bounds + bound, bound / self.count);
+        interval / self.count
+    }
+
+    /// Takes note of the scheme's damping in that step, over the other dissipation. With none it does not stretch.
+    pub fn note(&mut self, share: Option<f64>) {
+        let share = share.unwrap_or(0.5 * (QUIET + LOUD));
+        self.shares += share;
+        if share > UNSTABLE && self.last > 1.0 && self.last > RETREAT * self.stretch {
+            self.stretch = RETREAT * self.last;
+            (self.safe, self.count) = (Some(self.stretch), 2.0 * self.count);
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! The implicit scheme's grid in velocity: speeds, and bands of pitch.
+//!
+//! A particle keeps its speed v and its pitch λ = μ/E as it moves along the field, so in these coordinates the mirror
+//! force has no term of its own. Where the field is B, the cosine of its pitch angle is ξ = v∥/v = ±√(1 − λB). A *band*
+//! is a range of λ, across which h is taken to be constant. One edge is at λ = 1/B_max, between passing and trapped
+//! particles, where h may jump. The bands that reach a point of the tube cut 0 ≤ ξ ≤ 1 into *cells*.
+
+use numerics::elimination;
+use numerics::splines::root;
+use plasma::Metric;
+use std::f64::consts::TAU;
+
+/// A cell that is narrower than this in ξ joins its neighbour.
+const SLIVER: f64 = 1e-3;
+
+pub fn knob(name: &str, default: f64) -> f64 {
+    std::env::var(name).map_or(default, |text| text.parse().unwrap())
+}
+
+/// The range of ξ that one band has at one point.
+#[derive(Clone, Copy, Debug)]
+pub struct Cell {
+    pub upper: f64,
+    /// Zero if some of the band's particles turn before they get here.
+    pub lower: f64,
+}
+
+impl Cell {
+    pub fn width(self) -> f64 {
+        self.upper - self.lower
+    }
+
+    /// The mean of ξ.
+    pub fn mean(self) -> f64 {
+        0.5 * (self.upper + self.lower)
+    }
+
+    /// The mean of ξ².
+    pub fn mean_square(self) -> f64 {
+        self.mean().powi(2) + self.width().powi(2) / 12.0
+    }
+}
+
+pub struct PitchGrid {
+    /// v in each species' √(T/m), and its weight in ∫F d³v.
+    pub speeds: Vec<(f64, f64)>,
+    /// Each band's least λ. The passing bands come first.
+    edges: Vec<f64>,
+    /// By z, from ξ = 1 down.
+    pub cells: Vec<Vec<Cell>>,
+    /// The strongest field between each z and the one before. The tube's last z comes before its first.
+    barriers: Vec<f64>,
+    field: Vec<f64>,
+}
+
+/// The midpoint rule, since the drift resonance wants even spacing. Its weights are adjusted to give 1, v² and v⁴ their
+/// exact means: a long wave amplifies any error in the species' balance of charge by 1/k⊥².
+fn speeds(count: usize, largest: f64) -> Vec<(f64, f64)> {
+    let crowding = knob("MAP", 0.0);
+    let node = |n: usize| {
+        let phase = TAU * (n as f64 + 0.5) / count as f64;
+        let speed = largest * (phase + crowding * phase.sin()) / TAU;
+        (speed, (1.0 + crowding * phase.cos()) * speed * speed * (-0.5 * speed * speed).exp())
+    };
+    let nodes = || (0..count).map(node);
+    let moment = |power: usize| nodes().map(|(v, weight)| weight * v.powi(2 * power as i32)).sum::<f64>();
+    let [a, b, c] = elimination::solve([0, 1, 2].map(|m| [0, 1, 2].map(|n| moment(m + n))), [1.0, 3.0, 15.0]);
+    let adjusted = || nodes().map(|(v, weight)| (v, weight * (a + v * v * (b + c * v * v))));
+    if adjusted().all(|(_, weight)| weight > 0.0) {
+        return adjusted().collect();
+    }
+    // A grid that stops short of the tail cannot have its moments.
+    nodes().map(|(v, weight)| (v, weight / moment(0))).collect()
+}
+
+fn cosine(pitch: f64, field: f64) -> f64 {
+    (1.0 - pitch * field).max(0.0).sqrt()
+}
+
+/// The least λ of each band. They are spaced by a blend of the volume of phase space and of ξ where the field is
+/// weakest, since the first alone would leave the deeply trapped particles coarse, and the second the barely trapped.
+fn edges(bands: usize, metric: &[Metric], strongest: f64) -> Vec<f64> {
+    let weakest = metric.iter().map(|point| point.field_strength).fold(strongest, f64::min);
+    let volume: f64 = metric.iter().map(Metric::jacobian).sum();
+    let blend = knob("BLEND", 0.5);
+    let measure = |pitch: f64| {
+        let mean = metric.iter().map(|point| point.jacobian() * cosine(pitch, point.field_strength)).sum::<f64>();
+        blend * mean / volume + (1.0 - blend) * cosine(pitch, weakest)
+    };
+    let (boundary, fraction) = (strongest.recip(), measure(strongest.recip()));
+    let trapped = if fraction < SLIVER { 0 } else { ((fraction * bands as f64).round() as usize).clamp(1, bands - 1) };
+    let pitch = |wanted: f64| root(|pitch| wanted - measure(pitch), [0.0, weakest.recip()]);
+    let power = knob("POWER", 1.0);
+    let part = |n: usize, count: usize| (n as f64 / count as f64).powf(power);
+    let passing = (1..bands - trapped).rev().map(|n| pitch(fraction + (1.0 - fraction) * part(n, bands - trapped)));
+    let trapped = (0..trapped).map(|n| if n == 0 { boundary } else { pitch(fraction * (1.0 - part(n, trapped))) });
+    [0.0].into_iter().chain(passing).chain(trapped).collect()
+}
+
+impl PitchGrid {
+    /// `barriers` are the strongest fields between each point of `metric` and the one before.
+    pub fn new(metric: &[Metric], barriers: Vec<f64>, bands: usize, (count, largest): (usize, f64)) -> Self {
+        let edges = edges(bands, metric, barriers.iter().copied().fold(0.0, f64::max));
+        let field: Vec<f64> = metric.iter().map(|point| point.field_strength).collect();
+        let cells = |&field: &f64| {
+            let uppers: Vec<f64> = edges.iter().map(|&edge| cosine(edge, field)).filter(|&xi| xi > SLIVER).collect();
+            let lowers = uppers[1..].iter().chain(&[0.0]);
+            uppers.iter().zip(lowers).map(|(&upper, &lower)| Cell { upper, lower }).collect()
+        };
+        Self { speeds: speeds(count, largest), cells: field.iter().map(cells).collect(), edges, barriers, field }
+    }
+
+    pub fn bands(&self) -> usize {
+        self.edges.len()
+    }
+
+    /// The points at one z and for one sign of v∥. Point p has the band p / speeds and the speed p % speeds.
+    pub fn points(&self, z: usize) -> usize {
+        self.cells[z].len() * self.speeds.len()
+    }
+
+    /// The cell, the speed and the weight of each of those points. The weights sum to one.
+    pub fn points_at(&self, z: usize) -> impl Iterator<Item = (Cell, f64, f64)> {
+        let speeds =
+            |&cell: &Cell| self.speeds.iter().map(move |&(speed, weight)| (cell, speed, weight * cell.width()));
+        self.cells[z].iter().flat_map(speeds)
+    }
+
+    /// The range of λ with which a band reaches a field of this strength.
+    fn reach(&self, band: usize, field: f64) -> f64 {
+        self.edges.get(band + 1).map_or(field.recip(), |next| next.min(field.recip())) - self.edges[band]
+    }
+
+    /// Whether a band joins z to the point before. A hill of the field between them parts it if it stops most of it.
+    pub fn joins(&self, band: usize, z: usize) -> bool {
+        let sides = [z, (z + self.field.len() - 1) % self.field.len()];
+        let narrowest = self.reach(band, self.field[sides[0]].max(self.field[sides[1]]));
+        sides.iter().all(|&z| band < self.cells[z].len()) && self.reach(band, self.barriers[z]) >= 0.5 * narrowest
+    }
+}
