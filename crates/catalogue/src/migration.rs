@@ -3,7 +3,7 @@
 //! A checkpoint records the edition of the defaults under which its run began. One that has none is of edition 0, the
 //! first release's.
 
-use Before::{Computed, Was};
+use Before::{Computed, Kept, Was};
 use serde_json::Value;
 
 /// That of this version. It rises with each release that changes a default.
@@ -18,6 +18,8 @@ pub enum Before {
     Was(&'static str),
     /// It depended on the plasma, so only a run's own stored case tells it.
     Computed,
+    /// As [`Was`]. It now depends on the device too, so a run of any edition keeps the value that it began with.
+    Kept(&'static str),
 }
 
 /// The edition that changed a default, its dotted key, and what it was.
@@ -25,6 +27,10 @@ pub type Change = (u64, &'static str, Before);
 
 /// A row acts only on a case whose resolved form has its key, so it needs no word on solvers or kinds of run.
 pub const CHANGES: &[Change] = &[
+    // First, since other defaults follow from it.
+    (1, "flux_tube.scheme", Kept("explicit")),
+    // With `arrays`.
+    (1, "geometry.major_radius", Computed),
     // A profile file now turns it on.
     (1, "physics.parallel_magnetic_field", Was("false")),
     (1, "flux_tube.parallel_boundary", Was("absorbing")),
@@ -60,11 +66,16 @@ fn same(a: &Value, b: &Value) -> bool {
 /// `resolved` is the case as it is now. What was computed for that run is given only if this is its `own` case.
 pub fn earlier_defaults(changes: &[Change], stored: &Value, resolved: &Value, own: bool) -> Vec<(&'static str, Value)> {
     let earlier = |&(_, key, before): &Change| match (before, lookup(stored, key)) {
-        (Was(text), had) => {
+        (Kept(_), Some(had)) => Some((key, had.clone())),
+        (Was(text) | Kept(text), had) => {
             let value = serde_json::json!(case::typed::value(text));
             lookup(resolved, key).and(had.is_none_or(|had| same(had, &value)).then_some((key, value)))
         }
         (Computed, had) => had.filter(|_| own).map(|had| (key, had.clone())),
     };
-    changes.iter().filter(|change| change.0 > edition(stored)).filter_map(earlier).collect()
+    changes
+        .iter()
+        .filter(|change| change.0 > edition(stored) || matches!(change.2, Kept(_)))
+        .filter_map(earlier)
+        .collect()
 }

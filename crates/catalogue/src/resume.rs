@@ -48,17 +48,19 @@ impl Case {
     }
 
     fn with_earlier_defaults(&self, changes: &[Change], stored: &Value, own: bool) -> Result<Option<Self>, Error> {
-        if migration::edition(stored) >= EDITION {
-            return Ok(None);
-        }
-        let mut case = self.with(&[])?;
-        // One at a time, since defaults follow from one another.
-        loop {
+        let earlier = |case: &Self| {
             let resolved = case.to_json();
             let changed =
                 |(key, value): &(&str, Value)| !case.source.document.sets(key) && lookup(&resolved, key) != Some(value);
             let earlier = migration::earlier_defaults(changes, stored, &resolved, own).into_iter().find(changed);
-            let Some(assignment) = earlier.and_then(|(key, value)| assignment(key, &value)) else { break };
+            earlier.and_then(|(key, value)| assignment(key, &value))
+        };
+        if migration::edition(stored) >= EDITION && earlier(self).is_none() {
+            return Ok(None);
+        }
+        let mut case = self.with(&[])?;
+        // One at a time, since defaults follow from one another.
+        while let Some(assignment) = earlier(&case) {
             case = case.with(&[assignment])?;
         }
         case.source.edition = migration::edition(stored);

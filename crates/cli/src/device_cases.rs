@@ -8,7 +8,7 @@ const TUBE: &[&str] = &[
     "physics.nonlinear=true",
     "species.ion.density=0.82",
     "species.carbon={charge=6, mass=6, density=0.03, temperature=1.3, density_gradient=1, temperature_gradient=2}",
-    "flux_tube={kx_modes=13, ky_modes=5, ky_min=0.1, kx_min=0.2, parallel_points=6, velocity_points=11, \
+    "flux_tube={scheme='explicit', kx_modes=13, ky_modes=5, ky_min=0.1, kx_min=0.2, parallel_points=6, velocity_points=11, \
      magnetic_moment_points=3, velocity_dissipation=0.02, initial_amplitude=3}",
 ];
 const MAGNETIC: &[&str] = &[
@@ -51,7 +51,10 @@ const CASES: &[(&str, &str, &[&[&str]])] = &[
     (
         "linear flux tube",
         "cyclone",
-        &[&["modes.ky=[0.3]", "flux_tube={parallel_points=6, velocity_points=11, magnetic_moment_points=3}"]],
+        &[&[
+            "modes.ky=[0.3]",
+            "flux_tube={scheme='explicit', parallel_points=6, velocity_points=11, magnetic_moment_points=3}",
+        ]],
     ),
     ("field-aligned mesh by atomics", "global-turbulence", &[ALIGNED, &["global_pic.deposition=atomics"]]),
     (

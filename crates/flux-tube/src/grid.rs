@@ -89,7 +89,8 @@ pub struct Grid {
     pub moment: Vec<(f64, f64)>,
     /// The implicit scheme's velocities, in place of v∥ and μ, which it leaves empty.
     pub pitch: Option<PitchGrid>,
-    pub axisymmetric: bool,
+    /// [`FieldLine::twist`], in a tokamak.
+    pub twist: Option<f64>,
 }
 
 impl Grid {
@@ -151,7 +152,7 @@ impl Grid {
             velocity,
             stretch,
             velocity_step,
-            axisymmetric: line.field_periods().is_none(),
+            twist: line.field_periods().is_none().then(|| line.twist()),
             pitch,
             moment: moment.into_iter().filter(|_| !implicit).map(|(u, weight)| (0.5 * u * u, weight)).collect(),
         };

@@ -101,6 +101,13 @@ pub enum Scheme {
     Implicit,
 }
 
+impl Scheme {
+    /// What `velocity_points` and `magnetic_moment_points` count.
+    pub fn velocity_names(self) -> [&'static str; 2] {
+        if self == Self::Implicit { ["pitches", "speeds"] } else { ["v∥", "μ"] }
+    }
+}
+
 /// Where the nodes in μ lie. Both rules space them evenly in u = √(2μ), as the drift resonance wants;
 /// Gaussian rules are sparsest there.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]

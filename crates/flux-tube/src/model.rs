@@ -43,6 +43,8 @@ pub struct Model {
     pub max_drift_frequency: Vec<f64>,
     /// Well above the frequency of any wave that matters.
     pub wave_frequency: f64,
+    /// The longest implicit step that is accurate.
+    pub accurate_step: f64,
 }
 
 impl Model {
@@ -53,6 +55,7 @@ impl Model {
         grid.omits_first =
             common.boundary == Boundary::Symmetric && open && common.physics.flow_shear == 0.0 && grid.pitch.is_none();
         let species = &common.plasma.kinetic;
+        let wave_frequency = species.iter().map(|own| wave_frequency(common, wavenumbers, own)).fold(0.0, f64::max);
         Self {
             domain: Domain::new(&grid, species.len(), ranks),
             grid,
@@ -60,7 +63,8 @@ impl Model {
             physics: common.physics,
             dissipation: common.dissipation,
             dissipation_scales: species.iter().map(|own| DissipationScale::new(common, wavenumbers, own)).collect(),
-            wave_frequency: species.iter().map(|own| wave_frequency(common, wavenumbers, own)).fold(0.0, f64::max),
+            wave_frequency,
+            accurate_step: common.accurate_step(resolution, wave_frequency),
             boundary: common.boundary,
             max_drift_frequency: species.iter().map(|own| max_drift_frequency(common, wavenumbers, own)).collect(),
         }

@@ -12,10 +12,10 @@ use std::f64::consts::TAU;
 
 /// A cell that is narrower than this in ξ joins its neighbour.
 const SLIVER: f64 = 1e-3;
-
-pub fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |text| text.parse().unwrap())
-}
+/// By what part the speeds are closer in the middle of their range, where particles drift in step with the waves.
+const SPEED_CROWDING: f64 = 0.25;
+/// The power with which the bands crowd towards the edge of the trapped particles, where h changes fastest.
+const EDGE_CROWDING: f64 = 1.25;
 
 /// The range of ξ that one band has at one point.
 #[derive(Clone, Copy, Debug)]
@@ -53,14 +53,13 @@ pub struct PitchGrid {
     field: Vec<f64>,
 }
 
-/// The midpoint rule, since the drift resonance wants even spacing. Its weights are adjusted to give 1, v² and v⁴ their
+/// The midpoint rule, since the drift resonance wants nearly even spacing. Its weights are adjusted to give 1, v² and v⁴ their
 /// exact means: a long wave amplifies any error in the species' balance of charge by 1/k⊥².
 fn speeds(count: usize, largest: f64) -> Vec<(f64, f64)> {
-    let crowding = knob("MAP", 0.0);
     let node = |n: usize| {
         let phase = TAU * (n as f64 + 0.5) / count as f64;
-        let speed = largest * (phase + crowding * phase.sin()) / TAU;
-        (speed, (1.0 + crowding * phase.cos()) * speed * speed * (-0.5 * speed * speed).exp())
+        let speed = largest * (phase + SPEED_CROWDING * phase.sin()) / TAU;
+        (speed, (1.0 + SPEED_CROWDING * phase.cos()) * speed * speed * (-0.5 * speed * speed).exp())
     };
     let nodes = || (0..count).map(node);
     let moment = |power: usize| nodes().map(|(v, weight)| weight * v.powi(2 * power as i32)).sum::<f64>();
@@ -77,21 +76,19 @@ fn cosine(pitch: f64, field: f64) -> f64 {
     (1.0 - pitch * field).max(0.0).sqrt()
 }
 
-/// The least λ of each band. They are spaced by a blend of the volume of phase space and of ξ where the field is
+/// The least λ of each band. They are spaced by the mean of the volume of phase space and of ξ where the field is
 /// weakest, since the first alone would leave the deeply trapped particles coarse, and the second the barely trapped.
 fn edges(bands: usize, metric: &[Metric], strongest: f64) -> Vec<f64> {
     let weakest = metric.iter().map(|point| point.field_strength).fold(strongest, f64::min);
     let volume: f64 = metric.iter().map(Metric::jacobian).sum();
-    let blend = knob("BLEND", 0.5);
     let measure = |pitch: f64| {
         let mean = metric.iter().map(|point| point.jacobian() * cosine(pitch, point.field_strength)).sum::<f64>();
-        blend * mean / volume + (1.0 - blend) * cosine(pitch, weakest)
+        0.5 * (mean / volume + cosine(pitch, weakest))
     };
     let (boundary, fraction) = (strongest.recip(), measure(strongest.recip()));
     let trapped = if fraction < SLIVER { 0 } else { ((fraction * bands as f64).round() as usize).clamp(1, bands - 1) };
     let pitch = |wanted: f64| root(|pitch| wanted - measure(pitch), [0.0, weakest.recip()]);
-    let power = knob("POWER", 1.0);
-    let part = |n: usize, count: usize| (n as f64 / count as f64).powf(power);
+    let part = |n: usize, count: usize| (n as f64 / count as f64).powf(EDGE_CROWDING);
     let passing = (1..bands - trapped).rev().map(|n| pitch(fraction + (1.0 - fraction) * part(n, bands - trapped)));
     let trapped = (0..trapped).map(|n| if n == 0 { boundary } else { pitch(fraction * (1.0 - part(n, trapped))) });
     [0.0].into_iter().chain(passing).chain(trapped).collect()

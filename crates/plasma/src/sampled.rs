@@ -43,8 +43,22 @@ pub struct Sampled {
     pub(crate) major_radius: f64,
 }
 
+/// One over the mean curvature of the line, which in a tokamak is R₀. A line that is straighter than a torus with q = 0.1
+/// has the length of a radian of θ instead.
+fn radius_of_curvature(values: &[[f64; Metric::NAMES.len()]]) -> f64 {
+    let mean = |value: &dyn Fn(Metric) -> f64| {
+        values.iter().map(|&own| value(Metric::of(own))).sum::<f64>() / values.len() as f64
+    };
+    // |∇x × ∇y| = B turns the drift's components into |κ|/B.
+    let curvature = mean(&|Metric { perpendicular: [xx, xy, yy], curvature_drift: [x, y], .. }| {
+        (yy * x * x - 2.0 * xy * x * y + xx * y * y).max(0.0).sqrt()
+    });
+    let gradient = mean(&|metric| metric.parallel_gradient);
+    (if curvature > 0.1 * gradient { curvature } else { gradient }).recip().clamp(1e-6, 1e6)
+}
+
 impl ArraysTable {
-    pub(crate) fn line(&self, major_radius: f64) -> Result<Sampled, Refusal> {
+    pub(crate) fn line(&self, major_radius: Option<f64>) -> Result<Sampled, Refusal> {
         let problem = |name: &str, fault: String, remedy: &str| {
             Err(Refusal::new(format!("{KEY}.{name}"), format!("`{KEY}.{name}` {fault}"), remedy))
         };
@@ -91,6 +105,7 @@ impl ArraysTable {
             let fault = format!("gives |∇x × ∇y| = {ratio:.3} B in the middle, where Clebsch coordinates have B");
             return problem("metric_yy", fault, "scale x and y so that B = B_ref ∇y × ∇x");
         }
+        let major_radius = major_radius.unwrap_or_else(|| case::rounded(radius_of_curvature(&values)));
         Ok(Sampled { theta: theta.iter().map(|theta| theta - middle).collect(), values, major_radius })
     }
 }

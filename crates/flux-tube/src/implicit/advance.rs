@@ -17,6 +17,7 @@ use super::layout::{Layout, PARTS};
 use super::multistep::{DAMPING, HISTORY, IMPLICIT_SHARE, Levels, NEXT};
 use super::particles::{Coupling, Gyroaverages, Particles};
 use super::response::{Response, Vacuum};
+use super::smoothing::{REACH, Smoothing};
 use super::streaming::Streaming;
 use crate::model::Model;
 use crate::operator::dissipation_factors;
@@ -32,8 +33,8 @@ use std::io;
 #[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct Losses {
-    /// To upwinding, and through open ends.
-    pub streaming: f64,
+    /// To upwinding and smoothing, and through open ends.
+    pub grid: f64,
     pub collisions: f64,
     /// To the scheme in time: its damping, and the power that the explicit terms have at y* but not at w.
     pub damping: f64,
@@ -53,6 +54,7 @@ struct System<T> {
     chain: Chain,
     /// Which of the tables of streaming it has.
     streaming: usize,
+    smoothed: bool,
     vacuum: Vacuum,
     response: Response<T>,
     /// k⊥ as `[mode][z]`.
@@ -75,6 +77,7 @@ struct Factors<T> {
     time: f64,
     streaming: Vec<Streaming<T>>,
     collisions: Option<CollisionTables<T>>,
+    smoothing: Smoothing<T>,
 }
 
 pub struct Advance<T> {
@@ -145,6 +148,7 @@ impl<T: Real> Advance<T> {
             System {
                 chain: chain.clone(),
                 streaming: dissipation.len() - 1,
+                smoothed: grid.modes[modes[0]].ky != 0.0 && model.dissipation.velocity > 0.0,
                 vacuum: Vacuum::new(model, modes),
                 response: Response::default(),
                 wavenumbers: squares.map(f64::sqrt).collect(),
@@ -163,8 +167,18 @@ impl<T: Real> Advance<T> {
                 collisions: collisions::Scratch::new(model),
             })
         })?;
-        let factors = Factors { time: 0.0, streaming: Vec::new(), collisions: None };
+        let factors = Factors {
+            time: 0.0,
+            streaming: Vec::new(),
+            collisions: None,
+            smoothing: Smoothing::new(model, layout, lanes),
+        };
         Ok(Self { level, systems, dissipation, factors, scratch })
+    }
+
+    /// The frequency that is as near to its limit as the smoothing's fastest decay.
+    pub fn smoothing_rate(&self) -> f64 {
+        0.5 * self.factors.smoothing.fastest
     }
 
     /// Makes the tables and the responses for stages of this length, unless it has them.
@@ -195,7 +209,7 @@ impl<T: Real> Advance<T> {
             }
         });
         let collisions = model.physics.collisions.map(|kind| CollisionTables::new(model, layout, kind, time));
-        self.factors = Factors { time, streaming, collisions };
+        (self.factors.time, self.factors.streaming, self.factors.collisions) = (time, streaming, collisions);
     }
 
     /// Takes this rank's H and fields through a stage, from the explicit rate in `values.predicted`. The levels must then
@@ -224,7 +238,7 @@ impl<T: Real> Advance<T> {
     pub fn losses(&self) -> Losses {
         let sum = |part: fn(&Losses) -> f64| self.systems.iter().map(|own| own.multiplicity * part(&own.losses)).sum();
         Losses {
-            streaming: sum(|own| own.streaming),
+            grid: sum(|own| own.grid),
             collisions: sum(|own| own.collisions),
             damping: sum(|own| own.damping),
             prediction: sum(|own| own.prediction),
@@ -244,14 +258,14 @@ impl<T: Real> System<T> {
         let (lanes, len, time) = (lanes::<T>(level), values.current.len(), factors.time);
         let (coupling, streaming) = (tables.coupling(&self.chain.places), &factors.streaming[self.streaming]);
         let (guarded, change) =
-            (&mut scratch.solution[lanes - 1..][..len + 2], &mut scratch.sources[..fields.current.len()]);
+            (&mut scratch.solution[lanes - REACH..][..len + 2 * REACH], &mut scratch.sources[..fields.current.len()]);
         let mut solve = |given: &[T], solution: &mut [T]| {
             streaming.apply(level, tables.layout, self.chain.periodic, given, solution, &mut scratch.fluxes);
         };
         dispatch!(level, _simd => values.begin(time));
         fields.map(|own| cast_slice_mut::<_, f64>(own)).begin(0.0);
-        solve(values.predicted, &mut guarded[1..=len]);
-        coupling.sources(level, &guarded[1..=len], change);
+        solve(values.predicted, &mut guarded[REACH..][..len]);
+        coupling.sources(level, &guarded[REACH..][..len], change);
         self.vacuum.subtract(fields.predicted, change);
         self.response.apply(level, change, &mut scratch.spare);
         fields.predicted.iter_mut().zip(&*change).for_each(|(field, change)| *field += change);
@@ -259,22 +273,22 @@ impl<T: Real> System<T> {
             scratch.spare[..len].copy_from_slice(values.predicted);
         }
         coupling.add_fields(level, change, 1.0, values.predicted);
-        solve(values.predicted, &mut guarded[1..=len]);
+        solve(values.predicted, &mut guarded[REACH..][..len]);
 
-        let solved = &guarded[1..=len];
+        let solved = &guarded[REACH..][..len];
         if measure == Measure::All {
             let (arrays, weight) =
                 ([solved, &scratch.spare[..len], values.current, values.older], T::from_f64(HISTORY[1]));
             let explicit =
                 tables.product(arrays, |[h, given, now, before]| h * (given - now - (before - now) * weight));
             self.losses.prediction = -explicit / time;
-            self.losses.streaming = tables.product([solved, values.predicted], |[h, given]| h * (given - h)) / time;
+            self.losses.grid = tables.product([solved, values.predicted], |[h, given]| h * (given - h)) / time;
         }
         match &factors.collisions {
             Some(own) => collisions::apply(
                 level,
                 (own, coupling, &self.wavenumbers),
-                guarded,
+                &guarded[REACH - 1..],
                 values.predicted,
                 &mut scratch.collisions,
             ),
@@ -282,6 +296,13 @@ impl<T: Real> System<T> {
         }
         if measure == Measure::All {
             self.losses.collisions = tables.product([solved, values.predicted], |[h, after]| h * (h - after)) / time;
+        }
+        if self.smoothed {
+            factors.smoothing.apply(level, tables.layout, time, guarded, values.predicted);
+        }
+        if measure == Measure::All {
+            let both = tables.product([solved, values.predicted], |[h, after]| h * (h - after)) / time;
+            self.losses.grid += both - self.losses.collisions;
         }
         if measure != Measure::Nothing {
             self.losses.damping = DAMPING * IMPLICIT_SHARE / time * self.curvature(tables, values, fields);

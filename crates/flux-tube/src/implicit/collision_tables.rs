@@ -21,20 +21,20 @@ pub const KINDS: usize = 3;
 pub const CAP: f64 = 0.25;
 
 /// The rows of the table of a vector of speeds.
+/// The first three are the factors of the scattering, each for the even part and then for the odd.
 pub const BELOW: usize = 0;
-/// One over the pivots of the even and of the odd part.
-pub const PIVOT: usize = 1;
-pub const ABOVE: usize = 3;
+pub const PIVOT: usize = 2;
+pub const ABOVE: usize = 4;
 /// The weights on the next lower and the next higher speed.
-pub const SLOWER: usize = 4;
-pub const FASTER: usize = 5;
+pub const SLOWER: usize = 6;
+pub const FASTER: usize = 7;
 /// The diffusion around the orbit, per k⊥².
-pub const AROUND: usize = 6;
+pub const AROUND: usize = 8;
 /// Δξ, the mean ξ, and √(1 − ξ²) J₁ over k⊥ and the ψ of δB∥.
-pub const WIDTH: usize = 7;
-pub const COSINE: usize = 8;
-pub const SINE: usize = 9;
-pub const ROWS: usize = 10;
+pub const WIDTH: usize = 9;
+pub const COSINE: usize = 10;
+pub const SINE: usize = 11;
+pub const ROWS: usize = 12;
 
 /// How one species diffuses in velocity, on one partner or on all, times τ.
 #[derive(Clone)]
@@ -102,19 +102,24 @@ fn column(model: &Model, (species, z): (usize, usize), total: &Diffusion, n: usi
     let across = 0.5 * speed * speed * rate / (1.0 + rate);
     let gaps = [n.saturating_sub(1), (n + 1).min(speeds.len() - 1)].map(|other| speeds[other].0 - speed);
     let along = 0.5 * (beside[0] * gaps[0].powi(2) + beside[1] * gaps[1].powi(2)) / weight;
-    let (mut conductance, mut carried) = (0.0, 0.0);
+    let (mut conductances, mut carried) = ([0.0; 2], [0.0; 2]);
     let rows = |(index, &cell): (usize, &Cell)| {
         let (own, square) = (particle(model, species, z, cell, speed), cell.mean_square());
-        let below = std::mem::take(&mut conductance) / cell.width();
-        let next = cells.get(index + 1);
-        conductance = next.map_or(0.0, |next| 0.5 * rate * (1.0 - cell.lower.powi(2)) / (cell.mean() - next.mean()));
-        // The last cell touches its own mirror image.
-        let mirrored = if next.is_none() { 0.5 * rate / (cell.mean() * cell.width()) } else { 0.0 };
-        let pivot = 1.0 + below * (1.0 - carried) + conductance / cell.width();
-        carried = conductance / cell.width() / pivot;
+        // The slope in ξ at the cell's lower edge is exact for ξ² in the even part, and for ξ in the odd. The last cell
+        // touches its own mirror image.
+        let slopes = cells.get(index + 1).map_or([0.0, cell.mean().recip()], |next| {
+            [2.0 * cell.lower / (square - next.mean_square()), (cell.mean() - next.mean()).recip()]
+        });
         let mut rows = [0.0; ROWS];
-        (rows[BELOW], rows[PIVOT], rows[PIVOT + 1], rows[ABOVE]) =
-            (below, 1.0 / pivot, 1.0 / (pivot + mirrored), carried);
+        for parity in 0..2 {
+            let conductance = 0.5 * rate * (1.0 - cell.lower.powi(2)) * slopes[parity];
+            let (below, above) =
+                (std::mem::replace(&mut conductances[parity], conductance) / cell.width(), conductance / cell.width());
+            let pivot = 1.0 + below * (1.0 - carried[parity]) + above;
+            carried[parity] = if index + 1 < cells.len() { above / pivot } else { 0.0 };
+            (rows[BELOW + parity], rows[PIVOT + parity], rows[ABOVE + parity]) =
+                (below, pivot.recip(), carried[parity]);
+        }
         [rows[SLOWER], rows[FASTER]] = beside.map(|conductance| conductance / weight);
         let unit = own.species.gyroradius() / own.metric.field_strength;
         rows[AROUND] = 0.5 * unit * unit * (across * (1.0 + square) + along * (1.0 - square));

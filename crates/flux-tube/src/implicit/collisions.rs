@@ -156,7 +156,7 @@ impl<T: Real> Place<'_, T> {
                 let table = &self.table[ROWS * point..][..ROWS * V::LEN];
                 for (part, carried) in carried.iter_mut().enumerate() {
                     let at = part * stride + point;
-                    *carried = carried.mul_add(row(table, BELOW), load::<S, V>(simd, before, at + 1))
+                    *carried = carried.mul_add(row(table, BELOW + part / 2), load::<S, V>(simd, before, at + 1))
                         * row(table, PIVOT + part / 2);
                     carried.store_slice(&mut after[at..at + V::LEN]);
                 }
@@ -167,7 +167,7 @@ impl<T: Real> Place<'_, T> {
                 for (part, carried) in carried.iter_mut().enumerate() {
                     let at = part * stride + point;
                     let (near, after) = (&before[at..at + V::LEN + 2], &mut after[at..at + V::LEN]);
-                    *carried = carried.mul_add(row(table, ABOVE), V::from_slice(simd, after));
+                    *carried = carried.mul_add(row(table, ABOVE + part / 2), V::from_slice(simd, after));
                     let [slower, own, faster]: [V; 3] = [load(simd, near, 0), load(simd, near, 1), load(simd, near, 2)];
                     let change = (slower - own).mul_add(row(table, SLOWER), -(own * around));
                     (*carried + (faster - own).mul_add(row(table, FASTER), change)).store_slice(after);

@@ -11,6 +11,7 @@ mod collision_tables;
 mod collisions;
 mod element;
 mod response;
+mod smoothing;
 mod streaming;
 
 // The explicit part, and the whole.
@@ -18,6 +19,7 @@ mod advance;
 mod budget;
 mod multistep;
 mod rates;
+mod shear;
 mod stepper;
 mod transpose;
 

@@ -62,8 +62,9 @@ pub struct Particles<T> {
 }
 
 /// On a closed orbit in a tokamak the drift along x has no mean. This takes out what the quadrature leaves of it, which
-/// would wear zonal flows away.
-fn remove_orbit_means(model: &Model, layout: &Layout, drift: &mut [f64]) {
+/// would wear zonal flows away. The drift along y has `twist` × θ/2π times that along x, and so changes with it.
+fn remove_orbit_means(model: &Model, layout: &Layout, twist: f64, [drift, along_y]: [&mut [f64]; 2]) {
+    let tilt = tabulate(model, layout, &|_, z, _| twist * model.grid.theta[z] / std::f64::consts::TAU);
     let volume = tabulate(model, layout, &|_, z, (_, _, weight)| weight * model.grid.average[z]);
     for species in 0..layout.species {
         let planes = || (species..layout.planes()).step_by(layout.species).map(|plane| layout.points(plane));
@@ -71,7 +72,7 @@ fn remove_orbit_means(model: &Model, layout: &Layout, drift: &mut [f64]) {
             let orbit = || planes().filter_map(|mut points| points.nth(point)).filter(|&at| volume[at] > 0.0);
             let mean =
                 orbit().map(|at| volume[at] * drift[at]).sum::<f64>() / orbit().map(|at| volume[at]).sum::<f64>();
-            orbit().for_each(|at| drift[at] -= mean);
+            orbit().for_each(|at| (drift[at], along_y[at]) = (drift[at] - mean, along_y[at] - tilt[at] * mean));
         }
     }
 }
@@ -87,9 +88,9 @@ impl<T: Real> Particles<T> {
             })
         };
         let drift = |sign: f64| {
-            let [mut x, y] = [0, 1].map(|axis| of_particle(sign, &|own| terms::drift(own)[axis]));
-            if model.grid.axisymmetric {
-                remove_orbit_means(model, layout, &mut x);
+            let [mut x, mut y] = [0, 1].map(|axis| of_particle(sign, &|own| terms::drift(own)[axis]));
+            if let Some(twist) = model.grid.twist {
+                remove_orbit_means(model, layout, twist, [&mut x, &mut y]);
             }
             [narrowed(&x), narrowed(&y)]
         };

@@ -114,6 +114,17 @@ impl<T: Real> Rates<T> {
         Ok(Self { level, planes, waves: chains.order.iter().map(wave).collect(), bracket, scratch })
     }
 
+    /// Gives the drifts and the bracket the kx to which a flow of this strain has moved the modes.
+    pub fn follow_flow(&mut self, model: &Model, strain: f64) {
+        let (grid, offset) = (&model.grid, |ky: f64| model.grid.sheared(ky, strain).1);
+        for wave in &mut self.waves {
+            wave.kx = T::from_f64(grid.modes[wave.index].kx + offset(grid.modes[wave.index].ky));
+        }
+        if let Some(bracket) = &mut self.bracket {
+            bracket.tune(grid.modes.iter().step_by(grid.kx_modes()).map(|mode| offset(mode.ky)));
+        }
+    }
+
     /// Replaces H by its rate in `values`, which are this rank's planes of every mode. `fields` are `[mode][z][field]`.
     pub fn apply(
         &self,

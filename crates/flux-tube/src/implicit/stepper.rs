@@ -4,14 +4,14 @@ use super::advance::{Advance, Losses, Measure, Tables};
 use super::budget;
 use super::chains::Chains;
 use super::layout::{Layout, PARTS};
-use super::multistep::{IMPLICIT_SHARE, Levels, STAGES};
+use super::multistep::{Levels, STAGES};
 use super::particles::{Gyroaverages, Particles};
 use super::rates::{Rates, Tally, hyperdiffusion};
+use super::shear;
 use super::transpose::Transpose;
 use crate::grid::Point;
 use crate::model::Model;
 use crate::operator::{Budget, FieldEquations};
-use crate::scattering::{pair_rate, scatterers};
 use crate::setup::STABILITY_RADIUS;
 use crate::step::{Phases, Tube};
 use bytemuck::{Pod, Zeroable, cast_slice_mut};
@@ -23,9 +23,6 @@ use run::checkpoint::Array;
 use std::io;
 use std::time::Instant;
 
-/// The most that τ Σ ν_ab may be. Collisions follow the rest of a stage, with an error of that order.
-const COLLISIONAL_LIMIT: f64 = 0.1;
-
 /// What the next step needs to know of the last.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
@@ -34,6 +31,11 @@ struct Last {
     stage: f64,
     /// Its largest frequency of advection.
     flow: f64,
+    /// γ_E t at its end.
+    strain: f64,
+    /// The work of the sheared flow since the last step that was measured, and the time since then.
+    work: f64,
+    elapsed: f64,
 }
 
 /// What does not change during a run.
@@ -105,20 +107,6 @@ impl<T: Real> Fixed<T> {
         // Damping is stable to 0.7 where waves are to 0.65.
         fastest.max(model.wave_frequency) + hyperdiffusion(model, model.grid.modes.len() - 1)
     }
-
-    /// The longest step for collisions.
-    fn collisional_step(&self) -> f64 {
-        let plasma = &self.model.plasma;
-        let rates = self.model.physics.collisions.into_iter().flat_map(|kind| {
-            plasma.kinetic.iter().enumerate().map(move |(index, a)| {
-                // A much lighter species deflects a heavy one only as the ratio of their speeds.
-                let each = scatterers(plasma, kind, index)
-                    .map(|(_, b)| pair_rate(a, b) * (a.thermal_speed() / b.thermal_speed()).min(1.0));
-                each.sum::<f64>()
-            })
-        });
-        STAGES as f64 * COLLISIONAL_LIMIT / IMPLICIT_SHARE / rates.fold(0.0, f64::max)
-    }
 }
 
 pub struct ImplicitTube<T> {
@@ -134,12 +122,12 @@ pub struct ImplicitTube<T> {
     planes: Option<(Transpose<T>, Gyroaverages<T>)>,
     advance: Advance<T>,
     last: Last,
-    /// That of the linear terms, and the limit that collisions set.
+    /// The frequency of the linear terms.
     fastest: f64,
-    collisional_step: f64,
     /// What the next step is to measure, and what the last found.
     measure: Measure,
     losses: Losses,
+    flow_power: f64,
     phases: Phases,
 }
 
@@ -170,11 +158,11 @@ impl<T: Real> ImplicitTube<T> {
                 io::Result::Ok(vec![Complex::ZERO; modes * fixed.layout.nodes() * fixed.model.fields()])
             })?,
             shown: budget::field_equations(fixed.tables(), fixed.order()),
-            fastest: fixed.fastest(),
-            collisional_step: fixed.collisional_step(),
+            fastest: fixed.fastest().max(advance.smoothing_rate()),
             last: Last::default(),
             measure: Measure::Damping,
             losses: Losses::default(),
+            flow_power: 0.0,
             phases: Phases::default(),
             level,
             fixed,
@@ -208,6 +196,24 @@ impl<T: Real> ImplicitTube<T> {
         tally
     }
 
+    /// Moves kx on to the end of the coming stage. Returns the work that this does on this rank's modes.
+    fn follow_flow(&mut self) -> f64 {
+        let (fixed, started, before) = (&self.fixed, Instant::now(), self.last.strain);
+        if fixed.model.physics.flow_shear == 0.0 {
+            return 0.0;
+        }
+        self.last.strain += fixed.model.physics.flow_shear * self.last.stage;
+        self.rates.follow_flow(&fixed.model, self.last.strain);
+        let moves = shear::moves(fixed.tables(), &fixed.chains, [before, self.last.strain]);
+        let levels: Vec<_> = self.values.named().into_iter().zip(self.fields.named()).collect();
+        let work = parallel::map(levels, |((_, values), (_, fields))| {
+            let context = (self.level, fixed.tables(), fixed.order());
+            moves.iter().map(|own| own.apply(context, &self.shown, values, fields)).sum::<f64>()
+        });
+        self.phases.fields += started.elapsed().as_secs_f64();
+        work[0]
+    }
+
     /// Makes ready for stages of this length.
     fn set_stage(&mut self, stage: f64) {
         let started = Instant::now();
@@ -238,7 +244,7 @@ impl<T: Real> ImplicitTube<T> {
         let mut flow = [self.find_rates().flow];
         self.values.predicted.copy_from_slice(&self.values.current);
         self.fixed.model.domain.all.max(&mut flow);
-        self.last = Last { stage: 0.0, flow: flow[0] };
+        self.last = Last { stage: 0.0, flow: flow[0], ..self.last };
     }
 }
 
@@ -287,7 +293,7 @@ impl<T: Real> Tube for ImplicitTube<T> {
     fn stable_step(&self) -> Option<f64> {
         let [broken] =
             self.fixed.model.domain.all.any([!self.shown.values.iter().all(|value| value.norm_sqr().is_finite())]);
-        (!broken).then(|| (STABILITY_RADIUS / (self.fastest + self.last.flow)).min(self.collisional_step))
+        (!broken).then(|| (STABILITY_RADIUS / (self.fastest + self.last.flow)).min(self.fixed.model.accurate_step))
     }
 
     fn step_damping(&self) -> f64 {
@@ -300,8 +306,9 @@ impl<T: Real> Tube for ImplicitTube<T> {
 
     fn step(&mut self, step: f64) {
         self.set_stage(step / STAGES as f64);
-        let mut flow = [0.0_f64];
+        let (mut flow, mut work, measured) = ([0.0_f64], [0.0], self.measure == Measure::All);
         for stage in 1..=STAGES {
+            work[0] += self.follow_flow();
             let (tally, started) = (self.find_rates(), Instant::now());
             let measure =
                 if stage == STAGES { std::mem::replace(&mut self.measure, Measure::Damping) } else { Measure::Nothing };
@@ -319,17 +326,25 @@ impl<T: Real> Tube for ImplicitTube<T> {
         }
         self.fixed.model.domain.all.max(&mut flow);
         self.last.flow = flow[0];
+        self.fixed.model.domain.all.sum(&mut work);
+        (self.last.work, self.last.elapsed) = (self.last.work + work[0], self.last.elapsed + step);
+        if measured {
+            self.flow_power = std::mem::take(&mut self.last.work) / std::mem::take(&mut self.last.elapsed);
+        }
         self.restored();
     }
 
     fn budget(&mut self) -> Budget {
         let _span = self.fixed.model.domain.all.timeline.phase("diagnostics");
+        let budget =
+            budget::measure(self.fixed.tables(), self.fixed.order(), &self.values.current, &self.fields.current);
         Budget {
+            drive: budget.drive + self.flow_power,
             field_energy: self.field_energy(),
-            grid_dissipation: self.losses.streaming,
+            grid_dissipation: self.losses.grid,
             collisions: self.losses.collisions,
             step_dissipation: self.losses.damping + self.losses.prediction,
-            ..budget::measure(self.fixed.tables(), self.fixed.order(), &self.values.current, &self.fields.current)
+            ..budget
         }
     }
 
@@ -338,7 +353,7 @@ impl<T: Real> Tube for ImplicitTube<T> {
     }
 
     fn strain(&self) -> f64 {
-        0.0
+        self.last.strain
     }
 
     fn bracket(&self) -> Vec<Complex> {
@@ -379,7 +394,7 @@ impl<T: Real> Tube for ImplicitTube<T> {
         }
         let last = vec![cast_slice_mut(std::slice::from_mut(&mut self.last))];
         arrays.push(
-            Array::new::<f64>(format!("{prefix}last step"), &[("value", 2, 0..2)], last, 2)
+            Array::new::<f64>(format!("{prefix}last step"), &[("value", 5, 0..5)], last, 5)
                 .shared_by(&model.domain.all),
         );
         arrays

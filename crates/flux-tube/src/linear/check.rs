@@ -82,8 +82,9 @@ impl Check<'_> {
     fn raised(&self, base: Resolution, axis: Axis) -> Option<Resolution> {
         let first = self.standard.settings.first_resolution(&self.standard.common, self.target);
         if axis != Axis::PoloidalTurns {
-            let second = refined(first, &[axis], 1);
-            return (axis.of(base) < axis.of(second)).then(|| refined(base, &[axis], 1));
+            let scheme = self.context.common.scheme();
+            let second = refined(scheme, first, &[axis], 1);
+            return (axis.of(base) < axis.of(second)).then(|| refined(scheme, base, &[axis], 1));
         }
         let least = self.context.settings.least_turns(&self.context.common, self.target);
         let reaches = |&rank: &usize| self.best.measurements[rank].reaches_ends(self.context.negligible_edge());

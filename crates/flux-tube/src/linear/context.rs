@@ -89,6 +89,7 @@ impl Context {
             (trials.len() < 2 || seconds * tolerance <= 0.01 * LONGEST_REFINED) && self.fits(target, resolution, method)
         };
         let refinement = Refinement {
+            scheme: common.scheme(),
             first: settings.first_resolution(common, target),
             axes: &settings.refine,
             tolerance,

@@ -18,8 +18,9 @@ const RATE: &str = "v_ref/L_ref";
 pub fn describe(context: &Context, mode: &Mode) -> String {
     let answer = answer(context, mode, 0).mode;
     let [turns, z, velocity, moment] = [0, 1, 2, 3].map(|axis| answer.resolution[axis]);
+    let [along, across] = context.common.scheme().velocity_names();
     format!(
-        "{}: {} on {turns} turn(s) of {z} points × {velocity} v∥ × {moment} μ, after {} grid(s)",
+        "{}: {} on {turns} turn(s) of {z} points × {velocity} {along} × {moment} {across}, after {} grid(s)",
         mode.target.label(),
         answer.status.name(),
         mode.record.trials.len()

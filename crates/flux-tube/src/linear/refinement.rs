@@ -6,7 +6,7 @@
 
 use super::measurement::Measurement;
 use super::roughness::Unresolved;
-use crate::keys::Axis;
+use crate::keys::{Axis, Scheme};
 use crate::setup::{Resolution, longer, refined};
 use numerics::Complex;
 use run::summary::ModeStatus;
@@ -76,6 +76,7 @@ pub struct Convergence {
 }
 
 pub struct Refinement<'a> {
+    pub scheme: Scheme,
     pub first: Resolution,
     pub axes: &'a [Axis],
     pub tolerance: f64,
@@ -115,7 +116,7 @@ impl Refinement<'_> {
     /// Improves `best` step by step, and fails with the first grid that is needed and has not been tried.
     fn refine(&self, trials: &[Trial], best: &mut Option<Estimate>) -> Result<(), Resolution> {
         let find = |level: i32, poloidal_turns: usize| {
-            let wanted = Resolution { poloidal_turns, ..refined(self.first, self.axes, level) };
+            let wanted = Resolution { poloidal_turns, ..refined(self.scheme, self.first, self.axes, level) };
             trials.iter().position(|trial| trial.resolution == wanted).ok_or(wanted)
         };
         let unchecked =
@@ -162,7 +163,8 @@ impl Refinement<'_> {
             };
             let order_doubts: Vec<f64> = own.iter().zip(&measurements).map(doubt).collect();
             // Finer grids are worth their time only if they can bring that doubt within the tolerance.
-            let finer = |level: i32| Resolution { poloidal_turns: turns, ..refined(self.first, self.axes, level) };
+            let finer =
+                |level: i32| Resolution { poloidal_turns: turns, ..refined(self.scheme, self.first, self.axes, level) };
             let levels_left = (level + 2..=MAX_LEVEL).take_while(|&level| (self.affordable)(finer(level))).count();
             let within_reach = self.tolerance..=self.tolerance * EDGE_GAIN.powi(levels_left as i32);
             let improvable = order_doubts.iter().any(|doubt| within_reach.contains(doubt));
@@ -189,6 +191,7 @@ mod tests {
         let first =
             Resolution { poloidal_turns: 3, parallel_points: 12, velocity_points: 24, magnetic_moment_points: 12 };
         let refinement = Refinement {
+            scheme: Scheme::Explicit,
             first,
             axes: &Axis::ALL,
             tolerance,

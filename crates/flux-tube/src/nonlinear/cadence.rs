@@ -68,16 +68,6 @@ impl Cadence {
             } else if shares < QUIET * steps && stretch < SLACK * MARGIN * GROWTH * self.last {
                 self.stretch = stretch * if self.safe.is_some_and(|safe| stretch >= safe) { CREEP } else { GROWTH };
             }
-            if crate::pitch::knob("FLOWS", 0.0) > 0.0 {
-                eprintln!(
-                    "cadence t {:.1} count {} bound {bound:.0} stretch {:.2} share {:.4} safe {:.2?}",
-                    clock.time,
-                    self.count,
-                    self.stretch,
-                    shares / steps,
-                    self.safe
-                );
-            }
         }
         while needed(bound) > OVERSTEP * self.count {
             self.count *= 2.0;

@@ -84,6 +84,13 @@ impl FieldEquations {
         [[potential + model.plasma.adiabatic_response(), 0.0, cross], [0.0, vector, 0.0], [cross, 0.0, compression]]
     }
 
+    /// ½ Φ†KΦ at one (z, mode) with ky > 0.
+    pub fn interaction(&self, model: &Model, at: usize, fields: &[Complex<f64>]) -> f64 {
+        let rows = self.matrix(model, at).into_iter().zip(fields);
+        rows.flat_map(|(row, a)| row.into_iter().zip(fields).map(move |(entry, b)| 0.5 * entry * (a.conj() * b).re))
+            .sum()
+    }
+
     /// K⁻¹ times the sources, at one (z, mode).
     pub fn respond(&self, at: usize, adiabatic: f64, sources: [Complex<f64>; 3]) -> [Complex<f64>; 3] {
         let Response { potential, vector, compression, cross } = self.response[at];

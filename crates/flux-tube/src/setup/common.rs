@@ -1,9 +1,10 @@
 //! The numerics that linear and nonlinear runs have in common, with their defaults.
 
 use super::length;
-use super::sizes::{Resolution, VelocitySpace};
+use super::sizes::{Resolution, STABILITY_RADIUS, VelocitySpace};
 use crate::estimates::wave_speed;
 use crate::keys::{Boundary, FluxTubeTable, MomentRule, Scheme};
+use crate::scattering::{pair_rate, scatterers};
 use crate::terms::Dissipation;
 use case::{Refusal, rounded, within};
 use device::Device;
@@ -11,6 +12,11 @@ use numerics::simd::Level;
 use plasma::{Composition, FieldLine, Physics, Species};
 use run::{Precision, TimeTable};
 use std::sync::Arc;
+
+/// The most that an implicit step times Σ ν_ab may be.
+const COLLISIONAL_STEP: f64 = 0.4;
+/// The pitches beyond which a linear run's step is shortened.
+const COARSEST_PITCHES: f64 = 16.0;
 
 /// The numerics that are not sizes.
 #[derive(Clone, Copy)]
@@ -44,25 +50,23 @@ impl FluxTubeTable {
             gain_limit: number("dissipation_gain_limit", &mut self.dissipation_gain_limit, 10.0, 1.0..=1e9)?,
             ..Dissipation::default()
         };
-        let moment_rule = *self.magnetic_moment_rule.get_or_insert(MomentRule::Midpoint);
-        let (widest, packing) = (
-            if nonlinear { 4.0 } else { 4.5 },
-            if trapping && moment_rule == MomentRule::Midpoint { 0.7 } else { 0.0 },
-        );
-        let velocity_space = VelocitySpace {
-            max_velocity: number("max_velocity", &mut self.max_velocity, widest, 2.0..=10.0)?,
-            packing: number("velocity_packing", &mut self.velocity_packing, packing, 0.0..=0.95)?,
-            moment_rule,
-            scheme,
-        };
+        let explicit = scheme == Scheme::Explicit;
+        // A ball of speeds must be wider than a box of v∥ and v⊥ to hold as much.
+        let widest = if nonlinear { 4.0 } else { 4.5 } + if explicit { 0.0 } else { 0.5 };
+        let max_velocity = number("max_velocity", &mut self.max_velocity, widest, 2.0..=10.0)?;
+        let mut velocity_space =
+            VelocitySpace { scheme, max_velocity, packing: 0.0, moment_rule: MomentRule::Midpoint };
+        let mut boundary = if nonlinear { Boundary::Absorbing } else { Boundary::Symmetric };
+        if explicit {
+            velocity_space.moment_rule = *self.magnetic_moment_rule.get_or_insert(MomentRule::Midpoint);
+            let packing = if trapping && velocity_space.moment_rule == MomentRule::Midpoint { 0.7 } else { 0.0 };
+            velocity_space.packing = number("velocity_packing", &mut self.velocity_packing, packing, 0.0..=0.95)?;
+            boundary = *self.parallel_boundary.get_or_insert(boundary);
+        }
         Ok(Numerics {
             drift_limit: number("drift_limit", &mut self.drift_limit, 2.0, 1.0..=1e9)?,
             courant_number: number("courant_number", &mut self.courant_number, 1.0, 1e-3..=10.0)?,
-            boundary: *self.parallel_boundary.get_or_insert(if nonlinear {
-                Boundary::Absorbing
-            } else {
-                Boundary::Symmetric
-            }),
+            boundary,
             velocity_space,
             dissipation,
         })
@@ -97,6 +101,28 @@ pub struct Common {
 impl Common {
     pub fn scheme(&self) -> Scheme {
         self.velocity_space.scheme
+    }
+
+    /// The longest implicit step that is accurate, for waves of up to this frequency.
+    ///
+    /// Collisions follow the rest of each stage, with an error of first order in the step times their rate. A linear
+    /// run's step also falls with the spacing in pitch, so that refinement measures its error with the grid's.
+    pub fn accurate_step(&self, resolution: Resolution, waves: f64) -> f64 {
+        let rates = self.physics.collisions.into_iter().flat_map(|kind| {
+            self.plasma.kinetic.iter().enumerate().map(move |(index, a)| {
+                // A lighter species deflects a heavy one only as the ratio of their speeds.
+                let rate =
+                    |(_, b): (usize, &Species)| pair_rate(a, b) * (a.thermal_speed() / b.thermal_speed()).min(1.0);
+                scatterers(&self.plasma, kind, index).map(rate).sum::<f64>()
+            })
+        });
+        let collisional = COLLISIONAL_STEP / rates.fold(0.0, f64::max);
+        let spacing = (COARSEST_PITCHES / resolution.velocity_points as f64).min(1.0);
+        if self.physics.nonlinear {
+            collisional
+        } else {
+            spacing * (spacing * collisional).min(0.5 * STABILITY_RADIUS / waves)
+        }
     }
 
     /// Whether a wave of this k⊥ far outruns every particle on the grid.

@@ -4,11 +4,11 @@
 use super::common::Common;
 use super::sizes::{
     ARNOLDI_STEPS, BATCHES, Decomposition, GMRES_STEPS, KY, MOMENT, PANEL, REACH, Resolution, SPECIES,
-    STABILITY_RADIUS, VELOCITY, Wavenumbers, Z, field_count,
+    STABILITY_RADIUS, VELOCITY, Wavenumbers, Z, field_count, gyroaverage_shapes,
 };
-use super::target::{Target, max_drift_frequency};
+use super::target::{Target, max_drift_frequency, wave_frequency};
 use crate::estimates::DriftBound;
-use crate::keys::Method;
+use crate::keys::{Method, Scheme};
 use crate::terms::{self, Particle};
 use numerics::fft;
 use numerics::simd::lanes;
@@ -25,6 +25,13 @@ const BRACKET: f64 = 30e-9;
 /// The same for the copies of a transpose, and for one stage of collisions.
 const TRANSPOSE: f64 = 220e-9;
 const COLLISIONS: f64 = 220e-9;
+/// The same in the implicit scheme, for its explicit linear terms, for streaming with the fields, and for collisions.
+const RATES: f64 = 90e-9;
+const STREAMING: f64 = 190e-9;
+const SCATTERING: f64 = 110e-9;
+/// The part of its bands that reach a typical point, and the steps for which turbulence keeps one length of step.
+const REACHED: f64 = 0.8;
+const STEPS_PER_LENGTH: f64 = 60.0;
 /// The part of a pipeline's messages that overlap hides, if there is the work to hide it behind.
 const HIDDEN: f64 = 0.8;
 /// Operations a second in dense products.
@@ -84,18 +91,97 @@ impl<'a> Size<'a> {
         size
     }
 
+    fn implicit(&self) -> bool {
+        self.common.scheme() == Scheme::Implicit
+    }
+
     pub fn unknowns(&self) -> f64 {
-        self.kx_modes * self.axes.iter().product::<f64>()
+        self.kx_modes * self.axes.iter().product::<f64>() * if self.implicit() { REACHED } else { 1.0 }
     }
 
     /// The most ranks along each axis.
     pub fn limits(&self) -> [usize; 5] {
         let [ky, z, velocity, moments, species] = self.axes.map(|len| len as usize);
+        if self.implicit() {
+            // Ranks beyond the number of ky have no chains, and help with the bracket.
+            return [ky.max(z * species), 1, 1, 1, 1];
+        }
         [ky.min(self.points[0] as usize / 2).max(1), z / REACH, velocity / REACH, moments, species]
+    }
+
+    /// The field unknowns in the chains of each ky.
+    fn chain_sizes(&self) -> impl Iterator<Item = f64> {
+        let each = self.axes[Z] * field_count(&self.common.physics) as f64;
+        let length = self.common.turn * self.resolution.poloidal_turns as f64;
+        let links = move |row: usize| match self.wavenumbers {
+            Wavenumbers::Ballooning { .. } => self.kx_modes,
+            Wavenumbers::Box { kx_min, ky_min, .. } => {
+                let shift = (self.common.line.end_shift(length) * ky_min / kx_min).round().abs() * row as f64;
+                if shift == 0.0 { 1.0 } else { (self.kx_modes / shift).max(1.0) }
+            }
+        };
+        (0..self.axes[KY] as usize).map(move |row| each * links(row))
+    }
+
+    /// One core's time for the implicit part of a step.
+    fn streaming_seconds(&self) -> f64 {
+        self.unknowns() / self.lanes * (STREAMING + f64::from(self.common.physics.collisions.is_some()) * SCATTERING)
+    }
+
+    /// The same for the implicit scheme's responses. A solve gives two of their columns, and a step has eight solves.
+    fn response_seconds(&self) -> f64 {
+        let (rows, each) = (
+            self.kx_modes * self.axes[Z] * field_count(&self.common.physics) as f64,
+            self.unknowns() / self.lanes * STREAMING,
+        );
+        self.chain_sizes().map(|size| size / 16.0 * each / self.axes[KY] + 3.0 * rows * size * size / DENSE_RATE).sum()
+    }
+
+    /// What the busiest rank of an implicit tube needs.
+    fn implicit_part(&self, ranks: f64, resources: Resources) -> Load {
+        let (physics, real, threads) =
+            (&self.common.physics, self.common.precision.bytes() as f64, resources.threads as f64);
+        let (planes, modes, fields) =
+            (self.axes[Z] * self.axes[SPECIES], self.kx_modes * self.axes[KY], field_count(physics) as f64);
+        let rows = (self.axes[KY] / ranks).ceil();
+        let (of_chains, of_planes) =
+            (rows / self.axes[KY], ((planes / ranks).ceil() / threads).ceil() * threads / planes);
+        let (copy, shapes, area) =
+            (2.0 * real * self.unknowns(), 0.25 * gyroaverage_shapes(physics) as f64, self.points[0] * self.points[1]);
+        // The first ky above zero has the longest chains.
+        let sizes: Vec<f64> = self.chain_sizes().skip(usize::from(area > 0.0)).take(rows as usize).collect();
+        let split = f64::from(ranks > 1.0);
+        let bytes = [
+            copy * (of_chains * (3.0 + shapes + split) + split * of_planes.min(1.0) * (1.0 + shapes)),
+            real * self.kx_modes * self.axes[Z] * fields * sizes.iter().sum::<f64>(),
+            self.axes[Z] * modes * (of_chains * (40.0 + 72.0 * fields) + split * 16.0 * fields),
+            threads * (24.0 * sizes[0] * sizes[0] + 2.0 * copy / modes * sizes[0] / (fields * self.axes[Z])),
+            threads * real * self.lanes * (12.0 * modes + 4.0 * area),
+            5.0 * copy / modes * self.axes[KY].min(8.0),
+        ];
+        // ∇χ takes two transforms, which both signs of v∥ share if there is no A∥.
+        let transforms = if physics.beta > 0.0 { 5.0 } else { 4.0 };
+        let explicit = self.unknowns() / self.lanes * (RATES + BRACKET * area.max(1.0).log2() * transforms / 3.0);
+        let refactoring = if area > 0.0 { self.response_seconds() / STEPS_PER_LENGTH } else { 0.0 };
+        let messages = 8.0 * split * (copy * of_chains + 16.0 * fields * self.axes[Z] * modes);
+        Load {
+            bytes: bytes.iter().sum(),
+            traffic: Vec::from_iter((ranks > 1.0).then_some(Traffic {
+                axis: KY,
+                pattern: Pattern::AllToAll,
+                bytes: messages,
+            })),
+            seconds: (of_planes * explicit + of_chains * (self.streaming_seconds() + refactoring)) / threads
+                + messages / BANDWIDTH
+                + 8.0 * LATENCY * (ranks - 1.0),
+        }
     }
 
     /// What the largest part of the tube needs.
     pub fn part(&self, decomposition: Decomposition, resources: Resources) -> Load {
+        if self.implicit() {
+            return self.implicit_part(decomposition.0[KY] as f64, resources);
+        }
         let (physics, real, threads) =
             (&self.common.physics, self.common.precision.bytes() as f64, resources.threads as f64);
         let ranks = decomposition.0.map(|ranks| ranks as f64);
@@ -175,13 +261,23 @@ impl<'a> Size<'a> {
             });
             let streaming =
                 1.4 * top * terms::transit_rate(species, &self.midplane) * self.resolution.parallel_points as f64 / TAU;
-            drifts.fold(0.0, f64::max).min(max_drift_frequency(common, self.wavenumbers, species)) + 1.5 * streaming
+            let drift = drifts.fold(0.0, f64::max).min(max_drift_frequency(common, self.wavenumbers, species));
+            if self.implicit() {
+                drift.max(wave_frequency(common, self.wavenumbers, species))
+            } else {
+                drift + 1.5 * streaming
+            }
         });
         // Saturated E×B flows are about as fast as this, in the main species' units.
         let flow = 12.0 * f64::from(common.physics.nonlinear) * (kx + ky) * common.plasma.main_species().gyroradius()
             / common.time_unit();
-        let step =
-            common.time.step.unwrap_or(common.courant_number * STABILITY_RADIUS / (flow + rates.fold(0.0, f64::max)));
+        // The implicit step is stretched to about twice its bound.
+        let flow = if self.implicit() { 0.5 * flow } else { flow };
+        let stable = STABILITY_RADIUS / (flow + rates.fold(0.0, f64::max));
+        let waves =
+            common.plasma.kinetic.iter().map(|own| wave_frequency(common, self.wavenumbers, own)).fold(0.0, f64::max);
+        let stable = if self.implicit() { stable.min(common.accurate_step(self.resolution, waves)) } else { stable };
+        let step = common.time.step.unwrap_or(common.courant_number * stable);
         common.time.steps.map_or(duration / step, |steps| steps as f64)
     }
 
@@ -210,7 +306,10 @@ impl<'a> Size<'a> {
         // A product with the factors runs at the speed of memory, as would ten columns at once.
         let products = if self.common.physics.collisions.is_some() { 100.0 } else { 40.0 };
         match method {
-            Method::InitialValue => self.whole().seconds * self.steps(duration),
+            Method::InitialValue => {
+                self.whole().seconds * self.steps(duration)
+                    + if self.implicit() { self.response_seconds() } else { 0.0 }
+            }
             Method::Eigenvalue => {
                 12.0 * self.unknowns() * self.factors() * (self.field_unknowns() + 20.0 * products) / DENSE_RATE
             }

@@ -94,18 +94,26 @@ pub fn choose_axes(tables: &mut Tables<'_>) -> Vec<Axis> {
 
 /// The first grid; an axis that is not `coarse` starts finer. Trapped electrons need so many points
 /// in v∥ that the other axes can start coarser, unless collisions smooth them: θ is then the slowest to converge.
-pub fn resolution(coarse: &[Axis], line: &dyn FieldLine, trapping: bool, collisions: bool) -> Resolution {
+pub fn resolution(
+    scheme: Scheme,
+    coarse: &[Axis],
+    line: &dyn FieldLine,
+    trapping: bool,
+    collisions: bool,
+) -> Resolution {
     let pick = |axis: Axis, first: usize, only: usize| if coarse.contains(&axis) { first } else { only };
-    let (along, moments) = match (trapping, collisions) {
-        (false, _) => (16, 16),
-        (true, false) => (12, 12),
-        (true, true) => (18, 10),
+    let [along, velocities, moments] = match (scheme, trapping, collisions) {
+        (Scheme::Implicit, false, _) => [12, 12, 12],
+        (Scheme::Implicit, true, _) => [16, 16, 12],
+        (Scheme::Explicit, false, _) => [16, 24, 16],
+        (Scheme::Explicit, true, false) => [12, 24, 12],
+        (Scheme::Explicit, true, true) => [18, 24, 10],
     };
     let periodic = line.twist() == 0.0 && line.field_periods().is_none();
     Resolution {
         poloidal_turns: if periodic { 1 } else { pick(Axis::PoloidalTurns, FIRST_TURNS, 5) },
         parallel_points: 2 * (0.5 * ripple(line) * pick(Axis::ParallelPoints, along, 32) as f64).round() as usize,
-        velocity_points: pick(Axis::VelocityPoints, 24, 48),
+        velocity_points: pick(Axis::VelocityPoints, velocities, 48),
         magnetic_moment_points: pick(Axis::MagneticMomentPoints, moments, 32),
     }
 }
@@ -276,7 +284,7 @@ impl LinearSettings {
         if sharp && self.refine.contains(&Axis::PoloidalTurns) {
             first.poloidal_turns = 2 * first.poloidal_turns + 3;
         }
-        sizes::refined(first, &self.refine, 1 + i32::from(sharp))
+        sizes::refined(common.scheme(), first, &self.refine, 1 + i32::from(sharp))
     }
 
     pub fn likely_duration(&self, common: &Common, target: &Target) -> f64 {

@@ -7,6 +7,7 @@ mod length;
 mod linear;
 mod nonlinear;
 mod resolve;
+mod scheme;
 mod sizes;
 mod standard;
 mod target;

@@ -3,18 +3,23 @@
 use super::common::Common;
 use super::length;
 use super::sizes::{Resolution, Wavenumbers};
-use crate::keys::{DecompositionTable, Tables};
+use crate::keys::{DecompositionTable, Scheme, Tables};
 use case::rounded;
 use case::{Refusal, within};
-use plasma::FieldLine;
+use plasma::{Composition, FieldLine};
 use run::Schedule;
 
 /// The default grid, with or without trapped electrons.
-pub fn resolution(line: &dyn FieldLine, trapping: bool) -> Resolution {
+pub fn resolution(scheme: Scheme, line: &dyn FieldLine, trapping: bool) -> Resolution {
     Resolution {
         poloidal_turns: 1,
         parallel_points: 2 * (8.0 * length::ripple(line)).round() as usize,
-        velocity_points: if trapping { 32 } else { 16 },
+        velocity_points: match (scheme, trapping) {
+            (Scheme::Explicit, true) => 32,
+            (Scheme::Explicit, false) => 16,
+            (Scheme::Implicit, true) => 12,
+            (Scheme::Implicit, false) => 8,
+        },
         magnetic_moment_points: 8,
     }
 }
@@ -27,6 +32,26 @@ const KX_MAX: f64 = 1.9;
 const HYPERDIFFUSION: f64 = 0.3;
 const HYPERDIFFUSION_ORDER: i32 = 8;
 const LONGEST_RUN: f64 = 1000.0;
+
+/// About how many points along the field the longest chain of linked modes will have.
+pub fn likely_chain(tables: &Tables<'_>, plasma: &Composition, line: &dyn FieldLine) -> f64 {
+    let (table, gyroradius) = (&*tables.flux_tube, plasma.main_species().gyroradius());
+    let turns = tables.geometry.poloidal_turns.unwrap_or(line.samples().map_or(1.0, |own| own.turns()));
+    let own = line
+        .samples()
+        .map_or(resolution(Scheme::Implicit, line, false).parallel_points as f64 * turns, |own| own.count() as f64);
+    let (wanted, shift) = (
+        table.kx_min.unwrap_or(KX_MIN / gyroradius),
+        line.end_shift(turns).abs() * table.ky_min.unwrap_or(KY_MIN / gyroradius),
+    );
+    // A stellarator's tube is made to fit, and its ends may then join the next kx.
+    let fitted = line.field_periods().is_some() && line.samples().is_none();
+    let step = if fitted { wanted } else { shift };
+    let range = table.kx_modes.map_or(2.0 * KX_MAX / gyroradius, |modes| modes as f64 * wanted.min(step));
+    let links = if step < 1e-9 * wanted { 1.0 } else { (range / step).ceil() };
+    links
+        * table.parallel_points.map_or(own, |points| points as f64 * if line.samples().is_some() { 1.0 } else { turns })
+}
 
 #[derive(Clone, Debug)]
 pub struct NonlinearSettings {

@@ -3,9 +3,9 @@
 use super::common::{Common, Numerics};
 use super::linear::LinearSettings;
 use super::nonlinear::NonlinearSettings;
-use super::sizes::Resolution;
+use super::sizes::{Resolution, SPEED_MULTIPLE};
 use super::standard::Standard;
-use super::{length, linear, nonlinear};
+use super::{length, linear, nonlinear, scheme};
 use crate::keys::{FluxTubeTable, Scheme, Tables};
 use case::{Refusal, forbid, within};
 use numerics::simd::Level;
@@ -44,18 +44,23 @@ impl Setup {
         if tables.physics.gyroaverage == Some(Gyroaverage::Switch(false)) {
             warnings.push("`physics.gyroaverage` is for global runs: a flux tube always gyro-averages".into());
         }
+        let scheme = scheme::choose(&mut tables, &physics, &plasma, &*line)?;
         let coarse = if nonlinear { Vec::new() } else { linear::choose_axes(&mut tables) };
         let table = &mut *tables.flux_tube;
         // Trapped electrons, whose response is nothing like the passing ones', fill a narrow range of v∥.
         let trapping = plasma.adiabatic.is_none() && tables.geometry.kind != Some(GeometryKind::Slab);
-        let scheme = *table.scheme.get_or_insert(Scheme::Explicit);
         let defaults = if nonlinear {
-            nonlinear::resolution(&*line, trapping)
+            nonlinear::resolution(scheme, &*line, trapping)
         } else {
-            linear::resolution(&coarse, &*line, trapping, physics.collisions.is_some())
+            linear::resolution(scheme, &coarse, &*line, trapping, physics.collisions.is_some())
         };
-        let count = |key: &str, value: &mut Option<usize>, default: usize, least: usize| {
-            within(&format!("flux_tube.{key}"), *value.get_or_insert(default), least..=4096)
+        let count = |key: &str, value: &mut Option<usize>, default: usize, least: usize, multiple: usize| {
+            let given = within(&format!("flux_tube.{key}"), value.unwrap_or(default), least..=4096)?;
+            Ok::<_, Refusal>(*value.insert(if scheme == Scheme::Implicit {
+                given.next_multiple_of(multiple)
+            } else {
+                given
+            }))
         };
         let own_length = tables.geometry.poloidal_turns.is_some();
         let (poloidal_turns, turn) =
@@ -64,13 +69,14 @@ impl Setup {
         let along = given.unwrap_or(defaults.parallel_points);
         let resolution = Resolution {
             poloidal_turns,
-            parallel_points: count("parallel_points", &mut table.parallel_points, along, 4)?,
-            velocity_points: count("velocity_points", &mut table.velocity_points, defaults.velocity_points, 4)?,
+            parallel_points: count("parallel_points", &mut table.parallel_points, along, 4, 2)?,
+            velocity_points: count("velocity_points", &mut table.velocity_points, defaults.velocity_points, 4, 2)?,
             magnetic_moment_points: count(
                 "magnetic_moment_points",
                 &mut table.magnetic_moment_points,
                 defaults.magnetic_moment_points,
                 3,
+                SPEED_MULTIPLE,
             )?,
         };
         if nonlinear && tables.modes.is_some() {

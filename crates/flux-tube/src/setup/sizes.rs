@@ -16,6 +16,9 @@ pub const REACH: usize = 2;
 
 pub type Decomposition = ProcessGrid<5>;
 
+/// The implicit scheme's speeds are a multiple of this, for the vectors of its collisions.
+pub const SPEED_MULTIPLE: usize = 4;
+
 /// A pipeline hides all but about one batch's messages, and each batch costs a little latency.
 pub const BATCHES: usize = 16;
 /// Right-hand sides that are solved together, as products of matrices.
@@ -53,19 +56,26 @@ impl Axis {
 }
 
 /// The grid at this level of refinement. Each level halves the error of each of these axes, but for the length.
-pub fn refined(first: Resolution, axes: &[Axis], level: i32) -> Resolution {
-    let scale = |axis: Axis, points: usize, ratio: f64, multiple: f64| {
+pub fn refined(scheme: Scheme, first: Resolution, axes: &[Axis], level: i32) -> Resolution {
+    let scale = |axis: Axis, points: usize, (ratio, multiple): (f64, f64)| {
         if level == 0 || !axes.contains(&axis) {
             return points;
         }
         let scaled = (points as f64 * ratio.powi(level) / multiple).round() * multiple;
-        (scaled as usize).max(points + level as usize)
+        let least = if scheme == Scheme::Implicit { multiple as usize } else { 1 };
+        (scaled as usize).max(points + least * level as usize)
+    };
+    // The ratio and the multiple of each axis. Where particles turn, the implicit scheme is of second order at best; along
+    // the speed it converges faster than any power.
+    let [along, velocity, moment] = match scheme {
+        Scheme::Explicit => [(1.26, 2.0), (1.33, 8.0), (1.41, 1.0)],
+        Scheme::Implicit => [(1.5, 2.0), (1.41, 4.0), (1.26, SPEED_MULTIPLE as f64)],
     };
     Resolution {
         poloidal_turns: first.poloidal_turns,
-        parallel_points: scale(Axis::ParallelPoints, first.parallel_points, 1.26, 2.0),
-        velocity_points: scale(Axis::VelocityPoints, first.velocity_points, 1.33, 8.0),
-        magnetic_moment_points: scale(Axis::MagneticMomentPoints, first.magnetic_moment_points, 1.41, 1.0),
+        parallel_points: scale(Axis::ParallelPoints, first.parallel_points, along),
+        velocity_points: scale(Axis::VelocityPoints, first.velocity_points, velocity),
+        magnetic_moment_points: scale(Axis::MagneticMomentPoints, first.magnetic_moment_points, moment),
     }
 }
 

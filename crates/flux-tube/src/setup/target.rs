@@ -6,7 +6,7 @@ use crate::estimates::{DriftBound, wave_speed};
 use crate::keys::{Boundary, Scheme};
 use crate::terms::{self, Particle};
 use case::{OneOrMany, Refusal, forbid, require, rounded, within};
-use plasma::{ModesTable, Species};
+use plasma::{Composition, ModesTable, Species};
 
 const MAX_MODES: usize = 10_000;
 /// A mode in a sheared flow is followed for at least this many passes around the torus.
@@ -64,21 +64,12 @@ impl Target {
 
     /// The size of the largest diamagnetic frequency.
     pub fn drive_rate(&self, common: &Common) -> f64 {
-        self.drive_rate_of(common, |_| true)
+        self.ky * drive_per_wavenumber(&common.plasma, false)
     }
 
     /// The same without fast ions and traces. A beam's may be a hundred times the frequency of the bulk's modes.
     pub fn bulk_drive_rate(&self, common: &Common) -> f64 {
-        let largest = common.plasma.kinetic.iter().map(Species::screening).fold(0.0, f64::max);
-        self.drive_rate_of(common, |species| species.charge < 0.0 || species.screening() >= BULK * largest)
-    }
-
-    fn drive_rate_of(&self, common: &Common, counts: impl Fn(&Species) -> bool) -> f64 {
-        let rates = common.plasma.kinetic.iter().filter(|s| counts(s)).map(|s| {
-            let temperature = (s.temperature / s.charge.abs()).max(common.plasma.screening_temperature(s));
-            temperature * terms::drive_strength(s)
-        });
-        self.ky * rates.fold(0.0, f64::max)
+        self.ky * drive_per_wavenumber(&common.plasma, true)
     }
 
     /// Well above the frequency of any mode, so that sampling at this rate aliases none.
@@ -100,11 +91,12 @@ impl Target {
             + speed * (2.0 * self.parallel.map_or(metric.parallel_gradient, f64::abs) + toroidal)
     }
 
-    /// Whether h jumps at the edge of the trapped electrons. Collisions that are not far slower than the
+    /// Whether h jumps within a cell, at the edge of the trapped electrons. Collisions that are not far slower than the
     /// mode spread that edge over several cells.
     pub fn sharp_edge(&self, common: &Common) -> bool {
         let mut electrons = common.plasma.kinetic.iter().filter(|species| species.charge < 0.0);
-        common.trapping && electrons.any(|s| s.collision_frequency <= 0.03 * self.bulk_drive_rate(common))
+        let on_grid = common.scheme() == Scheme::Implicit;
+        common.trapping && !on_grid && electrons.any(|s| s.collision_frequency <= 0.03 * self.bulk_drive_rate(common))
     }
 
     /// The time after which a mode that has not grown is called stable.
@@ -125,6 +117,15 @@ impl Target {
         let rate = common.physics.flow_shear;
         (rate != 0.0 && !self.zonal()).then(|| (common.line.twist() / rate).abs())
     }
+}
+
+/// The size of the largest ω_*/ky, of every species or only of the `bulk`.
+pub fn drive_per_wavenumber(plasma: &Composition, bulk: bool) -> f64 {
+    let largest = plasma.kinetic.iter().map(Species::screening).fold(0.0, f64::max);
+    let counted = plasma.kinetic.iter().filter(|s| !bulk || s.charge < 0.0 || s.screening() >= BULK * largest);
+    let rates = counted
+        .map(|s| (s.temperature / s.charge.abs()).max(plasma.screening_temperature(s)) * terms::drive_strength(s));
+    rates.fold(0.0, f64::max)
 }
 
 /// Every combination of the listed wavenumbers.

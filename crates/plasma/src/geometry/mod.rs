@@ -55,8 +55,8 @@ pub struct GeometryTable {
     toroidal_centre: Option<f64>,
     /// For `s-alpha`: B = 1/(1 + ε cos θ), or 1 − ε cos θ as in GKV. Default: `inverse`.
     field_strength: Option<FieldStrength>,
-    /// R₀. With `arrays` it sets only the time scale of a nonlinear run's defaults. Default: 1 in a slab and with
-    /// `arrays`.
+    /// R₀. With `arrays` it sets only the time scale of a nonlinear run's defaults. Default: 1 in a slab; with
+    /// `arrays`, their radius of curvature.
     major_radius: Option<f64>,
     /// a, which a polynomial `safety_factor` needs, and so does a profile file.
     pub(crate) minor_radius: Option<f64>,
@@ -212,9 +212,10 @@ impl GeometryTable {
         ] {
             forbid(&format!("geometry.{key}"), &given.then_some(()), "when arrays give the geometry")?;
         }
-        let major_radius = within("geometry.major_radius", *self.major_radius.get_or_insert(1.0), 1e-6..=1e6)?;
+        let major_radius = self.major_radius.map(|own| within("geometry.major_radius", own, 1e-6..=1e6)).transpose()?;
         let line =
             require("geometry.arrays", self.arrays.as_ref(), "a table of arrays against θ")?.line(major_radius)?;
+        self.major_radius = Some(line.major_radius);
         // A length that is the arrays' but for rounding is theirs.
         self.poloidal_turns.take_if(|turns| (*turns / line.turns() - 1.0).abs() < 1e-6);
         self.poloidal_turns.get_or_insert(line.turns());

@@ -1,0 +1,83 @@
+//! An equilibrium E×B flow V_y = γ_E x, which moves every mode's kx as kx(0) − γ_E ky t.
+//!
+//! The bracket and the drifts have the true kx at every stage. It is the bracket that must, or modes would couple to the
+//! wrong partners (McMillan, Ball & Brunner, Plasma Phys. Control. Fusion 61, 055006 (2019)). The gyro-averages and the
+//! fields have the nearest kx of the grid, so that the responses last. When that becomes the next one, g moves there, and
+//! that at the last kx is lost.
+
+use super::advance::Tables;
+use super::chains::Chains;
+use crate::operator::FieldEquations;
+use fearless_simd::Level;
+use numerics::Complex;
+use numerics::simd::Real;
+use std::ops::Range;
+
+/// One ky whose modes move along kx.
+pub struct Move {
+    /// Its places in the chains' order, from this rank's first.
+    places: Range<usize>,
+    /// The one of those whose g each takes.
+    sources: Vec<Option<usize>>,
+}
+
+/// Those of this rank between two strains.
+pub fn moves(tables: Tables<impl Real>, chains: &Chains, [before, after]: [f64; 2]) -> Vec<Move> {
+    let (grid, modes) = (&tables.model.grid, &tables.model.domain.modes);
+    let row = |first: usize| {
+        let (ky, order) = (grid.modes[first].ky, &chains.order[first..first + grid.kx_modes()]);
+        let moved = grid.sheared(ky, after).0 - grid.sheared(ky, before).0;
+        let source = |mode: &usize| order.iter().position(|&other| other == mode.wrapping_add_signed(-moved));
+        let places = first - modes.start..first - modes.start + grid.kx_modes();
+        (moved != 0).then(|| Move { places, sources: order.iter().map(source).collect() })
+    };
+    modes.clone().step_by(grid.kx_modes()).filter_map(row).collect()
+}
+
+impl Move {
+    /// Moves one level of these modes, and finds their new fields. Returns what that adds to the free energy, but for
+    /// the modes that are lost.
+    pub fn apply<T: Real>(
+        &self,
+        (level, tables, order): (Level, Tables<T>, &[usize]),
+        equations: &FieldEquations,
+        values: &mut [T],
+        fields: &mut [Complex],
+    ) -> f64 {
+        let (Tables { model, layout, .. }, Range { start, end }) = (tables, self.places.clone());
+        let (len, count, modes) = (layout.len(), model.fields(), &model.domain.modes);
+        let (values, fields) = (
+            &mut values[start * len..end * len],
+            &mut fields[start * layout.nodes() * count..end * layout.nodes() * count],
+        );
+        let coupling = tables.coupling(&(modes.start + start..modes.start + end));
+        // The place of each of their points in the field equations, and its weight.
+        let points = || {
+            order[start..end].iter().flat_map(|mode| {
+                (0..layout.nodes()).map(move |z| {
+                    (z * modes.len() + mode - modes.start, model.grid.modes[*mode].multiplicity * model.grid.average[z])
+                })
+            })
+        };
+        let interaction = |fields: &[Complex]| {
+            let each = points().zip(fields.chunks_exact(count));
+            each.map(|((at, weight), fields)| weight * equations.interaction(model, at, fields)).sum::<f64>()
+        };
+        let before = interaction(fields);
+        coupling.add_fields(level, fields, -1.0, values);
+        let old = values.to_vec();
+        for (values, source) in values.chunks_exact_mut(len).zip(&self.sources) {
+            match source {
+                Some(source) => values.copy_from_slice(&old[source * len..][..len]),
+                None => values.fill(T::default()),
+            }
+        }
+        coupling.sources(level, values, fields);
+        for ((at, _), fields) in points().zip(fields.chunks_exact_mut(count)) {
+            let sources = [0, 1, 2].map(|field| fields.get(field).copied().unwrap_or_default());
+            fields.copy_from_slice(&equations.respond(at, model.plasma.adiabatic_response(), sources)[..count]);
+        }
+        coupling.add_fields(level, fields, 1.0, values);
+        interaction(fields) - before
+    }
+}
