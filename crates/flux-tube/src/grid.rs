@@ -124,9 +124,13 @@ impl Grid {
         let metric: Vec<Metric> = theta.iter().map(|&theta| line.metric(theta)).collect();
         let volume: f64 = metric.iter().map(Metric::jacobian).sum();
         let pitch = implicit.then(|| {
-            let ends = [0, theta.len()].map(|z| z as f64 * theta_step - PI * length);
+            const SAMPLES: usize = 8;
+            let sample =
+                |n: usize| line.metric((n as f64 + 0.5) / SAMPLES as f64 * theta_step - PI * length).field_strength;
+            let around: Vec<Vec<f64>> =
+                (0..theta.len()).map(|z| (z * SAMPLES..).take(SAMPLES).map(sample).collect()).collect();
             let speeds = (resolution.magnetic_moment_points, space.max_velocity);
-            PitchGrid::new(&metric, barriers(line, &theta, ends), resolution.velocity_points / 2, speeds)
+            PitchGrid::new(&metric, &around, resolution.velocity_points / 2, speeds)
         });
         let last = (resolution.velocity_points - 1) as f64;
         let nodes = (0..if implicit { 0 } else { resolution.velocity_points })
@@ -257,17 +261,6 @@ impl Grid {
     pub fn velocity_weight(&self, moment: usize, z: usize) -> f64 {
         self.velocity_step * self.moment[moment].1 * self.metric[z].field_strength
     }
-}
-
-/// The strongest field between each θ and the one before. The tube's `ends` are joined.
-fn barriers(line: &dyn FieldLine, theta: &[f64], ends: [f64; 2]) -> Vec<f64> {
-    const SAMPLES: u32 = 6;
-    let strongest = |from: f64, to: f64| {
-        let places = (0..=SAMPLES).map(|n| from + (to - from) * f64::from(n) / f64::from(SAMPLES));
-        places.map(|theta| line.metric(theta).field_strength).fold(0.0, f64::max)
-    };
-    let first = strongest(ends[0], theta[0]).max(strongest(theta[theta.len() - 1], ends[1]));
-    [first].into_iter().chain(theta.windows(2).map(|pair| strongest(pair[0], pair[1]))).collect()
 }
 
 fn ballooning_modes(kx: f64, ky: f64, shift: f64, turns: usize) -> Vec<Mode> {

@@ -99,6 +99,11 @@ impl Model {
         self.modes().iter().step_by(self.grid.kx_modes()).map(move |mode| self.grid.sheared(mode.ky, strain).1)
     }
 
+    /// Whether this species is electrons among kinetic ions, which bounce far faster than the ions' waves.
+    pub fn is_fast(&self, species: usize) -> bool {
+        self.plasma.adiabatic.is_none() && self.plasma.kinetic[species].charge < 0.0
+    }
+
     pub fn magnetic(&self) -> bool {
         self.physics.beta > 0.0
     }

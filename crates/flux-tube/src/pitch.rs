@@ -21,8 +21,11 @@ const EDGE_CROWDING: f64 = 1.25;
 #[derive(Clone, Copy, Debug)]
 pub struct Cell {
     pub upper: f64,
-    /// Zero if some of the band's particles turn before they get here.
     pub lower: f64,
+    /// Whether some of its particles turn near this point.
+    pub turning: bool,
+    /// The mean of ∫ ξ dξ/B over its volume there.
+    pub flux: f64,
 }
 
 impl Cell {
@@ -50,7 +53,6 @@ pub struct PitchGrid {
     pub cells: Vec<Vec<Cell>>,
     /// The strongest field between each z and the one before. The tube's last z comes before its first.
     barriers: Vec<f64>,
-    field: Vec<f64>,
 }
 
 /// The midpoint rule, since the drift resonance wants nearly even spacing. Its weights are adjusted to give 1, v² and v⁴ their
@@ -94,17 +96,48 @@ fn edges(bands: usize, metric: &[Metric], strongest: f64) -> Vec<f64> {
     [0.0].into_iter().chain(passing).chain(trapped).collect()
 }
 
-impl PitchGrid {
-    /// `barriers` are the strongest fields between each point of `metric` and the one before.
-    pub fn new(metric: &[Metric], barriers: Vec<f64>, bands: usize, (count, largest): (usize, f64)) -> Self {
-        let edges = edges(bands, metric, barriers.iter().copied().fold(0.0, f64::max));
-        let field: Vec<f64> = metric.iter().map(|point| point.field_strength).collect();
-        let cells = |&field: &f64| {
-            let uppers: Vec<f64> = edges.iter().map(|&edge| cosine(edge, field)).filter(|&xi| xi > SLIVER).collect();
-            let lowers = uppers[1..].iter().chain(&[0.0]);
-            uppers.iter().zip(lowers).map(|(&upper, &lower)| Cell { upper, lower }).collect()
+/// ∫ ξ dξ/B of a band, which is half of the range of λ with which it reaches a field of this strength.
+fn flux(edges: &[f64], band: usize, field: f64) -> f64 {
+    0.5 * (edges.get(band + 1).map_or(field.recip(), |next| next.min(field.recip())) - edges[band]).max(0.0)
+}
+
+/// Those of a point with this `field`, about which the field takes the values `around`.
+///
+/// A trapped band ends between two points, and ξ rises there as a square root. Its value at the point would make its
+/// volume and its time of bounce jump about from grid to grid, so the trapped bands share their volume as they do on average.
+fn cells(edges: &[f64], boundary: f64, field: f64, around: &[f64]) -> Vec<Cell> {
+    let mean = |pitch: f64| around.iter().map(|&field| cosine(pitch, field)).sum::<f64>();
+    let upper = |&edge: &f64| {
+        if edge > boundary { cosine(boundary, field) * mean(edge) / mean(boundary) } else { cosine(edge, field) }
+    };
+    let uppers: Vec<f64> = edges.iter().map(upper).take_while(|&xi| xi > SLIVER).collect();
+    let cell = |(band, &upper): (usize, &f64)| {
+        let next = edges.get(band + 1).copied().unwrap_or(f64::INFINITY);
+        let volume = |field: f64| cosine(edges[band], field) - cosine(next, field);
+        let sum = |value: &dyn Fn(f64) -> f64| {
+            around.iter().chain(&[field]).map(|&field| volume(field) * value(field)).sum::<f64>()
         };
-        Self { speeds: speeds(count, largest), cells: field.iter().map(cells).collect(), edges, barriers, field }
+        let (lower, turning) =
+            (uppers.get(band + 1).copied().unwrap_or(0.0), around.iter().any(|field| next * field > 1.0 + 1e-12));
+        Cell { upper, lower, turning, flux: sum(&|field| flux(edges, band, field)) / sum(&|_| 1.0) }
+    };
+    uppers.iter().enumerate().map(cell).collect()
+}
+
+impl PitchGrid {
+    /// `around` is |B| at an even number of evenly spaced places in each point's part of the tube.
+    pub fn new(metric: &[Metric], around: &[Vec<f64>], bands: usize, (count, largest): (usize, f64)) -> Self {
+        let barrier = |z: usize| {
+            let (before, half) = ((z + metric.len() - 1) % metric.len(), around[z].len() / 2);
+            let points = [before, z].map(|z| metric[z].field_strength);
+            around[before][half..].iter().chain(&around[z][..half]).chain(&points).copied().fold(0.0, f64::max)
+        };
+        let barriers: Vec<f64> = (0..metric.len()).map(barrier).collect();
+        let strongest = barriers.iter().copied().fold(0.0, f64::max);
+        let edges = edges(bands, metric, strongest);
+        let cells =
+            metric.iter().zip(around).map(|(own, around)| cells(&edges, strongest.recip(), own.field_strength, around));
+        Self { speeds: speeds(count, largest), cells: cells.collect(), edges, barriers }
     }
 
     pub fn bands(&self) -> usize {
@@ -123,15 +156,12 @@ impl PitchGrid {
         self.cells[z].iter().flat_map(speeds)
     }
 
-    /// The range of λ with which a band reaches a field of this strength.
-    fn reach(&self, band: usize, field: f64) -> f64 {
-        self.edges.get(band + 1).map_or(field.recip(), |next| next.min(field.recip())) - self.edges[band]
-    }
-
     /// Whether a band joins z to the point before. A hill of the field between them parts it if it stops most of it.
     pub fn joins(&self, band: usize, z: usize) -> bool {
-        let sides = [z, (z + self.field.len() - 1) % self.field.len()];
-        let narrowest = self.reach(band, self.field[sides[0]].max(self.field[sides[1]]));
-        sides.iter().all(|&z| band < self.cells[z].len()) && self.reach(band, self.barriers[z]) >= 0.5 * narrowest
+        let count = self.cells.len();
+        let (before, after) = ((z + count - 1) % count, (z + 1) % count);
+        let (Some(left), Some(right)) = (self.cells[before].get(band), self.cells[z].get(band)) else { return false };
+        let hill = self.barriers[z] >= self.barriers[before].max(self.barriers[after]);
+        !hill || flux(&self.edges, band, self.barriers[z]) >= 0.5 * left.flux.min(right.flux)
     }
 }

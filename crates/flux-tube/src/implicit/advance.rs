@@ -17,7 +17,7 @@ use super::layout::{Layout, PARTS};
 use super::multistep::{DAMPING, HISTORY, IMPLICIT_SHARE, Levels, NEXT};
 use super::particles::{Coupling, Gyroaverages, Particles};
 use super::response::{Response, Vacuum};
-use super::smoothing::{REACH, Smoothing};
+use super::smoothing::Smoothing;
 use super::streaming::Streaming;
 use crate::model::Model;
 use crate::operator::dissipation_factors;
@@ -64,7 +64,7 @@ struct System<T> {
 }
 
 struct Scratch<T> {
-    /// Copies of a chain. The first has a vector of zeros at each end.
+    /// Copies of a chain. The first has room at each end for the stencils in velocity.
     solution: Buffer<T>,
     spare: Buffer<T>,
     fluxes: Buffer<T>,
@@ -157,22 +157,18 @@ impl<T: Real> Advance<T> {
             }
         };
         let systems: Vec<System<T>> = chains.own.iter().map(system).collect();
+        let smoothing = Smoothing::new(model, layout, lanes);
         let longest = chains.own.iter().map(|chain| chain.places.len()).max().unwrap_or(0);
         let scratch = PerThread::new(|| {
             io::Result::Ok(Scratch {
-                solution: Buffer::zeroed(longest * layout.len() + 2 * lanes)?,
+                solution: Buffer::zeroed(longest * layout.len() + 2 * smoothing.reach().next_multiple_of(lanes))?,
                 spare: Buffer::zeroed(longest * layout.len())?,
                 fluxes: Buffer::zeroed(Streaming::<T>::scratch_len(layout, lanes, longest))?,
                 sources: vec![Complex::ZERO; longest * layout.nodes() * model.fields()],
                 collisions: collisions::Scratch::new(model),
             })
         })?;
-        let factors = Factors {
-            time: 0.0,
-            streaming: Vec::new(),
-            collisions: None,
-            smoothing: Smoothing::new(model, layout, lanes),
-        };
+        let factors = Factors { time: 0.0, streaming: Vec::new(), collisions: None, smoothing };
         Ok(Self { level, systems, dissipation, factors, scratch })
     }
 
@@ -188,6 +184,7 @@ impl<T: Real> Advance<T> {
             return;
         }
         let (lanes, _span) = (lanes::<T>(level), model.domain.all.timeline.phase("factorisation"));
+        let guard = self.factors.smoothing.reach().next_multiple_of(lanes);
         let streaming = parallel::map(&self.dissipation, |&factor| Streaming::new(model, layout, lanes, time, factor));
         parallel::for_items(&mut self.systems, 1, &|_,
                                                     System {
@@ -205,7 +202,7 @@ impl<T: Real> Advance<T> {
             if wavenumbers.iter().any(|&wavenumber| wavenumber > 0.0) {
                 let problem = (tables.coupling(&chain.places), &streaming[*own], chain.periodic);
                 *response =
-                    Response::new(level, problem, vacuum, [&mut spare[..len], &mut solution[lanes..][..len], fluxes]);
+                    Response::new(level, problem, vacuum, [&mut spare[..len], &mut solution[guard..][..len], fluxes]);
             }
         });
         let collisions = model.physics.collisions.map(|kind| CollisionTables::new(model, layout, kind, time));
@@ -256,16 +253,17 @@ impl<T: Real> System<T> {
         measure: Measure,
     ) {
         let (lanes, len, time) = (lanes::<T>(level), values.current.len(), factors.time);
+        let (reach, guard) = (factors.smoothing.reach(), factors.smoothing.reach().next_multiple_of(lanes));
         let (coupling, streaming) = (tables.coupling(&self.chain.places), &factors.streaming[self.streaming]);
         let (guarded, change) =
-            (&mut scratch.solution[lanes - REACH..][..len + 2 * REACH], &mut scratch.sources[..fields.current.len()]);
+            (&mut scratch.solution[guard - reach..][..len + 2 * reach], &mut scratch.sources[..fields.current.len()]);
         let mut solve = |given: &[T], solution: &mut [T]| {
             streaming.apply(level, tables.layout, self.chain.periodic, given, solution, &mut scratch.fluxes);
         };
         dispatch!(level, _simd => values.begin(time));
         fields.map(|own| cast_slice_mut::<_, f64>(own)).begin(0.0);
-        solve(values.predicted, &mut guarded[REACH..][..len]);
-        coupling.sources(level, &guarded[REACH..][..len], change);
+        solve(values.predicted, &mut guarded[reach..][..len]);
+        coupling.sources(level, &guarded[reach..][..len], change);
         self.vacuum.subtract(fields.predicted, change);
         self.response.apply(level, change, &mut scratch.spare);
         fields.predicted.iter_mut().zip(&*change).for_each(|(field, change)| *field += change);
@@ -273,9 +271,9 @@ impl<T: Real> System<T> {
             scratch.spare[..len].copy_from_slice(values.predicted);
         }
         coupling.add_fields(level, change, 1.0, values.predicted);
-        solve(values.predicted, &mut guarded[REACH..][..len]);
+        solve(values.predicted, &mut guarded[reach..][..len]);
 
-        let solved = &guarded[REACH..][..len];
+        let solved = &guarded[reach..][..len];
         if measure == Measure::All {
             let (arrays, weight) =
                 ([solved, &scratch.spare[..len], values.current, values.older], T::from_f64(HISTORY[1]));
@@ -288,7 +286,7 @@ impl<T: Real> System<T> {
             Some(own) => collisions::apply(
                 level,
                 (own, coupling, &self.wavenumbers),
-                &guarded[REACH - 1..],
+                &guarded[reach - 1..],
                 values.predicted,
                 &mut scratch.collisions,
             ),

@@ -1,84 +1,106 @@
-//! The dissipation in velocity: a fourth difference along the speed, at the rate ν_v.
+//! The dissipation in velocity: fourth differences along the speed and along the pitch, at the rate ν_v.
 //!
 //! ```text
 //! ∂H/∂t = −(ν_v/w) δ²ᵀ w δ² H
 //! ```
 //!
-//! Here w is a speed's weight, and δ² is the second difference that vanishes on a straight line. So it only removes free
-//! energy, conserves particles and momentum, and never crosses the edge of the trapped particles. Without it each speed
-//! is a cold beam, and the beams give stable plasmas a weak growth. Zonal modes are spared it.
+//! Here w is a point's weight, and δ² is a second difference that vanishes on 1 and v, or on 1, ξ and ξ². So it only
+//! removes free energy, and conserves particles and momentum. Without it each point is a cold beam, and the beams give
+//! stable plasmas a weak growth. Zonal modes are spared it. Fast electrons are spared the part along the pitch, which would
+//! act on the trapped ones as collisions do.
 
 use super::layout::{Layout, PARTS, load};
 use crate::model::Model;
+use crate::pitch::Cell;
 use fearless_simd::{Level, prelude::*};
 use fearless_simd_macros::simd;
 use numerics::dispatch;
 use numerics::simd::{Real, Vector};
 
-/// How many speeds away it reaches.
-pub const REACH: usize = 2;
-const WEIGHTS: usize = 2 * REACH + 1;
+/// The weights on the points from two before one to two after it.
+type Stencil = [f64; 5];
+/// The weights of a point: on itself, on its four neighbours in speed, and on its four in pitch.
+const WEIGHTS: usize = 9;
 
 pub struct Smoothing<T> {
-    /// `[plane][vector][weight][lane]`.
+    /// `[plane][parity][vector][weight][lane]`.
     rows: Vec<T>,
+    speeds: usize,
     /// An estimate from above of its fastest decay.
     pub fastest: f64,
 }
 
-/// The weights of each speed on those from two below it to two above, at unit rate.
-fn weights(speeds: &[(f64, f64)]) -> Vec<[f64; WEIGHTS]> {
-    let mut weights = vec![[0.0; WEIGHTS]; speeds.len()];
-    for (first, near) in speeds.windows(3).enumerate() {
-        let (below, above) = (near[1].0 - near[0].0, near[2].0 - near[1].0);
-        let difference = [1.0 / below, -1.0 / below - 1.0 / above, 1.0 / above].map(|own| own * 0.5 * (below + above));
-        // The least of the three weights keeps the rate of the tail near to that of the rest.
-        let weight = near.iter().map(|own| own.1).fold(f64::INFINITY, f64::min);
+/// Those of some points at unit rate, from each one's place and weight. If `odd`, the last has a mirror image.
+fn stencils(points: &[(f64, f64)], odd: bool) -> Vec<Stencil> {
+    let (mut stencils, last) = (vec![[0.0; 5]; points.len()], points.len() - 1);
+    for centre in 1..last + usize::from(odd) {
+        // Each of the three as a point and a sign.
+        let near = [(centre - 1, 1.0), (centre, 1.0), if centre < last { (centre + 1, 1.0) } else { (last, -1.0) }];
+        let [a, b, c] = near.map(|(point, sign)| sign * points[point].0);
+        let difference = [1.0 / (b - a), -1.0 / (b - a) - 1.0 / (c - b), 1.0 / (c - b)].map(|own| own * 0.5 * (c - a));
+        // Neither a light point nor a narrow gap may decay much faster than the rest.
+        let weight =
+            near.iter().map(|&(point, _)| points[point].1).fold(f64::INFINITY, f64::min) * 4.0 / difference[1].powi(2);
         for (to, from) in (0..3).flat_map(|to| (0..3).map(move |from| (to, from))) {
-            weights[first + to][REACH + from - to] -= weight * difference[to] * difference[from] / near[to].1;
+            let product = difference[to] * near[to].1 * difference[from] * near[from].1;
+            stencils[near[to].0][2 + near[from].0 - near[to].0] -= weight * product / points[near[to].0].1;
         }
     }
-    weights
+    stencils
 }
 
 impl<T: Real> Smoothing<T> {
     pub fn new(model: &Model, layout: &Layout, lanes: usize) -> Self {
-        let (pitch, mut rows) = (model.grid.pitch(), vec![T::default(); WEIGHTS * layout.len() / PARTS]);
-        let (weights, rate) = (weights(&pitch.speeds), |species: usize| {
-            model.dissipation_scales[species].velocity * model.dissipation.velocity
-        });
-        for plane in 0..layout.planes() {
-            for (point, weights) in
-                layout.points(plane).zip(weights.iter().cycle()).take(pitch.points(plane / layout.species))
+        let (pitch, mut rows, mut fastest) = (model.grid.pitch(), Vec::new(), 0.0_f64);
+        let along_speed = stencils(&pitch.speeds, false);
+        for (plane, odd) in (0..layout.planes()).flat_map(|plane| [(plane, false), (plane, true)]) {
+            let (z, species, first) = (plane / layout.species, plane % layout.species, rows.len());
+            let place = |cell: &Cell| (if odd { cell.mean() } else { cell.mean_square() }, cell.width());
+            let mut along_pitch = stencils(&pitch.cells[z].iter().map(place).collect::<Vec<_>>(), odd);
+            if model.is_fast(species) {
+                along_pitch.fill([0.0; 5]);
+            }
+            let rate = model.dissipation_scales[species].velocity * model.dissipation.velocity;
+            rows.resize(first + WEIGHTS * layout.points(plane).len(), T::default());
+            for (point, (v, xi)) in
+                along_pitch.iter().flat_map(|xi| along_speed.iter().map(move |v| (v, xi))).enumerate()
             {
-                let slots = rows[WEIGHTS * (point / lanes * lanes) + point % lanes..].iter_mut().step_by(lanes);
-                slots
-                    .zip(weights)
-                    .for_each(|(slot, weight)| *slot = T::from_f64(rate(plane % layout.species) * weight));
+                let weights =
+                    [v[2] + xi[2], v[0], v[1], v[3], v[4], xi[0], xi[1], xi[3], xi[4]].map(|weight| rate * weight);
+                let slots = rows[first + WEIGHTS * (point / lanes * lanes) + point % lanes..].iter_mut().step_by(lanes);
+                slots.zip(weights).for_each(|(slot, weight)| *slot = T::from_f64(weight));
+                fastest = fastest.max(weights.iter().map(|weight| weight.abs()).sum());
             }
         }
-        let largest = weights.iter().map(|own| own.iter().map(|weight| weight.abs()).sum()).fold(0.0, f64::max);
-        Self { rows, fastest: largest * (0..layout.species).map(rate).fold(0.0, f64::max) }
+        Self { rows, speeds: pitch.speeds.len(), fastest }
     }
 
-    /// Adds `time` × its rate to `after`. `before` has [`REACH`] values more at each end.
+    /// How many values away it reaches.
+    pub fn reach(&self) -> usize {
+        2 * self.speeds
+    }
+
+    /// Adds `time` × its rate to `after`. `before` has [`Self::reach`] values more at each end.
     pub fn apply(&self, level: Level, layout: &Layout, time: f64, before: &[T], after: &mut [T]) {
         dispatch!(level, simd => self.smooth(simd, layout, T::from_f64(time), before, after));
     }
 
     #[simd]
     fn smooth<S: Simd>(&self, simd: S, layout: &Layout, time: T, before: &[T], after: &mut [T]) {
-        let (lanes, mut start) = (Vector::<S, T>::LEN, 0);
+        let (lanes, speeds, own, mut start) = (Vector::<S, T>::LEN, self.speeds, self.reach(), 0);
+        let places = [own, own - 2, own - 1, own + 1, own + 2, 0, speeds, own + speeds, 2 * own];
         for _ in 0..after.len() / layout.len() {
             for points in (0..layout.planes()).map(|plane| layout.points(plane)) {
-                for _ in 0..PARTS {
-                    for rows in self.rows[WEIGHTS * points.start..WEIGHTS * points.end].chunks_exact(WEIGHTS * lanes) {
-                        let (near, own) = (&before[start..start + lanes + 2 * REACH], &mut after[start..start + lanes]);
-                        let mut rate = load(simd, rows, 0) * load(simd, near, 0);
-                        for n in 1..WEIGHTS {
-                            rate = load(simd, rows, n * lanes).mul_add(load(simd, near, n), rate);
+                for part in 0..PARTS {
+                    let rows =
+                        &self.rows[WEIGHTS * (2 * points.start + part / 2 * points.len())..][..WEIGHTS * points.len()];
+                    for rows in rows.chunks_exact(WEIGHTS * lanes) {
+                        let (near, own) = (&before[start..start + lanes + places[8]], &mut after[start..start + lanes]);
+                        let mut rates = [Vector::<S, T>::splat(simd, T::default()); 2];
+                        for (n, place) in places.into_iter().enumerate() {
+                            rates[n % 2] = load(simd, rows, n * lanes).mul_add(load(simd, near, place), rates[n % 2]);
                         }
-                        rate.mul_add(Vector::<S, T>::splat(simd, time), load(simd, own, 0)).store_slice(own);
+                        (load(simd, own, 0) + (rates[0] + rates[1]) * time).store_slice(own);
                         start += lanes;
                     }
                 }

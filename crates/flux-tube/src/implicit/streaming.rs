@@ -34,23 +34,24 @@ fn ducts(model: &Model, species: usize, point: usize, time: f64, dissipation: f6
     let damping = dissipation * model.dissipation_scales[species].parallel * model.dissipation.parallel;
     let duct = |first: usize| {
         let cells = [first, first + 1].map(|z| pitch.cells[z].get(band).map(|&cell| (z, cell)));
-        let rate = cells.map(|cell| {
-            cell.map(|(z, cell)| {
-                terms::streaming(particle(model, species, z, cell, speed).with_velocity(speed * cell.mean()))
-                    / grid.theta_step
-            })
+        // c, and u/Δθ. A point that the band does not reach is walled in, and stays zero.
+        let motion = cells.map(|cell| {
+            let Some((z, cell)) = cell else { return [1.0, time.recip()] };
+            let own = cell.width() * cell.mean() / grid.metric[z].field_strength;
+            // Fast electrons must move at just the v∥ with which they feel A∥, or they would see a false E∥. The time of
+            // their turn does not matter.
+            let width = if model.is_fast(species) { own } else { cell.flux };
+            let moving = particle(model, species, z, cell, speed).with_velocity(speed * cell.mean() * width / own);
+            [width, terms::streaming(moving) / grid.theta_step]
         });
-        // A point that the band does not reach is walled in, and stays zero.
-        let width =
-            cells.map(|cell| cell.map_or(1.0, |(z, cell)| cell.width() * cell.mean() / grid.metric[z].field_strength));
         let open = [0, 1, 2].map(|n| pitch.joins(band, (first + n) % grid.theta.len()));
         Duct {
-            width,
-            courant: rate.map(|rate| rate.map_or(1.0, |rate| time * rate)),
+            width: motion.map(|[width, _]| width),
+            courant: motion.map(|[_, rate]| time * rate),
             open,
-            smooth: open[1] && cells.iter().flatten().all(|(_, cell)| cell.lower > 0.0),
+            smooth: open[1] && cells.iter().flatten().all(|(_, cell)| !cell.turning),
             // It damps a wave at the rate (2/3) ε u (kΔθ)⁴/Δθ.
-            upwinding: (3.0 * damping / rate.iter().flatten().sum::<f64>()).min(UPWIND),
+            upwinding: (3.0 * damping / (motion[0][1] + motion[1][1])).min(UPWIND),
         }
     };
     (0..grid.theta.len()).step_by(2).map(duct).collect()

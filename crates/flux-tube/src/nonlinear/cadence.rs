@@ -21,7 +21,7 @@ const QUIET: f64 = 0.01;
 const LOUD: f64 = 0.02;
 const UNSTABLE: f64 = 0.08;
 /// The factor on the stretch at each sample, and that once it is near to one that has been unstable.
-const GROWTH: f64 = 1.06;
+const GROWTH: f64 = 1.1;
 const CREEP: f64 = 1.005;
 /// The part of an unstable stretch that is taken to be safe.
 const RETREAT: f64 = 0.8;
