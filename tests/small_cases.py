@@ -8,8 +8,8 @@ EVERYTHING = [
     "species.fast={charge=1, mass=1, density=0.1, temperature=5, density_gradient=2.22}",
     "physics={nonlinear=true, beta=0.01, parallel_magnetic_field=true, flow_shear=3, collision_frequency=0.5}",
     (
-        "flux_tube={ky_min=0.15, kx_min=0.2, kx_modes=11, ky_modes=5, parallel_points=10, velocity_points=13, "
-        "magnetic_moment_points=5, initial_amplitude=3, sample_interval=0.05}"
+        "flux_tube={scheme='explicit', ky_min=0.15, kx_min=0.2, kx_modes=11, ky_modes=5, parallel_points=10, "
+        "velocity_points=13, magnetic_moment_points=5, initial_amplitude=3, sample_interval=0.05}"
     ),
     "time={steps=20}",
 ]

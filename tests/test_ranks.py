@@ -64,6 +64,16 @@ def test_a_checkpoint_of_four_ranks_resumes_on_others(alone, tmp_path, ranks):
     assert_same(alone, tmp_path)
 
 
+@pytest.mark.parametrize(("case", "keys"), [("two-scale", EVERYTHING), ("cyclone-turbulence", ADIABATIC)])
+def test_the_implicit_scheme_resumes_on_any_number_of_ranks(tmp_path, case, keys):
+    # With three ky, one of four ranks has no chains.
+    keys = [*keys, "flux_tube.scheme=implicit", "flux_tube.ky_modes=3", "flux_tube.magnetic_moment_points=4"]
+    launch(1, case, tmp_path / "one", keys)
+    launch(4, case, tmp_path / "many", [*keys, "time.steps=9"])
+    assert "resuming" in launch(2, case, tmp_path / "many", keys, "--resume").stderr
+    assert_same(tmp_path / "one", tmp_path / "many")
+
+
 def test_ranks_share_out_linear_modes_and_resume_them(tmp_path):
     keys = ["modes.ky=[0.2, 0.3, 0.4]"]
     launch(1, "cyclone", tmp_path / "one", keys)

@@ -1,6 +1,8 @@
 //! How a convergence study refines a flux tube.
 
 use crate::Setup;
+use crate::keys::Scheme;
+use crate::setup::SPEED_MULTIPLE;
 use run::refinement::{ModeRefinement, Role, Size, Trial};
 use run::{Change, Key, Resolved, TimeTable};
 use serde::Serialize;
@@ -20,6 +22,7 @@ const VELOCITY_DISSIPATION: Key<f64> = Key::named("flux_tube.velocity_dissipatio
 const DRIFT_LIMIT: Key<f64> = Key::named("flux_tube.drift_limit");
 const COURANT_NUMBER: Key<f64> = Key::named("flux_tube.courant_number");
 const TOLERANCE: Key<f64> = Key::named("flux_tube.tolerance");
+const SCHEME: Key<Scheme> = Key::named("flux_tube.scheme");
 const METHOD: Key<String> = Key::named("flux_tube.method");
 const REFINE: Key<Vec<&str>> = Key::named("flux_tube.refine");
 const CONVERGENCE_CHECK: Key<bool> = Key::named("flux_tube.convergence_check");
@@ -69,12 +72,15 @@ impl OfModes {
     pub fn new(setup: &Setup, case: &Resolved) -> Self {
         // A tube with no shear is periodic, so its length is physics.
         let length = if setup.line().twist() == 0.0 { Role::Fixed } else { Role::Extent };
+        let scheme = case.get(&SCHEME).expect(RESOLVED);
+        let ([velocity, moment], step) =
+            (scheme.velocity_names(), if scheme == Scheme::Implicit { SPEED_MULTIPLE } else { 1 });
         let sizes = [
             // Turns go in twos, which keeps the tube's ends inboard.
             Size { key: TURNS, symbol: "turns", factor: 1.5, step: 2, least: 1, role: length },
             Size { key: PARALLEL_POINTS, symbol: "θ", factor: 1.26, step: 2, least: 8, role: Role::Points },
-            Size { key: VELOCITY_POINTS, symbol: "v∥", factor: 1.33, step: 2, least: 8, role: Role::Points },
-            Size { key: MOMENT_POINTS, symbol: "μ", factor: 1.41, step: 1, least: 4, role: Role::Points },
+            Size { key: VELOCITY_POINTS, symbol: velocity, factor: 1.33, step: 2, least: 8, role: Role::Points },
+            Size { key: MOMENT_POINTS, symbol: moment, factor: 1.41, step, least: 4, role: Role::Points },
         ];
         let wavenumbers = setup.wavenumbers().into_iter().map(|(kx, ky, parallel)| Wavenumber { ky, kx, parallel });
         Self { sizes, wavenumbers: wavenumbers.collect(), case: case.clone() }
@@ -106,7 +112,12 @@ impl ModeRefinement for OfModes {
         let wider = velocity + 2 * velocity.div_ceil(10);
         let widening =
             ((wider - 1) as f64 / (velocity - 1) as f64).min(10.0 / case.get(&MAX_VELOCITY).expect(RESOLVED));
-        let widened = vec![turns, parallel, wider, (moment as f64 * widening).round() as usize];
+        let widened = vec![
+            turns,
+            parallel,
+            wider,
+            self.sizes[3].step * (moment as f64 * widening / self.sizes[3].step as f64).round() as usize,
+        ];
         let mut trials = vec![(trial("max_velocity", scaled(case, MAX_VELOCITY, widening)), widened)];
         if case.get(&METHOD).is_some_and(|method| method == "initial-value") {
             let step = if case.get(&TimeTable::STEP).is_some() { TimeTable::STEP } else { COURANT_NUMBER };

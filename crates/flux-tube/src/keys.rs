@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct FluxTubeTable {
-    /// How time steps are taken. Default: `implicit` in a nonlinear run with kinetic electrons and ions, unless something
-    /// rules it out; else `explicit`.
+    /// How time steps are taken. Default: `implicit` in a nonlinear run, with kinetic electrons and ions, or at a tight
+    /// aspect ratio, unless a key or a device rules it out; else `explicit`.
     pub(crate) scheme: Option<Scheme>,
     /// A nonlinear box's least ky. Default: 0.05/ρᵢ.
     pub(crate) ky_min: Option<f64>,
@@ -21,25 +21,26 @@ pub struct FluxTubeTable {
     pub(crate) kx_modes: Option<usize>,
     /// Its ky ≥ 0. Default: up to 0.75/ρᵢ.
     pub(crate) ky_modes: Option<usize>,
-    /// Points in each poloidal turn, or along all of the `arrays`. Default: refined if linear, else 16; the arrays'
-    /// own.
+    /// Points in each poloidal turn, or along all of the `arrays`. Default: refined if linear; else 16, or more at a
+    /// tight aspect ratio; the arrays' own.
     pub(crate) parallel_points: Option<usize>,
-    /// Points in v∥. A multiple of 16 wastes no vector lanes. Default: refined if linear; else 16, or 32 with kinetic
-    /// electrons.
+    /// Pitches of both signs, rounded up to an even number. In the explicit scheme, points in v∥, and a multiple of 16 is
+    /// fastest. Default: refined if linear; else 8 to 16 pitches, or 16 v∥ (32 with kinetic electrons).
     pub(crate) velocity_points: Option<usize>,
-    /// Points in μ. Default: refined if linear, else 8.
+    /// Speeds, rounded up to a multiple of 4. In the explicit scheme, points in μ. Default: refined if linear, else 8.
     pub(crate) magnetic_moment_points: Option<usize>,
-    /// `gkv` is the trapezoidal rule in √μ. Default: `midpoint`.
+    /// The explicit scheme's rule. `gkv` is the trapezoidal rule in √μ. Default: `midpoint`.
     pub(crate) magnetic_moment_rule: Option<MomentRule>,
-    /// The largest v∥ and v⊥, in each species' v_t. Default: 4.5 if linear, else 4.
+    /// The largest speed, in each species' v_t. In the explicit scheme, the largest v∥ and v⊥. Default: 5 if linear, else
+    /// 4.5; in the explicit scheme, 0.5 less.
     pub(crate) max_velocity: Option<f64>,
-    /// How closely v∥ is packed towards zero, from 0 (evenly) to 0.95. Default: 0.7 with kinetic electrons, except in a
+    /// How closely the explicit scheme packs v∥ towards zero, from 0 (evenly) to 0.95. Default: 0.7 with kinetic electrons, except in a
     /// slab and with the `gkv` rule; else 0.
     pub(crate) velocity_packing: Option<f64>,
-    /// `symmetric` absorbs at ends that mirror each other. GKV's `outflow` can add free energy. Default: `symmetric` if
+    /// The explicit scheme's ends. `symmetric` absorbs at ends that mirror each other. GKV's `outflow` can add free energy. Default: `symmetric` if
     /// linear, else `absorbing`.
     pub(crate) parallel_boundary: Option<Boundary>,
-    /// How a linear run finds its modes. Default: from the plasma.
+    /// How a linear run finds its modes. `eigenvalue` needs the explicit scheme. Default: from the plasma.
     pub(crate) method: Option<Method>,
     /// The fastest modes to report at each wavenumber, up to 20. Default: 1.
     pub(crate) eigenmodes: Option<usize>,
@@ -67,7 +68,7 @@ pub struct FluxTubeTable {
     pub(crate) dissipation_gain_limit: Option<f64>,
     /// The cap on the drift frequency, over an upper estimate of the mode's. Default: 2.
     pub(crate) drift_limit: Option<f64>,
-    /// The adaptive step over the stable one. Default: 1.
+    /// The adaptive step over the stable one. Below 1, an implicit step is not stretched. Default: 1.
     pub(crate) courant_number: Option<f64>,
     /// The time between diagnostics. Default: from the mode if linear, else 0.5 R₀/v_t.
     pub(crate) sample_interval: Option<f64>,

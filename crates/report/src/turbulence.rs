@@ -83,9 +83,10 @@ pub const FIGURES: &[Figure] = &[
             let mut curves = vec![
                 curve(data, "drive", "time", "drive")?,
                 curve(data, "hyperdiffusion", "time", "hyperdiffusion")?,
-                curve(data, "z and v_{∥}_ dissipation", "time", "grid_dissipation")?,
+                curve(data, "grid dissipation", "time", "grid_dissipation")?,
             ];
             curves.extend(curve(data, "collisions", "time", "collisional_dissipation"));
+            curves.extend(curve(data, "time step", "time", "step_dissipation"));
             let energy = curve(data, "", "time", "free_energy")?.points;
             let mut net: Vec<f64> = curves[0].points.iter().map(|point| point.1).collect();
             for loss in &curves[1..] {

@@ -13,12 +13,12 @@
 use super::chains::{Chain, Chains};
 use super::collision_tables::CollisionTables;
 use super::collisions;
-use super::layout::{Layout, PARTS};
+use super::layout::Layout;
 use super::multistep::{DAMPING, HISTORY, IMPLICIT_SHARE, Levels, NEXT};
-use super::particles::{Coupling, Gyroaverages, Particles};
 use super::response::{Response, Vacuum};
 use super::smoothing::Smoothing;
 use super::streaming::Streaming;
+use super::tables::Tables;
 use crate::model::Model;
 use crate::operator::dissipation_factors;
 use bytemuck::cast_slice_mut;
@@ -89,47 +89,6 @@ pub struct Advance<T> {
     scratch: PerThread<Scratch<T>>,
 }
 
-/// The tables that do not depend on the step. `gyroaverages` are of this rank's modes.
-#[derive(Clone, Copy)]
-pub struct Tables<'a, T> {
-    pub model: &'a Model,
-    pub layout: &'a Layout,
-    pub particles: &'a Particles<T>,
-    pub gyroaverages: &'a Gyroaverages<T>,
-}
-
-impl<'a, T: Real> Tables<'a, T> {
-    /// That of some places in the chains' order.
-    pub fn coupling(self, places: &std::ops::Range<usize>) -> Coupling<'a, T> {
-        let (first, Self { layout, particles, gyroaverages, .. }) = (self.model.domain.modes.start, self);
-        let (own, shapes) = (gyroaverages.of(places.start - first..places.end - first), gyroaverages.shapes);
-        Coupling { layout, particles, gyroaverages: own, shapes, fields: self.model.fields() }
-    }
-
-    /// nT ⟨∫ F a·b d³v⟩ of some modes, where `product` makes a·b from the values of `arrays` at one place.
-    pub fn product<const N: usize>(self, arrays: [&[T]; N], product: impl Fn([T; N]) -> T) -> f64 {
-        // Every plane is padded to a multiple of this, and the sums have as many lanes.
-        const RUN: usize = 4;
-        let (layout, mut total) = (self.layout, 0.0);
-        for first in (0..arrays[0].len()).step_by(layout.len()) {
-            for plane in 0..layout.planes() {
-                let (weights, mut sums) =
-                    (self.particles.energy[layout.points(plane)].as_chunks::<RUN>().0, [T::default(); RUN]);
-                for start in (0..PARTS).map(|part| first + layout.values(plane).start + part * RUN * weights.len()) {
-                    let runs = arrays.map(|array| &array[start..].as_chunks::<RUN>().0[..weights.len()]);
-                    for (run, weights) in weights.iter().enumerate() {
-                        for (lane, sum) in sums.iter_mut().enumerate() {
-                            *sum = *sum + weights[lane] * product(std::array::from_fn(|n| runs[n][run][lane]));
-                        }
-                    }
-                }
-                total += sums.map(T::to_f64).iter().sum::<f64>();
-            }
-        }
-        total
-    }
-}
-
 impl<T: Real> Advance<T> {
     /// It must be factorised before use.
     pub fn new(model: &Model, layout: &Layout, chains: &Chains, level: Level) -> io::Result<Self> {
@@ -186,15 +145,8 @@ impl<T: Real> Advance<T> {
         let (lanes, _span) = (lanes::<T>(level), model.domain.all.timeline.phase("factorisation"));
         let guard = self.factors.smoothing.reach().next_multiple_of(lanes);
         let streaming = parallel::map(&self.dissipation, |&factor| Streaming::new(model, layout, lanes, time, factor));
-        parallel::for_items(&mut self.systems, 1, &|_,
-                                                    System {
-                                                        chain,
-                                                        streaming: own,
-                                                        vacuum,
-                                                        response,
-                                                        wavenumbers,
-                                                        ..
-                                                    }| {
+        parallel::for_items(&mut self.systems, 1, &|_, system| {
+            let System { chain, streaming: own, vacuum, response, wavenumbers, .. } = system;
             let (Scratch { solution, spare, fluxes, .. }, len) =
                 (&mut *self.scratch.mine(), chain.places.len() * layout.len());
             *response = Response::default();

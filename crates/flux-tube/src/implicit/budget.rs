@@ -1,9 +1,9 @@
 //! The fluxes and the free energy of one state, as [`Budget`] defines them.
 
-use super::advance::Tables;
 use super::layout::PARTS;
 use super::particles::tabulate;
 use super::rates::hyperdiffusion;
+use super::tables::Tables;
 use crate::operator::{Budget, FieldEquations, Response, Sums};
 use crate::terms;
 use numerics::Complex;
@@ -43,6 +43,8 @@ pub fn measure<T: Real>(tables: Tables<T>, order: &[usize], values: &[T], fields
                     sums.momentum[field] += species.mass * velocity * flux(h[1 - parity]) / species.temperature;
                     chi[parity] += coupling * value;
                 }
+                let number = weight / (species.density * species.temperature) * shapes[n].to_f64() * h[0];
+                sums.correlate(fields[0], number, energy[at] * number);
                 for (sign, drive) in [1.0, -1.0].into_iter().zip(&particles.drive) {
                     let (h, response) = (h[0] + sign * h[1], particles.boltzmann[own] * (chi[0] + sign * chi[1]));
                     sums.free_energy += 0.25 * weight * (h.conj() * (h - response)).re;

@@ -115,3 +115,33 @@ impl Element {
         left[4] + if self.open[1] { left[5] * right[4] / (admittance - right[5]) } else { 0.0 }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use numerics::random::uniform;
+
+    fn dot(weights: &Weights, inputs: &Weights) -> f64 {
+        weights.iter().zip(inputs).map(|(weight, input)| weight * input).sum()
+    }
+
+    #[test]
+    fn any_duct_conserves_particles_and_only_upwinding_removes_free_energy() {
+        for case in 0..256 {
+            let draw = |n: u32| uniform(7, [case, n, 0, 0])[0];
+            let (width, courant) = ([0, 1].map(|n| 0.05 + draw(n)), [2, 3].map(|n| 10.0_f64.powf(4.0 * draw(n) - 2.0)));
+            let open = [0, 1, 2].map(|bit| case >> bit & 1 == 1);
+            let upwinding = if case & 16 == 0 { 0.0 } else { UPWIND };
+            let element = Element::new(Duct { width, courant, open, smooth: open[1] && case & 8 == 0, upwinding });
+            let inputs: Weights = std::array::from_fn(|n| draw(4 + n as u32) - 0.5);
+            let ([left, right], changes) =
+                (element.fluxes.map(|own| dot(&own, &inputs)), element.changes.map(|own| dot(&own, &inputs)));
+            // A point's volume over the implicit time is c/(its Courant number).
+            let weighted = |n: usize| width[n / 2] / courant[n / 2] * changes[n];
+            let made = (0..4).map(|n| weighted(n) * (inputs[n] + changes[n])).sum::<f64>() + right * inputs[5]
+                - left * inputs[4];
+            assert!((weighted(0) + weighted(2) + right - left).abs() < 1e-10, "{case}");
+            assert!(if upwinding > 0.0 && open[1] { made < 0.0 } else { made.abs() < 1e-10 }, "{case}: {made}");
+        }
+    }
+}

@@ -5,6 +5,7 @@
 mod chains;
 mod layout;
 mod particles;
+mod tables;
 
 // The implicit part of a step.
 mod collision_tables;

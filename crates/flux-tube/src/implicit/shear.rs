@@ -5,8 +5,8 @@
 //! fields have the nearest kx of the grid, so that the responses last. When that becomes the next one, g moves there, and
 //! that at the last kx is lost.
 
-use super::advance::Tables;
 use super::chains::Chains;
+use super::tables::Tables;
 use crate::operator::FieldEquations;
 use fearless_simd::Level;
 use numerics::Complex;

@@ -1,6 +1,6 @@
 //! The arrays of an implicit tube, and the order of the parts of a step.
 
-use super::advance::{Advance, Losses, Measure, Tables};
+use super::advance::{Advance, Losses, Measure};
 use super::budget;
 use super::chains::Chains;
 use super::layout::{Layout, PARTS};
@@ -8,6 +8,7 @@ use super::multistep::{Levels, STAGES};
 use super::particles::{Gyroaverages, Particles};
 use super::rates::{Rates, Tally, hyperdiffusion};
 use super::shear;
+use super::tables::Tables;
 use super::transpose::Transpose;
 use crate::grid::Point;
 use crate::model::Model;

@@ -86,3 +86,43 @@ impl Cadence {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use run::{Schedule, TimeTable};
+
+    /// The steps to t = 200 if the bound is 0.01, and the damping's share is `share` of the step.
+    fn steps(share: impl Fn(f64) -> Option<f64>) -> Vec<f64> {
+        let (schedule, mut clock, mut cadence) =
+            (Schedule::new(&TimeTable::default(), 200.0, 1.0), Clock::default(), Cadence::default());
+        let mut steps = Vec::new();
+        while !schedule.over(&clock) {
+            let wanted = cadence.step(Limits { linear: 0.5, stable: 0.01, interval: 1.0 }, &clock);
+            let step = schedule.tick(&mut clock, wanted).step;
+            assert!((step / wanted - 1.0).abs() < 1e-9, "the schedule takes the step as it is");
+            cadence.note(share(step));
+            steps.push(step);
+        }
+        steps
+    }
+
+    #[test]
+    fn the_step_stays_just_below_where_it_is_unstable_and_seldom_changes() {
+        let steps = steps(|step| Some(if step > 0.05 { 1.0 } else { 0.0 }));
+        let changes = steps.windows(2).filter(|pair| (pair[0] / pair[1] - 1.0).abs() > 1e-6).count();
+        let unstable = steps.iter().filter(|&&step| step > 0.05).count();
+        // It retreats to 0.8 of an unstable step, and takes 17 samples to get there. A factorisation costs a few steps.
+        assert!(
+            200.0 / steps.len() as f64 > 0.6 * 0.05 && unstable < 5 && 100 * changes < steps.len(),
+            "{} {unstable} {changes}",
+            steps.len()
+        );
+    }
+
+    #[test]
+    fn the_step_is_never_stretched_unasked_or_beyond_the_linear_limit() {
+        assert!(steps(|_| None).iter().all(|&step| step <= 0.01));
+        assert!(steps(|_| Some(0.0)).iter().all(|&step| step <= 0.5));
+    }
+}

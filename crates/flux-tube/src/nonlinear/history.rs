@@ -40,6 +40,11 @@ pub struct Sample {
     pub by_z: Vec<f64>,
     /// ⟨φ⟩ for kx ≥ 0.
     pub zonal: Vec<Complex>,
+    /// [`Budget::cross`], and φ by ky at kx = 0 in the middle of the tube. The first release's samples have neither.
+    #[serde(default)]
+    pub cross: Vec<Vec<[Complex; 2]>>,
+    #[serde(default)]
+    pub midplane: Vec<Complex>,
 }
 
 impl Sample {
@@ -47,10 +52,14 @@ impl Sample {
         let (grid, domain, kx_modes) = (&tube.model().grid, &tube.model().domain, tube.model().grid.kx_modes());
         let (mut by_ky, mut by_kx) = (vec![0.0; grid.modes.len() / kx_modes], vec![0.0; kx_modes]);
         let (mut by_z, mut zonal) = (vec![0.0; grid.theta.len()], vec![Complex::ZERO; kx_modes]);
+        let mut midplane = vec![Complex::ZERO; by_ky.len()];
         for (z, plane) in domain.z.clone().zip(tube.field(0).chunks(domain.modes.len().max(1))) {
             for (index, value) in domain.modes.clone().zip(plane) {
                 let power = grid.modes[index].multiplicity * value.norm_sqr();
                 by_ky[index / kx_modes] += grid.average[z] * power;
+                if (z, index % kx_modes) == (grid.theta.len() / 2, kx_modes / 2) {
+                    midplane[index / kx_modes] = *value;
+                }
                 if index < kx_modes {
                     zonal[index] += grid.average[z] * value;
                 } else {
@@ -59,7 +68,7 @@ impl Sample {
                 }
             }
         }
-        for sums in [&mut by_ky[..], &mut by_kx, &mut by_z, cast_slice_mut(&mut zonal)] {
+        for sums in [&mut by_ky[..], &mut by_kx, &mut by_z, cast_slice_mut(&mut zonal), cast_slice_mut(&mut midplane)] {
             domain.real_space.sum(sums);
         }
         Self {
@@ -73,6 +82,8 @@ impl Sample {
             step_dissipation: budget.step_dissipation,
             heat_flux: budget.heat_flux,
             fluxes: budget.fluxes,
+            cross: budget.cross,
+            midplane,
             by_ky,
             by_kx,
             by_z,

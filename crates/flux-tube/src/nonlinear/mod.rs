@@ -1,6 +1,7 @@
 //! Nonlinear runs: from noise through saturation to fluxes with error bars.
 
 mod cadence;
+mod eddies;
 mod history;
 mod records;
 mod simulation;

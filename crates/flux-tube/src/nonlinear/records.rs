@@ -1,5 +1,6 @@
 //! The summary and the labelled arrays of a nonlinear run.
 
+use super::eddies::{self, INTENSITY};
 use super::history::{Frame, Sample, Window};
 use super::turbulence::Nonlinear;
 use crate::keys::Scheme;
@@ -18,7 +19,6 @@ const HEAT_FLUX: &str = "n_ref T_ref v_ref (rho_ref/L_ref)^2";
 const PARTICLE_FLUX: &str = "n_ref v_ref (rho_ref/L_ref)^2";
 const MOMENTUM_FLUX: &str = "n_ref m_ref v_ref^2 (rho_ref/L_ref)^2";
 const POTENTIAL: &str = "(T_ref/e) (rho_ref/L_ref)";
-const INTENSITY: &str = "(T_ref/e)^2 (rho_ref/L_ref)^2";
 
 pub fn outcome(run: &Nonlinear) -> Outcome {
     let (state, model) = (&run.state, run.tube.model());
@@ -54,6 +54,7 @@ pub fn outcome(run: &Nonlinear) -> Outcome {
         fourier_fields(&mut records, run, &fields);
         time_series(&mut records, run, &samples);
         spectra(&mut records, run, &window);
+        eddies::record(&mut records, run, &samples, &window);
         real_space(&mut records, run, &samples, &stored.iter().chain(&latest).collect::<Vec<_>>());
     }
     Outcome { summary, records }

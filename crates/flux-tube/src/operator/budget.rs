@@ -33,6 +33,8 @@ pub struct Budget {
     pub step_dissipation: f64,
     /// `[species][ky]`.
     pub heat_flux: Vec<Vec<f64>>,
+    /// ⟨φ* δn/n⟩ without the Boltzmann response, and ⟨φ* δT/T⟩, as `[species][ky]`.
+    pub cross: Vec<Vec<[Complex<f64>; 2]>>,
     /// `[species][field]`.
     pub fluxes: Vec<Vec<Channels<f64>>>,
 }
@@ -83,6 +85,15 @@ pub struct Sums {
     pub drive: f64,
     pub hyperdiffusion: f64,
     pub loss: f64,
+    pub cross: [Complex<f64>; 2],
+}
+
+impl Sums {
+    /// Adds φ* times the gyro-averaged ∫h d³v and ∫(v∥²/2 + μB) h d³v of some particles, with their weights.
+    pub fn correlate(&mut self, potential: Complex<f64>, number: Complex<f64>, energy: Complex<f64>) {
+        self.cross =
+            [self.cross[0] + potential.conj() * number, self.cross[1] + potential.conj() * (energy / 1.5 - number)];
+    }
 }
 
 impl std::ops::AddAssign for Sums {
@@ -131,6 +142,8 @@ pub fn measure_budget<T: Real>(
                         sums.particle[n] += flux(number);
                         sums.momentum[n] += species.mass * speed * flux(momentum);
                     }
+                    let felt = weight / species.density * root * couplings[0];
+                    sums.correlate(values[0], felt * row.density, felt * (0.5 * row.pressure + energy * row.density));
                     let weight = weight * species.temperature;
                     sums.free_energy += weight * 0.5 * row.energy;
                     sums.drive += weight * ky * row.drive;
@@ -168,6 +181,7 @@ impl Budget {
             hyperdiffusion,
             grid_dissipation: loss,
             heat_flux: species.clone().map(|by_ky| by_ky.iter().map(|sums| sums.heat.iter().sum()).collect()).collect(),
+            cross: species.clone().map(|by_ky| by_ky.iter().map(|sums| sums.cross).collect()).collect(),
             fluxes: species.map(total).map(fluxes).collect(),
             ..Budget::default()
         }

@@ -1,8 +1,10 @@
 //! The length of the tube. A stellarator's need not be a whole number of turns.
 
+use crate::keys::Scheme;
 use case::{Refusal, within};
 use numerics::splines::root;
 use plasma::FieldLine;
+use std::f64::consts::PI;
 
 const KEY: &str = "geometry.poloidal_turns";
 /// A tube is made up to this much longer or shorter so that its ends join.
@@ -24,6 +26,23 @@ pub fn split(line: &dyn FieldLine, turns: f64) -> Result<(usize, f64), Refusal> 
 /// each field period as for each turn of a tokamak resolve it as well.
 pub fn ripple(line: &dyn FieldLine) -> f64 {
     line.field_periods().map_or(1.0, |periods| (0.5 * periods).clamp(1.0, 16.0))
+}
+
+/// The mirror ratio beyond which the mirror force, rather than streaming, sets the explicit step. It is that of r/R = 0.43.
+pub const TIGHT: f64 = 2.5;
+
+/// The strongest field in the middle turn of the line, over the weakest.
+pub fn mirror_ratio(line: &dyn FieldLine) -> f64 {
+    let reach = PI * line.samples().map_or(1.0, |own| own.turns());
+    let fields = || (-16..=16).map(|n| line.metric(reach * f64::from(n) / 16.0).field_strength);
+    fields().fold(0.0, f64::max) / fields().fold(f64::INFINITY, f64::min)
+}
+
+/// The even number of points in each turn that does as well as `usual` in a tokamak of ordinary aspect ratio.
+pub fn parallel_points(scheme: Scheme, line: &dyn FieldLine, usual: usize) -> usize {
+    // The field's peak narrows as the root of the mirror ratio, and a grid that misses it converges erratically.
+    let peak = if scheme == Scheme::Implicit { (mirror_ratio(line) / TIGHT).sqrt().clamp(1.0, 4.0) } else { 1.0 };
+    2 * (0.5 * ripple(line) * peak * usual as f64).round() as usize
 }
 
 /// The nearest length at which the ends of a stellarator's tube shift kx/ky by a whole number of `aspect`s.

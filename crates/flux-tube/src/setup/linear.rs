@@ -3,7 +3,7 @@
 use super::common::Common;
 use super::cost::{Size, result_bytes};
 use super::frozen::FrozenGrids;
-use super::length::ripple;
+use super::length;
 use super::sizes::{self, Resolution};
 use super::target::{Target, targets};
 use crate::keys::{Axis, Method, Scheme, Tables};
@@ -112,7 +112,7 @@ pub fn resolution(
     let periodic = line.twist() == 0.0 && line.field_periods().is_none();
     Resolution {
         poloidal_turns: if periodic { 1 } else { pick(Axis::PoloidalTurns, FIRST_TURNS, 5) },
-        parallel_points: 2 * (0.5 * ripple(line) * pick(Axis::ParallelPoints, along, 32) as f64).round() as usize,
+        parallel_points: length::parallel_points(scheme, line, pick(Axis::ParallelPoints, along, 32)),
         velocity_points: pick(Axis::VelocityPoints, velocities, 48),
         magnetic_moment_points: pick(Axis::MagneticMomentPoints, moments, 32),
     }

@@ -20,7 +20,8 @@ pub use nonlinear::NonlinearSettings;
 pub use resolve::{Kind, Setup};
 pub use sizes::{
     ARNOLDI_STEPS, AXES, BATCHES, Decomposition, GMRES_STEPS, KY, MOMENT, PANEL, REACH, Resolution, SPECIES,
-    STABILITY_RADIUS, VELOCITY, VelocitySpace, Wavenumbers, Z, field_count, gyroaverage_shapes, longer, refined,
+    SPEED_MULTIPLE, STABILITY_RADIUS, VELOCITY, VelocitySpace, Wavenumbers, Z, field_count, gyroaverage_shapes, longer,
+    refined,
 };
 pub use standard::{Doubt, Standard};
 pub use target::{Target, max_drift_frequency, wave_frequency};

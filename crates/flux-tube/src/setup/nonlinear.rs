@@ -6,19 +6,48 @@ use super::sizes::{Resolution, Wavenumbers};
 use crate::keys::{DecompositionTable, Scheme, Tables};
 use case::rounded;
 use case::{Refusal, within};
-use plasma::{Composition, FieldLine};
+use plasma::{Composition, FieldLine, Metric};
 use run::Schedule;
+use std::f64::consts::PI;
+
+/// The pitches that put no more than about half of the fastest precession between one trapped band and the next.
+///
+/// Trapped particles resonate with a wave at a speed that their precession sets. With positive shear that varies little
+/// with the pitch. With negative shear it reverses, and few bands then put all the resonance in the wrong place.
+fn pitches_for_precession(line: &dyn FieldLine) -> usize {
+    const BANDS: u32 = 8;
+    let (reach, count) = (PI * line.samples().map_or(1.0, |own| own.turns()), (64.0 * length::ripple(line)) as u32);
+    let metrics: Vec<Metric> =
+        (0..count).map(|n| line.metric(reach * ((f64::from(n) + 0.5) * 2.0 / f64::from(count) - 1.0))).collect();
+    let inverse = || metrics.iter().map(|metric| metric.field_strength.recip());
+    let (least, most) = (inverse().fold(f64::INFINITY, f64::min), inverse().fold(0.0, f64::max));
+    let precession = |band: u32| {
+        let edges = [band, band + 1].map(|edge| least + (most - least) * f64::from(edge) / f64::from(BANDS));
+        let [drift, volume] = metrics.iter().fold([0.0; 2], |[drift, volume], metric| {
+            let [upper, lower] = edges.map(|pitch| (1.0 - pitch * metric.field_strength).max(0.0).sqrt());
+            let (own, square) = (metric.jacobian() * (upper - lower), 0.25 * (upper + lower).powi(2));
+            [
+                drift + own * (square * metric.curvature_drift[1] + 0.5 * (1.0 - square) * metric.gradient_drift[1]),
+                volume + own,
+            ]
+        });
+        drift / volume
+    };
+    // Where nothing is trapped or nothing drifts, this is not a number, and asks for none.
+    let rates: Vec<f64> = (0..BANDS).map(precession).collect();
+    let [low, high] = [f64::min, f64::max].map(|pick| rates.iter().copied().fold(f64::NAN, pick));
+    2 * (4.0 * (high - low) / high.max(-low)).ceil() as usize
+}
 
 /// The default grid, with or without trapped electrons.
 pub fn resolution(scheme: Scheme, line: &dyn FieldLine, trapping: bool) -> Resolution {
     Resolution {
         poloidal_turns: 1,
-        parallel_points: 2 * (8.0 * length::ripple(line)).round() as usize,
+        parallel_points: length::parallel_points(scheme, line, 16),
         velocity_points: match (scheme, trapping) {
             (Scheme::Explicit, true) => 32,
             (Scheme::Explicit, false) => 16,
-            (Scheme::Implicit, true) => 12,
-            (Scheme::Implicit, false) => 8,
+            (Scheme::Implicit, _) => pitches_for_precession(line).max(if trapping { 12 } else { 8 }),
         },
         magnetic_moment_points: 8,
     }
@@ -39,7 +68,7 @@ pub fn likely_chain(tables: &Tables<'_>, plasma: &Composition, line: &dyn FieldL
     let turns = tables.geometry.poloidal_turns.unwrap_or(line.samples().map_or(1.0, |own| own.turns()));
     let own = line
         .samples()
-        .map_or(resolution(Scheme::Implicit, line, false).parallel_points as f64 * turns, |own| own.count() as f64);
+        .map_or(resolution(Scheme::Explicit, line, false).parallel_points as f64 * turns, |own| own.count() as f64);
     let (wanted, shift) = (
         table.kx_min.unwrap_or(KX_MIN / gyroradius),
         line.end_shift(turns).abs() * table.ky_min.unwrap_or(KY_MIN / gyroradius),

@@ -1,5 +1,6 @@
 //! The choice between the implicit and the explicit scheme.
 
+use super::length::{TIGHT, mirror_ratio};
 use super::nonlinear::likely_chain;
 use super::sizes::field_count;
 use super::target::drive_per_wavenumber;
@@ -7,8 +8,8 @@ use crate::keys::{Method, Scheme, Tables};
 use case::Refusal;
 use plasma::{Composition, FieldLine, GeometryKind, Physics};
 
-/// The most field unknowns in a chain for which the implicit scheme is the default, with kinetic electrons and ions and
-/// without. Its response takes their square in memory and their cube in time, and it gains most on the electrons.
+/// The most field unknowns in a chain for which the implicit scheme is the default, if the explicit step is very
+/// short and if it is not. Its response takes their square in memory and their cube in time.
 const LONGEST_CHAINS: [f64; 2] = [8000.0, 2500.0];
 /// Fast ions that raise the largest diamagnetic frequency this many times make time steps slow, where eigenvalues are not.
 const FAST_IONS: f64 = 3.0;
@@ -35,18 +36,16 @@ fn obstacle(tables: &Tables<'_>, physics: &Physics, line: &dyn FieldLine) -> Opt
 
 /// Whether the implicit scheme is likely to be the faster.
 fn pays(tables: &Tables<'_>, physics: &Physics, plasma: &Composition, line: &dyn FieldLine) -> bool {
-    let stiff = plasma.adiabatic.is_none();
-    // Its step costs more, and is of no use if it is no longer.
-    if tables.time.step.is_some() && !(stiff && physics.nonlinear) {
-        return false;
+    let stiff = plasma.adiabatic.is_none() || mirror_ratio(line) > TIGHT;
+    if physics.nonlinear {
+        // Its step costs more, and is of no use if it is no longer.
+        let unknowns = likely_chain(tables, plasma, line) * field_count(physics) as f64;
+        return (stiff || tables.time.step.is_none()) && unknowns <= LONGEST_CHAINS[usize::from(!stiff)];
     }
-    if !physics.nonlinear {
-        // A geodesic acoustic mode is too fast for a step that is made for drift waves.
-        let listed = tables.modes.iter().flat_map(|modes| [&modes.ky, &modes.toroidal]).flatten();
-        let zonal = listed.flat_map(|list| &list.0).any(|&wavenumber| wavenumber == 0.0);
-        return !zonal && drive_per_wavenumber(plasma, false) <= FAST_IONS * drive_per_wavenumber(plasma, true);
-    }
-    likely_chain(tables, plasma, line) * field_count(physics) as f64 <= LONGEST_CHAINS[usize::from(!stiff)]
+    // A geodesic acoustic mode is too fast for a step that is made for drift waves.
+    let listed = tables.modes.iter().flat_map(|modes| [&modes.ky, &modes.toroidal]).flatten();
+    let zonal = listed.flat_map(|list| &list.0).any(|&wavenumber| wavenumber == 0.0);
+    stiff && !zonal && drive_per_wavenumber(plasma, false) <= FAST_IONS * drive_per_wavenumber(plasma, true)
 }
 
 /// Fills in the key's default.

@@ -16,7 +16,7 @@ const EVERY_TERM: &str = "species.ion.density=0.82 \
     species.carbon={charge=6,mass=6,density=0.03,temperature=1.3,density_gradient=1,temperature_gradient=2} \
     species.electron={response='kinetic',charge=-1,mass=0.05,density=1,temperature=1.5,density_gradient=1,temperature_gradient=2} \
     physics={beta=0.002,parallel_magnetic_field=true,debye_length=0.3} modes={ky=0.4,kx=0.1} geometry.poloidal_turns=3 \
-    flux_tube={parallel_points=8,velocity_points=11,magnetic_moment_points=4,dissipation_gain_limit=3,refine=[]}";
+    flux_tube={scheme='explicit',parallel_points=8,velocity_points=11,magnetic_moment_points=4,dissipation_gain_limit=3,refine=[]}";
 const COLLISIONS: &str = "physics.collision_frequency=0.5";
 /// Sums of thousands of terms round at about 10⁻¹⁴, and the fields amplify that by the ratio of the masses.
 const ROUNDING: f64 = 1e-11;

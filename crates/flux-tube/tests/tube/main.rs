@@ -1,6 +1,7 @@
 //! The solver's claims, tested on the examples that the command embeds.
 
 mod adjoint;
+mod implicit;
 mod modes;
 mod statuses;
 mod turbulence;
@@ -30,8 +31,17 @@ const TRAPPED_ELECTRONS: &str = example!("trapped-electrons");
 /// One wavenumber on a coarse grid, for claims that hold on any.
 const SMALL_GRID: &str = "modes.ky=0.3 geometry.poloidal_turns=3 \
     flux_tube={parallel_points=10,velocity_points=16,magnetic_moment_points=6,convergence_check=false}";
+const EXPLICIT: &str = "flux_tube.scheme=explicit";
 /// Two runs on one grid agree to this, since each converges in time to 0.1%.
 const SAME_GRID: f64 = 0.002;
+
+/// The steep top of a pedestal, where a sawtooth grows at 0.37 and a ballooning mode at 0.23.
+const PEDESTAL: &str = "geometry={kind='miller',major_radius=3,radius=0.95,safety_factor=4.6,magnetic_shear=2.3,\
+    elongation=1.7,elongation_shear=1.4,triangularity=0.25,triangularity_shear=0.7,shift=-0.25,beta_gradient=-0.15,\
+    poloidal_turns=3} physics.beta=0.008 modes.ky=0.1 \
+    species.ion.density_gradient=3 species.ion.temperature_gradient=12 \
+    species.electron.density_gradient=3 species.electron.temperature_gradient=12 \
+    flux_tube={parallel_points=16,velocity_points=12,magnetic_moment_points=4,convergence_check=false}";
 
 #[derive(Default, Deserialize)]
 #[serde(default)]

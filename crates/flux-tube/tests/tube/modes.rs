@@ -1,8 +1,8 @@
 //! Linear modes obey the symmetries of the equation, and both methods find the same ones.
 
 use super::{
-    CYCLONE, KINETIC_ELECTRONS, MILLER, SAME_GRID, SLAB, SMALL_GRID, TRAPPED_ELECTRONS, assert_near, assert_rates,
-    mode, rates, summary,
+    CYCLONE, EXPLICIT, KINETIC_ELECTRONS, MILLER, SAME_GRID, SLAB, SMALL_GRID, TRAPPED_ELECTRONS, assert_near,
+    assert_rates, mode, rates, summary,
 };
 
 #[test]
@@ -33,7 +33,7 @@ fn a_ballooning_angle_of_one_turn_changes_nothing_for_either_sign_of_shear() {
 #[test]
 fn eigenvalues_and_time_steps_find_the_same_collisional_mode() {
     for operator in ["sugama", "lorentz", "lenard-bernstein"] {
-        let keys = format!("{SMALL_GRID} modes.ky=0.4 physics.collisions={operator}");
+        let keys = format!("{SMALL_GRID} {EXPLICIT} modes.ky=0.4 physics.collisions={operator}");
         let stepped = mode(TRAPPED_ELECTRONS, &[&keys, "flux_tube.method=initial-value"]);
         // Steps split the collisions off at first order.
         assert_rates(&stepped, rates(&mode(TRAPPED_ELECTRONS, &[&keys])), 0.01);
@@ -44,8 +44,8 @@ fn eigenvalues_and_time_steps_find_the_same_collisional_mode() {
 fn strong_collisions_leave_the_eigenvalue_method_right_and_its_solves_few() {
     let keys = "geometry.poloidal_turns=1 modes.ky=0.3 species.electron.mass=0.005 physics.collision_frequency=30 \
         flux_tube={parallel_points=12,velocity_points=16,magnetic_moment_points=10,convergence_check=false}";
-    let direct = summary(KINETIC_ELECTRONS, &[keys]);
-    let stepped = mode(KINETIC_ELECTRONS, &[keys, "flux_tube.method=initial-value"]);
+    let direct = summary(KINETIC_ELECTRONS, &[keys, EXPLICIT]);
+    let stepped = mode(KINETIC_ELECTRONS, &[keys, EXPLICIT, "flux_tube.method=initial-value"]);
     // Time steps also split the collisions off, to first order.
     assert_rates(&direct.modes[0], rates(&stepped), 2.0 * SAME_GRID);
     // A sweep over μ with no coarse level needs 3800 solves here, and stalls in a real plasma.
@@ -56,7 +56,7 @@ fn strong_collisions_leave_the_eigenvalue_method_right_and_its_solves_few() {
 fn slower_eigenmodes_follow_the_fastest_with_small_residuals() {
     let modes = summary(KINETIC_ELECTRONS, &[SMALL_GRID, "flux_tube.eigenmodes=2"]).modes;
     let (ions, electrons) = (&modes[0], &modes[1]);
-    assert_rates(ions, rates(&mode(KINETIC_ELECTRONS, &[SMALL_GRID])), SAME_GRID);
+    assert_rates(ions, rates(&mode(KINETIC_ELECTRONS, &[SMALL_GRID, EXPLICIT])), SAME_GRID);
     // Cyclone's trapped-electron mode grows beneath its ITG mode.
     assert!(ions.frequency.unwrap() > 0.0 && electrons.frequency.unwrap() < 0.0, "{modes:?}");
     assert!(electrons.growth_rate.unwrap() < ions.growth_rate.unwrap(), "{modes:?}");
@@ -104,6 +104,7 @@ fn a_symmetric_plasma_carries_no_momentum() {
         (CYCLONE, "flux_tube.method=eigenvalue"),
         (CYCLONE, "geometry.magnetic_shear=0 geometry.poloidal_turns=1"),
         (MILLER, "geometry.poloidal_turns=2"),
+        (KINETIC_ELECTRONS, ""),
         (KINETIC_ELECTRONS, "flux_tube.eigenmodes=2"),
     ] {
         let found = momentum(example, keys);

@@ -1,6 +1,9 @@
 //! What `converged`, `stable` and `unconverged` promise in a linear run.
 
-use super::{CYCLONE, KINETIC_ELECTRONS, SAME_GRID, SLAB, assert_rates, finish, mode, rates, setup, summary, warns};
+use super::{
+    CYCLONE, EXPLICIT, KINETIC_ELECTRONS, PEDESTAL, SAME_GRID, SLAB, assert_rates, finish, mode, rates, setup, summary,
+    warns,
+};
 use run::summary::ModeStatus;
 
 /// The root of the kinetic dispersion relation for the slab's plane wave of ky = 0.5, which is quick to run.
@@ -49,18 +52,10 @@ fn keys_that_do_no_harm_leave_the_mode_converged() {
     }
 }
 
-/// The steep top of a pedestal, where a sawtooth grows at 0.37 and a ballooning mode at 0.23.
-const PEDESTAL: &str = "geometry={kind='miller',major_radius=3,radius=0.95,safety_factor=4.6,magnetic_shear=2.3,\
-    elongation=1.7,elongation_shear=1.4,triangularity=0.25,triangularity_shear=0.7,shift=-0.25,beta_gradient=-0.15,\
-    poloidal_turns=3} physics.beta=0.008 modes.ky=0.1 \
-    species.ion.density_gradient=3 species.ion.temperature_gradient=12 \
-    species.electron.density_gradient=3 species.electron.temperature_gradient=12 \
-    flux_tube={parallel_points=16,velocity_points=12,magnetic_moment_points=4,convergence_check=false}";
-
 #[test]
 fn a_sawtooth_is_never_a_result_and_the_mode_beneath_it_is() {
     let [direct, stepped, single] = ["", "flux_tube.method=initial-value", "precision=f32"].map(|keys| {
-        let mut outcome = finish(&setup(KINETIC_ELECTRONS, &[PEDESTAL, keys]));
+        let mut outcome = finish(&setup(KINETIC_ELECTRONS, &[PEDESTAL, EXPLICIT, keys]));
         assert!(
             outcome.records.variables.contains_key("eigenfunction_real") && warns(&outcome.summary, "resolve"),
             "{keys}"

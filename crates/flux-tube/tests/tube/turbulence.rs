@@ -12,7 +12,7 @@ use std::sync::LazyLock;
 const EXAMPLE: &str = example!("cyclone-turbulence");
 /// A grid so small that a step takes about a millisecond.
 const TINY: &str = "flux_tube={ky_min=0.15,kx_min=0.2,kx_modes=11,ky_modes=4,parallel_points=8,velocity_points=8,\
-    magnetic_moment_points=4,initial_amplitude=3}";
+    magnetic_moment_points=8,initial_amplitude=3}";
 
 fn burst(keys: &str) -> Summary {
     summary(EXAMPLE, &[TINY, "time.end=25 precision=f32", keys])
@@ -29,7 +29,7 @@ fn turbulence_closes_its_free_energy_balance_at_any_shear() {
     for shear in [0.8, 0.0, -0.8] {
         let summary = summary(EXAMPLE, &[TINY, &format!("time.end=60 geometry.magnetic_shear={shear}")]);
         let (balance, fluxes) = (summary.get(BALANCE).unwrap(), &summary.fluxes["ion"].total);
-        // The powers are sampled twice in each R/v_t, and the Runge–Kutta step itself damps a little.
+        // The powers are sampled twice in each R/v_t.
         assert!(balance.residual.abs() < 0.02, "{balance:?}");
         // Adiabatic electrons carry no particle flux, so ambipolarity leaves the ions none.
         assert!(fluxes.particle.mean.abs() < 1e-5 * fluxes.heat.mean, "{fluxes:?}");
@@ -39,12 +39,12 @@ fn turbulence_closes_its_free_energy_balance_at_any_shear() {
 #[test]
 fn twin_of_turbulence() {
     let balance = BASE.get(BALANCE).unwrap();
-    // The powers are sampled twice in each R/v_t, and the Runge–Kutta step itself damps a little.
+    // The powers are sampled twice in each R/v_t.
     assert!(balance.residual.abs() < 0.002, "{balance:?}");
     // With no particle flux the drive is Q R/L_T. The two means weigh the ends of the run differently, by 1/51.
     assert_near(balance.drive, 6.92 * heat_flux(&BASE), 0.02);
     // A stored regression value.
-    assert_near(heat_flux(&BASE), 17.50, 0.01);
+    assert_near(heat_flux(&BASE), 16.84, 0.01);
 }
 
 #[test]
@@ -63,7 +63,7 @@ fn twin_of_turbulence_hyperdiffusion() {
     let ratio = heat_flux(&halved) / heat_flux(&BASE);
     assert!((1.0..1.2).contains(&ratio), "{ratio}");
     // A stored regression value.
-    assert_near(heat_flux(&halved), 18.66, 0.01);
+    assert_near(heat_flux(&halved), 18.21, 0.01);
 }
 
 #[test]
@@ -73,21 +73,21 @@ fn twin_of_turbulence_stiffness() {
     let ratio = heat_flux(&steep) / heat_flux(&BASE);
     assert!((70.0 / 42.0..150.0 / 28.0).contains(&ratio), "{ratio}");
     // A stored regression value.
-    assert_near(heat_flux(&steep), 73.56, 0.01);
+    assert_near(heat_flux(&steep), 42.11, 0.01);
 }
 
 /// Below Dimits's threshold a mode grows, and then the zonal flow that it has made puts it out.
 #[test]
 fn twin_of_dimits_shift() {
     // The tiny box is too coarse to be unstable at this gradient.
-    let grid = "flux_tube={ky_min=0.24,kx_min=0.3,kx_modes=9,ky_modes=3,parallel_points=12,velocity_points=16,\
-                magnetic_moment_points=6,initial_amplitude=3,sample_interval=0.5}";
-    let keys = [grid, "species.ion.temperature_gradient=4.5", "time.end=80"];
+    let grid = "flux_tube={ky_min=0.24,kx_min=0.3,kx_modes=9,ky_modes=3,parallel_points=12,velocity_points=8,\
+                magnetic_moment_points=8,initial_amplitude=3,sample_interval=0.5}";
+    let keys = [grid, "species.ion.temperature_gradient=4.5", "time.end=160"];
     let flux = &finish(&setup(EXAMPLE, &keys)).records.variables["heat_flux"].values;
-    assert_eq!(flux.len(), 161);
+    assert_eq!(flux.len(), 321);
     // From t = 20 to 40, in which the flux grows at twice the mode's rate. The limits are the benchmark's.
     let growth_rate = (flux[80] / flux[40]).ln() / 40.0;
     assert!((0.01..0.25).contains(&growth_rate), "{growth_rate}");
-    let (peak, late) = (flux.iter().copied().fold(0.0, f64::max), flux[141..].iter().sum::<f64>() / 20.0);
-    assert!(peak > 10.0 && late.abs() < 3.0, "{late} after a peak of {peak}");
+    let (peak, late) = (flux.iter().copied().fold(0.0, f64::max), flux[301..].iter().sum::<f64>() / 20.0);
+    assert!(peak > 6.0 && late.abs() < 0.3, "{late} after a peak of {peak}");
 }

@@ -10,7 +10,7 @@ use std::time::Instant;
 use study::Job;
 
 /// The grid on which docs/performance.md compares Gyrant with GKV.
-const SPEED_GRID: &str = "flux_tube={ky_min=0.05, kx_modes=41, ky_modes=21, parallel_points=16, \
+const SPEED_GRID: &str = "flux_tube={scheme='explicit', ky_min=0.05, kx_modes=41, ky_modes=21, parallel_points=16, \
                           velocity_points=32, magnetic_moment_points=8}";
 const EXAMPLE: &str = "cyclone-turbulence";
 pub const ELECTROMAGNETIC: [&str; 3] = [

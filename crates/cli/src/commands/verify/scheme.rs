@@ -15,7 +15,7 @@ const AWKWARD: [&str; 5] = [
     "species.ion.density=0.82",
     "species.carbon={charge=6, mass=6, density=0.03, temperature=1.3, density_gradient=1, temperature_gradient=2}",
     "species.electron.temperature=1.5",
-    "flux_tube={kx_modes=13, ky_modes=5, ky_min=0.1, kx_min=0.2, parallel_points=6, velocity_points=19, \
+    "flux_tube={scheme='explicit', kx_modes=13, ky_modes=5, ky_min=0.1, kx_min=0.2, parallel_points=6, velocity_points=19, \
      magnetic_moment_points=3, velocity_dissipation=0.02}",
 ];
 
@@ -93,8 +93,10 @@ pub const COLLISIONS: Benchmark = Benchmark {
         // Electrons slow on ions at 4ν Z_eff/3√π, and on their own kind at √2 − ln(1 + √2) of that
         // unless the momentum is given back.
         let (unit, effective_charge) = (4.0 / (3.0 * PI.sqrt()), 0.82 + 0.03 * 36.0);
-        let fine =
-            ["species.electron.mass=1e-6", "flux_tube={velocity_points=96, magnetic_moment_points=48, max_velocity=5}"];
+        let fine = [
+            "species.electron.mass=1e-6",
+            "flux_tube={scheme='explicit', velocity_points=96, magnetic_moment_points=48, max_velocity=5}",
+        ];
         let mut setups = Vec::new();
         for (model, rate) in [
             ("sugama", unit * effective_charge),

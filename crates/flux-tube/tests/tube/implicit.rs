@@ -1,0 +1,106 @@
+//! The implicit scheme against the orbit solver, CGYRO, theory and the explicit scheme.
+
+use super::{
+    CYCLONE, KINETIC_ELECTRONS, PEDESTAL, assert_near, assert_rates, example, finish, mode, rates, setup, summary,
+    warns,
+};
+use flux_tube::summary::BALANCE;
+use run::summary::{ModeStatus, Summary};
+
+#[test]
+fn collisionless_modes_with_kinetic_electrons_are_those_of_the_orbit_solver() {
+    for (keys, orbits) in [("", 0.4435), ("species.ion.temperature_gradient=0", 0.5314)] {
+        let found = mode(
+            KINETIC_ELECTRONS,
+            &["modes.ky=0.3 geometry.poloidal_turns=3 flux_tube.convergence_check=false", keys],
+        );
+        // The default tolerance.
+        assert_near(found.growth_rate.unwrap(), orbits, 0.01);
+    }
+}
+
+#[test]
+fn a_tight_aspect_ratio_has_cgyros_mode() {
+    // At r/R = 0.8 the field varies ninefold. The reference is from CGYRO (gacode fe9f875), and is good to 0.3%.
+    let keys = "geometry={kind='miller',major_radius=1.25,radius=1,safety_factor=6,magnetic_shear=1} modes.ky=0.3 \
+        species.ion.density_gradient=2 species.ion.temperature_gradient=12 flux_tube.tolerance=0.02";
+    let found = mode(CYCLONE, &[keys]);
+    assert_eq!(found.status, ModeStatus::Converged);
+    assert_rates(&found, [0.3540, 0.4725], 0.02);
+}
+
+#[test]
+fn the_grid_and_dissipation_of_turbulence_spare_a_zonal_flow() {
+    let grid = "flux_tube={scheme='implicit',parallel_points=16,velocity_points=8,magnetic_moment_points=8,max_velocity=4.5,\
+        parallel_dissipation=0.25,velocity_dissipation=0.03,convergence_check=false}";
+    // The collisionless residual, by quadrature. Most of the difference is from the coarse grid's orbits.
+    assert_near(mode(example!("zonal-flow"), &[grid]).zonal_residual.unwrap(), 0.1144, 0.15);
+}
+
+#[test]
+fn a_pedestal_has_no_sawtooth() {
+    let mut outcome = finish(&setup(KINETIC_ELECTRONS, &[PEDESTAL, "flux_tube.magnetic_moment_points=8"]));
+    assert!(!warns(&outcome.summary, "resolve"), "{:?}", outcome.summary.warnings);
+    // The explicit scheme's sawtooth turns in the electron direction, and the ballooning mode in the ions'.
+    assert!(rates(&outcome.summary.modes.swap_remove(0)).iter().all(|&rate| rate > 0.0));
+}
+
+/// The first burst of turbulence in a tiny box, before chaos has set two runs apart. It has three fields, and
+/// collisions.
+fn burst(keys: &str) -> Summary {
+    let plasma = "physics={nonlinear=true,beta=0.004,parallel_magnetic_field=true,collision_frequency=0.1} \
+        species.electron.mass=0.01 time.end=4 flux_tube={ky_min=0.2,kx_min=0.25,kx_modes=9,ky_modes=2,parallel_points=12,\
+        initial_amplitude=4,sample_interval=0.1}";
+    summary(KINETIC_ELECTRONS, &[plasma, keys])
+}
+
+fn heat_fluxes(summary: &Summary) -> [f64; 2] {
+    ["ion", "electron"].map(|name| summary.fluxes[name].total.heat.mean)
+}
+
+#[test]
+fn both_schemes_give_one_burst_of_electromagnetic_turbulence() {
+    let grid = "flux_tube.scheme=explicit flux_tube.velocity_points=16 flux_tube.magnetic_moment_points=6";
+    for flow in ["", "physics.flow_shear=0.3"] {
+        let (implicit, explicit) = (burst(flow), burst(&format!("{flow} {grid}")));
+        // Each coarse grid is good to a few per cent, and the flow lowers the flux by 40%.
+        heat_fluxes(&implicit).into_iter().zip(heat_fluxes(&explicit)).for_each(|(a, b)| assert_near(a, b, 0.06));
+        assert!(4 * implicit.performance.steps < explicit.performance.steps);
+        // The powers are sampled ten times in each R/v_t, and a flow carries modes off the grid between samples.
+        let balance = implicit.get(BALANCE).unwrap();
+        assert!(balance.residual.abs() < if flow.is_empty() { 0.002 } else { 0.02 }, "{flow}: {balance:?}");
+    }
+}
+
+#[test]
+fn the_error_of_a_long_step_falls_with_it() {
+    let [long, half, least] = [0.1, 0.05, 0.0125].map(|step| heat_fluxes(&burst(&format!("time.step={step}")))[0]);
+    // Its first stage and its collisions are of first order, and the rest of second.
+    assert!((long - least).abs() > 1.9 * (half - least).abs(), "{long} {half} {least}");
+    assert_near(long, least, 0.01);
+}
+
+#[test]
+fn collisions_between_species_keep_the_fluxes_ambipolar() {
+    let carbon = "precision=f64 time.end=2 physics.collision_frequency=1 species.ion.density=0.82 \
+        species.carbon={charge=6,mass=6,density=0.03,temperature=1.3,density_gradient=2.22,temperature_gradient=2}";
+    let fluxes = burst(carbon).fluxes;
+    let [ions, carbon, electrons] = ["ion", "carbon", "electron"].map(|name| fluxes[name].total.particle.mean);
+    // The fields lag the collisions and the smoothing by one stage.
+    assert_near(ions + 6.0 * carbon, electrons, 0.01);
+}
+
+#[test]
+fn a_key_that_only_the_explicit_scheme_has_chooses_that_one() {
+    use run::Problem;
+    for (keys, implicit) in [
+        ("", true),
+        ("physics.nonlinear=true physics.flow_shear=0.1", true),
+        ("physics.flow_shear=0.1", false),
+        ("flux_tube.method=eigenvalue", false),
+        ("flux_tube.velocity_packing=0.5", false),
+        ("physics.nonlinear=true flux_tube.decomposition.velocity=2", false),
+    ] {
+        assert_eq!(setup(KINETIC_ELECTRONS, &[keys]).describe().contains("pitches"), implicit, "{keys}");
+    }
+}
