@@ -49,10 +49,9 @@ def test_the_error_bar_of_a_collisionless_mode_covers_the_orbit_solver(run, ion_
     species = [(1, 1, 2.22, ion_gradient), (-1, 5.44617e-4, 2.22, 6.92)]
     guess = complex(mode["frequency"], mode["growth_rate"])
     exact = orbits.eigenvalue(guess, orbits.s_alpha(1.4, 0.8, 0.18), species, beta, ky, 3, 6)
-    assert_mode(mode, exact.imag, exact.real, 0.03)
-    assert abs(mode["growth_rate"] - exact.imag) < mode["growth_rate_error"] < 0.05 * exact.imag
-    doubted = any("edge of the trapped electrons" in warning for warning in summary["warnings"])
-    assert doubted or abs(mode["growth_rate"] / exact.imag - 1) < 0.01
+    assert_mode(mode, exact.imag, exact.real, 0.01)
+    # At this fineness the orbit solver is itself good to 0.2%.
+    assert abs(mode["growth_rate"] - exact.imag) - 0.002 * exact.imag < mode["growth_rate_error"] < 0.01 * exact.imag
 
 
 def test_the_ballooning_case_matches_the_orbit_solver_and_gxs_frequency(run, shared, reference):
@@ -75,7 +74,7 @@ def sign_changes(folder):
 @pytest.mark.parametrize(("name", "false_rate"), [("diiid-pedestal-top", 0.48), ("nstx-discharge", 1.2)])
 def test_a_real_plasma_gives_the_ballooning_mode_beneath_its_sawtooth(run, shared, tmp_path, name, false_rate):
     physics = ["physics.collision_frequency=0", "physics.parallel_magnetic_field=true"]
-    grid = "flux_tube={refine=[], velocity_points=16, magnetic_moment_points=6}"
+    grid = "flux_tube={scheme='explicit', refine=[], velocity_points=16, magnetic_moment_points=6}"
     summary = run(shared / f"cases/{name}.toml", *physics, grid)
     (mode,) = summary["modes"]
     assert 0.3 * false_rate < mode["growth_rate"] < 0.9 * false_rate and sign_changes(tmp_path) < 0.01

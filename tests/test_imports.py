@@ -96,12 +96,14 @@ def test_a_tiny_shear_gives_the_weak_mode_of_a_periodic_tube(run, imported):
     assert mode["growth_rate"] == pytest.approx(0.04, abs=0.005)
 
 
-def test_remarks_and_dropped_keys_stay_in_the_printed_case(imported):
+def test_remarks_and_dropped_keys_stay_in_the_printed_case(imported, tmp_path):
     assert "# β is 0" in imported("faults/gx_beta_boltzmann.in").read_text("utf-8")
     comments = imported("faults/stella_numerical_keys.in").read_text("utf-8").split("title =")[0]
     assert {"explicit_option", "print_extra_info_to_terminal", "d_hyper"} <= set(comments.split())
-    # Electrostatic turbulence with kinetic electrons has a very short step, of which the solver warns.
-    assert b"\n# warning: " in subprocess.check_output([BINARY, "import", TEMPLATES / "input.stella_nl"])
+    # So wide a box takes the explicit scheme, and the solver warns of its very short step with kinetic electrons.
+    wide = (TEMPLATES / "input.stella_nl").read_text("utf-8").replace("nx = 192", "nx = 6000")
+    (tmp_path / "wide.in").write_text(wide, "utf-8")
+    assert b"\n# warning: " in subprocess.check_output([BINARY, "import", tmp_path / "wide.in"])
 
 
 def test_gx_cuts_a_stellarators_tube_where_its_boundary_asks(gyrant, shared, tmp_path):

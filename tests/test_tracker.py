@@ -97,7 +97,7 @@ def test_a_tracker_keeps_its_grid_and_starts_warm():
 
 
 def test_a_tracker_finds_the_mode_that_overtakes_its_own():
-    keys = TUBE | {"species.electron.mass": 0.002}
+    keys = TUBE | {"species.electron.mass": 0.002, "flux_tube.scheme": "explicit"}
     tracker = gyrant.Tracker("kinetic-electrons", keys)
     followed = [rate(tracker.run({"physics.beta": beta})) for beta in np.linspace(0.002, 0.026, 13)]
     fresh = [

@@ -72,7 +72,7 @@ pub struct FluxTubeTable {
     pub(crate) courant_number: Option<f64>,
     /// The time between diagnostics. Default: from the mode if linear, else 0.5 R₀/v_t.
     pub(crate) sample_interval: Option<f64>,
-    /// The root mean square of a nonlinear run's first δn/n, in ρ_ref/L_ref. Default: 2/R₀.
+    /// The root mean square of a nonlinear run's first δn/n, in ρ_ref/L_ref. Default: 2/R₀, or 25/R₀ in a sheared flow.
     pub(crate) initial_amplitude: Option<f64>,
     pub(crate) decomposition: Option<DecompositionTable>,
 }

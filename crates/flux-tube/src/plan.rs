@@ -1,6 +1,6 @@
 //! How a run is spread over ranks, and what it will then need.
 
-use crate::keys::DecompositionTable;
+use crate::keys::{DecompositionTable, Scheme};
 use crate::setup::{
     AXES, Decomposition, KY, LinearSettings, MOMENT, NonlinearSettings, SPECIES, Setup, Size, VELOCITY,
 };
@@ -28,8 +28,13 @@ impl Setup {
             }
             limits[axis] = 1;
         }
-        let decomposition =
-            resources.fastest_grid((KEY, AXES), given, limits, |grid| size.part(grid, resources).seconds)?;
+        let fastest = resources.fastest_grid((KEY, AXES), given, limits, |grid| size.part(grid, resources).seconds);
+        let decomposition = fastest.map_err(|mut refusal| {
+            if self.common.scheme() == Scheme::Implicit {
+                refusal.remedy += "; use threads in their place, or set `flux_tube.scheme` to \"explicit\"";
+            }
+            refusal
+        })?;
         let load = size.part(decomposition, resources);
         let sizes = AXES.iter().zip(decomposition.0).map(|(axis, ranks)| format!("{ranks} {axis}"));
         Ok(Plan {

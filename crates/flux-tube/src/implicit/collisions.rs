@@ -197,7 +197,7 @@ impl<T: Real> Place<'_, T> {
             let mut sums = [[V::splat(simd, T::default()); 2]; KINDS];
             for point in (0..cells).map(|cell| cell * speeds + first) {
                 let [along, ring, across, width] = self.shapes::<S, V>(simd, point);
-                for part in 0..2 {
+                for part in [0, 1] {
                     let [even, odd]: [V; 2] =
                         [load(simd, values, part * stride + point), load(simd, values, (2 + part) * stride + point)];
                     sums[0][part] = odd.mul_add(along * width, sums[0][part]);

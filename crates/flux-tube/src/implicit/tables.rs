@@ -36,7 +36,7 @@ impl<'a, T: Real> Tables<'a, T> {
                     let runs = arrays.map(|array| &array[start..].as_chunks::<RUN>().0[..weights.len()]);
                     for (run, weights) in weights.iter().enumerate() {
                         for (lane, sum) in sums.iter_mut().enumerate() {
-                            *sum = *sum + weights[lane] * product(std::array::from_fn(|n| runs[n][run][lane]));
+                            *sum += weights[lane] * product(std::array::from_fn(|n| runs[n][run][lane]));
                         }
                     }
                 }

@@ -9,7 +9,7 @@ use super::roughness::Unresolved;
 use super::structure::{self, Details, FluxWeights};
 use crate::backend::new_tube;
 use crate::guard::Guard;
-use crate::keys::Axis;
+use crate::keys::{Axis, Scheme};
 use crate::setup::{Common, Resolution, Target};
 use crate::step::Tube;
 use crate::terms::Dissipation;
@@ -73,6 +73,14 @@ impl Solve {
                 *rate = 0.0;
             }
         }
+        // An implicit step is of second order, and does not follow the spacing. So it is refined with the grid, for the
+        // change from one grid to the next to hold its error too.
+        let first = settings.first_resolution(common, &target);
+        let finer = |count: fn(&Resolution) -> usize| count(&resolution) as f64 / count(&first) as f64;
+        let shortening = match common.scheme() {
+            Scheme::Implicit => finer(|own| own.parallel_points).max(finer(|own| own.velocity_points)).max(1.0),
+            Scheme::Explicit => 1.0,
+        };
         let state = State {
             resolution,
             clock: Clock::default(),
@@ -93,7 +101,7 @@ impl Solve {
             floquet_period: target.floquet_period(common),
             free_wave: target.free_wave(common),
             time_unit: common.time_unit(),
-            courant_number: common.courant_number,
+            courant_number: common.courant_number / shortening,
         })
     }
 

@@ -60,6 +60,10 @@ const KX_MIN: f64 = 0.05;
 const KX_MAX: f64 = 1.9;
 const HYPERDIFFUSION: f64 = 0.3;
 const HYPERDIFFUSION_ORDER: i32 = 8;
+/// The first δn/n. A sheared flow can hold small waves far below the turbulence that it would let go on, so with one a
+/// run starts at about twice the level of saturated turbulence.
+const QUIET_START: f64 = 2.0;
+const STRONG_START: f64 = 25.0;
 const LONGEST_RUN: f64 = 1000.0;
 
 /// About how many points along the field the longest chain of linked modes will have.
@@ -183,7 +187,7 @@ impl NonlinearSettings {
             initial_amplitude: number(
                 "initial_amplitude",
                 &mut table.initial_amplitude,
-                2.0 / common.line.major_radius(),
+                if common.physics.flow_shear == 0.0 { QUIET_START } else { STRONG_START } / common.line.major_radius(),
                 1e-12..=1e6,
             )?,
         })

@@ -20,6 +20,15 @@ fn collisionless_modes_with_kinetic_electrons_are_those_of_the_orbit_solver() {
 }
 
 #[test]
+fn the_error_bar_of_a_ballooning_mode_holds_that_of_its_step() {
+    // The first grid's step alone puts this growth rate 1% too high.
+    let keys = "modes.ky=0.4 geometry.poloidal_turns=3 flux_tube.convergence_check=false";
+    let [found, short] =
+        ["", "flux_tube.courant_number=0.3"].map(|step| mode(example!("ballooning-mode"), &[keys, step]));
+    assert!((rates(&found)[0] - rates(&short)[0]).abs() < found.growth_rate_error.unwrap(), "{found:?} {short:?}");
+}
+
+#[test]
 fn a_tight_aspect_ratio_has_cgyros_mode() {
     // At r/R = 0.8 the field varies ninefold. The reference is from CGYRO (gacode fe9f875), and is good to 0.3%.
     let keys = "geometry={kind='miller',major_radius=1.25,radius=1,safety_factor=6,magnetic_shear=1} modes.ky=0.3 \
@@ -70,6 +79,14 @@ fn both_schemes_give_one_burst_of_electromagnetic_turbulence() {
         let balance = implicit.get(BALANCE).unwrap();
         assert!(balance.residual.abs() < if flow.is_empty() { 0.002 } else { 0.02 }, "{flow}: {balance:?}");
     }
+}
+
+#[test]
+fn a_sheared_flow_starts_from_turbulence() {
+    let grid = "flux_tube={ky_min=0.15,kx_min=0.2,kx_modes=11,ky_modes=4} time.steps=1";
+    let energy = |flow: &str| summary(example!("cyclone-turbulence"), &[grid, flow]).field_energy.unwrap();
+    // From a quiet start, Cyclone at this shear stays at a seventh of the flux that it keeps once it is turbulent.
+    assert!(energy("physics.flow_shear=0.3") > 50.0 * energy(""));
 }
 
 #[test]
