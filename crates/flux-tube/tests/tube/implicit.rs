@@ -20,12 +20,12 @@ fn collisionless_modes_with_kinetic_electrons_are_those_of_the_orbit_solver() {
 }
 
 #[test]
-fn the_error_bar_of_a_ballooning_mode_holds_that_of_its_step() {
+fn refinement_brings_the_error_of_the_step_within_half_the_tolerance() {
     // The first grid's step alone puts this growth rate 1% too high.
     let keys = "modes.ky=0.4 geometry.poloidal_turns=3 flux_tube.convergence_check=false";
     let [found, short] =
         ["", "flux_tube.courant_number=0.3"].map(|step| mode(example!("ballooning-mode"), &[keys, step]));
-    assert!((rates(&found)[0] - rates(&short)[0]).abs() < found.growth_rate_error.unwrap(), "{found:?} {short:?}");
+    assert_near(rates(&found)[0], rates(&short)[0], 0.005);
 }
 
 #[test]
