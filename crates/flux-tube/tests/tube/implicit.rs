@@ -29,6 +29,14 @@ fn refinement_brings_the_error_of_the_step_within_half_the_tolerance() {
 }
 
 #[test]
+fn the_error_bar_of_a_mode_with_long_tails_holds_that_of_the_cap_on_the_drifts() {
+    // The first grid's cap alone puts this growth rate 7% too low.
+    let keys = "modes.ky=2 geometry.poloidal_turns=5 flux_tube.tolerance=0.05 flux_tube.convergence_check=false";
+    let [found, free] = ["", "flux_tube.drift_limit=8"].map(|cap| mode(KINETIC_ELECTRONS, &[keys, cap]));
+    assert!((rates(&found)[0] - rates(&free)[0]).abs() < found.growth_rate_error.unwrap(), "{found:?} {free:?}");
+}
+
+#[test]
 fn a_tight_aspect_ratio_has_cgyros_mode() {
     // At r/R = 0.8 the field varies ninefold. The reference is from CGYRO (gacode fe9f875), and is good to 0.3%.
     let keys = "geometry={kind='miller',major_radius=1.25,radius=1,safety_factor=6,magnetic_shear=1} modes.ky=0.3 \
