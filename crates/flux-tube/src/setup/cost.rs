@@ -29,8 +29,10 @@ const COLLISIONS: f64 = 220e-9;
 const RATES: f64 = 90e-9;
 const STREAMING: f64 = 190e-9;
 const SCATTERING: f64 = 110e-9;
+/// The bytes that an implicit run is measured to hold beyond its arrays, whatever its grid.
+const IMPLICIT_OVERHEAD: f64 = 10e6;
 /// The part of its bands that reach a typical point, and the steps for which turbulence keeps one length of step.
-const REACHED: f64 = 0.8;
+const REACHED: f64 = 0.875;
 const STEPS_PER_LENGTH: f64 = 60.0;
 /// The part of a pipeline's messages that overlap hides, if there is the work to hide it behind.
 const HIDDEN: f64 = 0.8;
@@ -158,6 +160,7 @@ impl<'a> Size<'a> {
             threads * (24.0 * sizes[0] * sizes[0] + 2.0 * copy / modes * sizes[0] / (fields * self.axes[Z])),
             threads * real * self.lanes * (12.0 * modes + 4.0 * area),
             5.0 * copy / modes * self.axes[KY].min(8.0),
+            IMPLICIT_OVERHEAD,
         ];
         // ∇χ takes two transforms, which both signs of v∥ share if there is no A∥.
         let transforms = if physics.beta > 0.0 { 5.0 } else { 4.0 };
