@@ -2,8 +2,8 @@
 
 use crate::geometry::{Components, Geometry};
 use crate::maxwellian::Maxwellian;
-use crate::number::Number;
 use crate::orbit::{GuidingCentre, Orbit, Particle, Potentials, hamiltonian};
+use numerics::number::Number;
 
 /// A species, and the terms that its markers keep.
 #[derive(Clone, Copy, Debug)]

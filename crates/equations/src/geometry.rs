@@ -1,6 +1,6 @@
 //! The equilibrium at a guiding centre, in any coordinates (r, θ, φ) with Jacobian J.
 
-use crate::number::Number;
+use numerics::number::Number;
 use std::ops::{Add, Mul, Sub};
 
 /// Covariant or contravariant components, with the angles in radians.

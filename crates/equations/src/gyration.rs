@@ -1,6 +1,6 @@
 //! Averages over a gyro-ring, and the polarisation that they leave.
 
-use crate::number::Number;
+use numerics::number::Number;
 use std::f64::consts::SQRT_2;
 
 /// ρ = `unit` √(2μ/B), where `unit` is the gyroradius at unit speed and field, in the unit of length that is wanted.

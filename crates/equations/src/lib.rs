@@ -5,6 +5,7 @@
 //! | The Hamiltonian, the mirror force, the drifts, and the motion in φ and A∥ | [`orbit`] |
 //! | What an orbit needs of the equilibrium | [`geometry`] |
 //! | The weight equation, and the pullback of A∥ | [`delta_f`] |
+//! | A density or a temperature against r | [`profile`] |
 //! | The local Maxwellian and its drive | [`maxwellian`] |
 //! | Gyroradius, gyro-averages and polarisation | [`gyration`] |
 //! | Collisional diffusion in velocity | [`collisions`] |
@@ -21,9 +22,9 @@ pub mod delta_f;
 pub mod geometry;
 pub mod gyration;
 pub mod maxwellian;
-mod number;
 pub mod orbit;
+pub mod profile;
 mod trace;
 
-pub use number::{Number, Packed, polynomial};
+pub use numerics::number::{Number, Packed, polynomial};
 pub use trace::{Tape, Traced};

@@ -3,7 +3,7 @@
 //! Every global solver and every device takes its orbits from here. A new force is a new term of [`hamiltonian`].
 
 use crate::geometry::{Components, Geometry, Velocity};
-use crate::number::Number;
+use numerics::number::Number;
 
 /// The constants of a species.
 #[derive(Clone, Copy, Debug)]

@@ -3,7 +3,7 @@
 //! The text is in the subset of C that the `device` crate's prelude defines, and so is both CUDA and OpenCL. Each
 //! distinct subexpression is named once, constants are combined, and sums with 0 and products with 0 or 1 are dropped.
 
-use crate::number::Number;
+use numerics::number::Number;
 use std::cell::RefCell;
 use std::fmt;
 use std::ops::{Add, Div, Mul, Neg, Sub};
@@ -46,6 +46,17 @@ impl Tape {
     /// The value of an expression in C, such as `place[RADIUS]`.
     pub fn input(&self, expression: &str) -> Traced<'_> {
         self.record("real", expression.into(), &[])
+    }
+
+    /// The elements of an array in C.
+    pub fn inputs<const COUNT: usize>(&self, array: &str) -> [Traced<'_>; COUNT] {
+        std::array::from_fn(|index| self.input(&format!("{array}[{index}]")))
+    }
+
+    /// As [`Self::define`], for outputs that fill one array.
+    pub fn define_array(&self, signature: &str, array: &str, values: &[Traced]) -> String {
+        let outputs: Vec<_> = (0..).zip(values).map(|(index, &value)| (format!("{array}[{index}]"), value)).collect();
+        self.define(signature, &outputs)
     }
 
     /// Some `fields` of the struct `kind` that a function written in C returns.
@@ -111,6 +122,18 @@ impl Number for Traced<'_> {
 
     fn max(self, other: Self) -> Self {
         self.tape.record("real", format!("fmax({self}, {other})"), &[self, other])
+    }
+
+    fn min(self, other: Self) -> Self {
+        self.tape.record("real", format!("fmin({self}, {other})"), &[self, other])
+    }
+
+    fn ceil(self) -> Self {
+        self.tape.record("real", format!("ceil({self})"), &[self])
+    }
+
+    fn exp(self) -> Self {
+        self.tape.record("real", format!("exp(limited({self}, -32, 32))"), &[self])
     }
 
     fn sqrt(self) -> Self {

@@ -2,7 +2,7 @@
 
 use equations::delta_f::{DeltaF, Marker, Motion};
 use equations::geometry::{Boozer, Components, Geometry, Velocity};
-use equations::maxwellian::{self, Maxwellian};
+use equations::maxwellian::Maxwellian;
 use equations::orbit::{GuidingCentre, Particle, Potentials, VectorPotential, hamiltonian};
 use equations::{Number, Packed, Tape};
 use fearless_simd::prelude::*;
@@ -72,12 +72,7 @@ fn energy(velocity: Velocity, point: Point) -> f64 {
 
 /// n = exp(−2r) and T = 4 exp(−3r).
 fn background(radius: f64, energy: f64) -> Maxwellian<f64> {
-    let temperature = 4.0 * (-3.0 * radius).exp();
-    Maxwellian {
-        value: maxwellian::logarithm(-2.0 * radius, temperature.ln(), energy / temperature).exp(),
-        drive: maxwellian::drive(2.0, 3.0, energy / temperature),
-        inverse_temperature: temperature.recip(),
-    }
+    Maxwellian::new([-2.0 * radius, 2.0], [4.0_f64.ln() - 3.0 * radius, 3.0], energy)
 }
 
 /// Potentials that differ by their `phase`, with the toroidal mode number `n`.

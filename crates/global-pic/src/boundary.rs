@@ -17,15 +17,19 @@ pub struct Boundary {
 impl Boundary {
     pub fn constants(&self, source: Source) -> Source {
         let overshoot = ["INNERMOST", "OUTERMOST"].into_iter().zip(self.overshoot);
-        source.define_all(overshoot).define("AXISYMMETRIC", self.axisymmetric)
+        let signs = (0..MOVING).map(|part| if self.mirrors(part) { -1.0 } else { 1.0 });
+        source.define_all(overshoot).table("REFLECTION", signs)
+    }
+
+    /// A marker that ends a step outside the range goes back to where it began, mirrored in θ and, in a stellarator, in φ.
+    /// That keeps its weight and, where the equilibrium has the symmetry, its invariants, and reverses its radial drift.
+    #[inline(always)]
+    fn mirrors(&self, part: usize) -> bool {
+        part == POLOIDAL || part == TOROIDAL && !self.axisymmetric
     }
 
     /// Puts the `next` places of markers that began the step as `state` into `block`. Returns 1 in the lanes of
-    /// those that have crossed the boundary.
-    ///
-    /// A marker that ends the `last` stage outside the range goes back to where it began the step, mirrored in θ and,
-    /// in a stellarator, in φ. That keeps its weight and, where the equilibrium has the symmetry, its invariants, and
-    /// reverses its radial drift.
+    /// those that have crossed the boundary in the `last` stage.
     #[inline(always)]
     pub fn confine<S: Simd, T: Real>(
         &self,
@@ -41,9 +45,8 @@ impl Boundary {
             let inside = next[RADIUS].simd_ge(real(self.range[0])) & next[RADIUS].simd_le(real(self.range[1]));
             crossed = (inside | lanes.get(&state[VOLUME]).simd_eq(zero)).select(zero, one);
             for part in 0..MOVING {
-                let (before, mirrored) =
-                    (lanes.get(&state[part]), part == POLOIDAL || part == TOROIDAL && !self.axisymmetric);
-                next[part] = inside.select(next[part], if mirrored { -before } else { before });
+                let before = lanes.get(&state[part]);
+                next[part] = inside.select(next[part], if self.mirrors(part) { -before } else { before });
             }
         }
         next[RADIUS] = next[RADIUS].max(real(self.overshoot[0])).min(real(self.overshoot[1]));

@@ -23,10 +23,10 @@ pub struct Motion<S: Simd, T: Real> {
 }
 
 /// Those of one species.
-pub struct Dynamics<T> {
+pub struct Dynamics {
     pub equations: DeltaF,
     wedges_per_radian: f64,
-    maxwellian: Maxwellian<T>,
+    maxwellian: Maxwellian,
 }
 
 #[inline(always)]
@@ -52,7 +52,7 @@ pub fn packed_marker<S: Simd, T: Real>(lanes: Lanes<S>, places: &Block<T>, state
 
 /// The array of three that has this name in C.
 pub fn traced_gradient<'a>(tape: &'a Tape, array: &str) -> Components<Traced<'a>> {
-    let [radial, poloidal, toroidal] = [0, 1, 2].map(|axis| tape.input(&format!("{array}[{axis}]")));
+    let [radial, poloidal, toroidal] = tape.inputs(array);
     Components { radial, poloidal, toroidal }
 }
 
@@ -70,7 +70,7 @@ fn traced_maxwellian<'a>(tape: &'a Tape, radius: Traced, energy: Traced) -> maxw
     maxwellian::Maxwellian { value, drive, inverse_temperature }
 }
 
-impl<T: Real> Dynamics<T> {
+impl Dynamics {
     pub fn new(model: &Model, species: usize) -> Self {
         let (plasma, kinetic) = (&model.plasma, &model.plasma.kinetic[species]);
         Self {
@@ -80,7 +80,7 @@ impl<T: Real> Dynamics<T> {
                 parallel_nonlinearity: model.parallel_nonlinearity,
             },
             wedges_per_radian: f64::from(model.wedges) / TAU,
-            maxwellian: Maxwellian::new(kinetic, plasma.torus.annulus.radius),
+            maxwellian: Maxwellian::new(kinetic),
         }
     }
 
@@ -92,7 +92,7 @@ impl<T: Real> Dynamics<T> {
     }
 
     #[inline(always)]
-    pub fn motion<S: Simd>(
+    pub fn motion<S: Simd, T: Real>(
         &self,
         geometry: &Geometry<Packed<S, T>>,
         marker: &Marker<Packed<S, T>>,
@@ -117,7 +117,7 @@ impl<T: Real> Dynamics<T> {
     }
 
     #[inline(always)]
-    pub fn pull_back<S: Simd>(
+    pub fn pull_back<S: Simd, T: Real>(
         &self,
         geometry: &Geometry<Packed<S, T>>,
         marker: &Marker<Packed<S, T>>,

@@ -1,42 +1,21 @@
 //! Uniform B-splines (de Boor, A Practical Guide to Splines, 2001), and a table of them that fills a torus.
 
-use crate::elementary::constant;
-use crate::simd::{Real, Vector};
-use fearless_simd::prelude::*;
+use crate::number::Number;
 use std::f64::consts::TAU;
 
-/// Across one cell, each spline that is not zero there, as a polynomial with its lowest coefficient first.
-const QUADRATIC: [[f64; 4]; 4] = [[0.5, -1.0, 0.5, 0.0], [0.5, 1.0, -1.0, 0.0], [0.0, 0.0, 0.5, 0.0], [0.0; 4]];
-const CUBIC: [[f64; 4]; 4] = [
-    [1.0 / 6.0, -0.5, 0.5, -1.0 / 6.0],
-    [2.0 / 3.0, 0.0, -1.0, 0.5],
-    [1.0 / 6.0, 0.5, 0.5, -0.5],
-    [0.0, 0.0, 0.0, 1.0 / 6.0],
-];
-
-/// The values, and the slopes per cell, of the splines of degree 2 or 3 at the part `t` of a cell. In cell k they
-/// are the splines from k on, and spline k has its peak at k − (degree − 1)/2.
-#[inline]
-pub fn weights(degree: usize, t: f64) -> [[f64; 4]; 2] {
-    let mut both = [[0.0; 4]; 2];
-    for (spline, [a, b, c, d]) in if degree == 2 { QUADRATIC } else { CUBIC }.into_iter().enumerate() {
-        (both[0][spline], both[1][spline]) = (a + t * (b + t * (c + t * d)), b + t * (2.0 * c + 3.0 * t * d));
-    }
-    both
-}
-
-/// [`weights`] of a whole vector, with the slopes multiplied by `scale`.
+/// The values and the slopes of the splines of degree 2 or 3 at the part `t` of a cell. `scale` is the cells in the
+/// slopes' unit of length. In cell k they are the splines from k on, and spline k has its peak at k − (degree − 1)/2.
 #[inline(always)]
-pub fn vector_weights<S: Simd, T: Real>(simd: S, degree: usize, t: Vector<S, T>, scale: T) -> [[Vector<S, T>; 4]; 2] {
-    let (zero, one, half) = (constant::<S, T>(simd, 0.0), constant::<S, T>(simd, 1.0), T::from_f64(0.5));
-    let (rest, sixth) = (one - t, T::from_f64(1.0 / 6.0));
-    let (before, after) = (rest * rest * half, t * t * half);
+pub fn weights<N: Number>(degree: usize, t: N, scale: N) -> [[N; 4]; 2] {
+    let (zero, one) = (t.constant(0.0), t.constant(1.0));
+    let rest = one - t;
+    let (before, after) = (rest * rest * 0.5, t * t * 0.5);
     let middle = one - before - after;
     if degree == 2 {
         return [[before, middle, after, zero], [-rest * scale, (rest - t) * scale, t * scale, zero]];
     }
-    let (first, last) = (rest * rest * rest * sixth, t * t * t * sixth);
-    let second = (t * t).mul_add(t.mul_sub(half, one), T::from_f64(2.0 / 3.0));
+    let (first, last) = (rest * rest * rest * (1.0 / 6.0), t * t * t * (1.0 / 6.0));
+    let second = (t * t).mul_add(t.mul_add(t.constant(0.5), -one), t.constant(2.0 / 3.0));
     [
         [first, second, one - first - second - last, last],
         [-before * scale, (before - middle) * scale, (middle - after) * scale, after * scale],
@@ -103,8 +82,8 @@ impl<const N: usize> Table<N> {
         let ([rings, points, planes], scales) = (self.counts, self.scales());
         let places = [(radius - self.range[0]) * scales[0] + 0.5, theta * scales[1] - 1.0, phi * scales[2] - 1.0];
         let cells = [places[0].floor().clamp(0.0, rings as f64), places[1].floor(), places[2].floor()];
-        let (across, around) = (weights(3, places[0] - cells[0]), weights(3, places[1] - cells[1]));
-        let along = if planes == 1 { [[1.0; 4], [0.0; 4]] } else { weights(3, places[2] - cells[2]) };
+        let (across, around) = (weights(3, places[0] - cells[0], 1.0), weights(3, places[1] - cells[1], 1.0));
+        let along = if planes == 1 { [[1.0; 4], [0.0; 4]] } else { weights(3, places[2] - cells[2], 1.0) };
         let first = |axis: usize| (cells[axis] as i64).rem_euclid(self.counts[axis] as i64) as usize;
         let wrapped = |index: usize, count: usize| if index < count { index } else { index - count };
         let (column, layer, mut sums) = (first(1), first(2), [[0.0; N]; ORDERS]);

@@ -12,6 +12,7 @@ pub mod exponentials;
 pub mod fft;
 pub mod fourier;
 pub mod krylov;
+pub mod number;
 pub mod polynomial;
 pub mod quadrature;
 pub mod random;

@@ -31,7 +31,9 @@ macro_rules! inlined {
 macro_rules! dispatch {
     (@with $token:expr, $simd:pat => $kernel:expr) => {{
         let (token, $simd) = ($token, $token);
-        ::fearless_simd::Simd::vectorize(token, $crate::inlined!(|| $kernel))
+        // The attribute goes on the closure itself. One that is made elsewhere is called through a shim, which may stay
+        // out of line, without the instruction set.
+        ::fearless_simd::Simd::vectorize(token, #[inline(always)] || $kernel)
     }};
     ($level:expr, $simd:pat => $kernel:expr) => {
         match $level {

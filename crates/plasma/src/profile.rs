@@ -1,17 +1,7 @@
 //! A density or a temperature against r: a formula about the reference surface, or a table.
 
+pub use equations::profile::Envelope;
 use std::sync::Arc;
-
-/// How a formula's gradient κ varies with x, the distance outward from the reference surface.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Envelope {
-    /// It does not: P = P₀ exp(−κx).
-    Uniform,
-    /// P = P₀ exp(−κw tanh(x/w)), with this w.
-    Tanh(f64),
-    /// P = P₀, and yet the drive is κ exp(−(x/w)⁶).
-    FlatBackground(f64),
-}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Formula {
@@ -91,13 +81,7 @@ impl Profile {
         match self {
             Self::Table(logarithm) => logarithm.at(radius)[0].exp(),
             Self::Formula(formula) => {
-                let offset = radius - formula.radius;
-                let depth = match formula.envelope {
-                    Envelope::Uniform => offset,
-                    Envelope::Tanh(width) => width * (offset / width).tanh(),
-                    Envelope::FlatBackground(_) => 0.0,
-                };
-                formula.value * (-formula.gradient * depth).exp()
+                formula.value * (-formula.gradient * formula.envelope.at(radius - formula.radius)[0]).exp()
             }
         }
     }
@@ -106,15 +90,7 @@ impl Profile {
     pub fn gradient(&self, radius: f64) -> f64 {
         match self {
             Self::Table(logarithm) => -logarithm.at(radius)[1],
-            Self::Formula(formula) => {
-                let offset = radius - formula.radius;
-                formula.gradient
-                    * match formula.envelope {
-                        Envelope::Uniform => 1.0,
-                        Envelope::Tanh(width) => (offset / width).cosh().powi(-2),
-                        Envelope::FlatBackground(width) => (-(offset / width).powi(6)).exp(),
-                    }
-            }
+            Self::Formula(formula) => formula.gradient * formula.envelope.at(radius - formula.radius)[1],
         }
     }
 

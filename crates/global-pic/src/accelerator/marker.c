@@ -26,26 +26,11 @@ FUNCTION real advance(Stage stage, real start, real rate, real* total) {
     return rate * stage.to_next + start;
 }
 
-// As in maxwellian.rs.
 typedef struct {
     real value, drive, inverse_temperature;
 } Maxwellian;
 
-FUNCTION real held_exp(real x) { return exp(limited(x, -32, 32)); }
-
-// ln P and the gradient that drives. `envelope` is 0 if it is uniform, 1 for tanh and 2 for a flat background.
-FUNCTION pair formula(int envelope, real width, real gradient, real logarithm, real radius) {
-    real offset = radius - REFERENCE_RADIUS, depth = offset, drive = 1, x = offset * (1 / width);
-    if (envelope == 1) {
-        real power = held_exp(2 * x), tangent = (power - 1) / (power + 1);
-        depth = tangent * width, drive = 1 - tangent * tangent;
-    } else if (envelope == 2) {
-        depth = 0, drive = held_exp(-(x * x) * (x * x) * (x * x));
-    }
-    return make_pair(logarithm - depth * gradient, drive * gradient);
-}
-
-// The same from a cubic for ln P in each of `cells`, of which `scale` fill a unit of r. Beyond them it follows its tangent.
+// ln P and −d ln P/dr, from a cubic in each of `cells`, of which `scale` fill a unit of r. Beyond them it follows its tangent.
 FUNCTION pair tabulated(TABLE real* cubics, int cells, real start, real scale, real radius) {
     real place = (radius - start) * scale, inside = limited(place, 0, cells);
     int cell = (int)limited(place, 0, cells - 1);
@@ -54,9 +39,8 @@ FUNCTION pair tabulated(TABLE real* cubics, int cells, real start, real scale, r
 }
 
 FUNCTION Maxwellian maxwellian(real radius, real energy) {
-    pair density = DENSITY_AT(radius), heat = TEMPERATURE_AT(radius);
-    real inverse_temperature = held_exp(-heat.x), reduced = energy * inverse_temperature;
-    Maxwellian found = {held_exp(density.x - R(1.5) * heat.x - reduced), (reduced - R(1.5)) * heat.y + density.y, inverse_temperature};
+    Maxwellian found;
+    MAXWELLIAN(found, radius, energy);
     return found;
 }
 

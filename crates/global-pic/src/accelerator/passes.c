@@ -96,9 +96,7 @@ KERNEL void push(OUT(real) state, OUT(real) staged, OUT(real) totals, uint count
         next_place(stage, start, place, moving.rates, tables, total, next);
         if (last && !(next[RADIUS] >= INNER && next[RADIUS] <= OUTER)) {
             sums[2] += 1;
-            UNROLLED (int part = 0; part < MOVING; part++) {
-                next[part] = part == POLOIDAL || (part == TOROIDAL && !AXISYMMETRIC) ? -start[part] : start[part];
-            }
+            UNROLLED (int part = 0; part < MOVING; part++) next[part] = REFLECTION[part] * start[part];
         }
         next[RADIUS] = limited(next[RADIUS], INNERMOST, OUTERMOST);
         next[POLOIDAL] -= rint(next[POLOIDAL]);

@@ -1,9 +1,10 @@
 //! The sizes of work-groups, and the constants that all of a species' kernels share.
 
 use crate::markers::{self, BLOCK, MOVING, PARTS};
+use crate::maxwellian::Maxwellian;
 use crate::model::Model;
 use crate::ranks::Domain;
-use crate::{maxwellian, sources};
+use crate::sources;
 use device::Source;
 
 pub const GROUP: usize = 128;
@@ -13,8 +14,7 @@ pub const CHUNK: usize = 8;
 pub const LINE: usize = 8;
 
 pub fn constants(source: Source, model: &Model, species: usize, domain: &Domain, nodes: usize) -> Source {
-    let (plasma, own, [inner, outer]) =
-        (&model.plasma, &model.plasma.kinetic[species], model.plasma.torus.annulus.range);
+    let (own, [inner, outer]) = (&model.plasma.kinetic[species], model.plasma.torus.annulus.range);
     let source = source
         .define_all([
             ("RADIUS", markers::RADIUS),
@@ -31,5 +31,5 @@ pub fn constants(source: Source, model: &Model, species: usize, domain: &Domain,
         .define_all([("CELLS", model.radial_cells), ("ANGLES", sources::ANGLES)])
         .define("SUMMED", model.integrator.is_summed())
         .define_all([("INNER", inner), ("OUTER", outer), ("WEDGES", model.wedges.into())]);
-    maxwellian::constants(source, own, plasma.torus.annulus.radius)
+    Maxwellian::new(own).constants(source)
 }

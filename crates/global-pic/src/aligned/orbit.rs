@@ -75,7 +75,7 @@ pub struct Orbits<T> {
     curvature: f64,
     /// ρ* m/Z, or zero if there is no gyro-average.
     ring_size: f64,
-    dynamics: Dynamics<T>,
+    dynamics: Dynamics,
 }
 
 impl<T: Real> Orbits<T> {

@@ -9,9 +9,10 @@ use super::Mesh;
 use crate::charge::Sink;
 use crate::markers::{Aligned, BLOCK, Block, Domain, Lanes, POLOIDAL, RADIUS, Row, TOROIDAL};
 use device::Source;
+use equations::{Packed, Tape};
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
-use numerics::bsplines::{Table, vector_weights};
+use numerics::bsplines::{Table, weights};
 use numerics::elementary::{constant, sin_cos};
 use numerics::simd::{Reader, Real, Vector, transposed};
 use std::f64::consts::TAU;
@@ -58,6 +59,24 @@ pub struct Lattice<T> {
     slabs: usize,
     pitch: usize,
     count: usize,
+}
+
+#[inline(always)]
+fn vector_weights<S: Simd, T: Real>(simd: S, degree: usize, t: Vector<S, T>, scale: T) -> [[Vector<S, T>; 4]; 2] {
+    let [[a, b, c, d], [e, f, g, h]] =
+        weights(degree, Packed::<S, T>::new(t), Packed::new(Vector::<S, T>::splat(simd, scale)));
+    [[a.lanes, b.lanes, c.lanes, d.lanes], [e.lanes, f.lanes, g.lanes, h.lanes]]
+}
+
+/// Gives a device the macros `QUADRATIC` and `CUBIC`, which fill the `Weights` of `markers.c`.
+pub fn define_weights(source: Source) -> Source {
+    let tape = Tape::default();
+    [("QUADRATIC", 2), ("CUBIC", 3)].into_iter().fold(source, |source, (name, degree)| {
+        let found = weights(degree, tape.input("t"), tape.input("scale"));
+        let outputs: Vec<_> =
+            (0..8).map(|n| (format!("found.of[{}][{}]", n / 4, n % 4), found[n / 4][n % 4])).collect();
+        source.code(&tape.define(&format!("{name}(found, t, scale)"), &outputs))
+    })
 }
 
 #[inline(always)]

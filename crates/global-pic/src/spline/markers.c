@@ -1,4 +1,5 @@
-// Markers on the splines, one to an item. It follows lattice.rs, rings.rs and charts.rs; orbit.rs prints PULL_BACK and MOVE.
+// Markers on the splines, one to an item. Its loops follow lattice.rs, rings.rs and charts.rs. Its formulas are macros
+// that those files, ellipse.rs and orbit.rs print.
 
 typedef struct {
     int degree, planes;
@@ -29,13 +30,10 @@ typedef struct {
 } Found;
 
 FUNCTION Weights weights(int degree, real t, real scale) {
-    real rest = 1 - t, before = rest * rest * R(0.5), after = t * t * R(0.5), middle = 1 - before - after;
-    real first = rest * rest * rest * R(1 / 6.0), last = t * t * t * R(1 / 6.0), second = t * t * (t * R(0.5) - 1) + R(2 / 3.0);
-    Weights quadratic = {{{before, middle, after, 0}, {-rest * scale, (rest - t) * scale, t * scale, 0}}};
-    Weights cubic = {{{first, second, 1 - first - second - last, last},
-        {-before * scale, (before - middle) * scale, (middle - after) * scale, after * scale}}};
-    if (degree == 2) return quadratic;
-    return cubic;
+    Weights found;
+    if (degree == 2) QUADRATIC(found, t, scale);
+    else CUBIC(found, t, scale);
+    return found;
 }
 
 // Those of the mesh along φ.
@@ -90,20 +88,24 @@ FUNCTION Found look_up(IN(quad) tables, int table, const real* place) {
 // The length of (x, y), and its angle in turns.
 FUNCTION pair polar(real x, real y) { return make_pair(fmax(sqrt(x * x + y * y), R(1e-15)), atan2(y, x) * R(1 / TURN)); }
 
-FUNCTION real pairs_of(real moment) { return limited(ceil(sqrt(moment) * PAIRS_PER_ROOT + PAIRS_AT_REST), FEWEST_PAIRS, MOST_PAIRS); }
+FUNCTION real pairs_of(real moment) {
+    real pairs;
+    COUNT_PAIRS(pairs, sqrt(moment));
+    return pairs;
+}
 
 // A gyro-ring, and its present point.
 typedef struct {
     int points;
-    real fraction, shape[3], outward, sideways, radius;
+    real fraction, size, axes[3], offset[2], radius;
     pair phase, turn;
 } Ring;
 
-FUNCTION Ring ring_of(real moment, const real* metric) {
-    real pairs = pairs_of(moment), extent = sqrt(moment) * RING_SIZE;
+FUNCTION Ring ring_of(real moment, const Found* metric) {
+    real pairs = pairs_of(moment);
     pair first = turned(R(0.25) / pairs);
-    Ring ring = {GYRATES ? 2 * (int)pairs : 1, GYRATES ? R(0.5) / pairs : 1,
-        {extent * metric[0], extent * metric[1], extent / (metric[0] * metric[3])}, 0, 0, 0};
+    Ring ring = {GYRATES ? 2 * (int)pairs : 1, GYRATES ? R(0.5) / pairs : 1, sqrt(moment) * RING_SIZE};
+    FIND_AXES(ring, metric);
     ring.phase = make_pair(first.x, -first.y), ring.turn = times(first, first);
     return ring;
 }
@@ -112,9 +114,8 @@ FUNCTION Cell next_point(Ring* ring, const real* place) {
     const Lattice lattice = LATTICE(MESH);
     if (!GYRATES) return locate(lattice, place[RADIUS], place[POLOIDAL], place[TOROIDAL]);
     ring->phase = times(ring->phase, ring->turn);
-    ring->outward = ring->shape[0] * ring->phase.x + place[RADIUS];
-    ring->sideways = ring->shape[1] * ring->phase.x + ring->shape[2] * ring->phase.y;
-    pair point = polar(ring->outward, ring->sideways);
+    FIND_OFFSET(*ring, place[RADIUS]);
+    pair point = polar(ring->offset[0], ring->offset[1]);
     ring->radius = point.x;
     return locate(lattice, point.x, place[POLOIDAL] + point.y, place[TOROIDAL]);
 }
@@ -128,32 +129,23 @@ typedef struct {
 
 FUNCTION void gather(const real* place, real moment, const Found* metric, GLOBAL const quad* potentials, Felt* felt) {
     const Lattice lattice = LATTICE(MESH);
-    Ring ring = ring_of(moment, metric->of[0]);
+    Ring ring = ring_of(moment, metric);
     Weights along = along_mesh(locate(lattice, 0, 0, place[TOROIDAL]).at[2]);
     real sums[POTENTIALS][8] = {{0}};
     _Pragma("unroll 1") for (int point = 0; point < ring.points; point++) {
         Cell cell = next_point(&ring, place);
         UNROLLED (int which = 0; which < POTENTIALS; which++) {
             Found found = interpolate(lattice, potentials + (size)which * NODES, cell);
-            real by_r = mixed(found.of[1], along.of[0]), by_theta = mixed(found.of[2], along.of[0]), inverse = 1 / ring.radius;
-            real radial = by_r * inverse, poloidal = by_theta * inverse * inverse;
-            real by_x = GYRATES ? radial * ring.outward - poloidal * ring.sideways : by_r;
-            real by_u = radial * ring.sideways + poloidal * ring.outward;
-            real terms[8] = {mixed(found.of[0], along.of[0]), by_x, by_theta, mixed(found.of[0], along.of[1]),
-                by_x * ring.phase.x, by_u * ring.phase.x, by_u * ring.phase.y, by_theta * (ring.radius - place[RADIUS])};
+            real terms[8] = {mixed(found.of[0], along.of[0]), mixed(found.of[1], along.of[0]), mixed(found.of[2], along.of[0]),
+                mixed(found.of[0], along.of[1])};
+            if (GYRATES) FIND_TERMS(terms, ring, place[RADIUS], terms);
             UNROLLED (int n = 0; n < (GYRATES ? 8 : 4); n++) sums[which][n] += terms[n] * ring.fraction;
         }
     }
-    real stretch = metric->of[0][0], flux = metric->of[0][3], extent = sqrt(moment) * RING_SIZE;
     UNROLLED (int which = 0; which < POTENTIALS; which++) {
-        const real* own = sums[which];
-        real by_span = own[6] * ring.shape[2] / (stretch * flux), changes[3] = {0, 0, 0};
-        UNROLLED (int axis = 0; axis < (GYRATES ? 3 : 0); axis++) {
-            const real* slopes = metric->of[axis + 1];
-            changes[axis] = (own[4] * extent - by_span * flux) * slopes[0] + own[5] * extent * slopes[1] - by_span * stretch * slopes[3];
-        }
-        felt[which].value = own[0], felt[which].lag = changes[1] * metric->of[0][2] + changes[2] - own[7] * metric->of[1][2];
-        UNROLLED (int axis = 0; axis < 3; axis++) felt[which].gradient[axis] = own[axis + 1] + changes[axis];
+        Felt at_centre = {sums[which][0], 0, {sums[which][1], sums[which][2], sums[which][3]}};
+        felt[which] = at_centre;
+        if (GYRATES) AVERAGE(felt[which], ring, metric, sums[which]);
     }
 }
 
@@ -179,19 +171,18 @@ FUNCTION Motion motion(real* place, real moment, real volume, bool pulls_back, b
 FUNCTION void next_place(Stage stage, const real* start, const real* place, const real* rates, IN(quad) tables, real* total,
         real* next) {
     Found began = look_up(tables, 2, start), here = look_up(tables, 2, place);
-    real goal[2];
+    real goal[2], rate[2];
+    CYLINDRICAL_RATES(rate, rates, here);
     UNROLLED (int part = 0; part < 2; part++) {
-        real rate = rates[RADIUS] * here.of[1][part] + R(TURN) * (rates[POLOIDAL] * here.of[2][part] + rates[TOROIDAL] / WEDGES * here.of[3][part]);
-        goal[part] = advance(stage, began.of[0][part], rate, total + part);
+        goal[part] = advance(stage, began.of[0][part], rate[part], total + part);
         next[part] = rates[part] * stage.to_next + start[part];
     }
     next[RADIUS] = limited(fmax(next[RADIUS], start[RADIUS] * R(0.5)), INNERMOST, OUTERMOST);
     _Pragma("unroll 1") for (int n = 0; n < NEWTON_STEPS; n++) {
         Found at = look_up(tables, 2, next);
-        real major = goal[0] - at.of[0][0], height = goal[1] - at.of[0][1];
-        real inverse = 1 / (at.of[1][0] * at.of[2][1] - at.of[2][0] * at.of[1][1]);
-        pair moved = polar((major * at.of[2][1] - height * at.of[2][0]) * inverse + next[RADIUS],
-            (height * at.of[1][0] - major * at.of[1][1]) * inverse * next[RADIUS]);
+        real stepped[2];
+        NEWTON(stepped, goal, next[RADIUS], at);
+        pair moved = polar(stepped[0], stepped[1]);
         next[RADIUS] = limited(moved.x, INNERMOST, OUTERMOST), next[POLOIDAL] += moved.y;
     }
 }
@@ -201,8 +192,10 @@ FUNCTION void next_place(Stage stage, const real* start, const real* place, cons
 FUNCTION void next_place(Stage stage, const real* start, const real* place, const real* rates, IN(quad) tables, real* total,
         real* next) {
     if (start[RADIUS] < AXIS) {
-        pair rate = times(make_pair(rates[RADIUS], rates[POLOIDAL] * place[RADIUS] * R(TURN)), turned(place[POLOIDAL] - start[POLOIDAL]));
-        pair moved = polar(advance(stage, start[RADIUS], rate.x, total + RADIUS), advance(stage, 0, rate.y, total + POLOIDAL));
+        pair angle = turned(place[POLOIDAL] - start[POLOIDAL]);
+        real rate[2];
+        CARTESIAN_RATES(rate, rates, place[RADIUS], angle);
+        pair moved = polar(advance(stage, start[RADIUS], rate[0], total + RADIUS), advance(stage, 0, rate[1], total + POLOIDAL));
         next[RADIUS] = moved.x, next[POLOIDAL] = start[POLOIDAL] + moved.y;
     } else {
         UNROLLED (int part = 0; part < TOROIDAL; part++) next[part] = advance(stage, start[part], rates[part], total + part);
@@ -219,7 +212,7 @@ FUNCTION void patch(const real* at, int row, real* shares) {
 
 FUNCTION void spread(const real* place, real moment, IN(quad) tables, Sink sink) {
     Found metric = look_up(tables, 1, place);
-    Ring ring = ring_of(moment, metric.of[0]);
+    Ring ring = ring_of(moment, &metric);
     real charge = place[WEIGHT] * RELATIVE_CHARGE * ring.fraction, sources[2] = {charge, charge * place[VELOCITY]};
     _Pragma("unroll 1") for (int point = 0; point < ring.points; point++) {
         Cell cell = next_point(&ring, place);

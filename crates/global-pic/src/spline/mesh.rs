@@ -93,7 +93,7 @@ impl Mesh {
     pub fn radial(&self, radius: f64) -> (usize, [[f64; 4]; 2]) {
         let place = (radius - self.range[0]) / self.spacing();
         let cell = (place as usize).min(self.cells - 1);
-        let mut both = weights(self.degree, place - cell as f64);
+        let mut both = weights(self.degree, place - cell as f64, 1.0);
         for (functions, scale) in both.iter_mut().zip([1.0, self.spacing().recip()]) {
             let ends =
                 [functions[0] * f64::from(cell == 0), functions[self.degree] * f64::from(cell + 1 == self.cells)];

@@ -5,6 +5,7 @@
 
 mod algebra;
 mod charts;
+mod ellipse;
 mod equation;
 mod fields;
 mod forms;

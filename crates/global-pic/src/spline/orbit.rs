@@ -60,13 +60,13 @@ impl<T: Real> Surroundings<T> {
     }
 }
 
-pub struct Orbits<T> {
+pub struct Orbits {
     /// Whether there is an A∥.
     pub magnetic: bool,
-    dynamics: Dynamics<T>,
+    dynamics: Dynamics,
 }
 
-impl<T: Real> Orbits<T> {
+impl Orbits {
     pub fn new(model: &Model, species: usize) -> Self {
         Self { magnetic: model.plasma.beta > 0.0, dynamics: Dynamics::new(model, species) }
     }
@@ -95,7 +95,7 @@ impl<T: Real> Orbits<T> {
 
     /// Makes the markers' v∥ and weights the true ones, which leaves A∥ no Hamiltonian part.
     #[inline(always)]
-    pub fn pull_back<S: Simd>(&self, simd: S, markers: &mut Block<T>, around: &mut Surroundings<T>) {
+    pub fn pull_back<S: Simd, T: Real>(&self, simd: S, markers: &mut Block<T>, around: &mut Surroundings<T>) {
         for lanes in Lanes::all::<T>(simd) {
             let (geometry, marker) = (around.geometry(lanes, markers), packed_marker(lanes, markers, markers));
             let marker = self.dynamics.pull_back(&geometry, &marker, packed(lanes, &around.felt[HAMILTONIAN].value));
@@ -107,7 +107,7 @@ impl<T: Real> Orbits<T> {
 
     /// Of the markers that began the step as `state`, and are now at `places`.
     #[inline(always)]
-    pub fn motion<S: Simd>(
+    pub fn motion<S: Simd, T: Real>(
         &self,
         lanes: Lanes<S>,
         places: &Block<T>,

@@ -7,6 +7,7 @@ use super::orbit::{Orbits, Surroundings};
 use super::rings::{MOST_POINTS, Rings, Workspace};
 use crate::boundary::Boundary;
 use crate::charge::Sink;
+use crate::dynamics::packed;
 use crate::markers::{
     BLOCK, Block, Domain, Lanes, MOMENT, MOVING, POLOIDAL, RADIUS, Row, TOROIDAL, Tile, VELOCITY, WEIGHT,
 };
@@ -14,6 +15,7 @@ use crate::model::{Coordinates, Model};
 use crate::moments::Observed;
 use crate::stage::{Stage, Tally};
 use device::Source;
+use equations::Number;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use numerics::elementary::constant;
@@ -28,7 +30,7 @@ const AXIS: f64 = 0.1;
 const BIN_POINTS: usize = 64;
 
 struct Species<T> {
-    orbits: Orbits<T>,
+    orbits: Orbits,
     rings: Rings<T>,
     /// The charge of a unit weight, over the main ion's.
     charge: T,
@@ -92,6 +94,7 @@ impl<T: Real> Kernels<T> {
     pub fn constants(&self, species: usize, source: Source) -> Source {
         let Species { orbits, rings, charge } = &self.species[species];
         let source = self.lattice.constants("MESH", self.equilibrium.0.constants("SHAPE", source));
+        let source = super::charts::define(super::lattice::define_weights(source), f64::from(self.mesh.wedges) / TAU);
         rings
             .constants(orbits.constants(self.boundary().constants(source)))
             .define_all([("AXIS", self.axis()), ("RELATIVE_CHARGE", charge.to_f64())])
@@ -267,7 +270,7 @@ impl<T: Real> Kernels<T> {
             (&self.species[species].rings, real(self.mesh.range[0]), real(self.mesh.spacing().recip()));
         for lanes in Lanes::all::<T>(simd) {
             if rings.gyrate() {
-                lanes.set(&mut places[0], rings.pairs::<S>(lanes.get(&markers[MOMENT]).sqrt()) - real(1.0));
+                lanes.set(&mut places[0], rings.pairs(packed(lanes, &markers[MOMENT]).sqrt()).lanes - real(1.0));
             }
             lanes.set(&mut places[1], ((lanes.get(&markers[RADIUS]) - inner) * steepness).floor().max(real(0.0)));
             lanes.set(&mut places[2], ((lanes.get(&markers[POLOIDAL]) + real(0.5)) * real(bins[2] as f64)).floor());

@@ -1,37 +1,30 @@
 //! Between gyro-rings and the splines. The force is the exact gradient of what the deposit interpolates.
-//!
-//! A ring lies in its marker's poloidal plane, along the field from its true place. With r cos θ and r sin θ as
-//! Cartesian coordinates, turned so that the marker is at (r, 0), its point at the gyro-angle β is at
-//!
-//! ```text
-//! X = r + ρ̂ a cos β,      U = ρ̂ (t cos β + s sin β),      ρ̂ = ρ* (m/Z) √(2μ),      s = 1/(F a)
-//! ```
-//!
-//! with the stretch a and the tilt t of [`plasma::shape`]. That holds across the axis too.
 
+use super::ellipse::{self, Metric, Point, TERMS};
 use super::lattice::{Cells, Found, Lattice, Node, mix};
 use crate::charge::Sink;
+use crate::dynamics::packed;
 use crate::markers::{BLOCK, Block, Lanes, POLOIDAL, RADIUS, Row, TOROIDAL};
 use crate::model::Model;
 use device::Source;
+use equations::{Number, Packed, Tape};
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use numerics::elementary::{constant, polar, sin_cos};
-use numerics::simd::{Real, Vector};
+use numerics::inlined;
+use numerics::simd::Real;
 
 pub const MOST_POINTS: usize = 64;
 
 /// A ring of N points misses the average of a wave by 2 J_N(k⊥ρ), which this many keep under 0.6%.
 pub const POINTS_FOR: [f64; 2] = [2.7, 1.4];
 
-/// A gyro-averaged potential.
+/// The [`ellipse::Average`] of each marker of a block.
 #[derive(Clone, Copy, bytemuck::Zeroable)]
 #[repr(C, align(64))]
 pub struct Felt<T> {
     pub value: Row<T>,
-    /// With respect to r, θ and φ.
     pub gradient: [Row<T>; 3],
-    /// (∂_φ + ι ∂_θ) of the average, less the average of that.
     pub lag: Row<T>,
 }
 
@@ -41,8 +34,7 @@ pub struct Felt<T> {
 pub struct Workspace<T> {
     pub cells: Cells<T>,
     found: Found<T>,
-    /// ρ̂a, ρ̂t and ρ̂s.
-    shape: [Row<T>; 3],
+    axes: [Row<T>; 3],
     points: Row<T>,
     /// 1/N.
     fraction: Row<T>,
@@ -53,8 +45,8 @@ pub struct Workspace<T> {
     place: [Row<T>; 2],
     offset: [Row<T>; 2],
     share: Row<T>,
-    /// For each potential, the means of φ, φ_X, φ_θ, φ_φ, φ_X cos β, φ_U cos β, φ_U sin β and φ_θ δr.
-    sums: [[Row<T>; 8]; 3],
+    /// For each potential, the means of its [`ellipse::terms`].
+    sums: [[Row<T>; TERMS]; 3],
 }
 
 /// The rings of one species.
@@ -63,6 +55,19 @@ pub struct Rings<T> {
     size: Option<T>,
     /// Half the points of a ring, as a line in √μ, and the fewest.
     pairs: [T; 3],
+}
+
+#[inline(always)]
+fn packed_metric<S: Simd, T: Real>(
+    lanes: Lanes<S>,
+    [stretch, tilt, transform, flux]: &[Row<T>; 4],
+) -> Metric<Packed<S, T>> {
+    Metric {
+        stretch: packed(lanes, stretch),
+        tilt: packed(lanes, tilt),
+        transform: packed(lanes, transform),
+        flux: packed(lanes, flux),
+    }
 }
 
 impl<T: Real> Rings<T> {
@@ -80,12 +85,10 @@ impl<T: Real> Rings<T> {
     }
 
     pub fn constants(&self, source: Source) -> Source {
-        source
-            .define_all(["PAIRS_AT_REST", "PAIRS_PER_ROOT", "FEWEST_PAIRS"].into_iter().zip(self.pairs.map(T::to_f64)))
-            .define_all([
-                ("MOST_PAIRS", MOST_POINTS as f64 / 2.0),
-                ("RING_SIZE", self.size.unwrap_or_default().to_f64()),
-            ])
+        let tape = Tape::default();
+        ellipse::define(source)
+            .code(&tape.define("COUNT_PAIRS(pairs, root)", &[("pairs", self.pairs(tape.input("root")))]))
+            .define("RING_SIZE", self.size.unwrap_or_default().to_f64())
             .define("GYRATES", self.gyrate())
     }
 
@@ -95,8 +98,10 @@ impl<T: Real> Rings<T> {
 
     /// How many pairs of points the ring of each √μ has.
     #[inline(always)]
-    pub fn pairs<S: Simd>(&self, root: Vector<S, T>) -> Vector<S, T> {
-        root.mul_add(self.pairs[1], self.pairs[0]).ceil().max(self.pairs[2]).min(T::from_f64(MOST_POINTS as f64 / 2.0))
+    pub fn pairs<N: Number>(&self, root: N) -> N {
+        let [at_rest, per_root, fewest] = self.pairs;
+        let wanted = root.mul_add(root.constant(per_root.to_f64()), root.constant(at_rest.to_f64())).ceil();
+        wanted.max(root.constant(fewest.to_f64())).min(root.constant(MOST_POINTS as f64 / 2.0))
     }
 
     /// Returns the most points that a ring has. `metric` is a, t, ι and F.
@@ -106,11 +111,13 @@ impl<T: Real> Rings<T> {
         let Some(size) = self.size else { return 1 };
         let (half, mut most) = (constant::<S, T>(simd, 0.5), constant::<S, T>(simd, 0.0));
         for lanes in Lanes::all::<T>(simd) {
-            let (root, stretch) = (lanes.get(moments).sqrt(), lanes.get(&metric[0]));
-            let (pairs, size) = (self.pairs::<S>(root), root * size);
-            lanes.set(&mut work.shape[0], size * stretch);
-            lanes.set(&mut work.shape[1], size * lanes.get(&metric[1]));
-            lanes.set(&mut work.shape[2], size / (stretch * lanes.get(&metric[3])));
+            let root = packed(lanes, moments).sqrt();
+            for (row, axis) in
+                work.axes.iter_mut().zip(ellipse::axes(root * size.to_f64(), &packed_metric(lanes, metric)))
+            {
+                lanes.set(row, axis.lanes);
+            }
+            let pairs = self.pairs(root).lanes;
             let fraction = half / pairs;
             let [sin, cos] = sin_cos::<S, T>(simd, fraction * half);
             lanes.set(&mut work.points, pairs + pairs);
@@ -136,8 +143,9 @@ impl<T: Real> Rings<T> {
             let (sin, cos) = (lanes.get(&work.phase[0]), lanes.get(&work.phase[1]));
             let (by_sin, by_cos) = (lanes.get(&work.turn[0]), lanes.get(&work.turn[1]));
             let (sin, cos) = (sin.mul_add(by_cos, cos * by_sin), cos.mul_sub(by_cos, sin * by_sin));
-            let outward = lanes.get(&work.shape[0]).mul_add(cos, lanes.get(&places[RADIUS]));
-            let sideways = lanes.get(&work.shape[1]).mul_add(cos, lanes.get(&work.shape[2]) * sin);
+            let axes = [packed(lanes, &work.axes[0]), packed(lanes, &work.axes[1]), packed(lanes, &work.axes[2])];
+            let offset = ellipse::offset(axes, packed(lanes, &places[RADIUS]), Packed::new(sin), Packed::new(cos));
+            let (outward, sideways) = (offset[0].lanes, offset[1].lanes);
             let [radius, turns] = polar::<S, T>(simd, outward, sideways);
             lanes.set(&mut work.phase[0], sin);
             lanes.set(&mut work.phase[1], cos);
@@ -162,7 +170,7 @@ impl<T: Real> Rings<T> {
         work: &mut Workspace<T>,
         felt: &mut [Felt<T>],
     ) {
-        let (zero, one) = (constant::<S, T>(simd, 0.0), constant::<S, T>(simd, 1.0));
+        let zero = constant::<S, T>(simd, 0.0);
         lattice.turn(simd, &places[TOROIDAL], &mut work.cells);
         for point in 0..self.begin(simd, moments, &metric[0], work) {
             self.next(simd, lattice, places, point, work);
@@ -179,42 +187,39 @@ impl<T: Real> Rings<T> {
                         }
                         continue;
                     }
-                    let (radius, sin, cos) =
-                        (lanes.get(&work.place[0]), lanes.get(&work.phase[0]), lanes.get(&work.phase[1]));
-                    let (inverse, outward, sideways) =
-                        (one / radius, lanes.get(&work.offset[0]), lanes.get(&work.offset[1]));
-                    let (radial, poloidal) = (by_r * inverse, by_theta * inverse * inverse);
-                    let (by_x, by_u) =
-                        (radial.mul_sub(outward, poloidal * sideways), radial.mul_add(sideways, poloidal * outward));
-                    let sheared = by_theta * (radius - lanes.get(&places[RADIUS]));
-                    let terms = [value, by_x, by_theta, by_phi, by_x * cos, by_u * cos, by_u * sin, sheared];
+                    let here = Point {
+                        sin: packed(lanes, &work.phase[0]),
+                        cos: packed(lanes, &work.phase[1]),
+                        outward: packed(lanes, &work.offset[0]),
+                        sideways: packed(lanes, &work.offset[1]),
+                        radius: packed(lanes, &work.place[0]),
+                    };
+                    let sample = [Packed::new(value), Packed::new(by_r), Packed::new(by_theta), Packed::new(by_phi)];
+                    let terms = ellipse::terms(&here, packed(lanes, &places[RADIUS]), sample);
                     for (row, term) in sums.iter_mut().zip(terms) {
                         lanes.set(
                             row,
-                            term.mul_add(lanes.get(&work.share), if point == 0 { zero } else { lanes.get(row) }),
+                            term.lanes.mul_add(lanes.get(&work.share), if point == 0 { zero } else { lanes.get(row) }),
                         );
                     }
                 }
             }
         }
         let Some(size) = self.size else { return };
-        // The ring's size and shape change with its marker's place.
         for lanes in Lanes::all::<T>(simd) {
-            let (stretch, flux, span) = (lanes.get(&metric[0][0]), lanes.get(&metric[0][3]), lanes.get(&work.shape[2]));
-            let (size, shrinking) = (lanes.get(moments).sqrt() * size, span / (stretch * flux));
+            let of = inlined!(|order: usize| packed_metric(lanes, &metric[order]));
+            let (size, metric) = (packed(lanes, moments).sqrt() * size.to_f64(), [of(0), of(1), of(2), of(3)]);
             for (sums, felt) in work.sums.iter().zip(&mut *felt).take(potentials.len()) {
-                let (by_span, mut changes) = (lanes.get(&sums[6]) * shrinking, [zero; 3]);
-                let (by_stretch, by_tilt) =
-                    (lanes.get(&sums[4]).mul_sub(size, by_span * flux), lanes.get(&sums[5]) * size);
-                for axis in 0..3 {
-                    let slopes = &metric[axis + 1];
-                    changes[axis] = by_stretch.mul_add(lanes.get(&slopes[0]), by_tilt * lanes.get(&slopes[1]))
-                        - by_span * stretch * lanes.get(&slopes[3]);
-                    lanes.set(&mut felt.gradient[axis], lanes.get(&sums[axis + 1]) + changes[axis]);
+                let mut means = [size; TERMS];
+                for (mean, row) in means.iter_mut().zip(sums) {
+                    *mean = packed(lanes, row);
                 }
-                let sheared = lanes.get(&sums[7]) * lanes.get(&metric[1][2]);
-                lanes.set(&mut felt.lag, changes[1].mul_add(lanes.get(&metric[0][2]), changes[2]) - sheared);
-                lanes.set(&mut felt.value, lanes.get(&sums[0]));
+                let average = ellipse::average(size, packed(lanes, &work.axes[2]), &metric, means);
+                for (row, slope) in felt.gradient.iter_mut().zip(average.gradient) {
+                    lanes.set(row, slope.lanes);
+                }
+                lanes.set(&mut felt.lag, average.lag.lanes);
+                lanes.set(&mut felt.value, average.value.lanes);
             }
         }
     }

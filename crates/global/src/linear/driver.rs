@@ -123,7 +123,7 @@ impl<T: Trial> Linear<T> {
     }
 }
 
-impl<T: Trial> Simulation for Linear<T> {
+impl<T: Trial + 'static> Simulation for Linear<T> {
     fn advance(&mut self, notes: &mut Vec<Note>) -> Result<(), Failure> {
         if let Some(answer) = self.state.last.take() {
             self.state.answers.push(answer);

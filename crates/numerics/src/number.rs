@@ -1,7 +1,7 @@
 //! The arithmetic in which formulas are written, and its forms for scalars and SIMD vectors.
 
+use crate::simd::{Real, Vector};
 use fearless_simd::prelude::*;
-use numerics::simd::{Real, Vector};
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 pub trait Number:
@@ -25,7 +25,18 @@ pub trait Number:
     /// `self × factor + term`, fused where the processor can.
     fn mul_add(self, factor: Self, term: Self) -> Self;
     fn max(self, other: Self) -> Self;
+    fn min(self, other: Self) -> Self;
+    fn ceil(self) -> Self;
     fn sqrt(self) -> Self;
+
+    /// A kernel's numbers first hold the exponent between ±32.
+    fn exp(self) -> Self;
+
+    #[inline(always)]
+    fn tanh(self) -> Self {
+        let (power, one) = ((self + self).exp(), self.constant(1.0));
+        (power - one) / (power + one)
+    }
 
     #[inline(always)]
     fn recip(self) -> Self {
@@ -64,6 +75,26 @@ impl Number for f64 {
     fn sqrt(self) -> Self {
         f64::sqrt(self)
     }
+
+    #[inline(always)]
+    fn min(self, other: Self) -> Self {
+        f64::min(self, other)
+    }
+
+    #[inline(always)]
+    fn ceil(self) -> Self {
+        f64::ceil(self)
+    }
+
+    #[inline(always)]
+    fn exp(self) -> Self {
+        f64::exp(self)
+    }
+
+    #[inline(always)]
+    fn tanh(self) -> Self {
+        f64::tanh(self)
+    }
 }
 
 /// One number in each lane of a SIMD vector.
@@ -72,7 +103,7 @@ impl Number for f64 {
 /// [`Number::zero`] sets a flag, which is a constant once a formula is inlined, and the optimiser then removes
 /// both the flag and the terms that it marks.
 ///
-/// A closure that takes these must be wrapped in [`numerics::inlined!`] and called as `Fn`. A call through `FnOnce`
+/// A closure that takes these must be wrapped in [`crate::inlined!`] and called as `Fn`. A call through `FnOnce`
 /// is compiled apart, without the instruction set, and is several times slower.
 #[derive(Clone, Copy)]
 pub struct Packed<S: Simd, T: Real> {
@@ -117,6 +148,21 @@ impl<S: Simd, T: Real> Number for Packed<S, T> {
     #[inline(always)]
     fn sqrt(self) -> Self {
         Self::new(self.lanes.sqrt())
+    }
+
+    #[inline(always)]
+    fn min(self, other: Self) -> Self {
+        Self::new(self.lanes.min(other.lanes))
+    }
+
+    #[inline(always)]
+    fn ceil(self) -> Self {
+        Self::new(self.lanes.ceil())
+    }
+
+    #[inline(always)]
+    fn exp(self) -> Self {
+        Self::new(crate::elementary::exp::<S, T>(self.lanes.token(), self.lanes))
     }
 }
 
