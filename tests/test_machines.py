@@ -149,6 +149,25 @@ def test_both_profile_files_give_one_plasma(gyrant, shared):
     assert "omeg" in pfile["unused"] and any("carbon" in note for note in pfile["notes"])
 
 
+def test_the_power_balance_integrates_the_files_sources(run, shared):
+    blocks = re.findall(r"^# (\w+) \|.*\n([^#]+)", (shared / "data/profiles/diiid_141397.input.gacode").read_text(), re.M)
+    file = {name: np.loadtxt(rows.splitlines(), ndmin=2)[:, -1] for name, rows in blocks}
+    keys = ["physics.nonlinear=true", "time.steps=1", "flux_tube={kx_modes=3,ky_modes=2}"]
+    summary = run(shared / "data/faults/profiles.toml", *keys)
+    # Ellipses have the volume 2π²Rκr², which this shot's triangularity of 0.09 lowers by under 1%.
+    volume = 2 * np.pi**2 * file["rmaj"] * file["kappa"] * file["rmin"] ** 2
+    sources = {
+        "electrons": file["qohme"] + file["qbeame"] + file["qione"] - abs(file["qbrem"]) - file["qei"],
+        "ions": file["qbeami"] + file["qioni"] + file["qcxi"] + file["qei"],
+    }
+    for name, density in sources.items():
+        within = np.cumsum(0.5 * (density[1:] + density[:-1]) * np.diff(volume))
+        expected = np.interp(summary["surface"]["radius"], file["rmin"][1:], within)
+        assert summary["power_balance"][name]["sources_megawatts"] == pytest.approx(expected, rel=0.01)
+    carried = [own["turbulence_megawatts"]["mean"] for own in summary["power_balance"].values()]
+    assert sum(carried) == pytest.approx(sum(own["power_megawatts"]["mean"] for own in summary["fluxes"].values()))
+
+
 def test_files_from_different_shots_are_noticed(gyrant, shared):
     keys = ["profiles.file=../data/profiles/diiid_141397.input.gacode", "profiles.adjust=ion"]
     assert any("different shots" in warning for warning in discharge(gyrant, shared, *keys)["warnings"])

@@ -159,6 +159,11 @@ impl Case {
         Ok(self.solving(self.problem().starting_from(start).map_err(|problem| self.refusal(problem))?))
     }
 
+    /// The folder of the run that it starts from.
+    pub fn start_folder(&self) -> Option<&Path> {
+        if let CaseFile::Gyrokinetic(tables) = &self.file { tables.start_from.as_deref() } else { None }
+    }
+
     /// What files say of the machine.
     pub fn machine(&self) -> Option<&Machine> {
         self.setup.machine.as_deref()
@@ -219,6 +224,7 @@ impl Case {
             gyroradius: references.gyroradius(),
             volume_slope: machine.volume_slope,
             heat_drives: heat_drives.clone(),
+            sources: machine.sources,
         });
         Setting { surface: machine.labels.clone(), dimensions, warnings: self.warnings() }
     }

@@ -36,6 +36,8 @@ pub const CHANGES: &[Change] = &[
     (1, "flux_tube.parallel_boundary", Was("absorbing")),
     // A global run now follows its profile file at every radius.
     (1, "profiles.shape", Was("formula")),
+    // In a nonlinear run.
+    (1, "flux_tube.refine", Was("[]")),
     // With `refine = []`.
     (1, "geometry.poloidal_turns", Computed),
     (1, "flux_tube.parallel_points", Computed),

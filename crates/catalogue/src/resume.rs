@@ -16,7 +16,8 @@ const CHECKSUMS: [(&str, &str, &str); 3] = [
 ];
 
 /// The keys of no one solver that may change when a run is resumed.
-const FREE_ON_RESUME: [(&str, Effect); 7] = [
+const FREE_ON_RESUME: [(&str, Effect); 8] = [
+    ("start_from", Effect::None),
     ("geometry.file", Effect::None),
     ("format", Effect::None),
     ("title", Effect::Report),

@@ -1,7 +1,7 @@
 //! The list of solvers, with how each one's own sections of the summary are shown.
 
 use crate::discharges;
-use flux_tube::summary::BALANCE;
+use flux_tube::summary::{BALANCE, GRID};
 use global::summary::MARKERS;
 use report::tables::{averaging, gyrokinetic};
 use report::{Layout, Table, number, percent};
@@ -32,7 +32,15 @@ fn with_balance(summary: &Summary) -> Vec<Table> {
         window.heading.push("free energy closes to".into());
         window.rows.iter_mut().for_each(|row| row.push(percent(balance.residual)));
     }
-    gyrokinetic(summary, vec![window])
+    let grid = summary.get(GRID).filter(|grid| !grid.changes.is_empty());
+    let changes = grid.iter().flat_map(|grid| &grid.changes).map(|own| vec![number(own.time), own.reason.clone()]);
+    let sizes = grid
+        .iter()
+        .flat_map(|grid| &grid.sizes)
+        .map(|(key, value)| vec![key.clone(), case::rounded(*value).to_string()]);
+    let tables =
+        vec![window, Table::new(&["sizes changed at t", "because"], changes), Table::new(&["last sizes", ""], sizes)];
+    gyrokinetic(summary, tables)
 }
 
 fn with_markers(summary: &Summary) -> Vec<Table> {

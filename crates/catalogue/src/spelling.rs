@@ -66,6 +66,7 @@ pub fn normalise(case: &mut Table) {
         match (key.as_str(), &mut *value) {
             // It decides which tables there are, so it cannot wait for them as other choices do.
             ("solver", Value::String(name)) => *name = name.trim().to_lowercase(),
+            ("start_from", Value::String(path)) => *path = from_home(Path::new(path)).to_string_lossy().into(),
             ("gas", gas) => visit(gas, name_gas),
             _ => {}
         }

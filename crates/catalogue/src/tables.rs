@@ -15,7 +15,7 @@ use schemars::JsonSchema;
 use semi_lagrangian::SemiLagrangianTable;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -62,6 +62,8 @@ pub struct Gyrokinetic {
     precision: Option<Precision>,
     /// It fixes every random stream. Default: 0.
     seed: Option<u64>,
+    /// The folder of a flux-tube run, from whose saturated turbulence this one begins.
+    pub start_from: Option<PathBuf>,
     pub geometry: GeometryTable,
     profiles: Option<ProfilesTable>,
     species: SpeciesTables,
@@ -236,6 +238,14 @@ impl Gyrokinetic {
                 }
             }
         };
+        if let Some(path) = &mut self.start_from {
+            let refuse = |cause: &str| Refusal::new("start_from", cause, "remove it");
+            if !matches!(solver, Solver::FluxTube) || !problem.nonlinear() {
+                return Err(refuse("only a nonlinear flux tube can start from another run"));
+            }
+            let whole = std::path::absolute(folder.join(&*path)).ok().filter(|whole| whole.to_str().is_some());
+            *path = whole.ok_or_else(|| refuse("it has no full path that can be written as UTF-8"))?;
+        }
         if let Some(machine) = machine.as_mut().filter(|_| !matches!(solver, Solver::FluxTube)) {
             machine.check_annulus(geometry)?;
         }

@@ -60,6 +60,7 @@ pub struct Point {
     pub velocity: usize,
 }
 
+#[derive(Clone)]
 pub struct Grid {
     pub wavenumbers: Wavenumbers,
     pub modes: Vec<Mode>,

@@ -46,14 +46,15 @@ pub struct FluxTubeTable {
     pub(crate) eigenmodes: Option<usize>,
     /// C in a linear run's quasilinear fluxes. Default: 16.
     pub(crate) saturation_constant: Option<f64>,
-    /// The sizes that a linear run refines; `[]` is a quick look, on the first grid. Default: those left out.
+    /// The sizes that the run may change. `[]` keeps the first grid, which makes a linear run a quick look. Default: those
+    /// left out.
     pub(crate) refine: Option<Vec<Axis>>,
     /// The relative error within which a linear mode is `converged`. Default: 0.01.
     pub(crate) tolerance: Option<f64>,
-    /// Whether a linear run measures the error from the numerical keys that the case sets. If not, its modes are
-    /// `unconverged`. Default: true, except in a quick look and with `time.steps`.
+    /// Whether the run measures the error from its numerical keys. If not, a linear run's modes are `unconverged`, and a
+    /// nonlinear run's error bars are only statistical. Default: true, except in a linear run's quick look or `time.steps`.
     pub(crate) convergence_check: Option<bool>,
-    /// The relative error of the heat flux at which a nonlinear run stops. Default: 0.07, or 0 if an end is given.
+    /// The relative statistical error of the heat flux at which a nonlinear run stops. Default: 0.07, or 0 if an end is given.
     pub(crate) flux_tolerance: Option<f64>,
     /// ν_⊥ of a nonlinear run. Default: 0.3 v_t/R₀; with kinetic electrons, more in proportion to a largest ky beyond
     /// 0.75/ρᵢ.
@@ -149,9 +150,14 @@ pub enum Axis {
     ParallelPoints,
     VelocityPoints,
     MagneticMomentPoints,
+    KxMin,
+    KyMin,
+    KxModes,
+    KyModes,
 }
 
 impl Axis {
+    /// Those of a linear run.
     pub const ALL: [Self; 4] =
         [Self::PoloidalTurns, Self::ParallelPoints, Self::VelocityPoints, Self::MagneticMomentPoints];
 
@@ -161,6 +167,10 @@ impl Axis {
             "flux_tube.parallel_points",
             "flux_tube.velocity_points",
             "flux_tube.magnetic_moment_points",
+            "flux_tube.kx_min",
+            "flux_tube.ky_min",
+            "flux_tube.kx_modes",
+            "flux_tube.ky_modes",
         ][self as usize]
     }
 }

@@ -44,6 +44,7 @@ impl Cell {
     }
 }
 
+#[derive(Clone)]
 pub struct PitchGrid {
     /// v in each species' √(T/m), and its weight in ∫F d³v.
     pub speeds: Vec<(f64, f64)>,

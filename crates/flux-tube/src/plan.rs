@@ -12,7 +12,7 @@ const KEY: &str = "flux_tube.decomposition";
 impl Setup {
     /// Picks the decomposition that the model says is fastest.
     pub(crate) fn plan_box(&self, settings: &NonlinearSettings, resources: Resources) -> Result<Plan, Refusal> {
-        let size = Size::new(&self.common, settings.wavenumbers(), self.common.resolution);
+        let size = Size::new(&self.common, settings.sizes.wavenumbers(), self.common.resolution);
         let DecompositionTable { ky, parallel, velocity, magnetic_moment, species } = settings.decomposition;
         let (given, mut limits) = ([ky, parallel, velocity, magnetic_moment, species], size.limits());
         let unsplit: &[usize] =
@@ -53,19 +53,19 @@ impl Setup {
         let (common, count) = (&self.common, settings.targets.len());
         let (mut bytes, mut unknowns, mut seconds) = (Vec::new(), 0.0, 0.0);
         for target in &settings.targets {
-            let size = Size::of_mode(common, target, settings.likely_resolution(common, target));
+            let resolution = settings.likely_resolution(common, target);
+            let size = Size::of_mode(common, target, resolution);
             bytes.push(size.mode_bytes(settings.method));
             unknowns = size.unknowns().max(unknowns);
             // The other grids on the way add about half.
             let grids = if settings.refine.is_empty() { 1.0 } else { 1.5 };
-            seconds += grids * size.mode_seconds(settings.method, settings.likely_duration(common, target));
+            seconds += grids * settings.seconds(common, target, resolution, settings.method);
         }
         // A check of the numerical keys costs up to a run without them. Its grids are made only if they fit.
         if let Some(standard) = self.standard.as_ref().filter(|_| settings.convergence_check) {
             let (common, own) = (&standard.common, &standard.settings);
             for target in own.targets.iter().filter(|target| !standard.doubts(settings, target).is_empty()) {
-                let size = Size::of_mode(common, target, own.likely_resolution(common, target));
-                seconds += size.mode_seconds(own.method, own.likely_duration(common, target));
+                seconds += own.seconds(common, target, own.likely_resolution(common, target), own.method);
             }
         }
         bytes.sort_by(|a, b| b.total_cmp(a));

@@ -6,12 +6,13 @@ use crate::domain::Ranks;
 use crate::keys::{Method, Scheme};
 use crate::linear::Linear;
 use crate::model::Model;
-use crate::nonlinear::Nonlinear;
+use crate::nonlinear::{Nonlinear, Turbulence};
 use crate::setup::{Common, FrozenGrids, Kind, Resolution, Setup};
 use device::Device;
 use parallel::Communicator;
 use run::refinement::Refinement;
 use run::{Effect, Plan, Precision, Problem, Resolved, Resources, Simulation, Solver, WarmStart};
+use std::any::Any;
 use std::io;
 use std::sync::Arc;
 
@@ -42,7 +43,7 @@ impl Setup {
     /// Compiles the kernels of its first grid and finds room for that, so that a device that cannot run it says so at once.
     fn try_first_grid(&self, common: &Common, all: &Communicator) -> io::Result<()> {
         let (wavenumbers, resolution) = match &self.kind {
-            Kind::Nonlinear(settings) => (settings.wavenumbers(), common.resolution),
+            Kind::Nonlinear(settings) => (settings.sizes.wavenumbers(), common.resolution),
             Kind::Linear(settings) => {
                 (settings.targets[0].wavenumbers(), settings.first_resolution(common, &settings.targets[0]))
             }
@@ -71,13 +72,10 @@ impl Problem<Device> for Setup {
                 let method = if settings.method == Method::Eigenvalue { "eigenvalues" } else { "time steps" };
                 format!("linear flux tube by {method}: {} wavenumber(s) {how} {grid}", settings.targets.len())
             }
-            Kind::Nonlinear(settings) => format!(
-                "nonlinear flux tube: {} kx × {} ky × {grid}, in a box of {:.0} × {:.0} ρ_ref",
-                2 * settings.x_harmonics + 1,
-                settings.y_harmonics + 1,
-                std::f64::consts::TAU / settings.kx_min,
-                std::f64::consts::TAU / settings.ky_min,
-            ),
+            Kind::Nonlinear(settings) => {
+                let how = if settings.refine.is_empty() { "" } else { "at first " };
+                format!("nonlinear flux tube in {precision}: {how}{}", settings.sizes.describe(self.common.scheme()))
+            }
         }
     }
 
@@ -129,12 +127,15 @@ impl Problem<Device> for Setup {
             }
             Kind::Nonlinear(settings) => {
                 let ranks = Ranks { all, decomposition: plan.decomposition, overlap: plan.resources.overlap };
-                Box::new(Nonlinear::new(common, settings.clone(), &ranks)?)
+                Box::new(Nonlinear::new(common, settings.clone(), ranks, (plan.resources, memory), self.start.clone())?)
             }
         })
     }
 
     fn warm_start(&self, finished: &mut dyn Simulation) -> Result<WarmStart, case::Refusal> {
+        if let Some(run) = (&mut *finished as &mut dyn Any).downcast_mut::<Nonlinear>() {
+            return run.turbulence().map(WarmStart::new);
+        }
         Ok(WarmStart::new(EigenmodeStart {
             grids: self.frozen_grids(&finished.outcome().summary.modes)?,
             follow: false,
@@ -142,8 +143,16 @@ impl Problem<Device> for Setup {
     }
 
     fn starting_from(&self, start: &WarmStart) -> Result<Arc<dyn Problem<Device>>, case::Refusal> {
+        if self.nonlinear() {
+            start.state::<Turbulence>()?.check(self.common.scheme(), &self.common.plasma.kinetic)?;
+            return Ok(Arc::new(Self { start: Some(start.clone()), ..self.clone() }));
+        }
         let EigenmodeStart { grids, follow } = start.state()?;
         Ok(Arc::new(self.on_frozen_grids(grids, *follow)?))
+    }
+
+    fn scans_from_warm_start(&self) -> bool {
+        self.nonlinear() && self.common.time.steps.is_none()
     }
 
     fn refinement(&self, case: &Resolved) -> Option<Refinement> {

@@ -102,6 +102,15 @@ pub fn diamagnetic_drive(particle: Particle) -> f64 {
     species.temperature / species.charge * gradient
 }
 
+/// The factor on the drive of a fast ion whose drift `frequency` is clipped at `limit`.
+///
+/// Its response (ω − ω_*)/(ω − ω_d) tends to ω_*/ω_d, and both may be a hundred times the wave's ω. Slowing the two alike
+/// keeps that ratio.
+#[inline(always)]
+pub fn slowing<N: equations::Number>(frequency: N, limit: N) -> N {
+    limit / frequency.max(-frequency).max(limit)
+}
+
 /// |1/L_n| + |1/L_T|, the size of the gradients in [`diamagnetic_drive`]. Where it is zero for all species, no mode grows.
 pub fn drive_strength(species: &Species) -> f64 {
     species.density_gradient.abs() + species.temperature_gradient.abs()

@@ -70,6 +70,8 @@ pub struct Shot {
     pub current: Option<f64>,
     /// R B_φ in the vacuum, in T m.
     pub toroidal_field: Option<f64>,
+    /// The net power into the electrons and into the ions within a surface, in MW.
+    pub heating: Option<[Curve; 2]>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -3,10 +3,31 @@
 use crate::curves::{Curve, Heat, Ion, MAX_IONS, MAX_POINTS, Profiles, Shot};
 use crate::scanner::Scanner;
 use crate::{FormatError, excerpt};
+use std::f64::consts::{PI, TAU};
 
 const MAX_BLOCKS: usize = 1000;
 /// Blocks with a value for each ion, which may go on over several lines.
 const LISTS: [&str; 4] = ["name", "type", "mass", "z"];
+/// The blocks of power in MW/m³, each with its factors for the electrons and for the ions.
+const SOURCES: [(&str, [f64; 2]); 14] = [
+    ("qohme", ELECTRONS),
+    ("qbeame", ELECTRONS),
+    ("qrfe", ELECTRONS),
+    ("qfuse", ELECTRONS),
+    ("qione", ELECTRONS),
+    ("qbeami", IONS),
+    ("qrfi", IONS),
+    ("qfusi", IONS),
+    ("qioni", IONS),
+    ("qcxi", IONS),
+    ("qbrem", RADIATED),
+    ("qsync", RADIATED),
+    ("qline", RADIATED),
+    ("qei", [-1.0, 1.0]),
+];
+const ELECTRONS: [f64; 2] = [1.0, 0.0];
+const IONS: [f64; 2] = [0.0, 1.0];
+const RADIATED: [f64; 2] = [-1.0, 0.0];
 /// m_e/m_D.
 const ELECTRON_IN_DEUTERONS: f64 = 2.724_437e-4;
 
@@ -133,6 +154,43 @@ fn is_in_deuterons(electron: Option<f64>, charges: &[f64], masses: &[f64], first
     electron.is_some_and(|mass| (mass / ELECTRON_IN_DEUTERONS - 1.0).abs() < 0.01) && (too_light || light_deuterium)
 }
 
+/// The volume within a Miller surface: ∮ πR² dZ, with R = R₀ + r cos(θ + arcsin δ sin θ − ζ sin 2θ) and Z = κr sin θ.
+fn volume([radius, major, elongation, triangularity, squareness]: [f64; 5]) -> f64 {
+    const POINTS: u32 = 32;
+    let slice = |theta: f64| {
+        let angle = theta + triangularity.asin() * theta.sin() - squareness * (2.0 * theta).sin();
+        PI * (major + radius * angle.cos()).powi(2) * elongation * radius * theta.cos()
+    };
+    (0..POINTS).map(|n| slice(TAU * f64::from(n) / f64::from(POINTS))).sum::<f64>() * TAU / f64::from(POINTS)
+}
+
+/// The net power into the electrons and into the ions within each surface, in MW, if the file has sound sources.
+fn heating(blocks: &mut Blocks, radius: &Curve) -> Option<[Curve; 2]> {
+    let points = radius.values.len();
+    SOURCES.iter().find(|source| blocks.has(source.0))?;
+    let mut column = |name: &str, default: Option<f64>| match blocks.has(name) {
+        true => Some(blocks.table(name, points, 1).ok()?.1.remove(0)),
+        false => Some(vec![default?; points]),
+    };
+    let shape =
+        [column("rmaj", None)?, column("kappa", Some(1.0))?, column("delta", Some(0.0))?, column("zeta", Some(0.0))?];
+    let volumes = Vec::from_iter(
+        (0..points).map(|n| volume([radius.values[n], shape[0][n], shape[1][n], shape[2][n], shape[3][n]])),
+    );
+    let mut powers = [(); 2].map(|()| Curve { flux: radius.flux.clone(), values: vec![0.0; points] });
+    for (name, shares) in SOURCES {
+        // Files give radiation with either sign.
+        let density =
+            Vec::from_iter(column(name, Some(0.0))?.into_iter().map(|q| if shares == RADIATED { q.abs() } else { q }));
+        let mut within = 0.0;
+        for n in 1..points {
+            within += 0.5 * (density[n - 1] + density[n]) * (volumes[n] - volumes[n - 1]);
+            powers.iter_mut().zip(shares).for_each(|(power, share)| power.values[n] += share * within);
+        }
+    }
+    Some(powers)
+}
+
 pub fn parse(text: &str) -> Result<Profiles, FormatError> {
     let mut blocks = blocks(text)?;
     let (points, count) = (blocks.count("nexp", MAX_POINTS)?, blocks.count("nion", MAX_IONS)?);
@@ -164,12 +222,14 @@ pub fn parse(text: &str) -> Result<Profiles, FormatError> {
     };
     let ions =
         curves("ni", count)?.into_iter().zip(curves("ti", count)?).zip(charges.into_iter().zip(masses)).zip(fast);
-    let ions = ions.map(|(((density, temperature), (charge, mass)), fast)| Ion {
-        charge_and_mass: Some([charge, mass_unit * mass]),
-        fast,
-        density: Some(density.times(1e19)),
-        heat: Heat::Temperature(temperature),
-    });
+    let ions = ions
+        .map(|(((density, temperature), (charge, mass)), fast)| Ion {
+            charge_and_mass: Some([charge, mass_unit * mass]),
+            fast,
+            density: Some(density.times(1e19)),
+            heat: Heat::Temperature(temperature),
+        })
+        .collect();
     let mut curve = |name: &str| Ok::<_, FormatError>(curves(name, 1)?.remove(0));
     let [rho_toroidal, safety_factor, rotation] = present.map(|(name, there)| there.then(|| curve(name)));
     let (density, temperature, radius) = (curve("ne")?.times(1e19), curve("te")?, curve("rmin")?);
@@ -179,9 +239,10 @@ pub fn parse(text: &str) -> Result<Profiles, FormatError> {
         density,
         temperature,
         electron_mass: electron.map(|mass| mass_unit * mass),
-        ions: ions.collect(),
+        ions,
         rotation: rotation.map(|curve| ("w0".into(), along_current(curve))),
         shot: Some(Shot {
+            heating: heating(&mut blocks, &radius),
             radius,
             rho_toroidal: rho_toroidal.and_then(Result::ok),
             safety_factor: safety_factor.and_then(Result::ok),

@@ -36,6 +36,8 @@ pub struct Machine {
     pub profile_checksum: Option<u32>,
     /// With profiles.
     pub references: Option<References>,
+    /// The net power into the electrons and into the ions within the reference surface, in MW, if the profile file has it.
+    pub sources: Option<[f64; 2]>,
     /// What was inferred or assumed.
     pub notes: Vec<String>,
     /// What in the profile file has no effect.
@@ -242,6 +244,10 @@ impl Machine {
         if !overridden.is_empty() {
             self.notes.push(format!("these keys of the case replace the profiles' values: {}", overridden.join(", ")));
         }
+        let heating = placement.file.shot.as_ref().and_then(|shot| shot.heating.as_ref());
+        self.sources = heating.and_then(|[electrons, ions]| {
+            Some([value_at(electrons, placement.flux)?[0], value_at(ions, placement.flux)?[0]])
+        });
         self.unused = placement.file.unused.clone();
         match &placement.file.rotation {
             Some((name, _)) if shear.is_some() => {

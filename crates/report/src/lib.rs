@@ -1,6 +1,7 @@
 //! A run's tables, plots and report, made from its summary and records alone.
 
 mod figure;
+mod film;
 mod global;
 mod layout;
 mod modes;

@@ -296,21 +296,47 @@ impl Lines<'_> {
     }
 }
 
-/// An embedded PNG over these pixels, from values between −1 and 1 as `[x][y]`, each dimmed by any `light`.
-fn image((x, y): (Range<i32>, Range<i32>), columns: usize, values: &[f64], light: &[f64]) -> Drawn<String> {
-    let rows = values.len() / columns;
-    let colour = |place: usize| match values[place] {
-        value if value.is_finite() => {
-            let full = colorous::RED_BLUE.eval_continuous(0.5 - 0.5 * value).into_array();
-            full.map(|part| (f64::from(part) * light.get(place).unwrap_or(&1.0)) as u8)
-        }
-        _ => [255; 3],
+/// An embedded PNG over these pixels, from values between −1 and 1 as `[x][y]`, each dimmed by any `light`. Several frames
+/// make an animated one.
+fn image(
+    (x, y): (Range<i32>, Range<i32>),
+    [columns, rows]: [usize; 2],
+    frames: impl ExactSizeIterator<Item = Vec<f64>>,
+    light: &[f64],
+) -> Drawn<String> {
+    const WHITE: u8 = 255;
+    let shade = |level: u8| match level {
+        WHITE => [255; 3],
+        _ => colorous::RED_BLUE.eval_continuous(f64::from(level) / 254.0).into_array(),
     };
-    let pixels = (0..rows).rev().flat_map(|row| (0..columns).flat_map(move |column| colour(column * rows + row)));
+    let level = |value: f64| if value.is_finite() { (127.5 - 127.0 * value.clamp(-1.0, 1.0)) as u8 } else { WHITE };
     let mut file = Vec::new();
     let mut encoder = png::Encoder::new(&mut file, columns as u32, rows as u32);
-    encoder.set_color(png::ColorType::Rgb);
-    encoder.write_header()?.write_image_data(&pixels.collect::<Vec<u8>>())?;
+    if light.is_empty() {
+        encoder.set_color(png::ColorType::Indexed);
+        encoder.set_palette((0..=WHITE).flat_map(shade).collect::<Vec<u8>>());
+    } else {
+        encoder.set_color(png::ColorType::Rgb);
+    }
+    if frames.len() > 1 {
+        encoder.set_animated(frames.len() as u32, 0)?;
+        encoder.set_frame_delay(1, 8)?;
+    }
+    let mut writer = encoder.write_header()?;
+    for frame in frames {
+        let places = (0..rows).rev().flat_map(|row| (0..columns).map(move |column| column * rows + row));
+        let dimmed = |place: usize| match level(frame[place]) {
+            WHITE => [255; 3],
+            own => shade(own).map(|part| (f64::from(part) * light[place]) as u8),
+        };
+        let pixels: Vec<u8> = if light.is_empty() {
+            places.map(|place| level(frame[place])).collect()
+        } else {
+            places.flat_map(dimmed).collect()
+        };
+        writer.write_image_data(&pixels)?;
+    }
+    writer.finish()?;
     Ok(format!(
         r#"<image x="{}" y="{}" width="{}" height="{}" preserveAspectRatio="none" href="data:image/png;base64,{}"/>"#,
         x.start,
@@ -328,11 +354,20 @@ impl Map<'_> {
 
     /// With a brightness from 0 to 1 for each value.
     pub fn lit(&self, light: &[f64]) -> Drawn<String> {
+        self.draw(1, &|_| self.values.to_vec(), light)
+    }
+
+    /// So many frames like it, on its scale. They are made one at a time, to save memory.
+    pub fn film(&self, frames: usize, frame: &dyn Fn(usize) -> Vec<f64>) -> Drawn<String> {
+        self.draw(frames, frame, &[])
+    }
+
+    fn draw(&self, frames: usize, frame: &dyn Fn(usize) -> Vec<f64>, light: &[f64]) -> Drawn<String> {
         if self.values.is_empty() || self.values.len() != self.x.len() * self.y.len() {
             return Err("a map does not match its coordinates".into());
         }
         let limit = extent(self.values.iter().flat_map(|&value| [value, -value]), 0.0).end;
-        let scaled: Vec<f64> = self.values.iter().map(|&value| value / limit).collect();
+        let scaled = (0..frames).map(|n| frame(n).into_iter().map(|value| value / limit).collect());
         figure(|area| {
             let (left, right) = area.split_horizontally(SIZE.0 - 570);
             let [x, y] = [self.x, self.y].map(|axis| extent(axis.iter().copied(), 0.0));
@@ -353,8 +388,8 @@ impl Map<'_> {
                 .y_desc(math(self.labels[2]))
                 .draw()?;
             let ramp: Vec<f64> = (-100..=100).map(|n| 0.01 * f64::from(n)).collect();
-            Ok(image((first.0..last.0, first.1..last.1), self.x.len(), &scaled, light)?
-                + &image(bar.plotting_area().get_pixel_range(), 1, &ramp, &[])?)
+            Ok(image((first.0..last.0, first.1..last.1), [self.x.len(), self.y.len()], scaled, light)?
+                + &image(bar.plotting_area().get_pixel_range(), [1, ramp.len()], [ramp].into_iter(), &[])?)
         })
     }
 }

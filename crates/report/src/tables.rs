@@ -135,6 +135,15 @@ pub fn gyrokinetic(summary: &Summary, own: Vec<Table>) -> Vec<Table> {
         );
     }
     tables.push(Table::new(&["species", "heat flux", "particle flux", "momentum flux"], rows));
+    let parts = summary.fluxes.iter().filter_map(|(name, fluxes)| {
+        let (whole, statistical) = (fluxes.total.heat.error, fluxes.statistical_error?.heat);
+        Some(vec![
+            name.clone(),
+            number(statistical),
+            number((whole * whole - statistical * statistical).max(0.0).sqrt()),
+        ])
+    });
+    tables.push(Table::new(&["error of the heat flux", "statistical", "from the grid and the box"], parts));
     let physical =
         summary.fluxes.iter().filter(|(_, fluxes)| fluxes.power_megawatts.is_some()).map(|(name, fluxes)| {
             let values =
@@ -142,6 +151,10 @@ pub fn gyrokinetic(summary: &Summary, own: Vec<Table>) -> Vec<Table> {
             [name.clone()].into_iter().chain(values.map(|value| value.as_ref().map_or("–".into(), mean))).collect()
         });
     tables.push(Table::new(&["species", "power (MW)", "χ (m²/s)", "particles (1/s)"], physical));
+    let balance = summary.power_balance.iter().map(|(name, own)| {
+        vec![name.clone(), number(own.sources_megawatts), own.turbulence_megawatts.as_ref().map_or("–".into(), mean)]
+    });
+    tables.push(Table::new(&["power balance", "sources within (MW)", "turbulence (MW)"], balance));
     let global = summary.fluxes.iter().filter_map(|(name, fluxes)| {
         Some(vec![name.clone(), mean(&fluxes.heat_diffusivity?), mean(&fluxes.temperature_gradient?)])
     });
@@ -150,7 +163,7 @@ pub fn gyrokinetic(summary: &Summary, own: Vec<Table>) -> Vec<Table> {
         let rows =
             estimate.fluxes.iter().map(|(name, fluxes)| flux_row(name.clone(), fluxes, |flux| format!("{flux:.2e}")));
         tables.push(Table::new(
-            &[&format!("{} estimate", estimate.rule), "heat flux", "particle flux", "momentum flux"],
+            &[&format!("quasilinear ({})", estimate.rule), "heat flux", "particle flux", "momentum flux"],
             rows,
         ));
     }

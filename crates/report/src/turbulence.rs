@@ -1,6 +1,7 @@
 //! The figures of a nonlinear run.
 
 use crate::figure::{Data, Figure, KX, KY, TIME};
+use crate::film;
 use crate::plot::{Curve, Drawn, Lines, Map, math, plain};
 use std::f64::consts::PI;
 
@@ -33,6 +34,12 @@ pub fn history(data: &Data, label: &str, curves: Vec<Curve>, logarithmic: bool) 
     )
 }
 
+fn phases(data: &Data, name: &str, label: &str) -> Option<Drawn<String>> {
+    let mut curves: Vec<Curve> = by_species(data, "ky", name)?.into_iter().map(Curve::marked).collect();
+    curves.iter_mut().flat_map(|curve| &mut curve.points).for_each(|point| point.1 /= PI);
+    Some(Lines { labels: [KY, label], curves, ..Lines::default() }.svg())
+}
+
 pub const FIGURES: &[Figure] = &[
     Figure {
         name: "heat-flux",
@@ -57,11 +64,28 @@ pub const FIGURES: &[Figure] = &[
         },
     },
     Figure {
+        name: "eddies",
+        caption: "The potential without its zonal part: in a tokamak's cross-section, or else across the middle of the tube.",
+        draw: |data| film::draw(data, false),
+    },
+    Figure {
+        name: "film",
+        caption: "The same over the last stretch of the run, as a film that a web browser plays.",
+        draw: |data| film::draw(data, true),
+    },
+    Figure {
         name: "zonal-flow",
         caption: "The zonal E×B flow, in v (ρ/L).",
         draw: |data| {
             let (x, y, values) = (data.values("time")?, data.values("x")?, data.values("zonal_flow")?);
             Some(Map { labels: [TIME, X, "v_{y}_ (gyro-Bohm)"], x, y, values, to_scale: false }.svg())
+        },
+    },
+    Figure {
+        name: "zonal-shearing-rate",
+        caption: "The root mean square shear of the zonal flow.",
+        draw: |data| {
+            history(data, "ω_{E}_ (v_{ref}_/L_{ref}_)", vec![curve(data, "", "time", "zonal_shearing_rate")?], false)
         },
     },
     Figure {
@@ -105,6 +129,29 @@ pub const FIGURES: &[Figure] = &[
         draw: |data| {
             let curves = by_species(data, "ky", "heat_flux_spectrum")?.into_iter().map(Curve::marked).collect();
             Some(Lines { labels: [KY, HEAT_FLUX], curves, ..Lines::default() }.svg())
+        },
+    },
+    Figure {
+        name: "temperature-phase",
+        caption: "The phase of each species' temperature over that of the potential. It carries most heat at ±π/2.",
+        draw: |data| phases(data, "temperature_cross_phase", "phase of δT (π)"),
+    },
+    Figure {
+        name: "density-phase",
+        caption: "The same for the density. It carries no particles at 0 and π.",
+        draw: |data| phases(data, "density_cross_phase", "phase of δn (π)").filter(|_| data.summary.fluxes.len() > 1),
+    },
+    Figure {
+        name: "frequency-spectrum",
+        caption: "The frequencies of the potential at each ky, over the strongest of that ky. Ions drift towards ω > 0.",
+        draw: |data| {
+            let (x, y) = (data.values("ky")?, data.values("omega")?);
+            let scaled = |row: &[f64]| {
+                let peak = row.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
+                Vec::from_iter(row.iter().map(|power| power / peak))
+            };
+            let values = &data.values("frequency_spectrum")?.chunks(y.len()).flat_map(scaled).collect::<Vec<_>>();
+            Some(Map { labels: [KY, "ω (v_{ref}_/L_{ref}_)", "|φ|^{2}^ / peak"], x, y, values, to_scale: false }.svg())
         },
     },
     Figure {

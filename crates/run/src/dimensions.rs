@@ -1,7 +1,7 @@
 //! Results in SI units, where a case has a size, a field, a density and a temperature.
 
 use crate::Outcome;
-use crate::summary::Mean;
+use crate::summary::{Mean, PowerBalance};
 use indexmap::IndexMap;
 use std::f64::consts::TAU;
 
@@ -18,6 +18,8 @@ pub struct Dimensions {
     pub volume_slope: f64,
     /// −n dT/dr of each species, in reference units.
     pub heat_drives: IndexMap<String, f64>,
+    /// The net power into the electrons and into the ions within the surface, in MW.
+    pub sources: Option<[f64; 2]>,
 }
 
 impl Dimensions {
@@ -48,9 +50,22 @@ impl Dimensions {
         for (name, fluxes) in &mut summary.fluxes {
             let scaled = |flux: Mean, scale: f64| Mean { mean: flux.mean * scale, error: flux.error * scale.abs() };
             fluxes.power_megawatts = Some(scaled(fluxes.total.heat, megawatts));
+            fluxes.power_megawatts_by_field =
+                fluxes.by_field.iter().map(|(field, own)| (field.clone(), scaled(own.heat, megawatts))).collect();
             fluxes.particles_per_second = Some(scaled(fluxes.total.particle, particles));
             fluxes.heat_diffusivity_square_metres_per_second =
                 heat_diffusivity(name).map(|scale| scaled(fluxes.total.heat, scale));
+        }
+        let carries_heat = !summary.fluxes.is_empty() || summary.quasilinear.is_some();
+        for (name, sources_megawatts) in
+            ["electrons", "ions"].into_iter().zip(self.sources.filter(|_| carries_heat).into_iter().flatten())
+        {
+            let own = summary.fluxes.iter().filter(|(species, _)| (*species == "electron") == (name == "electrons"));
+            // The species' fluxes rise and fall together, so their errors add.
+            let turbulence_megawatts = own
+                .filter_map(|(_, fluxes)| fluxes.power_megawatts)
+                .reduce(|a, b| Mean { mean: a.mean + b.mean, error: a.error + b.error });
+            summary.power_balance.insert(name.into(), PowerBalance { sources_megawatts, turbulence_megawatts });
         }
         if let Some(estimate) = &mut summary.quasilinear {
             estimate.power_megawatts =
@@ -61,6 +76,8 @@ impl Dimensions {
             ("growth_rate_bound", "growth_rate_bound_per_second", "1/s", rate),
             ("frequency", "frequency_kilohertz", "kHz", kilohertz),
             ("heat_flux", "power_megawatts", "MW", megawatts),
+            ("heat_flux_by_field", "power_by_field_megawatts", "MW", megawatts),
+            ("heat_flux_spectrum", "power_spectrum_megawatts", "MW", megawatts),
         ] {
             if let Some(mut variable) = records.variables.get(from).cloned() {
                 variable.values.iter_mut().for_each(|value| *value *= scale);

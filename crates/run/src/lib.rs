@@ -37,5 +37,5 @@ pub use progress::Console;
 pub use sections::{Section, Sections};
 pub use settings::{OutputTable, ParallelTable, Precision, TimeTable};
 pub use simulation::{Failure, Note, Outcome, Progress, Simulation};
-pub use store::{Store, stored_case};
+pub use store::{Store, newest_checkpoint, restore, stored_case};
 pub use watch::{Abandoned, GRACE, Watch};

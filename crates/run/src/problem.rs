@@ -100,6 +100,11 @@ pub trait Problem<Device: 'static>: Any + Send + Sync {
         Err(no_warm_start())
     }
 
+    /// Whether the points of a scan gain by starting from the end of one of them.
+    fn scans_from_warm_start(&self) -> bool {
+        false
+    }
+
     /// How a convergence study refines it, if one can. `case` is the one that it was resolved from.
     fn refinement(&self, _case: &Resolved) -> Option<Refinement> {
         None

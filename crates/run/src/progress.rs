@@ -43,7 +43,8 @@ impl Console {
         }
         let Progress { fraction, label } = progress();
         let gained = fraction - *self.first.get_or_insert(fraction);
-        let remaining = if gained > 0.0 {
+        // A sliver of progress says little of the rest, unless it has taken long.
+        let remaining = if gained > 0.1 * (1.0 - fraction) || gained > 0.0 && elapsed.as_secs() >= 120 {
             let seconds = elapsed.as_secs_f64() * (1.0 - fraction) / gained;
             // Nobody needs the seconds of a long wait.
             let rounded = if seconds > 120.0 { (seconds / 60.0).round() * 60.0 } else { seconds.ceil() };

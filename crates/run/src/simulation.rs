@@ -47,7 +47,7 @@ impl Outcome {
 ///
 /// All ranks call each method together, except `progress`, and must agree on every error and on
 /// `finished`.
-pub trait Simulation: Send {
+pub trait Simulation: std::any::Any + Send {
     /// Does a little work. What follows must not depend on whether a checkpoint came in between.
     fn advance(&mut self, notes: &mut Vec<Note>) -> Result<(), Failure>;
 

@@ -38,6 +38,37 @@ pub fn stored_case(folder: &Path) -> Option<Value> {
     checkpoints(folder).into_iter().find_map(open).map(|checkpoint| checkpoint.case().clone())
 }
 
+/// A folder's newest sound checkpoint, with a remark on each newer one that is damaged. The result loses nothing by that.
+pub fn newest_checkpoint(
+    all: &Communicator,
+    folder: &Path,
+    console: &Console,
+) -> Result<Option<Checkpoint>, FolderError> {
+    let mut damaged: Vec<(PathBuf, io::Error)> = Vec::new();
+    for name in all.broadcast(|| checkpoints(folder)) {
+        let path = folder.join(name);
+        match Checkpoint::open(all, &path) {
+            Ok(checkpoint) => {
+                for (path, error) in damaged {
+                    let remark = format!("{} is damaged ({error}); using the one before", path.display());
+                    console.note(&Note::Information(remark));
+                }
+                return Ok(Some(checkpoint));
+            }
+            Err(error) if error.kind() == io::ErrorKind::Unsupported => {
+                return Err(FolderError::Unusable(path, error));
+            }
+            Err(error) => damaged.push((path, error)),
+        }
+    }
+    damaged.into_iter().next().map_or(Ok(None), |(path, error)| Err(FolderError::Unusable(path, error)))
+}
+
+/// Puts a simulation in the state of a checkpoint, and changes no file.
+pub fn restore(simulation: &mut dyn Simulation, mut checkpoint: Checkpoint) -> io::Result<()> {
+    simulation.restore(&checkpoint.take_state()["solver"], &mut checkpoint)
+}
+
 fn checksum(state: &Value) -> u32 {
     crc32fast::hash(state.to_string().as_bytes())
 }
@@ -95,26 +126,8 @@ impl Store {
         self.shared().states.get_or_insert([checksum; 2])[1] = checksum;
     }
 
-    /// The newest sound checkpoint, with a remark on each newer one that is damaged. The result loses nothing by that.
     pub fn newest_checkpoint(&self, console: &Console) -> Result<Option<Checkpoint>, FolderError> {
-        let mut damaged: Vec<(PathBuf, io::Error)> = Vec::new();
-        for name in self.all.broadcast(|| checkpoints(&self.path)) {
-            let path = self.path.join(name);
-            match Checkpoint::open(&self.all, &path) {
-                Ok(checkpoint) => {
-                    for (path, error) in damaged {
-                        let remark = format!("{} is damaged ({error}); using the one before", path.display());
-                        console.note(&Note::Information(remark));
-                    }
-                    return Ok(Some(checkpoint));
-                }
-                Err(error) if error.kind() == io::ErrorKind::Unsupported => {
-                    return Err(FolderError::Unusable(path, error));
-                }
-                Err(error) => damaged.push((path, error)),
-            }
-        }
-        damaged.into_iter().next().map_or(Ok(None), |(path, error)| Err(FolderError::Unusable(path, error)))
+        newest_checkpoint(&self.all, &self.path, console)
     }
 
     pub fn resume(&mut self, simulation: &mut dyn Simulation, mut checkpoint: Checkpoint) -> Result<(), FolderError> {

@@ -65,6 +65,9 @@ pub struct Summary {
     pub fluxes: IndexMap<String, Fluxes<Mean>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub quasilinear: Option<Quasilinear>,
+    /// For the `electrons` and the `ions`, if the profile file has sources.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub power_balance: IndexMap<String, PowerBalance>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub averaging: Option<Averaging>,
     /// The solver's own.
@@ -172,6 +175,9 @@ impl<T> Channels<T> {
 pub struct Fluxes<T: Default> {
     #[serde(flatten)]
     pub total: Channels<T>,
+    /// The part of each error that a longer run would lessen, if the errors have other parts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub statistical_error: Option<Channels<f64>>,
     /// The part that each field carries, if there are several.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub by_field: IndexMap<String, Channels<T>>,
@@ -183,11 +189,22 @@ pub struct Fluxes<T: Default> {
     /// Through the whole surface.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub power_megawatts: Option<T>,
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub power_megawatts_by_field: IndexMap<String, T>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub particles_per_second: Option<T>,
     /// The heat flux over −n dT/dr.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub heat_diffusivity_square_metres_per_second: Option<T>,
+}
+
+/// The heat that is put in within the surface, beside that which the run carries across it.
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+pub struct PowerBalance {
+    pub sources_megawatts: f64,
+    /// Absent in a linear run, and for an adiabatic species.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub turbulence_megawatts: Option<Mean>,
 }
 
 /// An estimate of the turbulent fluxes from a linear spectrum.

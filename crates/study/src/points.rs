@@ -151,6 +151,10 @@ impl Points {
         write(&mut Folder::open(&self.path.join(name), Existing::Keep, &[])?, POINT_FILE, &stamp)
     }
 
+    pub fn folder(&self, name: &str) -> PathBuf {
+        self.path.join(name)
+    }
+
     fn stamp(&self, name: &str) -> Option<Stamp> {
         read(&self.path.join(name).join(POINT_FILE))
     }

@@ -35,7 +35,7 @@ fn stable_step(tube: &dyn Tube) -> io::Result<f64> {
 
 fn own_model(setup: &Setup) -> Model {
     let wavenumbers = match &setup.kind {
-        Kind::Nonlinear(settings) => settings.wavenumbers(),
+        Kind::Nonlinear(settings) => settings.sizes.wavenumbers(),
         Kind::Linear(settings) => settings.targets[0].wavenumbers(),
     };
     model(setup, wavenumbers, setup.common.resolution)

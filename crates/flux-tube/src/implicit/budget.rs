@@ -5,6 +5,7 @@ use super::particles::tabulate;
 use super::rates::hyperdiffusion;
 use super::tables::Tables;
 use crate::operator::{Budget, FieldEquations, Response, Sums};
+use crate::setup::is_bulk;
 use crate::terms;
 use numerics::Complex;
 use numerics::simd::Real;
@@ -23,6 +24,7 @@ pub fn measure<T: Real>(tables: Tables<T>, order: &[usize], values: &[T], fields
             let (values, shapes) =
                 (&values[index * layout.len()..][layout.values(plane)], coupling.gyroaverages(0, plane));
             let (fields, stride) = (&fields[(index * layout.nodes() + z) * count..][..count], values.len() / PARTS);
+            let slowed = !is_bulk(&model.plasma, species);
             for (n, at) in points.enumerate() {
                 let part = |part: usize| values[part * stride + n].to_f64();
                 let h = [Complex::new(part(0), part(1)), Complex::new(part(2), part(3))];
@@ -45,10 +47,12 @@ pub fn measure<T: Real>(tables: Tables<T>, order: &[usize], values: &[T], fields
                 }
                 let number = weight / (species.density * species.temperature) * shapes[n].to_f64() * h[0];
                 sums.correlate(fields[0], number, energy[at] * number);
-                for (sign, drive) in [1.0, -1.0].into_iter().zip(&particles.drive) {
+                for ((sign, drive), [x, y]) in [1.0, -1.0].into_iter().zip(&particles.drive).zip(&particles.drift) {
+                    let frequency = x[at].to_f64() * mode.kx + y[at].to_f64() * mode.ky;
+                    let slowing = if slowed { terms::slowing(frequency, model.max_drift_frequency[own]) } else { 1.0 };
                     let (h, response) = (h[0] + sign * h[1], particles.boltzmann[own] * (chi[0] + sign * chi[1]));
                     sums.free_energy += 0.25 * weight * (h.conj() * (h - response)).re;
-                    sums.drive += 0.5 * weight * mode.ky * drive[at].to_f64() * (response.conj() * h).im;
+                    sums.drive += 0.5 * weight * mode.ky * slowing * drive[at].to_f64() * (response.conj() * h).im;
                 }
             }
         }

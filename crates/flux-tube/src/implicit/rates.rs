@@ -5,9 +5,10 @@ use super::chains::Chains;
 use super::layout::{Layout, PARTS, load, load_pair, load_parities, store_pair, store_parities};
 use super::particles::{Gyroaverages, Particles, potential, splat_fields};
 use crate::model::Model;
-use crate::setup::Wavenumbers;
+use crate::setup::{Wavenumbers, is_bulk};
 use crate::step::{Bracket, Workspace};
 use crate::terms;
+use equations::Packed;
 use fearless_simd::{Level, prelude::*};
 use fearless_simd_macros::simd;
 use ndarray::{ArrayViewMut2, Axis};
@@ -64,6 +65,8 @@ struct Plane<'a, T> {
     points: Range<usize>,
     boltzmann: f64,
     max_drift_frequency: T,
+    /// Whether its drive is slowed with its drifts.
+    slowed: bool,
     /// Its gyro-averages start each run of `pitch` values.
     gyroaverages: (&'a [T], usize),
     /// The same for its fields, of which there are `count`.
@@ -145,6 +148,7 @@ impl<T: Real> Rates<T> {
                 particles,
                 boltzmann: particles.boltzmann[species],
                 max_drift_frequency: T::from_f64(model.max_drift_frequency[species]),
+                slowed: !is_bulk(&model.plasma, &model.plasma.kinetic[species]),
                 gyroaverages: (
                     &gyroaverages.values[gyroaverages.shapes * (points.start - span.start)..],
                     gyroaverages.len,
@@ -248,8 +252,11 @@ impl<T: Real> Rates<T> {
             for (rate, ([x, y, drive], [h, chi, transfer])) in rates.iter_mut().zip(&sides) {
                 let (h, response) =
                     (load_pair(simd, h, slot, lanes), load_pair(simd, chi, slot, lanes).scaled(boltzmann));
-                let frequency = x.mul_add(splat(wave.kx), *y * wave.ky).min(limit).max(-limit);
-                let waves = response.scaled(*drive * wave.ky).minus(frequency, h).times_i();
+                let (frequency, mut drive) = (x.mul_add(splat(wave.kx), *y * wave.ky), *drive * wave.ky);
+                if plane.slowed {
+                    drive *= terms::slowing(Packed::<S, T>::new(frequency), Packed::new(limit)).lanes;
+                }
+                let waves = response.scaled(drive).minus(frequency.min(limit).max(-limit), h).times_i();
                 *rate = waves
                     .minus(splat(wave.hyperdiffusion), h - response)
                     .plus(scale, load_pair(simd, transfer, slot, lanes));

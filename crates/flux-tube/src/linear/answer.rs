@@ -73,7 +73,8 @@ fn unchecked(context: &Context, target: &Target) -> String {
     }
     let keys = list(&context.doubts(target));
     format!(
-        "modes are unconverged as `flux_tube.convergence_check` is false: nothing has measured the error from {keys}"
+        "modes are unconverged, as nothing has measured the error from {keys}. That is usual in a quick look, with \
+         `flux_tube.refine = []`, which turns `flux_tube.convergence_check` off"
     )
 }
 

@@ -84,8 +84,7 @@ impl Context {
     pub fn convergence_to(&self, target: &Target, trials: &[Trial], method: Method, tolerance: f64) -> Convergence {
         let (common, settings) = (&self.common, &self.settings);
         let affordable = |resolution: Resolution| {
-            let seconds = Size::of_mode(common, target, resolution)
-                .mode_seconds(method, settings.likely_duration(common, target));
+            let seconds = settings.seconds(common, target, resolution, method);
             (trials.len() < 2 || seconds * tolerance <= 0.01 * LONGEST_REFINED) && self.fits(target, resolution, method)
         };
         let refinement = Refinement {

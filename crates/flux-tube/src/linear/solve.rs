@@ -9,7 +9,7 @@ use super::roughness::Unresolved;
 use super::structure::{self, Details, FluxWeights};
 use crate::backend::new_tube;
 use crate::guard::Guard;
-use crate::keys::{Axis, Scheme};
+use crate::keys::Axis;
 use crate::setup::{Common, Resolution, Target};
 use crate::step::Tube;
 use crate::terms::Dissipation;
@@ -73,14 +73,7 @@ impl Solve {
                 *rate = 0.0;
             }
         }
-        // An implicit step does not follow the spacing, and its cap on the drifts is low enough to touch the electrons in a
-        // mode's tails. So both are refined with the grid, for the change from one grid to the next to show their errors.
-        let first = settings.first_resolution(common, &target);
-        let finer = |count: fn(&Resolution) -> usize| count(&resolution) as f64 / count(&first) as f64;
-        let shortening = match common.scheme() {
-            Scheme::Implicit => finer(|own| own.parallel_points).max(finer(|own| own.velocity_points)).max(1.0),
-            Scheme::Explicit => 1.0,
-        };
+        let shortening = settings.shortening(common, &target, resolution);
         model.max_drift_frequency.iter_mut().for_each(|cap| *cap *= shortening);
         let state = State {
             resolution,

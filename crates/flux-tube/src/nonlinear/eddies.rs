@@ -1,27 +1,17 @@
 //! What the turbulence is like: its cross-phases, frequencies and correlation lengths, and the shear of its zonal flows.
 
+use super::edges::{correlation_length, radial_spectrum};
 use super::history::{Sample, Window};
 use super::turbulence::Nonlinear;
 use crate::terms::boltzmann_response;
 use numerics::Complex;
-use numerics::splines::root;
 use run::records::Records;
-use std::f64::consts::{E, PI, TAU};
+use std::f64::consts::{PI, TAU};
 
 pub const INTENSITY: &str = "(T_ref/e)^2 (rho_ref/L_ref)^2";
 const RATE: &str = "v_ref/L_ref";
 /// The most samples in a segment of Welch's estimate, and so the most frequencies.
 const SEGMENT: usize = 128;
-
-/// Where the autocorrelation of a field with this power at each wavenumber first falls to 1/e. There is none if it does
-/// not within half of the box, whose least wavenumber is `least`.
-fn correlation_length(spectrum: &[(f64, f64)], least: f64) -> Option<f64> {
-    const PLACES: u32 = 512;
-    let excess =
-        |distance: f64| spectrum.iter().map(|(k, power)| power * ((k * distance).cos() - 1.0 / E)).sum::<f64>();
-    let far = (1..=PLACES).map(|n| PI / least * f64::from(n) / f64::from(PLACES)).find(|&place| excess(place) < 0.0)?;
-    Some(root(excess, [far - PI / least / f64::from(PLACES), far]))
-}
 
 /// The frequencies, and the mean square of an evenly sampled signal ∝ exp(−iωt) in each, by Welch's method: segments that
 /// overlap by half, each under a Hann window.
@@ -41,24 +31,19 @@ fn frequency_spectrum(signal: &[Complex], interval: f64) -> Vec<(f64, f64)> {
 
 /// Needs the coordinates `time`, `species` and `ky` in `records`.
 pub fn record(records: &mut Records, run: &Nonlinear, samples: &[Sample], window: &Window) {
-    let (settings, kinetic, ky) = (&run.settings, &run.common.plasma.kinetic, ("ky", run.settings.y_harmonics + 1));
+    let (sizes, kinetic, ky) = (&run.sizes, &run.common.plasma.kinetic, ("ky", run.sizes.y_harmonics + 1));
     let shearing = |sample: &Sample| {
-        let squares = sample
-            .zonal
-            .iter()
-            .zip(0..)
-            .map(|(own, n)| 2.0 * (f64::from(n) * settings.kx_min).powi(4) * own.norm_sqr());
+        let squares =
+            sample.zonal.iter().zip(0..).map(|(own, n)| 2.0 * (f64::from(n) * sizes.kx_min).powi(4) * own.norm_sqr());
         squares.sum::<f64>().sqrt()
     };
     let long_name = "root mean square shear of the zonal flow";
     records.add("zonal_shearing_rate", &[("time", samples.len())], RATE, long_name, samples.iter().map(shearing));
 
-    let along_x =
-        |n: usize| ((n as f64 - settings.x_harmonics as f64) * settings.kx_min, window.mean(|own| own.by_kx[n]));
-    let along_y = |n: usize| (n as f64 * settings.ky_min, window.mean(|own| own.by_ky[n]));
+    let along_y = |n: usize| (n as f64 * sizes.ky_min, window.mean(|own| own.by_ky[n]));
     for (name, spectrum, least) in [
-        ("radial", (0..=2 * settings.x_harmonics).map(along_x).collect::<Vec<_>>(), settings.kx_min),
-        ("binormal", (1..ky.1).map(along_y).collect(), settings.ky_min),
+        ("radial", radial_spectrum(window, sizes), sizes.kx_min),
+        ("binormal", (1..ky.1).map(along_y).collect(), sizes.ky_min),
     ] {
         let long_name = format!("{name} distance at which the correlation of the potential with ky > 0 falls to 1/e");
         let length = correlation_length(&spectrum, least).unwrap_or(f64::NAN);
@@ -95,15 +80,6 @@ pub fn record(records: &mut Records, run: &Nonlinear, samples: &[Sample], window
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_gaussian_spectrum_has_the_length_of_its_transform() {
-        // The power exp(−k²L²/4) has the correlation exp(−x²/L²).
-        let spectrum: Vec<_> =
-            (-60..=60).map(|n| 0.05 * f64::from(n)).map(|k| (k, (-k * k * 49.0 / 4.0).exp())).collect();
-        assert!((correlation_length(&spectrum, 0.05).unwrap() - 7.0).abs() < 1e-9);
-        assert_eq!(correlation_length(&[(0.0, 1.0), (0.05, 0.1)], 0.05), None);
-    }
 
     #[test]
     fn a_wave_has_its_mean_square_at_its_frequency() {

@@ -1,6 +1,9 @@
 //! The samples of a nonlinear run, and the averages taken over them.
 
+use super::transfer::{Harmonics, mode_sources};
+use crate::grid::Grid;
 use crate::operator::Budget;
+use crate::setup::Wavenumbers;
 use crate::step::Tube;
 use crate::summary::Balance;
 use bytemuck::cast_slice_mut;
@@ -89,6 +92,25 @@ impl Sample {
             by_z,
             zonal: zonal.split_off(kx_modes / 2),
         }
+    }
+
+    /// Files its spectra under the wavenumbers of a new grid.
+    pub fn move_to(&mut self, old: Wavenumbers, grid: &Grid) {
+        fn moved<T: Copy + Default>(values: &mut Vec<T>, len: usize, source: impl Fn(usize) -> Option<usize>) {
+            if !values.is_empty() {
+                *values = (0..len).map(|n| source(n).map_or_else(T::default, |n| values[n])).collect();
+            }
+        }
+        let ([x, y], last, rows) =
+            (Harmonics::between(old, grid.wavenumbers), grid.kx_modes() / 2, grid.modes.len() / grid.kx_modes());
+        let row = |n: usize| Some(y.source(n as isize)? as usize);
+        self.heat_flux.iter_mut().chain([&mut self.by_ky]).for_each(|own| moved(own, rows, row));
+        self.cross.iter_mut().for_each(|own| moved(own, rows, row));
+        moved(&mut self.midplane, rows, row);
+        moved(&mut self.by_kx, 2 * last + 1, |n| x.centred(n, last));
+        moved(&mut self.zonal, last + 1, |n| Some(x.source(n as isize)? as usize));
+        let (before, now) = (self.by_z.len(), grid.theta.len());
+        moved(&mut self.by_z, now, |z| Some(z * before / now));
     }
 
     /// All but that of the time step.
@@ -198,6 +220,15 @@ pub struct Snapshots {
 }
 
 impl Snapshots {
+    /// As [`Sample::move_to`].
+    pub fn move_to(&mut self, old: Wavenumbers, grid: &Grid) {
+        let sources = mode_sources(old, grid);
+        for frame in &mut self.frames {
+            frame.potential =
+                sources.iter().map(|own| own.map_or(Complex::ZERO, |mode| frame.potential[mode])).collect();
+        }
+    }
+
     pub fn offer(&mut self, sample: u64, time: f64, tube: &dyn Tube) {
         if sample.is_multiple_of(1 << self.doublings) {
             if self.frames.len() == MOST_SNAPSHOTS {

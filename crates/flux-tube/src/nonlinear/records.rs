@@ -1,12 +1,15 @@
 //! The summary and the labelled arrays of a nonlinear run.
 
 use super::eddies::{self, INTENSITY};
+use super::edges;
+use super::film::POTENTIAL;
 use super::history::{Frame, Sample, Window};
 use super::turbulence::Nonlinear;
-use crate::keys::Scheme;
+use crate::keys::{Axis, Scheme};
 use crate::operator::{FIELDS, by_field};
-use crate::setup::{AXES, NonlinearSettings};
-use numerics::statistics::Average;
+use crate::setup::{AXES, Sizes};
+use crate::summary::{BALANCE, GRID, Grid};
+use indexmap::IndexMap;
 use numerics::{Complex, fft};
 use run::records::Records;
 use run::summary::{Averaging, Channels, Fluxes, Mean, Summary};
@@ -18,29 +21,24 @@ const POWER: &str = "n_ref T_ref (v_ref/L_ref) (rho_ref/L_ref)^2";
 const HEAT_FLUX: &str = "n_ref T_ref v_ref (rho_ref/L_ref)^2";
 const PARTICLE_FLUX: &str = "n_ref v_ref (rho_ref/L_ref)^2";
 const MOMENTUM_FLUX: &str = "n_ref m_ref v_ref^2 (rho_ref/L_ref)^2";
-const POTENTIAL: &str = "(T_ref/e) (rho_ref/L_ref)";
 
 pub fn outcome(run: &Nonlinear) -> Outcome {
     let (state, model) = (&run.state, run.tube.model());
     let samples: Vec<Sample> = state.samples.iter().chain(&state.closing).cloned().collect();
-    let (window, last) = (Window::new(&samples, run.common.time_unit()), &samples[samples.len() - 1]);
-    let mean = |Average { mean, error, .. }: Average| Mean { mean, error };
-    let fluxes = model.plasma.kinetic.iter().enumerate().map(|(index, species)| {
-        let total = Channels::from_fn(|channel| mean(window.average(|sample| sample.flux(index, channel))));
-        let part = |field: usize| {
-            Channels::from_fn(|channel| mean(window.average(|sample| *sample.fluxes[index][field].get(channel))))
-        };
-        (species.name.clone(), Fluxes { total, by_field: by_field(model.fields(), part), ..Fluxes::default() })
-    });
+    let (window, last) = (Window::new(&samples[state.since..], run.common.time_unit()), &samples[samples.len() - 1]);
     let mut summary = Summary {
         time: Some(state.clock.time),
         field_energy: Some(if run.failed { last.field_energy } else { run.tube.field_energy() }),
-        fluxes: fluxes.collect(),
+        fluxes: fluxes(run, &window),
         averaging: Some(Averaging { saturated: window.saturated, start: window.samples[0].time, end: last.time }),
-        sections: run::Sections::of(crate::summary::BALANCE, window.balance()),
+        sections: run::Sections::of(BALANCE, window.balance()),
         ..state.phases.summary(state.clock.steps, model.unknowns(), &model.domain.all)
     };
     summary.warnings = warnings(run, &window);
+    let driven_ky = state.findings.as_ref().and_then(|findings| findings.peak);
+    let grid =
+        Grid { sizes: run.sizes.keys(), changes: state.changes.clone(), driven_ky, warm_start: state.warm_start };
+    summary.sections.set(GRID, &grid);
     let mut records = Records::default();
     if model.domain.all.ranks() > 1 {
         summary.performance.decomposition =
@@ -56,8 +54,41 @@ pub fn outcome(run: &Nonlinear) -> Outcome {
         spectra(&mut records, run, &window);
         eddies::record(&mut records, run, &samples, &window);
         real_space(&mut records, run, &samples, &stored.iter().chain(&latest).collect::<Vec<_>>());
+        if !state.shots.is_empty() {
+            run.film.record(&mut records, &run.common, &*run.tube, &state.shots);
+        }
     }
     Outcome { summary, records }
+}
+
+/// Each error joins the statistical one with those of the grid and the box, once these are known.
+fn fluxes(run: &Nonlinear, window: &Window) -> IndexMap<String, Fluxes<Mean>> {
+    let (model, whole) = (run.tube.model(), window.mean(Sample::total_heat_flux));
+    let findings = run.state.findings.as_ref().filter(|_| window.saturated && run.settings.convergence_check);
+    let of_species = |species: usize| {
+        let average = |field: Option<usize>, channel: usize| {
+            window.average(|own| {
+                field.map_or(own.flux(species, channel), |field| *own.fluxes[species][field].get(channel))
+            })
+        };
+        let heat = average(None, 0).mean.abs().max(f64::MIN_POSITIVE);
+        let missed = (edges::missed_heat_flux(window, &run.sizes, species) / heat).min(1.0);
+        let channels = |field: Option<usize>| {
+            Channels::from_fn(|channel| {
+                let own = average(field, channel);
+                let others =
+                    findings.map(|known| (whole * known.error(species, field, channel)).hypot(missed * own.mean));
+                Mean { mean: own.mean, error: own.error.hypot(others.unwrap_or(0.0)) }
+            })
+        };
+        Fluxes {
+            total: channels(None),
+            statistical_error: findings.map(|_| Channels::from_fn(|channel| average(None, channel).error)),
+            by_field: by_field(model.fields(), |field| channels(Some(field))),
+            ..Fluxes::default()
+        }
+    };
+    model.plasma.kinetic.iter().enumerate().map(|(index, own)| (own.name.clone(), of_species(index))).collect()
 }
 
 /// Each field of the present state as `[z][mode]`, from all ranks, unless that is too much to store.
@@ -78,7 +109,7 @@ fn last_fields(run: &Nonlinear) -> Vec<Vec<Complex>> {
 
 fn fourier_fields(records: &mut Records, run: &Nonlinear, fields: &[Vec<Complex>]) {
     let grid = &run.tube.model().grid;
-    let axes = [("theta", grid.theta.len()), ("ky", run.settings.y_harmonics + 1), ("kx", grid.kx_modes())];
+    let axes = [("theta", grid.theta.len()), ("ky", run.sizes.y_harmonics + 1), ("kx", grid.kx_modes())];
     let units = [POTENTIAL, "B_ref rho_ref^2/L_ref", "B_ref (rho_ref/L_ref)"];
     for ((values, name), units) in fields.iter().zip(FIELDS).zip(units) {
         for (index, part) in ["real", "imaginary"].into_iter().enumerate() {
@@ -113,21 +144,20 @@ fn warnings(run: &Nonlinear, window: &Window) -> Vec<String> {
         ];
     }
     let flux = window.average(Sample::total_heat_flux);
-    let by_ky = |ky: usize| window.mean(|sample| sample.heat_flux.iter().map(|flux| flux[ky]).sum()).abs();
-    let spectrum: Vec<f64> = (1..=run.settings.y_harmonics).map(by_ky).collect();
-    let peak = spectrum.iter().copied().fold(0.0, f64::max);
     let residual = window.balance().map_or(0.0, |balance| balance.residual.abs());
     let unmet = run.finished() && !run.state.converged && run.tolerance().is_some();
+    let cramped = edges::reached(window, &run.sizes).into_iter().map(|(axis, sign)| {
+        format!(
+            "{sign}; {} `{}`",
+            if matches!(axis, Axis::KxMin | Axis::KyMin) { "lower" } else { "raise" },
+            axis.key()
+        )
+    });
     [
         (unmet, "the run reached `time.end` before the heat flux reached `flux_tube.flux_tolerance`"),
         (
             flux.independent < 5.0,
             "the average spans fewer than five independent samples, so its error bar is rough; run longer",
-        ),
-        (spectrum[0] > 0.7 * peak, "much of the heat flux is at the smallest ky; lower `flux_tube.ky_min`"),
-        (
-            spectrum[spectrum.len() - 1] > 0.1 * peak,
-            "the heat flux has not fallen off at the largest ky; raise `flux_tube.ky_modes`",
         ),
         (
             residual > 0.05,
@@ -137,6 +167,7 @@ fn warnings(run: &Nonlinear, window: &Window) -> Vec<String> {
     .iter()
     .filter(|(applies, _)| *applies)
     .map(|(_, text)| text.to_string())
+    .chain(cramped)
     .collect()
 }
 
@@ -185,7 +216,7 @@ fn time_series(records: &mut Records, run: &Nonlinear, samples: &[Sample]) {
 }
 
 fn spectra(records: &mut Records, run: &Nonlinear, window: &Window) {
-    let (grid, columns) = (&run.tube.model().grid, 2 * run.settings.x_harmonics + 1);
+    let (grid, columns) = (&run.tube.model().grid, 2 * run.sizes.x_harmonics + 1);
     let kx = records.coordinate(
         "kx",
         "1/rho_ref",
@@ -221,7 +252,7 @@ fn synthesise<'a>(amplitudes: &'a [Complex], first: isize, turns: &'a [Complex])
 }
 
 fn real_space(records: &mut Records, run: &Nonlinear, samples: &[Sample], frames: &[&Frame]) {
-    let NonlinearSettings { kx_min, ky_min, x_harmonics, y_harmonics, .. } = run.settings;
+    let Sizes { kx_min, ky_min, x_harmonics, y_harmonics, .. } = run.sizes;
     // Small boxes are drawn on more points than the bracket needs, so that they plot smoothly.
     let [(x, x_turns), (y, y_turns)] = [("x", "radial", kx_min, x_harmonics), ("y", "binormal", ky_min, y_harmonics)]
         .map(|(name, what, k, harmonics)| {

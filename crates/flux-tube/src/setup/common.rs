@@ -81,6 +81,8 @@ pub struct Common {
     pub turn: f64,
     pub plasma: Composition,
     pub physics: Physics,
+    /// ρ_ref/L_ref, if it is known. Only pictures need it.
+    pub rho_star: Option<f64>,
     /// Whether there are trapped electrons as well as ions.
     pub trapping: bool,
     pub resolution: Resolution,
@@ -118,11 +120,7 @@ impl Common {
         });
         let collisional = COLLISIONAL_STEP / rates.fold(0.0, f64::max);
         let spacing = (COARSEST_PITCHES / resolution.velocity_points as f64).min(1.0);
-        if self.physics.nonlinear {
-            collisional
-        } else {
-            spacing * (spacing * collisional).min(0.5 * STABILITY_RADIUS / waves)
-        }
+        if self.physics.nonlinear { collisional } else { spacing * collisional.min(0.5 * STABILITY_RADIUS / waves) }
     }
 
     /// Whether a wave of this k⊥ far outruns every particle on the grid.

@@ -76,8 +76,12 @@ pub struct LinearSettings {
 
 /// Refines the axes whose sizes the case leaves out, unless it fixes the time step or their number. Returns
 /// the axes that start from the coarsest grid: those, or all that are left out if the case asks for a quick look.
-pub fn choose_axes(tables: &mut Tables<'_>) -> Vec<Axis> {
+pub fn choose_axes(tables: &mut Tables<'_>) -> Result<Vec<Axis>, Refusal> {
     let table = &mut *tables.flux_tube;
+    if let Some(axis) = table.refine.iter().flatten().find(|axis| !Axis::ALL.contains(axis)) {
+        let cause = format!("a linear run has no `{}` to refine", axis.key());
+        return Err(Refusal::new("flux_tube.refine", cause, "remove it from the list"));
+    }
     let open = [
         (Axis::PoloidalTurns, tables.geometry.poloidal_turns.is_none()),
         (Axis::ParallelPoints, table.parallel_points.is_none() && tables.geometry.arrays.is_none()),
@@ -89,7 +93,7 @@ pub fn choose_axes(tables: &mut Tables<'_>) -> Vec<Axis> {
     let quick = table.refine.as_ref().is_some_and(Vec::is_empty) && !open.is_empty();
     table.convergence_check.get_or_insert(!quick && tables.time.steps.is_none());
     let refine = table.refine.get_or_insert_with(|| if adaptive { open.clone() } else { Vec::new() });
-    if quick { open } else { refine.clone() }
+    Ok(if quick { open } else { refine.clone() })
 }
 
 /// The first grid; an axis that is not `coarse` starts finer. Trapped electrons need so many points
@@ -272,6 +276,25 @@ impl LinearSettings {
         resolution
     }
 
+    /// How many times shorter the step is on this grid than its own limit.
+    ///
+    /// An implicit step does not follow the spacing, and its cap on the drifts is low enough to touch the electrons in a
+    /// mode's tails. So both are refined with the grid, for the change from one grid to the next to show their errors.
+    pub fn shortening(&self, common: &Common, target: &Target, resolution: Resolution) -> f64 {
+        let first = self.first_resolution(common, target);
+        let finer = |count: fn(&Resolution) -> usize| count(&resolution) as f64 / count(&first) as f64;
+        match common.scheme() {
+            Scheme::Implicit => finer(|own| own.parallel_points).max(finer(|own| own.velocity_points)).max(1.0),
+            Scheme::Explicit => 1.0,
+        }
+    }
+
+    /// One core's time for a typical mode on this grid.
+    pub fn seconds(&self, common: &Common, target: &Target, resolution: Resolution, method: Method) -> f64 {
+        let duration = self.likely_duration(common, target) * self.shortening(common, target, resolution);
+        Size::of_mode(common, target, resolution).mode_seconds(method, duration)
+    }
+
     /// The turns of this grid that the first tube would have, were its length left to the solver.
     pub fn least_turns(&self, common: &Common, target: &Target) -> usize {
         (FIRST_TURNS.max(sheared_turns(common, target)) as f64 / common.turn - 1e-9).ceil() as usize
@@ -284,10 +307,12 @@ impl LinearSettings {
         if sharp && self.refine.contains(&Axis::PoloidalTurns) {
             first.poloidal_turns = 2 * first.poloidal_turns + 3;
         }
-        sizes::refined(common.scheme(), first, &self.refine, 1 + i32::from(sharp))
+        // Collisions give the implicit scheme's first grids errors of a few percent.
+        let scattered = common.scheme() == Scheme::Implicit && common.physics.collisions.is_some() && common.trapping;
+        sizes::refined(common.scheme(), first, &self.refine, 1 + i32::from(sharp || scattered && self.tolerance < 0.02))
     }
 
-    pub fn likely_duration(&self, common: &Common, target: &Target) -> f64 {
+    fn likely_duration(&self, common: &Common, target: &Target) -> f64 {
         self.limit(common, target).min(if target.zonal() { 1.0 } else { 0.25 } * target.observation_time(common))
     }
 }

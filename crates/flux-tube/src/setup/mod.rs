@@ -3,6 +3,7 @@
 mod common;
 mod cost;
 mod frozen;
+mod growth;
 mod length;
 mod linear;
 mod nonlinear;
@@ -15,6 +16,7 @@ mod target;
 pub use common::Common;
 pub use cost::Size;
 pub use frozen::{FrozenGrid, FrozenGrids};
+pub use growth::{Sizes, finer};
 pub use linear::LinearSettings;
 pub use nonlinear::NonlinearSettings;
 pub use resolve::{Kind, Setup};
@@ -24,4 +26,4 @@ pub use sizes::{
     refined,
 };
 pub use standard::{Doubt, Standard};
-pub use target::{Target, max_drift_frequency, wave_frequency};
+pub use target::{Target, is_bulk, max_drift_frequency, wave_frequency};

@@ -1,9 +1,10 @@
 //! The box, dissipation and duration of a nonlinear run.
 
 use super::common::Common;
+use super::growth::{Sizes, filling};
 use super::length;
-use super::sizes::{Resolution, Wavenumbers};
-use crate::keys::{DecompositionTable, Scheme, Tables};
+use super::sizes::Resolution;
+use crate::keys::{Axis, DecompositionTable, Scheme, Tables};
 use case::rounded;
 use case::{Refusal, within};
 use plasma::{Composition, FieldLine, Metric};
@@ -86,12 +87,48 @@ pub fn likely_chain(tables: &Tables<'_>, plasma: &Composition, line: &dyn FieldL
         * table.parallel_points.map_or(own, |points| points as f64 * if line.samples().is_some() { 1.0 } else { turns })
 }
 
+/// Fills in the sizes that the run may change, and returns them. It must come before their own defaults.
+pub fn choose_axes(tables: &mut Tables<'_>) -> Result<Vec<Axis>, Refusal> {
+    let table = &mut *tables.flux_tube;
+    // A count of modes would mean other wavenumbers if their spacing changed, and the least ky sets which kx are allowed.
+    let (radial, binormal) =
+        (table.kx_min.is_none() && table.kx_modes.is_none(), table.ky_min.is_none() && table.ky_modes.is_none());
+    let open = [
+        (Axis::KxMin, radial),
+        (Axis::KyMin, radial && binormal),
+        (Axis::KxModes, table.kx_modes.is_none()),
+        (Axis::KyModes, table.ky_modes.is_none()),
+        (Axis::ParallelPoints, table.parallel_points.is_none()),
+        (Axis::VelocityPoints, table.velocity_points.is_none()),
+        (Axis::MagneticMomentPoints, table.magnetic_moment_points.is_none()),
+    ];
+    // A fixed step may be too long for any other grid.
+    let open = open.into_iter().filter_map(|(axis, open)| (open && tables.time.step.is_none()).then_some(axis));
+    let refine = table.refine.get_or_insert_with(|| open.collect());
+    if refine.contains(&Axis::PoloidalTurns) {
+        return Err(Refusal::new(
+            "flux_tube.refine",
+            "a nonlinear run keeps its length",
+            "remove \"poloidal_turns\" from it",
+        ));
+    }
+    Ok(refine.clone())
+}
+
+/// How many times the usual hyperdiffusion a box with this largest ky needs. Electrons and helical ripple drive short waves
+/// too, at rates that rise in proportion to ky.
+fn short_wave_drive(common: &Common, largest: f64) -> f64 {
+    let driven = common.plasma.adiabatic.is_none() || common.line.field_periods().is_some();
+    if driven { (largest * common.plasma.main_species().gyroradius() / KY_MAX).max(1.0) } else { 1.0 }
+}
+
 #[derive(Clone, Debug)]
 pub struct NonlinearSettings {
-    pub kx_min: f64,
-    pub ky_min: f64,
-    pub x_harmonics: usize,
-    pub y_harmonics: usize,
+    /// Those with which it begins, and the axes along which they may change.
+    pub sizes: Sizes,
+    pub refine: Vec<Axis>,
+    /// Whether its error bars include the grid's part.
+    pub convergence_check: bool,
     pub end: f64,
     /// The run stops once the heat flux is known to this relative error; zero runs to the end.
     pub flux_tolerance: f64,
@@ -139,7 +176,7 @@ impl NonlinearSettings {
         }
         let harmonics = |largest: f64, step: f64| (largest / gyroradius / step).round().clamp(1.0, 1e6) as usize;
         // Where the transform has room for more modes at no cost, they are kept.
-        let x_default = 2 * ((numerics::fft::points(harmonics(KX_MAX, kx_min)) - 1) / 3) + 1;
+        let x_default = 2 * filling(harmonics(KX_MAX, kx_min)) + 1;
         // A stellarator's modes are narrow along the field, and so peak at shorter waves.
         let y_default = harmonics(if stellarator { 2.0 * KY_MAX } else { KY_MAX }, ky_min) + 1;
         let kx_modes = within("flux_tube.kx_modes", *table.kx_modes.get_or_insert(x_default), 3..=10_000_001)?;
@@ -158,10 +195,7 @@ impl NonlinearSettings {
                 std::f64::consts::TAU / kx_min
             ));
         }
-        // Electrons and helical ripple drive short waves too, at rates that rise in proportion to ky.
-        let reach = ky_min * (ky_modes - 1) as f64 * gyroradius / KY_MAX;
-        let rate =
-            HYPERDIFFUSION / unit * if common.plasma.adiabatic.is_none() || stellarator { reach.max(1.0) } else { 1.0 };
+        let rate = HYPERDIFFUSION / unit * short_wave_drive(common, ky_min * (ky_modes - 1) as f64);
         common.dissipation.hyperdiffusion = number("hyperdiffusion", &mut table.hyperdiffusion, rate, 0.0..=1e9)?;
         common.dissipation.hyperdiffusion_order = within(
             "flux_tube.hyperdiffusion_order",
@@ -172,10 +206,15 @@ impl NonlinearSettings {
         let longest = rounded(LONGEST_RUN * unit);
         Ok(Self {
             decomposition: table.decomposition.clone().unwrap_or_default(),
-            kx_min,
-            ky_min,
-            x_harmonics: kx_modes / 2,
-            y_harmonics: ky_modes - 1,
+            sizes: Sizes {
+                kx_min,
+                ky_min,
+                x_harmonics: kx_modes / 2,
+                y_harmonics: ky_modes - 1,
+                resolution: common.resolution,
+            },
+            refine: table.refine.clone().unwrap_or_default(),
+            convergence_check: *table.convergence_check.get_or_insert(true),
             end: if time.steps.is_some() { longest } else { *time.end.get_or_insert(longest) },
             flux_tolerance: number(
                 "flux_tolerance",
@@ -193,9 +232,12 @@ impl NonlinearSettings {
         })
     }
 
-    pub fn wavenumbers(&self) -> Wavenumbers {
-        let Self { kx_min, ky_min, x_harmonics, y_harmonics, .. } = *self;
-        Wavenumbers::Box { kx_min, ky_min, x_harmonics, y_harmonics }
+    /// What a tube of other `sizes` has in common with the first.
+    pub fn common_for(&self, first: &Common, sizes: Sizes) -> Common {
+        let [before, now] = [self.sizes, sizes].map(|own| short_wave_drive(first, own.wavenumbers().largest()[1]));
+        let mut common = Common { resolution: sizes.resolution, ..first.clone() };
+        common.dissipation.hyperdiffusion *= now / before;
+        common
     }
 
     pub fn schedule(&self, common: &Common) -> Schedule {

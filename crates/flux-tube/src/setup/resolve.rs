@@ -26,6 +26,8 @@ pub struct Setup {
     pub(crate) kind: Kind,
     /// What a linear run's numerical keys are checked against.
     pub(crate) standard: Option<Arc<Standard>>,
+    /// The turbulence from which a nonlinear run begins.
+    pub(crate) start: Option<run::WarmStart>,
     /// Settings that are allowed but are unlikely to do what was meant.
     pub warnings: Vec<String>,
 }
@@ -45,7 +47,7 @@ impl Setup {
             warnings.push("`physics.gyroaverage` is for global runs: a flux tube always gyro-averages".into());
         }
         let scheme = scheme::choose(&mut tables, &physics, &plasma, &*line)?;
-        let coarse = if nonlinear { Vec::new() } else { linear::choose_axes(&mut tables) };
+        let coarse = if nonlinear { nonlinear::choose_axes(&mut tables)? } else { linear::choose_axes(&mut tables)? };
         let table = &mut *tables.flux_tube;
         // Trapped electrons, whose response is nothing like the passing ones', fill a narrow range of v∥.
         let trapping = plasma.adiabatic.is_none() && tables.geometry.kind != Some(GeometryKind::Slab);
@@ -104,6 +106,7 @@ impl Setup {
             turn,
             plasma,
             physics,
+            rho_star: tables.physics.rho_star,
             trapping,
             velocity_space,
             resolution,
@@ -111,8 +114,6 @@ impl Setup {
         };
         let kind = if nonlinear {
             forbid("flux_tube.tolerance", &table.tolerance, "in a nonlinear run (it has `flux_tolerance`)")?;
-            forbid("flux_tube.refine", &table.refine, "in a nonlinear run")?;
-            forbid("flux_tube.convergence_check", &table.convergence_check, "in a nonlinear run")?;
             forbid("flux_tube.method", &table.method, "in a nonlinear run")?;
             forbid("flux_tube.eigenmodes", &table.eigenmodes, "in a nonlinear run")?;
             forbid("flux_tube.saturation_constant", &table.saturation_constant, "in a nonlinear run")?;
@@ -121,7 +122,7 @@ impl Setup {
             Kind::Linear(LinearSettings::resolve(&mut tables, &common, &coarse, &mut warnings)?)
         };
         let longest = match &kind {
-            Kind::Nonlinear(settings) => Some(settings.kx_min.min(settings.ky_min)),
+            Kind::Nonlinear(settings) => Some(settings.sizes.kx_min.min(settings.sizes.ky_min)),
             Kind::Linear(settings) => settings.longest_stepped_wave(),
         };
         if longest.is_some_and(|wavenumber| common.waves_limit_step(wavenumber)) {
@@ -134,7 +135,7 @@ impl Setup {
             Kind::Linear(settings) => Some(Arc::new(Standard::new(&common, settings, defaults))),
             Kind::Nonlinear(_) => None,
         };
-        Ok(Self { common, kind, standard, warnings })
+        Ok(Self { common, kind, standard, start: None, warnings })
     }
 
     /// kx, ky and a plane wave's k∥, of each mode of a linear run.

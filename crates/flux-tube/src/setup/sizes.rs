@@ -111,6 +111,11 @@ pub enum Wavenumbers {
 }
 
 impl Wavenumbers {
+    /// The least kx and ky.
+    pub fn spacing(self) -> [f64; 2] {
+        if let Self::Box { kx_min, ky_min, .. } = self { [kx_min, ky_min] } else { self.largest() }
+    }
+
     /// The largest kx and ky.
     pub fn largest(self) -> [f64; 2] {
         match self {

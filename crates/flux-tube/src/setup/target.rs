@@ -119,10 +119,15 @@ impl Target {
     }
 }
 
+/// Whether a species is plentiful enough to make waves of its own frequencies. Fast ions and traces are not.
+pub fn is_bulk(plasma: &Composition, species: &Species) -> bool {
+    species.charge < 0.0
+        || species.screening() >= BULK * plasma.kinetic.iter().map(Species::screening).fold(0.0, f64::max)
+}
+
 /// The size of the largest ω_*/ky, of every species or only of the `bulk`.
 pub fn drive_per_wavenumber(plasma: &Composition, bulk: bool) -> f64 {
-    let largest = plasma.kinetic.iter().map(Species::screening).fold(0.0, f64::max);
-    let counted = plasma.kinetic.iter().filter(|s| !bulk || s.charge < 0.0 || s.screening() >= BULK * largest);
+    let counted = plasma.kinetic.iter().filter(|s| !bulk || is_bulk(plasma, s));
     let rates = counted
         .map(|s| (s.temperature / s.charge.abs()).max(plasma.screening_temperature(s)) * terms::drive_strength(s));
     rates.fold(0.0, f64::max)
@@ -227,5 +232,12 @@ pub fn wave_frequency(common: &Common, wavenumbers: Wavenumbers, species: &Speci
             ky_min.max(0.3 / main.gyroradius()).max(if species.charge < 0.0 { own } else { 0.0 })
         }
     };
-    Target { index: 0, kx: 0.0, ky, parallel: None, toroidal: None }.fastest_frequency(common)
+    let target = Target { index: 0, kx: 0.0, ky, parallel: None, toroidal: None };
+    // The implicit scheme slows fast ions down, as `terms::slowing` says.
+    let beyond_bulk = if common.scheme() == Scheme::Implicit {
+        target.drive_rate(common) - target.bulk_drive_rate(common)
+    } else {
+        0.0
+    };
+    target.fastest_frequency(common) - beyond_bulk
 }

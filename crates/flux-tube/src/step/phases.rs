@@ -20,6 +20,8 @@ pub struct Phases {
     pub communication: f64,
     pub factorisation: f64,
     pub iteration: f64,
+    /// The linear waves that a nonlinear run follows.
+    pub survey: f64,
 }
 
 impl std::ops::AddAssign for Phases {
@@ -29,7 +31,7 @@ impl std::ops::AddAssign for Phases {
 }
 
 impl Phases {
-    fn named(&mut self) -> [(&'static str, &mut f64); 9] {
+    fn named(&mut self) -> [(&'static str, &mut f64); 10] {
         [
             ("bracket", &mut self.bracket),
             ("stencil", &mut self.stencil),
@@ -40,6 +42,7 @@ impl Phases {
             ("communication", &mut self.communication),
             ("factorisation", &mut self.factorisation),
             ("iteration", &mut self.iteration),
+            ("survey", &mut self.survey),
         ]
     }
 

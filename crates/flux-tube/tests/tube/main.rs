@@ -1,5 +1,6 @@
 //! The solver's claims, tested on the examples that the command embeds.
 
+mod adaptation;
 mod adjoint;
 mod implicit;
 mod modes;
@@ -12,7 +13,7 @@ use flux_tube::{FluxTubeTable, Setup, Tables};
 use parallel::Communicator;
 use plasma::{GeometryTable, ModesTable, PhysicsTable, SpeciesTables};
 use run::summary::{Mode, Summary};
-use run::{Outcome, Precision, Problem, Resources, TimeTable};
+use run::{Outcome, Precision, Problem, Resources, Simulation, TimeTable};
 use serde::Deserialize;
 
 macro_rules! example {
@@ -64,17 +65,24 @@ fn setup(text: &str, keys: &[&str]) -> Setup {
     Setup::resolve(tables).unwrap()
 }
 
-/// Runs it to its end, on one thread, since the tests themselves share the cores.
-fn finish(setup: &Setup) -> Outcome {
+/// On one thread, since the tests themselves share the cores.
+fn build(problem: &dyn Problem<device::Device>) -> Box<dyn Simulation> {
+    let plan = problem.plan(Resources { ranks: 1, threads: 1, overlap: false, offloaded: false }).unwrap();
+    parallel::with_threads(1, || problem.build(&Communicator::single(), &plan, 1 << 32, None).unwrap()).unwrap()
+}
+
+fn run_to_end(simulation: &mut dyn Simulation) -> Outcome {
     let run = || {
-        let plan = setup.plan(Resources { ranks: 1, threads: 1, overlap: false, offloaded: false }).unwrap();
-        let mut simulation = setup.build(&Communicator::single(), &plan, 1 << 32, None).unwrap();
         while !simulation.finished() {
             simulation.advance(&mut Vec::new()).unwrap();
         }
         simulation.outcome()
     };
-    let mut outcome = parallel::with_threads(1, run).unwrap();
+    parallel::with_threads(1, run).unwrap()
+}
+
+fn finish(setup: &Setup) -> Outcome {
+    let mut outcome = run_to_end(&mut *build(setup));
     outcome.warn_first(&setup.warnings);
     outcome
 }

@@ -12,6 +12,7 @@ mod physics;
 mod splines;
 mod stored;
 mod studies;
+mod warm_starts;
 mod warnings;
 
 use serde_json::Value;

@@ -18,6 +18,16 @@ fn heat_flux(summary: &Summary) -> Mean {
     Mean { mean: sum(|flux| flux.mean), error: sum(|flux| flux.error) }
 }
 
+/// Leaves a run only its statistical errors, since this study measures the others.
+fn keep_statistical_errors(summary: &mut Summary) {
+    for fluxes in summary.fluxes.values_mut() {
+        let Some(errors) = fluxes.statistical_error.take() else { continue };
+        let part = errors.heat / fluxes.total.heat.error.max(f64::MIN_POSITIVE);
+        fluxes.power_megawatts.iter_mut().for_each(|power| power.error *= part);
+        fluxes.total = Channels::from_fn(|channel| Mean { error: *errors.get(channel), ..*fluxes.total.get(channel) });
+    }
+}
+
 /// The part of a change that the two statistical errors do not explain.
 fn excess(base: &Mean, other: &Mean) -> f64 {
     ((other.mean - base.mean).powi(2) - base.error.powi(2) - other.error.powi(2)).max(0.0).sqrt()
@@ -42,6 +52,7 @@ pub fn refine(
         attempt.result.iter().for_each(|_| worker.inform(format!("done with {}", trials[index].name)));
         attempt
     });
+    runs.iter_mut().flat_map(|run| &mut run.result).for_each(keep_statistical_errors);
     runs.iter_mut().for_each(|run| run.warnings.retain(|warning| !page.warnings.contains(warning)));
     page.warnings.extend(gathered(&runs, "in every run", |index| format!("in the run \"{}\"", trials[index].name)));
     let mut answer = runs[0].result.clone()?;
@@ -78,6 +89,7 @@ pub fn refine(
             ..Default::default()
         };
     }
+    answer.power_balance.clear();
     page.introduction = "The fluxes, with statistical and discretisation errors together.".into();
     page.tables = catalogue::layout(&answer).tables(&answer);
     page.tables.push(Table::new(&["refined alone", "total heat flux", "matters"], rows));

@@ -71,7 +71,8 @@ pub fn run(
     let stored = earlier.checkpoint.as_ref().map(Checkpoint::case);
     let continued = all.agree(stored.map_or(Ok(None), |stored| case.continuing(stored)), Error::Refused)?;
     let case = continued.as_ref().unwrap_or(case);
-    let warm = job.warmed(case)?;
+    // A checkpoint holds what another folder gave it.
+    let warm = if stored.is_none() || job.start.is_some() { job.warmed(case)? } else { None };
     let case = warm.as_ref().unwrap_or(case);
     let differences = stored.map_or(Ok(Vec::new()), |stored| case.check_resumable(stored));
     let differences = all.agree(differences, Error::Refused)?;

@@ -4,6 +4,7 @@ mod kept;
 mod running;
 mod setup;
 mod stalls;
+mod warm;
 
 pub use kept::planned_files;
 pub use setup::Job;

@@ -30,6 +30,8 @@ pub struct Job<'a> {
     pub folder: Option<(&'a Path, Existing)>,
     /// What an earlier run has left for this one to begin from.
     pub start: Option<&'a WarmStart>,
+    /// The folder of a like run. This one begins from that if it can, and otherwise afresh.
+    pub neighbour: Option<&'a Path>,
     /// Set to stop the run at its next step.
     pub stop: Arc<AtomicBool>,
     pub deadline: Option<Instant>,
@@ -46,6 +48,7 @@ impl<'a> Job<'a> {
             device: None,
             folder: None,
             start: None,
+            neighbour: None,
             stop: Arc::default(),
             deadline: None,
             quiet: true,
@@ -63,11 +66,6 @@ impl<'a> Job<'a> {
 
     pub fn note(&self, note: Note) {
         self.console().note(&note);
-    }
-
-    /// The case that begins from this job's warm start, if it has one.
-    pub(super) fn warmed(&self, case: &Case) -> Result<Option<Case>, Error> {
-        self.start.map(|start| self.world.communicator.agree(case.starting_from(start), Error::Refused)).transpose()
     }
 
     /// With the bytes that a rank may use.

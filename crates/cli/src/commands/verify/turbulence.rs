@@ -12,8 +12,10 @@ fn base(runner: &Runner) -> Result<Summary, Error> {
     runner.run("turbulence", EXAMPLE, &[""; 0])
 }
 
+/// With its statistical error, since the runs that are compared have one grid.
 fn heat_flux(summary: &Summary) -> Option<Mean> {
-    summary.averaging.filter(|window| window.saturated).and(summary.fluxes.get("ion")).map(|flux| flux.total.heat)
+    let fluxes = summary.fluxes.get("ion").filter(|_| summary.saturated())?;
+    Some(Mean { error: fluxes.statistical_error?.heat, ..fluxes.total.heat })
 }
 
 fn mean_flux(summary: &Summary) -> Option<f64> {
