@@ -8,7 +8,10 @@
 //! ```
 //!
 //! A solve with δΦ = 0 gives what the field equations lack, the [`Response`] gives δΦ, and a second solve gives H.
-//! Collisions then change H. They leave the fields alone, and the next stage finds what those then lack.
+//!
+//! Collisions are split from that as by Douglas & Rachford, Trans. Amer. Math. Soc. 82, 421 (1956). The change c that they
+//! made in the last stage is part of b, and is taken out again before they act: H⁺ = (1 − τ C)⁻¹ (H − c). So the splitting
+//! has no error in a steady state. They leave the fields alone, and the next stage finds what those then lack.
 
 use super::chains::{Chain, Chains};
 use super::collision_tables::CollisionTables;
@@ -124,7 +127,7 @@ impl<T: Real> Advance<T> {
                 spare: Buffer::zeroed(longest * layout.len())?,
                 fluxes: Buffer::zeroed(Streaming::<T>::scratch_len(layout, lanes, longest))?,
                 sources: vec![Complex::ZERO; longest * layout.nodes() * model.fields()],
-                collisions: collisions::Scratch::new(model),
+                collisions: collisions::Scratch::new(model, layout),
             })
         })?;
         let factors = Factors { time: 0.0, streaming: Vec::new(), collisions: None, smoothing };
@@ -162,12 +165,13 @@ impl<T: Real> Advance<T> {
     }
 
     /// Takes this rank's H and fields through a stage, from the explicit rate in `values.predicted`. The levels must then
-    /// be rotated.
+    /// be rotated. `collided` is c, and is empty without collisions.
     pub fn stage(
         &mut self,
         tables: Tables<T>,
         mut values: Levels<&mut [T]>,
         mut fields: Levels<&mut [Complex]>,
+        mut collided: &mut [T],
         measure: Measure,
     ) {
         let (layout, mut tasks) = (tables.layout, Vec::with_capacity(self.systems.len()));
@@ -175,11 +179,19 @@ impl<T: Real> Advance<T> {
             let modes = system.chain.places.len();
             let own = values.map(|rest| rest.split_off_mut(..modes * layout.len()).expect("it has every chain"));
             let len = modes * layout.nodes() * tables.model.fields();
-            tasks.push((system, own, fields.map(|rest| rest.split_off_mut(..len).expect("it has every chain"))));
+            let fields = fields.map(|rest| rest.split_off_mut(..len).expect("it has every chain"));
+            tasks.push((system, own, fields, collided.split_off_mut(..modes * layout.len()).unwrap_or_default()));
         }
-        parallel::for_items(&mut tasks, 1, &|_, (system, values, fields)| {
+        parallel::for_items(&mut tasks, 1, &|_, (system, values, fields, collided)| {
             let _span = tables.model.domain.all.timeline.phase("streaming");
-            system.stage((self.level, &self.factors, tables), values, fields, &mut self.scratch.mine(), measure);
+            system.stage(
+                (self.level, &self.factors, tables),
+                values,
+                fields,
+                collided,
+                &mut self.scratch.mine(),
+                measure,
+            );
         });
     }
 
@@ -201,6 +213,7 @@ impl<T: Real> System<T> {
         (level, factors, tables): (Level, &Factors<T>, Tables<T>),
         values: &mut Levels<&mut [T]>,
         fields: &mut Levels<&mut [Complex]>,
+        collided: &mut [T],
         scratch: &mut Scratch<T>,
         measure: Measure,
     ) {
@@ -213,6 +226,7 @@ impl<T: Real> System<T> {
             streaming.apply(level, tables.layout, self.chain.periodic, given, solution, &mut scratch.fluxes);
         };
         dispatch!(level, _simd => values.begin(time));
+        dispatch!(level, _simd => values.predicted.iter_mut().zip(&*collided).for_each(|(given, &last)| *given += last));
         fields.map(|own| cast_slice_mut::<_, f64>(own)).begin(0.0);
         solve(values.predicted, &mut guarded[reach..][..len]);
         coupling.sources(level, &guarded[reach..][..len], change);
@@ -221,6 +235,7 @@ impl<T: Real> System<T> {
         fields.predicted.iter_mut().zip(&*change).for_each(|(field, change)| *field += change);
         if measure == Measure::All {
             scratch.spare[..len].copy_from_slice(values.predicted);
+            scratch.spare.iter_mut().zip(&*collided).for_each(|(given, &last)| *given -= last);
         }
         coupling.add_fields(level, change, 1.0, values.predicted);
         solve(values.predicted, &mut guarded[reach..][..len]);
@@ -235,24 +250,26 @@ impl<T: Real> System<T> {
             self.losses.grid = tables.product([solved, values.predicted], |[h, given]| h * (given - h)) / time;
         }
         match &factors.collisions {
-            Some(own) => collisions::apply(
-                level,
-                (own, coupling, &self.wavenumbers),
-                &guarded[reach - 1..],
-                values.predicted,
-                &mut scratch.collisions,
-            ),
+            Some(own) => {
+                let subtract_from = |values: &[T], collided: &mut [T]| {
+                    dispatch!(level, _simd => collided.iter_mut().zip(values).for_each(|(own, &h)| *own = h - *own));
+                };
+                subtract_from(solved, collided);
+                let tables = (own, coupling, &self.wavenumbers[..]);
+                collisions::apply(level, tables, collided, values.predicted, &mut scratch.collisions);
+                subtract_from(values.predicted, collided);
+            }
             None => values.predicted.copy_from_slice(solved),
         }
-        if measure == Measure::All {
-            self.losses.collisions = tables.product([solved, values.predicted], |[h, after]| h * (h - after)) / time;
+        if measure == Measure::All && factors.collisions.is_some() {
+            self.losses.collisions = -tables.product([solved, collided], |[h, change]| h * change) / time;
+            self.losses.grid -= tables.product([solved, values.predicted], |[h, after]| h * (h - after)) / time;
         }
         if self.smoothed {
             factors.smoothing.apply(level, tables.layout, time, guarded, values.predicted);
         }
         if measure == Measure::All {
-            let both = tables.product([solved, values.predicted], |[h, after]| h * (h - after)) / time;
-            self.losses.grid += both - self.losses.collisions;
+            self.losses.grid += tables.product([solved, values.predicted], |[h, after]| h * (h - after)) / time;
         }
         if measure != Measure::Nothing {
             self.losses.damping = DAMPING * IMPLICIT_SHARE / time * self.curvature(tables, values, fields);

@@ -1,107 +1,42 @@
 //! The collisions of [`crate::scattering`] over an implicit time τ, in speed and pitch.
 //!
-//! Scattering in pitch is implicit, since slow particles scatter without limit. Diffusion in speed and around the
-//! gyro-orbit is explicit, and capped where that would be unstable. All three act on the same H, so their sum is
-//! symmetric and destroys free energy. ξ is an exact eigenvector of the scattering, so what the Sugama model gives back
-//! is a function of speed times 1, ξ J₀ or √(1 − ξ²) J₁, and it conserves momentum and energy exactly at any τ.
+//! Scattering in pitch, L, and [diffusion in speed](super::diffusion) are implicit. Diffusion around the gyro-orbit is
+//! explicit, and capped. With A for what the last two take, they make L − L A L, which is symmetric, destroys free energy
+//! and changes no sign, as the splitting of a stage needs. ξ is an exact eigenvector of L, so what the Sugama model gives
+//! back is a function of speed times 1, ξ J₀ or √(1 − ξ²) J₁, and it conserves momentum and energy exactly at any τ.
 
+use super::diffusion::{Diffusion, MOST_SPREAD};
 use super::layout::{Layout, PARTS};
 use super::particles::{narrowed, particle};
 use crate::model::Model;
 use crate::pitch::Cell;
-use crate::scattering::{diffusion, friction, pair_rate, partners, scatterers};
+use crate::scattering::{friction, partners};
 use crate::terms;
 use numerics::simd::Real;
-use plasma::{CollisionModel, Species};
-use std::f64::consts::FRAC_2_PI;
+use plasma::CollisionModel;
 
 /// What the Sugama model gives back: momentum along the field, energy, and momentum across it.
 pub const KINDS: usize = 3;
-/// The most of a value that each explicit part may take in one application.
-pub const CAP: f64 = 0.25;
+/// The most of a value that diffusion around the orbit may take in a stage.
+pub const CAP: f64 = 1.0 - MOST_SPREAD;
 
 /// The rows of the table of a vector of speeds.
 /// The first three are the factors of the scattering, each for the even part and then for the odd.
 pub const BELOW: usize = 0;
 pub const PIVOT: usize = 2;
 pub const ABOVE: usize = 4;
-/// The weights on the next lower and the next higher speed.
-pub const SLOWER: usize = 6;
-pub const FASTER: usize = 7;
 /// The diffusion around the orbit, per k⊥².
-pub const AROUND: usize = 8;
+pub const AROUND: usize = 6;
 /// Δξ, the mean ξ, and √(1 − ξ²) J₁ over k⊥ and the ψ of δB∥.
-pub const WIDTH: usize = 9;
-pub const COSINE: usize = 10;
-pub const SINE: usize = 11;
-pub const ROWS: usize = 12;
+pub const WIDTH: usize = 7;
+pub const COSINE: usize = 8;
+pub const SINE: usize = 9;
+pub const ROWS: usize = 10;
 
-/// How one species diffuses in velocity, on one partner or on all, times τ.
-#[derive(Clone)]
-struct Diffusion {
-    /// ν_D at each speed.
-    deflection: Vec<f64>,
-    /// F D∥/Δv between each speed and the next.
-    conductance: Vec<f64>,
-}
-
-impl Diffusion {
-    /// For a on b, before any cap.
-    fn new(speeds: &[(f64, f64)], kind: CollisionModel, [a, b]: [&Species; 2], time: f64) -> Self {
-        let own = |speed: f64| diffusion(kind, a, b, speed).map(|part| time * pair_rate(a, b) * part);
-        let conductance = |pair: &[(f64, f64)]| {
-            let speed = 0.5 * (pair[0].0 + pair[1].0);
-            FRAC_2_PI.sqrt() * speed * speed * (-0.5 * speed * speed).exp() * own(speed)[1] / (pair[1].0 - pair[0].0)
-        };
-        Self {
-            deflection: speeds.iter().map(|&(speed, _)| 2.0 * own(speed)[0] / (speed * speed)).collect(),
-            conductance: speeds.windows(2).map(conductance).collect(),
-        }
-    }
-
-    /// The conductances below and above one speed.
-    fn beside(&self, n: usize) -> [f64; 2] {
-        [n.wrapping_sub(1), n].map(|face| self.conductance.get(face).copied().unwrap_or(0.0))
-    }
-
-    /// What one application takes from p(v), if it also scatters by `deflection`.
-    fn loss(&self, speeds: &[(f64, f64)], p: &dyn Fn(f64) -> f64, deflection: &dyn Fn(usize) -> f64) -> Vec<f64> {
-        let value = |n: usize| p(speeds[n.min(speeds.len() - 1)].0);
-        let loss = |n: usize| {
-            let ([below, above], own) = (self.beside(n), value(n));
-            deflection(n) * own
-                + (below * (own - value(n.saturating_sub(1))) + above * (own - value(n + 1))) / speeds[n].1
-        };
-        (0..speeds.len()).map(loss).collect()
-    }
-}
-
-/// The diffusion of one species on each that scatters it, by that one's index, and then on all.
-fn diffusions(model: &Model, kind: CollisionModel, own: usize, time: f64) -> (Vec<(usize, Diffusion)>, Diffusion) {
-    let (speeds, a) = (&model.grid.pitch().speeds, &model.plasma.kinetic[own]);
-    let each =
-        scatterers(&model.plasma, kind, own).map(|(index, b)| (index, Diffusion::new(speeds, kind, [a, b], time)));
-    let mut each: Vec<_> = each.collect();
-    for (face, pair) in speeds.windows(2).enumerate() {
-        let total: f64 = each.iter().map(|(_, own)| own.conductance[face]).sum();
-        let factor = (0.5 * CAP * pair[0].1.min(pair[1].1) / total).min(1.0);
-        each.iter_mut().for_each(|(_, own)| own.conductance[face] *= factor);
-    }
-    let total = Diffusion {
-        deflection: (0..speeds.len()).map(|n| each.iter().map(|(_, own)| own.deflection[n]).sum()).collect(),
-        conductance: (1..speeds.len()).map(|n| each.iter().map(|(_, own)| own.conductance[n - 1]).sum()).collect(),
-    };
-    (each, total)
-}
-
-/// The rows of one speed in each cell of a plane.
-fn column(model: &Model, (species, z): (usize, usize), total: &Diffusion, n: usize) -> Vec<[f64; ROWS]> {
-    let (cells, speeds) = (&model.grid.pitch().cells[z], &model.grid.pitch().speeds);
-    let ((speed, weight), rate, beside) = (speeds[n], total.deflection[n], total.beside(n));
-    // D across and along the velocity, as the loss of momentum has them.
-    let across = 0.5 * speed * speed * rate / (1.0 + rate);
-    let gaps = [n.saturating_sub(1), (n + 1).min(speeds.len() - 1)].map(|other| speeds[other].0 - speed);
-    let along = 0.5 * (beside[0] * gaps[0].powi(2) + beside[1] * gaps[1].powi(2)) / weight;
+/// The rows of one speed in each cell of a plane. `rate` is τ ν_D there, and `along` is τ D along the velocity.
+fn column(model: &Model, (species, z): (usize, usize), speed: f64, [rate, along]: [f64; 2]) -> Vec<[f64; ROWS]> {
+    // D across the velocity, as the loss of momentum has it.
+    let (cells, across) = (&model.grid.pitch().cells[z], 0.5 * speed * speed * rate / (1.0 + rate));
     let (mut conductances, mut carried) = ([0.0; 2], [0.0; 2]);
     let rows = |(index, &cell): (usize, &Cell)| {
         let (own, square) = (particle(model, species, z, cell, speed), cell.mean_square());
@@ -120,7 +55,6 @@ fn column(model: &Model, (species, z): (usize, usize), total: &Diffusion, n: usi
             (rows[BELOW + parity], rows[PIVOT + parity], rows[ABOVE + parity]) =
                 (below, pivot.recip(), carried[parity]);
         }
-        [rows[SLOWER], rows[FASTER]] = beside.map(|conductance| conductance / weight);
         let unit = own.species.gyroradius() / own.metric.field_strength;
         rows[AROUND] = 0.5 * unit * unit * (across * (1.0 + square) + along * (1.0 - square));
         (rows[WIDTH], rows[COSINE]) = (cell.width(), cell.mean());
@@ -146,19 +80,13 @@ pub struct Exchange<T> {
 }
 
 /// `[species][partner][kind]`.
-fn exchanges<T: Real>(
-    model: &Model,
-    kind: CollisionModel,
-    all: &[(Vec<(usize, Diffusion)>, Diffusion)],
-) -> Vec<Exchange<T>> {
+fn exchanges<T: Real>(model: &Model, kind: CollisionModel, all: &[Diffusion]) -> Vec<Exchange<T>> {
     let (kinetic, speeds, partners) =
         (&model.plasma.kinetic, &model.grid.pitch().speeds, partners(&model.plasma, kind));
     let shape = |own: usize, other: usize, kind: usize| {
-        let ((each, total), thermal) = (&all[own], kinetic[own].thermal_speed());
-        let pair = &each[other].1;
-        let p = |speed: f64| if kind == 1 { 0.5 * speed * speed } else { speed / thermal };
-        let deflection = |n: usize| if kind == 1 { 0.0 } else { pair.deflection[n] / (1.0 + total.deflection[n]) };
-        let shape = pair.loss(speeds, &p, &deflection);
+        let p = |speed: f64| if kind == 1 { 0.5 * speed * speed } else { speed / kinetic[own].thermal_speed() };
+        let values = speeds.iter().map(|&(speed, _)| p(speed)).collect();
+        let shape = if kind == 1 { all[own].spread_by(other, values) } else { all[own].friction_by(other, values) };
         let size: f64 = shape.iter().zip(speeds).map(|(shape, &(speed, weight))| shape * weight * p(speed)).sum();
         (shape, size)
     };
@@ -186,6 +114,8 @@ pub struct CollisionTables<T> {
     pub width: usize,
     /// `[plane][vector][row][lane]`.
     pub rows: Vec<T>,
+    /// What diffusion in speed takes, as `[species][from][to]`.
+    pub spread: Vec<T>,
     pub exchanges: Vec<Exchange<T>>,
     /// By z: its cells, and one over the mean of the square of each kind's shape in ξ.
     pub cells: Vec<(usize, [T; KINDS])>,
@@ -195,15 +125,17 @@ pub struct CollisionTables<T> {
 impl<T: Real> CollisionTables<T> {
     pub fn new(model: &Model, layout: &Layout, kind: CollisionModel, time: f64) -> Self {
         let (pitch, speeds) = (model.grid.pitch(), model.grid.pitch().speeds.len());
-        let all: Vec<_> = (0..layout.species).map(|own| diffusions(model, kind, own, time)).collect();
+        let all: Vec<_> = (0..layout.species).map(|own| Diffusion::new(model, kind, own, time)).collect();
+        let along: Vec<_> = all.iter().map(Diffusion::along_velocity).collect();
         let (width, mut rows) = (
             if speeds % 8 == 0 && size_of::<T>() == 4 { 8 } else { 4 },
             vec![T::default(); ROWS * layout.len() / PARTS],
         );
         for plane in 0..layout.planes() {
             let (z, species) = (plane / layout.species, plane % layout.species);
-            for n in 0..speeds {
-                for (cell, own) in column(model, (species, z), &all[species].1, n).into_iter().enumerate() {
+            for (n, &(speed, _)) in pitch.speeds.iter().enumerate() {
+                let rates = [all[species].deflection(n), along[species][n]];
+                for (cell, own) in column(model, (species, z), speed, rates).into_iter().enumerate() {
                     let point = cell * speeds + n;
                     let first = ROWS * (layout.points(plane).start + point / width * width) + point % width;
                     rows[first..].iter_mut().step_by(width).zip(own).for_each(|(slot, row)| *slot = T::from_f64(row));
@@ -214,6 +146,7 @@ impl<T: Real> CollisionTables<T> {
             let along: f64 = cells.iter().map(|cell| cell.width() * cell.mean().powi(2)).sum();
             (cells.len(), [along.recip(), 1.0, 3.0].map(T::from_f64))
         });
-        Self { width, rows, exchanges: exchanges(model, kind, &all), cells: cells.collect(), speeds }
+        let spread = all.iter().flat_map(|own| narrowed(&own.spread)).collect();
+        Self { width, rows, spread, exchanges: exchanges(model, kind, &all), cells: cells.collect(), speeds }
     }
 }

@@ -1,9 +1,7 @@
 //! The kernel that applies the [`CollisionTables`]. Its lanes run along the speeds.
 
-use super::collision_tables::{
-    ABOVE, AROUND, BELOW, CAP, COSINE, CollisionTables, FASTER, KINDS, PIVOT, ROWS, SINE, SLOWER, WIDTH,
-};
-use super::layout::PARTS;
+use super::collision_tables::{ABOVE, AROUND, BELOW, CAP, COSINE, CollisionTables, KINDS, PIVOT, ROWS, SINE, WIDTH};
+use super::layout::{Layout, PARTS};
 use super::particles::Coupling;
 use crate::model::Model;
 use fearless_simd::{Level, prelude::*};
@@ -17,20 +15,22 @@ pub struct Scratch<T> {
     by_speed: Vec<T>,
     /// One for each exchange.
     moments: Vec<[T; 2]>,
+    /// One plane.
+    scattered: Vec<T>,
 }
 
 impl<T: Real> Scratch<T> {
-    pub fn new(model: &Model) -> Self {
+    pub fn new(model: &Model, layout: &Layout) -> Self {
         let (species, speeds) = (model.plasma.kinetic.len(), model.grid.pitch().speeds.len());
         Self {
             by_speed: vec![T::default(); species * KINDS * 2 * speeds],
             moments: vec![[T::default(); 2]; species * species * KINDS],
+            scattered: vec![T::default(); (0..layout.planes()).map(|own| layout.values(own).len()).max().unwrap_or(0)],
         }
     }
 }
 
-/// Sets `after` to what collisions make of `before`, for the modes of `coupling`. `before` has one value more at each end.
-/// `wavenumbers` are k⊥ as `[mode][z]`.
+/// Sets `after` to what collisions make of `before`, for the modes of `coupling`. `wavenumbers` are k⊥ as `[mode][z]`.
 pub fn apply<T: Real>(
     level: Level,
     tables: (&CollisionTables<T>, Coupling<T>, &[f64]),
@@ -60,7 +60,7 @@ fn collide<S: Simd, T: Real, V: SimdFloat<S, Element = T>>(
     (tables, coupling, wavenumbers): (&CollisionTables<T>, Coupling<T>, &[f64]),
     before: &[T],
     after: &mut [T],
-    Scratch { by_speed, moments }: &mut Scratch<T>,
+    Scratch { by_speed, moments, scattered }: &mut Scratch<T>,
 ) {
     let (layout, len, speeds) = (coupling.layout, coupling.layout.len(), tables.speeds);
     for (mode, wavenumbers) in wavenumbers.chunks_exact(layout.nodes()).enumerate() {
@@ -70,6 +70,7 @@ fn collide<S: Simd, T: Real, V: SimdFloat<S, Element = T>>(
                 let (points, values) = (layout.points(plane), layout.values(plane));
                 let place = Place {
                     table: &tables.rows[ROWS * points.start..ROWS * points.end],
+                    spread: &tables.spread[species * speeds * speeds..][..speeds * speeds],
                     gyroaverages: coupling.gyroaverages(mode, plane),
                     wavenumber: T::from_f64(wavenumber),
                     sizes: [cells, speeds, points.len()],
@@ -78,10 +79,10 @@ fn collide<S: Simd, T: Real, V: SimdFloat<S, Element = T>>(
             });
             for species in 0..layout.species {
                 let (place, values) = plane(species);
-                place.diffuse::<S, V>(simd, &before[values.start..values.end + 2], &mut after[values.clone()]);
+                place.diffuse::<S, V>(simd, &before[values.clone()], &mut after[values.clone()], scattered);
                 if !tables.exchanges.is_empty() {
                     let own = &mut by_speed[species * KINDS * 2 * speeds..];
-                    place.moments::<S, V>(simd, &before[values.start + 1..values.end + 1], own);
+                    place.moments::<S, V>(simd, &before[values], own);
                 }
             }
             if !tables.exchanges.is_empty() {
@@ -133,6 +134,7 @@ fn exchange<S: Simd, T: Real, V: SimdFloat<S, Element = T>>(
 /// One plane of one mode.
 struct Place<'a, T> {
     table: &'a [T],
+    spread: &'a [T],
     gyroaverages: &'a [T],
     wavenumber: T,
     /// Its cells, its speeds, and its points with their padding.
@@ -145,35 +147,69 @@ fn load<S: Simd, V: SimdFloat<S>>(simd: S, values: &[V::Element], at: usize) -> 
 }
 
 impl<T: Real> Place<'_, T> {
-    /// The test particles' part. `before` starts one value early.
+    /// Solves for the scattering in pitch. `given` has the right-hand side of every part, at a point and its first speed.
     #[inline(always)]
-    fn diffuse<S: Simd, V: SimdFloat<S, Element = T>>(&self, simd: S, before: &[T], after: &mut [T]) {
-        let ([cells, speeds, stride], square) = (self.sizes, self.wavenumber * self.wavenumber);
+    fn scatter<S: Simd, V: SimdFloat<S, Element = T>>(
+        &self,
+        simd: S,
+        given: impl Fn(usize, usize) -> [V; PARTS],
+        after: &mut [T],
+    ) {
+        let [cells, speeds, stride] = self.sizes;
         let row = inlined!(|table: &[T], row: usize| load::<S, V>(simd, table, row * V::LEN));
         for first in (0..speeds / V::LEN).map(|vector| vector * V::LEN) {
             let mut carried = [V::splat(simd, T::default()); PARTS];
             for point in (0..cells).map(|cell| cell * speeds + first) {
-                let table = &self.table[ROWS * point..][..ROWS * V::LEN];
+                let (table, given) = (&self.table[ROWS * point..][..ROWS * V::LEN], given(point, first));
                 for (part, carried) in carried.iter_mut().enumerate() {
-                    let at = part * stride + point;
-                    *carried = carried.mul_add(row(table, BELOW + part / 2), load::<S, V>(simd, before, at + 1))
-                        * row(table, PIVOT + part / 2);
-                    carried.store_slice(&mut after[at..at + V::LEN]);
+                    *carried =
+                        carried.mul_add(row(table, BELOW + part / 2), given[part]) * row(table, PIVOT + part / 2);
+                    carried.store_slice(&mut after[part * stride + point..][..V::LEN]);
                 }
             }
             for point in (0..cells).rev().map(|cell| cell * speeds + first) {
                 let table = &self.table[ROWS * point..][..ROWS * V::LEN];
-                let around = (row(table, AROUND) * square).min(T::from_f64(CAP));
                 for (part, carried) in carried.iter_mut().enumerate() {
-                    let at = part * stride + point;
-                    let (near, after) = (&before[at..at + V::LEN + 2], &mut after[at..at + V::LEN]);
+                    let after = &mut after[part * stride + point..][..V::LEN];
                     *carried = carried.mul_add(row(table, ABOVE + part / 2), V::from_slice(simd, after));
-                    let [slower, own, faster]: [V; 3] = [load(simd, near, 0), load(simd, near, 1), load(simd, near, 2)];
-                    let change = (slower - own).mul_add(row(table, SLOWER), -(own * around));
-                    (*carried + (faster - own).mul_add(row(table, FASTER), change)).store_slice(after);
+                    carried.store_slice(after);
                 }
             }
         }
+    }
+
+    /// The test particles' part, L (1 − A L).
+    #[inline(always)]
+    fn diffuse<S: Simd, V: SimdFloat<S, Element = T>>(
+        &self,
+        simd: S,
+        before: &[T],
+        after: &mut [T],
+        scattered: &mut [T],
+    ) {
+        let ([cells, speeds, stride], square) = (self.sizes, self.wavenumber * self.wavenumber);
+        let parts = inlined!(|values: &[T], point: usize| -> [V; PARTS] {
+            let part = inlined!(|part: usize| load::<S, V>(simd, values, part * stride + point));
+            [part(0), part(1), part(2), part(3)]
+        });
+        self.scatter::<S, V>(simd, inlined!(|point: usize, _: usize| parts(before, point)), scattered);
+        let diffused = inlined!(|point: usize, first: usize| {
+            let around =
+                (load::<S, V>(simd, self.table, ROWS * point + AROUND * V::LEN) * square).min(T::from_f64(CAP));
+            let (mut kept, mut taken) = (parts(before, point), parts(scattered, point));
+            taken.iter_mut().for_each(|own| *own *= around);
+            let cell = inlined!(|part: usize| &scattered[part * stride + point - first..][..speeds]);
+            let cell = [cell(0), cell(1), cell(2), cell(3)];
+            for (from, column) in (0..speeds).zip(self.spread.chunks_exact(speeds)) {
+                let weights = load::<S, V>(simd, column, first);
+                for (taken, values) in taken.iter_mut().zip(cell) {
+                    *taken = weights.mul_add(V::splat(simd, values[from]), *taken);
+                }
+            }
+            kept.iter_mut().zip(taken).for_each(|(kept, taken)| *kept -= taken);
+            kept
+        });
+        self.scatter::<S, V>(simd, diffused, after);
         if cells * speeds < stride {
             after.chunks_exact_mut(stride).for_each(|part| part[cells * speeds..].fill(T::default()));
         }

@@ -10,6 +10,7 @@ mod tables;
 // The implicit part of a step.
 mod collision_tables;
 mod collisions;
+mod diffusion;
 mod element;
 mod response;
 mod smoothing;

@@ -35,6 +35,18 @@ pub fn moves(tables: Tables<impl Real>, chains: &Chains, [before, after]: [f64; 
 }
 
 impl Move {
+    /// Moves these modes' part of an array of this rank's, which has `len` values for each.
+    pub fn shift<T: Real>(&self, len: usize, values: &mut [T]) {
+        let values = &mut values[self.places.start * len..self.places.end * len];
+        let old = values.to_vec();
+        for (values, source) in values.chunks_exact_mut(len).zip(&self.sources) {
+            match source {
+                Some(source) => values.copy_from_slice(&old[source * len..][..len]),
+                None => values.fill(T::default()),
+            }
+        }
+    }
+
     /// Moves one level of these modes, and finds their new fields. Returns what that adds to the free energy, but for
     /// the modes that are lost.
     pub fn apply<T: Real>(
@@ -46,10 +58,7 @@ impl Move {
     ) -> f64 {
         let (Tables { model, layout, .. }, Range { start, end }) = (tables, self.places.clone());
         let (len, count, modes) = (layout.len(), model.fields(), &model.domain.modes);
-        let (values, fields) = (
-            &mut values[start * len..end * len],
-            &mut fields[start * layout.nodes() * count..end * layout.nodes() * count],
-        );
+        let fields = &mut fields[start * layout.nodes() * count..end * layout.nodes() * count];
         let coupling = tables.coupling(&(modes.start + start..modes.start + end));
         // The place of each of their points in the field equations, and its weight.
         let points = || {
@@ -64,14 +73,9 @@ impl Move {
             each.map(|((at, weight), fields)| weight * equations.interaction(model, at, fields)).sum::<f64>()
         };
         let before = interaction(fields);
-        coupling.add_fields(level, fields, -1.0, values);
-        let old = values.to_vec();
-        for (values, source) in values.chunks_exact_mut(len).zip(&self.sources) {
-            match source {
-                Some(source) => values.copy_from_slice(&old[source * len..][..len]),
-                None => values.fill(T::default()),
-            }
-        }
+        coupling.add_fields(level, fields, -1.0, &mut values[start * len..end * len]);
+        self.shift(len, values);
+        let values = &mut values[start * len..end * len];
         coupling.sources(level, values, fields);
         for ((at, _), fields) in points().zip(fields.chunks_exact_mut(count)) {
             let sources = [0, 1, 2].map(|field| fields.get(field).copied().unwrap_or_default());

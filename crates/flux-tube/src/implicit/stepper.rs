@@ -116,6 +116,8 @@ pub struct ImplicitTube<T> {
     /// H of this rank's modes, in the chains' order, and their fields as `[mode][z][field]`.
     values: Levels<Buffer<T>>,
     fields: Levels<Vec<Complex>>,
+    /// What collisions added to H in the last stage. It is empty if there are none.
+    collided: Buffer<T>,
     /// The current fields as the rest of the solver reads them, and their equations for a given g.
     shown: FieldEquations,
     rates: Rates<T>,
@@ -158,6 +160,7 @@ impl<T: Real> ImplicitTube<T> {
             fields: Levels::new(|| {
                 io::Result::Ok(vec![Complex::ZERO; modes * fixed.layout.nodes() * fixed.model.fields()])
             })?,
+            collided: Buffer::zeroed(fixed.model.physics.collisions.map_or(0, |_| modes * fixed.layout.len()))?,
             shown: budget::field_equations(fixed.tables(), fixed.order()),
             fastest: fixed.fastest().max(advance.smoothing_rate()),
             last: Last::default(),
@@ -211,6 +214,9 @@ impl<T: Real> ImplicitTube<T> {
             let context = (self.level, fixed.tables(), fixed.order());
             moves.iter().map(|own| own.apply(context, &self.shown, values, fields)).sum::<f64>()
         });
+        if !self.collided.is_empty() {
+            moves.iter().for_each(|own| own.shift(fixed.layout.len(), &mut self.collided));
+        }
         self.phases.fields += started.elapsed().as_secs_f64();
         work[0]
     }
@@ -224,6 +230,8 @@ impl<T: Real> ImplicitTube<T> {
             let ratio = stage / std::mem::replace(&mut self.last.stage, stage);
             self.values.map(|own| &mut **own).stretch(ratio);
             self.fields.map(|own| cast_slice_mut::<_, f64>(own)).stretch(ratio);
+            let factor = T::from_f64(if ratio.is_finite() { ratio } else { 0.0 });
+            self.collided.iter_mut().for_each(|change| *change *= factor);
         }
         self.advance.factorise(self.fixed.tables(), stage);
         self.phases.factorisation += started.elapsed().as_secs_f64();
@@ -280,6 +288,7 @@ impl<T: Real> Tube for ImplicitTube<T> {
     }
 
     fn scale(&mut self, factor: f64) {
+        self.collided.iter_mut().for_each(|change| *change *= T::from_f64(factor));
         for ((_, values), (_, fields)) in self.values.named().into_iter().zip(self.fields.named()) {
             values.iter_mut().for_each(|value| *value *= T::from_f64(factor));
             fields.iter_mut().for_each(|field| *field *= factor);
@@ -314,7 +323,7 @@ impl<T: Real> Tube for ImplicitTube<T> {
             let measure =
                 if stage == STAGES { std::mem::replace(&mut self.measure, Measure::Damping) } else { Measure::Nothing };
             let (values, fields) = (self.values.map(|own| &mut **own), self.fields.map(|own| &mut **own));
-            self.advance.stage(self.fixed.tables(), values, fields, measure);
+            self.advance.stage(self.fixed.tables(), values, fields, &mut self.collided, measure);
             self.values.rotate();
             self.fields.rotate();
             if stage == STAGES {
@@ -370,7 +379,8 @@ impl<T: Real> Tube for ImplicitTube<T> {
         let (modes, nodes, count) = (&model.domain.modes, layout.nodes(), model.fields());
         let (mode_axis, mut arrays) = (("mode", model.grid.modes.len(), modes.clone()), Vec::new());
         // Chains lie within a ky, so their order is the same on any number of ranks.
-        for (level, values) in self.values.named() {
+        let collided = model.physics.collisions.map(|_| ("collided", &mut self.collided));
+        for (level, values) in self.values.named().into_iter().chain(collided) {
             let mut rests: Vec<&mut [T]> = values.chunks_mut(layout.len()).collect();
             for z in 0..nodes {
                 let (stride, points) = (layout.points(z * layout.species).len(), model.grid.pitch().points(z));

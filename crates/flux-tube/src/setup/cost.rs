@@ -28,7 +28,7 @@ const COLLISIONS: f64 = 220e-9;
 /// The same in the implicit scheme, for its explicit linear terms, for streaming with the fields, and for collisions.
 const RATES: f64 = 90e-9;
 const STREAMING: f64 = 190e-9;
-const SCATTERING: f64 = 110e-9;
+const SCATTERING: f64 = 170e-9;
 /// The bytes that an implicit run is measured to hold beyond its arrays, whatever its grid.
 const IMPLICIT_OVERHEAD: f64 = 10e6;
 /// The part of its bands that reach a typical point, and the steps for which turbulence keeps one length of step.
@@ -154,7 +154,8 @@ impl<'a> Size<'a> {
         let sizes: Vec<f64> = self.chain_sizes().skip(usize::from(area > 0.0)).take(rows as usize).collect();
         let split = f64::from(ranks > 1.0);
         let bytes = [
-            copy * (of_chains * (3.0 + shapes + split) + split * of_planes.min(1.0) * (1.0 + shapes)),
+            copy * (of_chains * (3.0 + f64::from(physics.collisions.is_some()) + shapes + split)
+                + split * of_planes.min(1.0) * (1.0 + shapes)),
             real * self.kx_modes * self.axes[Z] * fields * sizes.iter().sum::<f64>(),
             self.axes[Z] * modes * (of_chains * (40.0 + 72.0 * fields) + split * 16.0 * fields),
             threads * (24.0 * sizes[0] * sizes[0] + 2.0 * copy / modes * sizes[0] / (fields * self.axes[Z])),

@@ -307,7 +307,7 @@ impl LinearSettings {
         if sharp && self.refine.contains(&Axis::PoloidalTurns) {
             first.poloidal_turns = 2 * first.poloidal_turns + 3;
         }
-        // Collisions give the implicit scheme's first grids errors of a few percent.
+        // Collisions give the implicit scheme's first grids errors of a percent or two.
         let scattered = common.scheme() == Scheme::Implicit && common.physics.collisions.is_some() && common.trapping;
         sizes::refined(common.scheme(), first, &self.refine, 1 + i32::from(sharp || scattered && self.tolerance < 0.02))
     }

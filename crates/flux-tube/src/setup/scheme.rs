@@ -3,7 +3,6 @@
 use super::length::{TIGHT, mirror_ratio};
 use super::nonlinear::likely_chain;
 use super::sizes::field_count;
-use super::target::drive_per_wavenumber;
 use crate::keys::{Method, Scheme, Tables};
 use case::Refusal;
 use plasma::{Composition, FieldLine, GeometryKind, Physics};
@@ -11,8 +10,6 @@ use plasma::{Composition, FieldLine, GeometryKind, Physics};
 /// The most field unknowns in a chain for which the implicit scheme is the default, if the explicit step is very
 /// short and if it is not. Its response takes their square in memory and their cube in time.
 const LONGEST_CHAINS: [f64; 2] = [8000.0, 2500.0];
-/// Fast ions that raise the largest diamagnetic frequency this many times make time steps slow, where eigenvalues are not.
-const FAST_IONS: f64 = 3.0;
 
 /// A key that asks for something that only the explicit scheme has, and what that is.
 fn obstacle(tables: &Tables<'_>, physics: &Physics, line: &dyn FieldLine) -> Option<(&'static str, &'static str)> {
@@ -45,7 +42,7 @@ fn pays(tables: &Tables<'_>, physics: &Physics, plasma: &Composition, line: &dyn
     // A geodesic acoustic mode is too fast for a step that is made for drift waves.
     let listed = tables.modes.iter().flat_map(|modes| [&modes.ky, &modes.toroidal]).flatten();
     let zonal = listed.flat_map(|list| &list.0).any(|&wavenumber| wavenumber == 0.0);
-    stiff && !zonal && drive_per_wavenumber(plasma, false) <= FAST_IONS * drive_per_wavenumber(plasma, true)
+    stiff && !zonal
 }
 
 /// Fills in the key's default.

@@ -126,7 +126,7 @@ pub fn is_bulk(plasma: &Composition, species: &Species) -> bool {
 }
 
 /// The size of the largest ω_*/ky, of every species or only of the `bulk`.
-pub fn drive_per_wavenumber(plasma: &Composition, bulk: bool) -> f64 {
+fn drive_per_wavenumber(plasma: &Composition, bulk: bool) -> f64 {
     let counted = plasma.kinetic.iter().filter(|s| !bulk || is_bulk(plasma, s));
     let rates = counted
         .map(|s| (s.temperature / s.charge.abs()).max(plasma.screening_temperature(s)) * terms::drive_strength(s));

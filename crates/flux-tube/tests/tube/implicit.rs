@@ -37,6 +37,17 @@ fn the_error_bar_of_a_mode_with_long_tails_holds_that_of_the_cap_on_the_drifts()
 }
 
 #[test]
+fn a_long_step_scatters_trapped_electrons_as_a_short_one_does() {
+    let plasma = "modes.ky=0.3 geometry.poloidal_turns=3 physics.beta=0.005 physics.collision_frequency=1 \
+        species.ion.density=0.7 species.ion.temperature_gradient=0 species.ion.density_gradient=8 \
+        species.electron.density_gradient=8 species.carbon={charge=6,mass=6,density=0.05,temperature=1,density_gradient=8} \
+        flux_tube={parallel_points=10,velocity_points=8,magnetic_moment_points=8,convergence_check=false}";
+    // A splitting of first order would put the two 4% apart.
+    let [long, short] = [0.15, 0.03].map(|step| mode(KINETIC_ELECTRONS, &[plasma, &format!("time.step={step}")]));
+    assert_rates(&long, rates(&short), 0.005);
+}
+
+#[test]
 fn a_tight_aspect_ratio_has_cgyros_mode() {
     // At r/R = 0.8 the field varies ninefold. The reference is from CGYRO (gacode fe9f875), and is good to 0.3%.
     let keys = "geometry={kind='miller',major_radius=1.25,radius=1,safety_factor=6,magnetic_shear=1} modes.ky=0.3 \
@@ -100,7 +111,7 @@ fn a_sheared_flow_starts_from_turbulence() {
 #[test]
 fn the_error_of_a_long_step_falls_with_it() {
     let [long, half, least] = [0.1, 0.05, 0.0125].map(|step| heat_fluxes(&burst(&format!("time.step={step}")))[0]);
-    // Its first stage and its collisions are of first order, and the rest of second.
+    // Its first stage is of first order, and the rest of second.
     assert!((long - least).abs() > 1.9 * (half - least).abs(), "{long} {half} {least}");
     assert_near(long, least, 0.01);
 }
