@@ -74,6 +74,19 @@ def test_the_implicit_scheme_resumes_on_any_number_of_ranks(tmp_path, case, keys
     assert_same(tmp_path / "one", tmp_path / "many")
 
 
+def test_ranks_grow_a_box_and_start_from_it(tmp_path):
+    plasma = ["species.ion.temperature_gradient=9", "physics.collisions=lenard-bernstein"]
+    grid = "parallel_points=8, velocity_points=8, magnetic_moment_points=4, initial_amplitude=10, refine=['kx_modes']"
+    keys = [*plasma, "species.ion.collision_frequency=0.03"]
+    keys.append(f"flux_tube={{ky_min=0.15, kx_min=0.2, kx_modes=7, ky_modes=4, {grid}}}")
+    first = json.loads(launch(2, "cyclone-turbulence", tmp_path / "first", [*keys, "time.end=280"]).stdout)
+    assert first["grid"]["sizes"]["kx_modes"] > 7 and 0.1 < first["grid"]["driven_ky"] < 0.4
+    keys += [f"start_from={tmp_path / 'first'}", "precision=f64", "flux_tube.parallel_points=12", "time.steps=5"]
+    for ranks in (1, 3):
+        launch(ranks, "cyclone-turbulence", tmp_path / str(ranks), keys)
+    assert_same(tmp_path / "1", tmp_path / "3")
+
+
 def test_ranks_share_out_linear_modes_and_resume_them(tmp_path):
     keys = ["modes.ky=[0.2, 0.3, 0.4]"]
     launch(1, "cyclone", tmp_path / "one", keys)
