@@ -22,6 +22,15 @@ pub fn weights<N: Number>(degree: usize, t: N, scale: N) -> [[N; 4]; 2] {
     ]
 }
 
+/// The cubic [`weights`] by Horner's rule, whose rounding a [`Table`] must keep. Where a stellarator's transform is rational, its
+/// last bit decides which modes at the edge of a filter are in a stored run's arrays.
+fn cubics(t: f64) -> [[f64; 4]; 2] {
+    const SIXTH: f64 = 1.0 / 6.0;
+    let all =
+        [[SIXTH, -0.5, 0.5, -SIXTH], [2.0 / 3.0, 0.0, -1.0, 0.5], [SIXTH, 0.5, 0.5, -0.5], [0.0, 0.0, 0.0, SIXTH]];
+    [all.map(|[a, b, c, d]| a + t * (b + t * (c + t * d))), all.map(|[_, b, c, d]| b + t * (2.0 * c + 3.0 * t * d))]
+}
+
 /// Cubic splines of `N` quantities over a range of radii, a poloidal turn and a toroidal period.
 #[derive(Debug)]
 pub struct Table<const N: usize> {
@@ -82,8 +91,8 @@ impl<const N: usize> Table<N> {
         let ([rings, points, planes], scales) = (self.counts, self.scales());
         let places = [(radius - self.range[0]) * scales[0] + 0.5, theta * scales[1] - 1.0, phi * scales[2] - 1.0];
         let cells = [places[0].floor().clamp(0.0, rings as f64), places[1].floor(), places[2].floor()];
-        let (across, around) = (weights(3, places[0] - cells[0], 1.0), weights(3, places[1] - cells[1], 1.0));
-        let along = if planes == 1 { [[1.0; 4], [0.0; 4]] } else { weights(3, places[2] - cells[2], 1.0) };
+        let (across, around) = (cubics(places[0] - cells[0]), cubics(places[1] - cells[1]));
+        let along = if planes == 1 { [[1.0; 4], [0.0; 4]] } else { cubics(places[2] - cells[2]) };
         let first = |axis: usize| (cells[axis] as i64).rem_euclid(self.counts[axis] as i64) as usize;
         let wrapped = |index: usize, count: usize| if index < count { index } else { index - count };
         let (column, layer, mut sums) = (first(1), first(2), [[0.0; N]; ORDERS]);

@@ -35,7 +35,7 @@ fn every_stored_run_opens_and_continues() {
 
 /// The runs that release bbb7665 stored: each one's name, example, keys and steps. Last is a stored regression value, the
 /// field energy that the same release gave on resuming it to twice those steps.
-const FIRST_RELEASE: [(&str, &str, &str, u64, f64); 5] = [
+const FIRST_RELEASE: [(&str, &str, &str, u64, f64); 6] = [
     (
         "mode",
         "cyclone",
@@ -58,6 +58,15 @@ const FIRST_RELEASE: [(&str, &str, &str, u64, f64); 5] = [
         "precision=f64 physics.rho_star=0.02 global_pic={markers=500,radial_cells=8,poloidal_cells=32,toroidal_cells=4}",
         2,
         0.012546089309579359,
+    ),
+    // Its transform is rational, so rounding decides which modes it holds.
+    (
+        "stellarator",
+        "stellarator-turbulence",
+        "precision=f64 physics.rho_star=0.04 geometry.radial_range=[0,0.9] global_pic={markers=500,radial_cells=7,\
+         poloidal_cells=21,toroidal_cells=14,max_wavenumber=0.3}",
+        2,
+        0.02551167407335702,
     ),
     (
         "full-f",
