@@ -82,6 +82,26 @@ def test_a_real_plasma_gives_the_ballooning_mode_beneath_its_sawtooth(run, share
     assert (tmp_path / "run/plots/eigenfunction.svg").exists()
 
 
+@pytest.mark.parametrize(
+    ("keys", "expected", "tolerances"),
+    [
+        # An ITG mode. CGYRO's own grid leaves 4% in its growth rate.
+        (["modes.ky=0.3", "flux_tube.tolerance=0.02"], (0.067, 0.281), (0.05, 0.02)),
+        # A microtearing mode on 13 turns, where this coarse grid and the cap on the drifts take a tenth from its growth.
+        (
+            ["modes.ky=0.1", "geometry.poloidal_turns=13", "flux_tube={refine=[], parallel_points=12, velocity_points=8}"],
+            (0.017, -0.150),
+            (0.15, 0.05),
+        ),
+    ],
+)
+def test_a_real_discharge_has_cgyros_modes(run, shared, keys, expected, tolerances):
+    """The references are eigenvalues of CGYRO's operator (gacode fe9f875), as docs/verification.md describes."""
+    (mode,) = run(shared / "cases/diiid-discharge.toml", *keys)["modes"]
+    for name, value, tolerance in zip(("growth_rate", "frequency"), expected, tolerances, strict=True):
+        assert mode[name] == pytest.approx(value, rel=tolerance)
+
+
 @pytest.mark.parametrize("name", ["w7x_kjm", "circular_tokamak"])
 def test_a_symmetric_field_line_of_an_equilibrium_carries_no_momentum(run, shared, name):
     geometry = f"geometry={{kind='vmec', file='{shared}/data/vmec/wout_{name}.nc', flux=0.5}}"

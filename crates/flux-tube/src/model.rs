@@ -66,7 +66,10 @@ impl Model {
             wave_frequency,
             accurate_step: common.accurate_step(resolution, wave_frequency),
             boundary: common.boundary,
-            max_drift_frequency: species.iter().map(|own| max_drift_frequency(common, wavenumbers, own)).collect(),
+            max_drift_frequency: species
+                .iter()
+                .map(|own| max_drift_frequency(common, wavenumbers, resolution, own))
+                .collect(),
         }
     }
 

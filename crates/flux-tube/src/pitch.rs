@@ -157,6 +157,12 @@ impl PitchGrid {
         self.cells[z].iter().flat_map(speeds)
     }
 
+    /// The mean v∥ at a speed and a pitch. The pitches run through the bands backwards along the field, and then forwards.
+    pub fn parallel_velocity(&self, z: usize, [speed, pitch]: [usize; 2]) -> f64 {
+        let (band, sign) = if pitch < self.bands() { (pitch, -1.0) } else { (2 * self.bands() - 1 - pitch, 1.0) };
+        self.cells[z].get(band).map_or(0.0, |cell| sign * self.speeds[speed].0 * cell.mean())
+    }
+
     /// Whether a band joins z to the point before. A hill of the field between them parts it if it stops most of it.
     pub fn joins(&self, band: usize, z: usize) -> bool {
         let count = self.cells.len();

@@ -5,6 +5,7 @@ use crate::model::Model;
 use crate::operator::Budget;
 use crate::setup::{Common, Target};
 use crate::step::Tube;
+use crate::terms;
 use numerics::Complex;
 use run::summary::Channels;
 use serde::{Deserialize, Serialize};
@@ -83,7 +84,26 @@ pub fn perturbation(common: &Common, target: &Target, model: &Model) -> impl Fn(
     let sign = if target.zonal() { main.charge } else { target.parallel.map_or(0.0, |_| fastest.charge) };
     let species: Vec<f64> = kinetic.iter().map(|s| f64::from(s.charge * sign >= 0.0)).collect();
     let maxwellian = grid.maxwellian();
-    move |p| shape[p.mode * points + p.z] * (species[p.species] * maxwellian(p))
+    let current = tearing_seed(target, model);
+    move |p| shape[p.mode * points + p.z] * (species[p.species] * maxwellian(p) + current(p))
+}
+
+/// The g = (Z/T) v_t v∥ A∥ of a bend of the field lines that no particle has yet answered. Without it a microtearing mode
+/// would start so far below the others that a slower one could settle first.
+///
+/// The explicit scheme has none, since it would not damp the Alfvén waves that this launches.
+fn tearing_seed(target: &Target, model: &Model) -> impl Fn(Point) -> f64 + Sync + use<> {
+    // Its energy is about a tenth of that of the density. The sign keeps opposite kx mirror images.
+    let potential =
+        (0.3 * (0.5 * model.physics.beta).sqrt() / target.ky).min(1.0) * if target.kx < 0.0 { -1.0 } else { 1.0 };
+    let factor = |own: &plasma::Species| potential * terms::boltzmann_response(own) * own.thermal_speed();
+    let factors: Vec<f64> = model.plasma.kinetic.iter().map(factor).collect();
+    let pitch = model.grid.pitch.clone().filter(|_| !target.zonal());
+    move |point| {
+        pitch.as_ref().map_or(0.0, |pitch| {
+            factors[point.species] * pitch.parallel_velocity(point.z, [point.moment, point.velocity])
+        })
+    }
 }
 
 impl Details {

@@ -265,7 +265,8 @@ impl<'a> Size<'a> {
             });
             let streaming =
                 1.4 * top * terms::transit_rate(species, &self.midplane) * self.resolution.parallel_points as f64 / TAU;
-            let drift = drifts.fold(0.0, f64::max).min(max_drift_frequency(common, self.wavenumbers, species));
+            let drift =
+                drifts.fold(0.0, f64::max).min(max_drift_frequency(common, self.wavenumbers, self.resolution, species));
             if self.implicit() {
                 drift.max(wave_frequency(common, self.wavenumbers, species))
             } else {

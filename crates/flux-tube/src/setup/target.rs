@@ -1,7 +1,7 @@
 //! The wavenumbers of a linear run, and the time scales of each.
 
 use super::common::Common;
-use super::sizes::Wavenumbers;
+use super::sizes::{Resolution, Wavenumbers};
 use crate::estimates::{DriftBound, wave_speed};
 use crate::keys::{Boundary, Scheme};
 use crate::terms::{self, Particle};
@@ -208,17 +208,28 @@ pub fn targets(
     Ok(targets)
 }
 
+/// The turns beyond which the electrons' cap rises with the length of a tube.
+const SHORT_TUBE: f64 = 7.0;
+
 /// The cap on a species' |ω_d|. Particles that drift far faster than any wave, and than they stream, respond
 /// adiabatically whatever their exact rate, and would otherwise set the step.
 ///
 /// Turbulence takes its frequency scale from ky ρ = 0.3, near which it is driven. Electrons have
 /// their own such scale if the box reaches it.
-pub fn max_drift_frequency(common: &Common, wavenumbers: Wavenumbers, species: &Species) -> f64 {
+pub fn max_drift_frequency(
+    common: &Common,
+    wavenumbers: Wavenumbers,
+    resolution: Resolution,
+    species: &Species,
+) -> f64 {
     let speed = (species.thermal_speed() - common.plasma.main_species().thermal_speed()).max(0.0);
-    // The implicit step does not follow streaming.
-    let streaming = if common.scheme() == Scheme::Explicit { 4.0 * speed } else { 0.0 };
-    common.drift_limit
-        * (wave_frequency(common, wavenumbers, species) + streaming * common.line.metric(0.0).parallel_gradient)
+    let (waves, explicit) = (wave_frequency(common, wavenumbers, species), common.scheme() == Scheme::Explicit);
+    // The implicit step does not follow streaming. But electrons carry a mode's tails, where their drift grows with θ.
+    let streaming = if explicit { 4.0 * speed * common.line.metric(0.0).parallel_gradient } else { 0.0 };
+    let tails =
+        !explicit && species.charge < 0.0 && speed > 0.0 && matches!(wavenumbers, Wavenumbers::Ballooning { .. });
+    let length = if tails { common.turn * resolution.poloidal_turns as f64 / SHORT_TUBE } else { 1.0 };
+    common.drift_limit * (waves * length.max(1.0) + streaming)
 }
 
 /// Well above the frequency of the waves that matter to this species.
