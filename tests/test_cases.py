@@ -89,7 +89,11 @@ def test_a_real_plasma_gives_the_ballooning_mode_beneath_its_sawtooth(run, share
         (["modes.ky=0.3", "flux_tube.tolerance=0.02"], (0.067, 0.281), (0.05, 0.02)),
         # A microtearing mode on 13 turns, where this coarse grid and the cap on the drifts take a tenth from its growth.
         (
-            ["modes.ky=0.1", "geometry.poloidal_turns=13", "flux_tube={refine=[], parallel_points=12, velocity_points=8}"],
+            [
+                "modes.ky=0.1",
+                "geometry.poloidal_turns=13",
+                "flux_tube={refine=[], parallel_points=12, velocity_points=8}",
+            ],
             (0.017, -0.150),
             (0.15, 0.05),
         ),
