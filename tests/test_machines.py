@@ -151,7 +151,7 @@ def test_both_profile_files_give_one_plasma(gyrant, shared):
 
 def test_the_power_balance_integrates_the_files_sources(run, shared):
     blocks = re.findall(
-        r"^# (\w+) \|.*\n([^#]+)", (shared / "data/profiles/diiid_141397.input.gacode").read_text(), re.M
+        r"^# (\w+) \|.*\n([^#]+)", (shared / "data/profiles/diiid_141397.input.gacode").read_text(), re.MULTILINE
     )
     file = {name: np.loadtxt(rows.splitlines(), ndmin=2)[:, -1] for name, rows in blocks}
     keys = ["physics.nonlinear=true", "time.steps=1", "flux_tube={kx_modes=3,ky_modes=2}"]
