@@ -156,8 +156,9 @@ def test_the_power_balance_integrates_the_files_sources(run, shared):
     file = {name: np.loadtxt(rows.splitlines(), ndmin=2)[:, -1] for name, rows in blocks}
     keys = ["physics.nonlinear=true", "time.steps=1", "flux_tube={kx_modes=3,ky_modes=2}"]
     summary = run(shared / "data/faults/profiles.toml", *keys)
-    # Ellipses have the volume 2π²Rκr², which this shot's triangularity of 0.09 lowers by under 1%.
-    volume = 2 * np.pi**2 * file["rmaj"] * file["kappa"] * file["rmin"] ** 2
+    # The volume of an ellipse, with the leading terms of its squareness and its triangularity.
+    shaping = 1 + file["zeta"] / 2 - file["delta"] ** 2 / 8 - file["delta"] * file["rmin"] / file["rmaj"] / 4
+    volume = 2 * np.pi**2 * file["rmaj"] * file["kappa"] * file["rmin"] ** 2 * shaping
     sources = {
         "electrons": file["qohme"] + file["qbeame"] + file["qione"] - abs(file["qbrem"]) - file["qei"],
         "ions": file["qbeami"] + file["qioni"] + file["qcxi"] + file["qei"],
