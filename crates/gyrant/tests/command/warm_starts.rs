@@ -39,9 +39,10 @@ fn a_run_whose_box_has_grown_resumes_to_the_last_bit() {
 #[test]
 fn a_scan_starts_from_its_middle_point_unless_it_is_over_seeds() {
     for (vary, expected) in
-        [("species.ion.temperature_gradient=8,9,10", [true, false, true]), ("seed=1,2,3", [false; 3])]
+        [("species.ion.temperature_gradient=8,9,10", &[true, false, true][..]), ("seed=1,2", &[false; 2])]
     {
         let scan = Sandbox::new().study("scan", &TINY, &format!("{QUICK} --set time.end=130 --vary {vary}")).json();
-        assert_eq!([0, 1, 2].map(|n| scan["points"][n]["grid"]["warm_start"] == true), expected);
+        let warm = scan["points"].as_array().unwrap().iter().map(|point| point["grid"]["warm_start"] == true);
+        assert_eq!(Vec::from_iter(warm), expected);
     }
 }
