@@ -31,7 +31,8 @@ impl Guard {
 
     /// `log_scale` is ln of the factor by which the state has been divided.
     pub fn audit(&mut self, clock: &Clock, budget: &Budget, log_scale: f64) -> Result<(), Failure> {
-        let power = budget.drive - budget.dissipation();
+        // What a time step makes explains nothing.
+        let power = budget.drive - budget.dissipation() + budget.step_dissipation.min(0.0);
         if !(budget.free_energy + power).is_finite() {
             return Err(self.failure(clock, "became non-finite"));
         }

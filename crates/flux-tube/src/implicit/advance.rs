@@ -20,7 +20,7 @@ use super::layout::Layout;
 use super::multistep::{DAMPING, HISTORY, IMPLICIT_SHARE, Levels, NEXT};
 use super::response::{Response, Vacuum};
 use super::smoothing::Smoothing;
-use super::streaming::Streaming;
+use super::streaming::{Parities, Streaming};
 use super::tables::Tables;
 use crate::model::Model;
 use crate::operator::dissipation_factors;
@@ -222,13 +222,13 @@ impl<T: Real> System<T> {
         let (coupling, streaming) = (tables.coupling(&self.chain.places), &factors.streaming[self.streaming]);
         let (guarded, change) =
             (&mut scratch.solution[guard - reach..][..len + 2 * reach], &mut scratch.sources[..fields.current.len()]);
-        let mut solve = |given: &[T], solution: &mut [T]| {
-            streaming.apply(level, tables.layout, self.chain.periodic, given, solution, &mut scratch.fluxes);
+        let mut solve = |wanted: Parities, given: &[T], solution: &mut [T]| {
+            streaming.apply(level, tables.layout, (self.chain.periodic, wanted), given, solution, &mut scratch.fluxes);
         };
         dispatch!(level, _simd => values.begin(time));
         dispatch!(level, _simd => values.predicted.iter_mut().zip(&*collided).for_each(|(given, &last)| *given += last));
         fields.map(|own| cast_slice_mut::<_, f64>(own)).begin(0.0);
-        solve(values.predicted, &mut guarded[reach..][..len]);
+        solve(Parities::of_sources(coupling.fields), values.predicted, &mut guarded[reach..][..len]);
         coupling.sources(level, &guarded[reach..][..len], change);
         self.vacuum.subtract(fields.predicted, change);
         self.response.apply(level, change, &mut scratch.spare);
@@ -238,7 +238,7 @@ impl<T: Real> System<T> {
             scratch.spare.iter_mut().zip(&*collided).for_each(|(given, &last)| *given -= last);
         }
         coupling.add_fields(level, change, 1.0, values.predicted);
-        solve(values.predicted, &mut guarded[reach..][..len]);
+        solve(Parities::Both, values.predicted, &mut guarded[reach..][..len]);
 
         let solved = &guarded[reach..][..len];
         if measure == Measure::All {

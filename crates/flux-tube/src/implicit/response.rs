@@ -5,7 +5,7 @@
 //! & Tang, Comput. Phys. Commun. 88, 128 (1995)). It is real, because the drifts and the drive are explicit.
 
 use super::particles::Coupling;
-use super::streaming::Streaming;
+use super::streaming::{Parities, Streaming};
 use crate::model::Model;
 use crate::terms;
 use fearless_simd::{Level, prelude::*};
@@ -85,7 +85,7 @@ impl<T: Real> Response<T> {
             (unit[column], unit[column + 1]) = (Complex::ONE, Complex::I);
             given.fill(T::default());
             coupling.add_fields(level, &unit, 1.0, given);
-            streaming.apply(level, layout, periodic, given, solution, fluxes);
+            streaming.apply(level, layout, (periodic, Parities::of_sources(coupling.fields)), given, solution, fluxes);
             coupling.sources(level, solution, &mut sources);
             vacuum.subtract(&unit, &mut sources);
             for (row, source) in matrix.chunks_exact_mut(size).zip(&sources) {

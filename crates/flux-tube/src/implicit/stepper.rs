@@ -3,10 +3,11 @@
 use super::advance::{Advance, Losses, Measure};
 use super::budget;
 use super::chains::Chains;
+use super::frequencies;
 use super::layout::{Layout, PARTS};
 use super::multistep::{Levels, STAGES};
 use super::particles::{Gyroaverages, Particles};
-use super::rates::{Rates, Tally, hyperdiffusion};
+use super::rates::{Rates, Tally};
 use super::shear;
 use super::tables::Tables;
 use super::transpose::Transpose;
@@ -92,22 +93,6 @@ impl<T: Real> Fixed<T> {
             }
         }
     }
-
-    /// The fastest frequency of the explicit linear terms.
-    fn fastest(&self) -> f64 {
-        let (Self { model, layout, particles, .. }, mut fastest) = (self, 0.0_f64);
-        let rows = model.grid.modes.chunks(model.grid.kx_modes());
-        let corners: Vec<_> = rows.flat_map(|row| [row[0], row[row.len() - 1]]).collect();
-        for plane in 0..layout.planes() {
-            let limit = model.max_drift_frequency[plane % layout.species];
-            for (at, [x, y]) in layout.points(plane).flat_map(|at| particles.drift.iter().map(move |own| (at, own))) {
-                let drifts = corners.iter().map(|mode| (x[at].to_f64() * mode.kx + y[at].to_f64() * mode.ky).abs());
-                fastest = fastest.max(drifts.fold(0.0, f64::max).min(limit));
-            }
-        }
-        // Damping is stable to 0.7 where waves are to 0.65.
-        fastest.max(model.wave_frequency) + hyperdiffusion(model, model.grid.modes.len() - 1)
-    }
 }
 
 pub struct ImplicitTube<T> {
@@ -162,7 +147,7 @@ impl<T: Real> ImplicitTube<T> {
             })?,
             collided: Buffer::zeroed(fixed.model.physics.collisions.map_or(0, |_| modes * fixed.layout.len()))?,
             shown: budget::field_equations(fixed.tables(), fixed.order()),
-            fastest: fixed.fastest().max(advance.smoothing_rate()),
+            fastest: frequencies::fastest(&fixed.model, &fixed.layout, &fixed.particles).max(advance.smoothing_rate()),
             last: Last::default(),
             measure: Measure::Damping,
             losses: Losses::default(),

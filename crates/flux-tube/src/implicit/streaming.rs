@@ -5,7 +5,7 @@
 //! chain is a stretch of that with b = 0 beyond, so nothing comes in at its ends. A periodic one has b repeated.
 
 use super::element::{Duct, Element, Eliminated, INPUTS, UPWIND};
-use super::layout::{Layout, PARTS, load, load_pair, load_parities, store_pair, store_parities};
+use super::layout::{Layout, PARTS, load, load_pair, load_parities, store_pair};
 use super::particles::particle;
 use crate::model::Model;
 use crate::terms;
@@ -18,6 +18,20 @@ use numerics::{dispatch, inlined};
 const ROWS: usize = 6 * INPUTS;
 /// Those in a turn's: how much of t and of e gets through it, and e/t at an open end.
 const TURN: usize = 3;
+
+/// The parts of H that a solve is to find.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Parities {
+    Even,
+    Both,
+}
+
+impl Parities {
+    /// Those in the sources of so many fields. Only A∥ has an odd source.
+    pub fn of_sources(fields: usize) -> Self {
+        if fields > 1 { Self::Both } else { Self::Even }
+    }
+}
 
 pub struct Streaming<T> {
     /// `[species][block][element][row][lane]`, where a block is one vector of points.
@@ -103,12 +117,12 @@ impl<T: Real> Streaming<T> {
         &self,
         level: Level,
         layout: &Layout,
-        periodic: bool,
+        (periodic, wanted): (bool, Parities),
         given: &[T],
         solution: &mut [T],
         fluxes: &mut [T],
     ) {
-        dispatch!(level, simd => self.solve(simd, layout, periodic, given, solution, fluxes));
+        dispatch!(level, simd => self.solve(simd, layout, (periodic, wanted), given, solution, fluxes));
     }
 
     #[simd]
@@ -116,7 +130,7 @@ impl<T: Real> Streaming<T> {
         &self,
         simd: S,
         layout: &Layout,
-        periodic: bool,
+        (periodic, wanted): (bool, Parities),
         given: &[T],
         solution: &mut [T],
         fluxes: &mut [T],
@@ -182,11 +196,21 @@ impl<T: Real> Streaming<T> {
                                 combine!(table, $row, zero, 0: a, 1: b, 2: c, 3: d, 4: flux, 5: face)
                             };
                         }
-                        if let Some(plane) = planes[0].clone() {
-                            store_parities(&mut solution[plane], at, [a + output!(2), b + output!(3)]);
+                        macro_rules! store {
+                            ($point:literal, $even:expr, $odd:expr) => {
+                                if let Some(plane) = planes[$point].clone() {
+                                    let (stride, plane) = (plane.len() / PARTS, &mut solution[plane]);
+                                    store_pair(plane, at, stride, $even + output!(2 + 2 * $point));
+                                    if wanted == Parities::Both {
+                                        store_pair(plane, 2 * stride + at, stride, $odd + output!(3 + 2 * $point));
+                                    }
+                                }
+                            };
                         }
-                        if let Some(plane) = planes[1].clone() {
-                            store_parities(&mut solution[plane], at, [c + output!(4), d + output!(5)]);
+                        // The first lap of a periodic chain only finds what comes back around it.
+                        if lap == usize::from(periodic) {
+                            store!(0, a, b);
+                            store!(1, c, d);
                         }
                         face = output!(1);
                     }

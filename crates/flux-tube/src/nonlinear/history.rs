@@ -3,7 +3,7 @@
 use super::transfer::{Harmonics, mode_sources};
 use crate::grid::Grid;
 use crate::operator::Budget;
-use crate::setup::Wavenumbers;
+use crate::setup::{Wavenumbers, shortest_average};
 use crate::step::Tube;
 use crate::summary::Balance;
 use bytemuck::cast_slice_mut;
@@ -14,8 +14,6 @@ use serde::{Deserialize, Serialize};
 
 /// A saturated phase is at least this long in R₀/v_t: several periods of the bursts that zonal flows cause.
 const SHORTEST_SATURATION: f64 = 50.0;
-/// A run stops by itself only after averaging this long.
-const SHORTEST_AVERAGE: f64 = 200.0;
 /// Below this many independent samples an error bar is itself too uncertain to stop on.
 const FEWEST_INDEPENDENT: f64 = 8.0;
 /// Turbulence this far below its peak has died.
@@ -169,7 +167,7 @@ impl<'a> Window<'a> {
         let flux = self.average(Sample::total_heat_flux);
         let shortfall = (flux.error / (tolerance * flux.mean)).powi(2).max(FEWEST_INDEPENDENT / flux.independent);
         let needed = if self.quenched { 0.0 } else { self.duration() * shortfall };
-        (needed.max(SHORTEST_AVERAGE * unit) - self.duration()).max(0.0)
+        (needed.max(shortest_average(tolerance) * unit) - self.duration()).max(0.0)
     }
 
     /// The free-energy balance, with the powers integrated by the trapezoidal rule.

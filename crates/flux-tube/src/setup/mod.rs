@@ -18,7 +18,7 @@ pub use cost::Size;
 pub use frozen::{FrozenGrid, FrozenGrids};
 pub use growth::{Sizes, finer};
 pub use linear::LinearSettings;
-pub use nonlinear::NonlinearSettings;
+pub use nonlinear::{NonlinearSettings, shortest_average};
 pub use resolve::{Kind, Setup};
 pub use sizes::{
     ARNOLDI_STEPS, AXES, BATCHES, Decomposition, GMRES_STEPS, KY, MOMENT, PANEL, REACH, Resolution, SPECIES,

@@ -66,6 +66,15 @@ const HYPERDIFFUSION_ORDER: i32 = 8;
 const QUIET_START: f64 = 2.0;
 const STRONG_START: f64 = 25.0;
 const LONGEST_RUN: f64 = 1000.0;
+/// About how long a run takes to grow and overshoot.
+const TRANSIENT: f64 = 80.0;
+const FLUX_TOLERANCE: f64 = 0.07;
+
+/// The least time, in R₀/v_t, over which a run averages before it stops by itself. In 200 the Cyclone case's flux is known to
+/// the default tolerance, and a larger error takes less time as its inverse square.
+pub fn shortest_average(tolerance: f64) -> f64 {
+    200.0 * (FLUX_TOLERANCE / tolerance).min(1.0).powi(2)
+}
 
 /// About how many points along the field the longest chain of linked modes will have.
 pub fn likely_chain(tables: &Tables<'_>, plasma: &Composition, line: &dyn FieldLine) -> f64 {
@@ -219,7 +228,7 @@ impl NonlinearSettings {
             flux_tolerance: number(
                 "flux_tolerance",
                 &mut table.flux_tolerance,
-                if open_ended { 0.07 } else { 0.0 },
+                if open_ended { FLUX_TOLERANCE } else { 0.0 },
                 0.0..=1.0,
             )?,
             sample_interval: number("sample_interval", &mut table.sample_interval, 0.5 * unit, 1e-9..=1e9)?,
@@ -245,6 +254,8 @@ impl NonlinearSettings {
     }
 
     pub fn likely_duration(&self, common: &Common) -> f64 {
-        if self.flux_tolerance > 0.0 { self.end.min(400.0 * common.time_unit()) } else { self.end }
+        // A tolerance of zero is never reached.
+        let average = shortest_average(self.flux_tolerance) * (FLUX_TOLERANCE / self.flux_tolerance).max(1.0).powi(2);
+        self.end.min((TRANSIENT + average) * common.time_unit())
     }
 }

@@ -140,3 +140,18 @@ fn a_key_that_only_the_explicit_scheme_has_chooses_that_one() {
         assert_eq!(setup(KINETIC_ELECTRONS, &[keys]).describe().contains("pitches"), implicit, "{keys}");
     }
 }
+
+#[test]
+fn cold_electrons_in_a_long_tube_do_not_outrun_the_step() {
+    // The step of the drifts alone lets the first two grow at 5 or more.
+    for (temperature, shear, turns) in [(0.5, 1.7, 9), (0.1, 3.0, 13), (0.2, 6.0, 9)] {
+        let keys = format!(
+            "species.electron.temperature={temperature} geometry.magnetic_shear={shear} geometry.poloidal_turns={turns} \
+            modes.ky=0.3 time.end=8 flux_tube={{parallel_points=16,velocity_points=8,magnetic_moment_points=8,convergence_check=false}}"
+        );
+        let [long, short] = ["", "flux_tube.courant_number=0.5"]
+            .map(|step| summary(KINETIC_ELECTRONS, &[&keys, step]).field_energy.unwrap());
+        // The field energy for a unit potential depends on where along the tube that lies.
+        assert_near(long, short, 0.05);
+    }
+}
