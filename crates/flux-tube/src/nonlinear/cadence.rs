@@ -20,6 +20,8 @@ const OVERSTEP: f64 = 1.3;
 const QUIET: f64 = 0.01;
 const LOUD: f64 = 0.02;
 const UNSTABLE: f64 = 0.08;
+/// It is unstable too if that share is not quiet, and has risen this many times in one step. Doubling a step gives eight.
+const SURGE: f64 = 12.0;
 /// The factor on the stretch at each sample, and that once it is near to one that has been unstable.
 const GROWTH: f64 = 1.1;
 const CREEP: f64 = 1.005;
@@ -50,6 +52,9 @@ pub struct Cadence {
     safe: Option<f64>,
     /// The last step over the stable one.
     last: f64,
+    /// The damping's share in that step.
+    #[serde(default)]
+    share: f64,
 }
 
 impl Cadence {
@@ -79,10 +84,13 @@ impl Cadence {
     /// Takes note of the scheme's damping in that step, over the other dissipation. With none it does not stretch.
     pub fn note(&mut self, share: Option<f64>) {
         let share = share.unwrap_or(0.5 * (QUIET + LOUD));
+        let before = std::mem::replace(&mut self.share, share);
         self.shares += share;
-        if share > UNSTABLE && self.last > 1.0 && self.last > RETREAT * self.stretch {
-            self.stretch = RETREAT * self.last;
-            (self.safe, self.count) = (Some(self.stretch), 2.0 * self.count);
+        // A wave that a halved step has stopped stays loud for a while, but grows no more.
+        let unstable = if before > UNSTABLE { 2.0 * before } else { (SURGE * before).clamp(QUIET, UNSTABLE) };
+        if share > unstable && self.last > 1.0 {
+            (self.safe, self.stretch) = (Some(RETREAT * self.last), 0.5 * self.last);
+            self.count *= 2.0;
         }
     }
 }
@@ -93,7 +101,7 @@ mod tests {
     use run::{Schedule, TimeTable};
 
     /// The steps to t = 200 if the bound is 0.01, and the damping's share is `share` of the step.
-    fn steps(share: impl Fn(f64) -> Option<f64>) -> Vec<f64> {
+    fn steps(mut share: impl FnMut(f64) -> Option<f64>) -> Vec<f64> {
         let (schedule, mut clock, mut cadence) =
             (Schedule::new(&TimeTable::default(), 200.0, 1.0), Clock::default(), Cadence::default());
         let mut steps = Vec::new();
@@ -112,12 +120,26 @@ mod tests {
         let steps = steps(|step| Some(if step > 0.05 { 1.0 } else { 0.0 }));
         let changes = steps.windows(2).filter(|pair| (pair[0] / pair[1] - 1.0).abs() > 1e-6).count();
         let unstable = steps.iter().filter(|&&step| step > 0.05).count();
-        // It retreats to 0.8 of an unstable step, and takes 17 samples to get there. A factorisation costs a few steps.
+        // It returns to 0.8 of an unstable step, and first takes 17 samples to get there. A factorisation costs a few steps.
         assert!(
             200.0 / steps.len() as f64 > 0.6 * 0.05 && unstable < 5 && 100 * changes < steps.len(),
             "{} {unstable} {changes}",
             steps.len()
         );
+    }
+
+    #[test]
+    fn a_wave_that_appears_far_beyond_the_limit_is_stopped_at_once() {
+        // A smooth flow holds no short waves, so the step may be far longer than is stable before one shows.
+        let (mut time, mut share, mut peak) = (0.0, 1e-4_f64, 0.0_f64);
+        steps(|step| {
+            time += step;
+            share = (share * if time > 60.0 && step > 0.3 { 28.0 } else { 0.8 }).max(1e-4);
+            peak = peak.max(share);
+            Some(share)
+        });
+        // The step is stretched only while the share is quiet, so one unstable step can do no more than this.
+        assert!((QUIET..=28.0 * QUIET).contains(&peak), "{peak}");
     }
 
     #[test]
