@@ -1,7 +1,7 @@
 //! A turbulent state, moved to another box, another grid or a nearby plasma.
 //!
-//! Each mode goes to the nearest wavenumber of the new box, and g/F is interpolated along the field. In velocity each new
-//! point takes the mean of the old ones that hold the same part of the Maxwellian. That keeps every species' density, as
+//! Each mode is shared among the nearest wavenumbers of the new box, and g/F is interpolated along the field. In velocity each
+//! new point takes the mean of the old ones that hold the same part of the Maxwellian. That keeps every species' density, as
 //! it must: a long wave amplifies an error in the balance of charge by 1/k⊥².
 
 use crate::grid::{Grid, Point};
@@ -10,8 +10,9 @@ use crate::setup::Wavenumbers;
 use crate::step::Tube;
 use bytemuck::cast_slice_mut;
 use case::Refusal;
-use numerics::Complex;
+use numerics::{Complex, random};
 use plasma::Species;
+use std::f64::consts::TAU;
 
 /// For each new point, the old ones that it draws on, with their weights.
 type Stencils = Vec<Vec<(usize, f64)>>;
@@ -88,7 +89,13 @@ impl Harmonics {
             .then_some(nearest as isize)
     }
 
-    /// The same for places in an array that runs from −n to n, where the new n is `last`.
+    /// The old harmonic that is nearest, which other new ones may take too. It is zero only if the new one is.
+    fn nearest(&self, harmonic: isize) -> Option<isize> {
+        let nearest = ((harmonic.abs() as f64 * self.ratio).round() as isize).max(1);
+        (nearest <= self.last).then_some(nearest * harmonic.signum())
+    }
+
+    /// As [`Self::source`], for places in an array that runs from −n to n, where the new n is `last`.
     pub fn centred(&self, place: usize, last: usize) -> Option<usize> {
         Some((self.source(place as isize - last as isize)? + self.last) as usize)
     }
@@ -104,6 +111,38 @@ pub fn mode_sources(old: Wavenumbers, new: &Grid) -> Vec<Option<usize>> {
         )
     };
     (0..new.modes.len()).map(source).collect()
+}
+
+/// The old mode that each of a new box's draws on, and the factor on it.
+///
+/// A larger box has modes between the old ones. If they began empty, the turbulence would repeat within the box, and its
+/// longest waves would take hundreds of R/v_t to forget that. So each takes an equal share of its neighbour's power, with a
+/// random phase. The zonal flow is kept as it is.
+fn shared_modes(old: &Grid, new: &Grid, seed: u64) -> Vec<Option<(usize, Complex)>> {
+    let ([x, y], columns) = (Harmonics::between(old.wavenumbers, new.wavenumbers), new.kx_modes());
+    let own = mode_sources(old.wavenumbers, new);
+    let neighbour = |mode: usize| {
+        let (row, column) = (y.nearest((mode / columns) as isize)?, (mode % columns) as isize - columns as isize / 2);
+        let column = x.source(column).or_else(|| x.nearest(column))?;
+        (row > 0).then_some((row * (2 * x.last + 1) + column + x.last) as usize)
+    };
+    let sources: Vec<_> = (0..own.len()).map(|mode| own[mode].or_else(|| neighbour(mode))).collect();
+    let mut takers = vec![0.0_f64; old.modes.len()];
+    sources.iter().flatten().for_each(|&source| takers[source] += 1.0);
+    // A smaller box keeps fewer of the modes, and so needs more of each for the same mean square.
+    let gain = (x.ratio.max(1.0) * y.ratio.max(1.0)).sqrt();
+    let share = |(mode, source): (usize, Option<usize>)| {
+        let (source, mut factor) = (source?, Complex::from(gain / takers[source?].sqrt()));
+        if own[mode].is_none() {
+            // One phase serves a whole ky, or all of its new kx, so that linked modes still join.
+            let new_column = x.centred(mode % columns, columns / 2).is_none();
+            let phase = TAU * random::uniform(seed, [(mode / columns) as u32, new_column.into(), 1, 0])[0];
+            let [before, now] = [&old.modes[source], &new.modes[mode]].map(|own| own.kx * own.kx + own.ky * own.ky);
+            factor *= Complex::from_polar((now / before).min(1.0), phase);
+        }
+        Some((source, factor))
+    };
+    sources.into_iter().enumerate().map(share).collect()
 }
 
 impl Turbulence {
@@ -154,23 +193,15 @@ impl Turbulence {
         self.species.iter().position(|own| own.name == species.name)
     }
 
-    /// Whether any mode of this tube's box takes none of the old ones.
-    pub fn leaves_gaps(&self, tube: &dyn Tube) -> bool {
-        mode_sources(self.grid.wavenumbers, &tube.model().grid).contains(&None)
-    }
-
     /// Sets a tube's g to this state plus `noise`.
-    pub fn fill(&self, tube: &mut dyn Tube, noise: &(dyn Fn(Point) -> Complex + Sync)) {
+    pub fn fill(&self, tube: &mut dyn Tube, seed: u64, noise: &(dyn Fn(Point) -> Complex + Sync)) {
         let (model, old) = (tube.model(), &self.grid);
         let (new, kinetic) = (&model.grid, &model.plasma.kinetic);
-        let (modes, [x, y]) =
-            (mode_sources(old.wavenumbers, new), Harmonics::between(old.wavenumbers, new.wavenumbers));
-        // A smaller box keeps fewer of the modes, and so needs more of each for the same mean square.
-        let gain = (x.ratio.max(1.0) * y.ratio.max(1.0)).sqrt();
+        let modes = shared_modes(old, new, seed);
         let planes = along_field(old, new).into_iter().enumerate().map(|(z, sources)| {
             let source = |(from, weight): (usize, f64)| {
                 let (old, new) = (shares(old, from), shares(new, z));
-                (from, gain * weight, [0, 1].map(|axis| overlaps(&old[axis], &new[axis])))
+                (from, weight, [0, 1].map(|axis| overlaps(&old[axis], &new[axis])))
             };
             sources.into_iter().map(source).collect::<Vec<_>>()
         });
@@ -199,7 +230,7 @@ impl Turbulence {
         let is_main: Vec<bool> = kinetic.iter().map(|own| own.name == main.name).collect();
 
         tube.fill(&|point| {
-            let Some(mode) = modes[point.mode] else { return noise(point) };
+            let Some((mode, factor)) = modes[point.mode] else { return noise(point) };
             let (species, mut sum) = (sources[point.species], Complex::ZERO);
             for &(z, weight, [ref moments, ref velocities]) in &planes[point.z] {
                 for &(moment, across) in &moments[point.moment] {
@@ -211,7 +242,7 @@ impl Turbulence {
                     sum += weight * surplus[z * old.modes.len() + mode];
                 }
             }
-            sum * maxwellian(point) + noise(point)
+            sum * factor * maxwellian(point) + noise(point)
         });
     }
 }

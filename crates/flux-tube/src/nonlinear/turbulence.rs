@@ -24,8 +24,8 @@ use std::io;
 
 /// A flow that shortens the stable step this many times is a runaway, not turbulence.
 const COLLAPSE: f64 = 1e4;
-/// The noise that fills the empty modes of a new box, as a first δn/n in ρ_ref/R₀.
-const SEED: f64 = 1.0;
+/// The noise that parts a moved state from its past, as a first δn/n in ρ_ref/R₀.
+const SEED: f64 = 0.01;
 /// Samples between looks at the error bar.
 const REVIEW_INTERVAL: u64 = 20;
 
@@ -154,10 +154,8 @@ impl Nonlinear {
         let (tube, seed) = (&mut *self.tube, self.common.seed);
         match present.or(self.start.as_ref().and_then(|start| start.state().ok())) {
             Some(turbulence) => {
-                // A state that repeats within a larger box would do so for ever.
-                let amplitude = if turbulence.leaves_gaps(tube) { SEED } else { 0.01 * SEED };
-                let noise = noise(tube.model(), amplitude / self.common.line.major_radius(), seed);
-                turbulence.fill(tube, &noise);
+                let noise = noise(tube.model(), SEED / self.common.line.major_radius(), seed);
+                turbulence.fill(tube, seed, &noise);
             }
             None => fill_with_noise(tube, self.settings.initial_amplitude, seed),
         }

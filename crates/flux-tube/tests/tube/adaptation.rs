@@ -60,6 +60,19 @@ fn a_warm_start_keeps_the_turbulence_on_any_grid() {
 }
 
 #[test]
+fn turbulence_does_not_repeat_within_a_box_of_twice_the_size() {
+    let larger = "flux_tube.ky_min=0.075 flux_tube.ky_modes=7 flux_tube.kx_min=0.0942 flux_tube.kx_modes=21 time.steps=2";
+    let outcome = run_to_end(&mut *build(&*setup(EXAMPLE, &[TINY, larger]).starting_from(&ADIABATIC.1).unwrap()));
+    // What repeats has only even harmonics. The first of these spectra begins at ky_min, and the second at the tenth below zero.
+    for (name, first_odd) in [("potential_spectrum_ky", 0), ("potential_spectrum_kx", 1)] {
+        let spectrum = values(&outcome, name);
+        let spectrum = &spectrum[spectrum.len() - if first_odd == 0 { 6 } else { 21 }..];
+        let odd = spectrum[first_odd..].iter().step_by(2).sum::<f64>() / spectrum.iter().sum::<f64>();
+        assert!((0.15..0.7).contains(&odd), "{name}: {spectrum:?}");
+    }
+}
+
+#[test]
 fn a_box_grows_until_its_flux_falls_off_and_averages_only_after_that() {
     let keys = "flux_tube.ky_modes=3 flux_tube.convergence_check=false time.end=300";
     let cramped = "has not fallen off at the largest ky";
