@@ -33,6 +33,10 @@ pub const CHANGES: &[Change] = &[
     (1, "geometry.major_radius", Computed),
     // A profile file now turns it on.
     (1, "physics.parallel_magnetic_field", Was("false")),
+    // A profile file now gives these, and the sign of its shear follows the field's direction.
+    (1, "physics.flow_shear", Computed),
+    (1, "physics.rotation", Was("0.0")),
+    (1, "physics.rotation_gradient", Was("0.0")),
     (1, "flux_tube.parallel_boundary", Was("absorbing")),
     // A global run now follows its profile file at every radius.
     (1, "profiles.shape", Was("formula")),

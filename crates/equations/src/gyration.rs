@@ -19,6 +19,11 @@ pub fn disc_average(argument: f64) -> f64 {
     if argument > 1e-8 { 2.0 * libm::j1(argument) / argument } else { 1.0 }
 }
 
+/// The derivatives of those two in (k⊥ρ)², which are −J₁/2k⊥ρ and −J₂/(k⊥ρ)².
+pub fn slopes(argument: f64) -> [f64; 2] {
+    [-0.25 * disc_average(argument), if argument > 1e-8 { -libm::jn(2, argument) / argument.powi(2) } else { -0.125 }]
+}
+
 /// Padé's form b/(1 + b) of a Maxwellian's polarisation 1 − Γ₀(b), with b = k⊥²ρ² at the speed √(T/m). It is exact
 /// at both ends, and between them errs by at most 7%.
 pub fn pade_polarisation(b: f64) -> f64 {

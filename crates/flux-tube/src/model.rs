@@ -92,6 +92,26 @@ impl Model {
         }
     }
 
+    /// The density of a kinetic species at this z, over that at θ = 0.
+    pub fn density(&self, species: usize, z: usize) -> f64 {
+        self.grid.metric[z].rotating.density(&self.plasma.kinetic[species])
+    }
+
+    /// The Z²n/T of the adiabatic species at this z.
+    pub fn adiabatic_response(&self, z: usize) -> f64 {
+        self.plasma.adiabatic.as_ref().map_or(0.0, |own| own.screening() * self.grid.metric[z].rotating.density(own))
+    }
+
+    /// The weights on z of the mean potential that adiabatic electrons cannot screen. They follow the electrons' density.
+    pub fn zonal_weights(&self) -> Vec<f64> {
+        if !self.physics.centrifugal || self.plasma.adiabatic.is_none() {
+            return self.grid.average.clone();
+        }
+        let weights = || self.grid.average.iter().enumerate().map(|(z, weight)| weight * self.adiabatic_response(z));
+        let total: f64 = weights().sum();
+        weights().map(|weight| weight / total).collect()
+    }
+
     /// This rank's modes.
     pub fn modes(&self) -> &[Mode] {
         &self.grid.modes[self.domain.modes.clone()]

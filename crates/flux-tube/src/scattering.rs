@@ -36,11 +36,6 @@ pub fn scatterers(plasma: &Composition, kind: CollisionModel, own: usize) -> imp
     all.enumerate().filter(move |(index, _)| kind != CollisionModel::LenardBernstein || *index == own)
 }
 
-/// ν_ab.
-pub fn pair_rate(a: &Species, b: &Species) -> f64 {
-    a.collision_frequency * (b.charge / a.charge).powi(2) * b.density / a.density
-}
-
 /// D across and along the velocity, at the speed `w` and for ν_ab = 1.
 pub fn diffusion(kind: CollisionModel, a: &Species, b: &Species, w: f64) -> [f64; 2] {
     let (own, other) = (w / SQRT_2, w / SQRT_2 * a.thermal_speed() / b.thermal_speed());

@@ -15,7 +15,7 @@
 //! collisions are in `step/collisions/tables.rs`.
 
 use equations::{gyration, maxwellian};
-use plasma::{Metric, Physics, Species};
+use plasma::{Metric, Physics, Rotating, Species};
 use std::f64::consts::TAU;
 
 /// A gyrocentre, and the equilibrium where it is.
@@ -35,15 +35,21 @@ impl Particle<'_> {
         Self { velocity, ..self }
     }
 
-    /// v∥²/2 + μB.
+    /// v∥²/2 + U, in the frame that turns with the plasma.
     pub fn energy(self) -> f64 {
-        0.5 * self.velocity.powi(2) + potential_energy(self.moment, self.metric)
+        0.5 * self.velocity.powi(2) + potential_energy(self)
     }
 }
 
-/// U = μB, the potential in which a particle moves along the field.
-pub fn potential_energy(moment: f64, metric: &Metric) -> f64 {
-    moment * metric.field_strength
+/// U = μB + 𝓔, the potential in which a particle moves along the field. 𝓔 is that of the centrifugal force, and of the
+/// electric field that this causes.
+pub fn potential_energy(Particle { species, metric, moment, .. }: Particle) -> f64 {
+    moment * metric.field_strength + metric.rotating.energy(species)[0]
+}
+
+/// exp(−U/2), the factor of √F that depends on μ and θ.
+pub fn root_equilibrium(particle: Particle) -> f64 {
+    (-0.5 * potential_energy(particle)).exp()
 }
 
 /// exp(−v∥²/4)/(2π)^¼, the factor of √F that depends on v∥.
@@ -51,9 +57,9 @@ pub fn root_maxwellian(velocity: f64) -> f64 {
     (-0.25 * velocity * velocity).exp() / TAU.sqrt().sqrt()
 }
 
-/// exp(−U/2), the factor of √F that depends on μ and θ.
+/// exp(−μB/2), the same as [`root_equilibrium`] for a unit of the local density.
 pub fn root_boltzmann(moment: f64, metric: &Metric) -> f64 {
-    (-0.5 * potential_energy(moment, metric)).exp()
+    (-0.5 * moment * metric.field_strength).exp()
 }
 
 // Motion along the field.
@@ -68,7 +74,7 @@ pub fn streaming(particle: Particle) -> f64 {
     transit_rate(particle.species, particle.metric) * particle.velocity
 }
 
-/// The mirror force, v̇∥ = −v_t b·∇θ ∂U/∂θ, where `slope` is ∂U/∂θ = μ ∂B/∂θ of the [`potential_energy`].
+/// The mirror force, v̇∥ = −v_t b·∇θ ∂U/∂θ, where `slope` is ∂U/∂θ of the [`potential_energy`].
 ///
 /// The caller takes the slope, so that its differences along θ and v∥ together conserve particles and free energy.
 pub fn mirror_force(particle: Particle, slope: f64) -> f64 {
@@ -87,19 +93,31 @@ pub fn curvature_drift(Particle { species, metric, velocity, .. }: Particle) -> 
     metric.curvature_drift.map(|part| species.temperature / species.charge * velocity * velocity * part)
 }
 
+/// The Coriolis drift, (2m v_t v∥/Z) b × (Ω × b)/B.
+pub fn coriolis_drift(Particle { species, metric, velocity, .. }: Particle) -> [f64; 2] {
+    metric.rotating.coriolis_drift.map(|part| species.mass / species.charge * species.thermal_speed() * velocity * part)
+}
+
+/// The centrifugal drift and the E×B drift that goes with it, b × (∇Φ − (m/Z) Ω²R ∇R)/B.
+pub fn centrifugal_drift(Particle { species, metric, .. }: Particle) -> [f64; 2] {
+    let Rotating { electric_drift, centrifugal_drift, .. } = metric.rotating;
+    [0, 1].map(|axis| electric_drift[axis] + species.mass / species.charge * centrifugal_drift[axis])
+}
+
 /// v_d, the sum of all drifts. The drift frequency is ω_d = v_d·k.
 pub fn drift(particle: Particle) -> [f64; 2] {
-    let drifts = [gradient_drift(particle), curvature_drift(particle)];
+    let drifts = [gradient_drift, curvature_drift, coriolis_drift, centrifugal_drift].map(|drift| drift(particle));
     [0, 1].map(|axis| drifts.iter().map(|drift| drift[axis]).sum())
 }
 
 // The drive by the gradients of the Maxwellian.
 
-/// The diamagnetic frequency over ky, ω_*/ky = (T/Z) [1/L_n + (v∥²/2 + μB − 3/2)/L_T].
+/// The diamagnetic frequency over ky, ω_*/ky = (T/Z) [1/L_n + (v∥²/2 + U − 3/2)/L_T] + (m/Z) [−v_t v∥ (R B_φ/B) dΩ/dr − ∂K/∂r].
 pub fn diamagnetic_drive(particle: Particle) -> f64 {
-    let species = particle.species;
+    let (species, rotating) = (particle.species, &particle.metric.rotating);
     let gradient = maxwellian::drive(species.density_gradient, species.temperature_gradient, particle.energy());
-    species.temperature / species.charge * gradient
+    let rotation = species.thermal_speed() * particle.velocity * rotating.parallel_drive + rotating.centrifugal_drive;
+    species.temperature / species.charge * gradient + species.mass / species.charge * rotation
 }
 
 /// The factor on the drive of a fast ion whose drift `frequency` is clipped at `limit`.
@@ -111,9 +129,10 @@ pub fn slowing<N: equations::Number>(frequency: N, limit: N) -> N {
     limit / frequency.max(-frequency).max(limit)
 }
 
-/// |1/L_n| + |1/L_T|, the size of the gradients in [`diamagnetic_drive`]. Where it is zero for all species, no mode grows.
-pub fn drive_strength(species: &Species) -> f64 {
-    species.density_gradient.abs() + species.temperature_gradient.abs()
+/// |1/L_n| + |1/L_T| and the rotation's like, the size of the gradients in [`diamagnetic_drive`]. Where it is zero for all species, no mode grows.
+pub fn drive_strength(species: &Species, metric: &Metric) -> f64 {
+    let rotation = metric.rotating.parallel_drive.abs() / species.thermal_speed();
+    species.density_gradient.abs() + species.temperature_gradient.abs() + rotation
 }
 
 // The fields. A particle feels χ = J₀ (φ − v_t v∥ A∥) + (T/Z) μ (2J₁/a) δB∥, where the Bessel functions are of

@@ -55,6 +55,9 @@ impl Tables<'_> {
         let (physics, (gyration, polarisation)) = (background.physics, self.physics.resolve_gyration());
         let lacking = [
             ("physics.flow_shear", "flow shear", physics.flow_shear != 0.0),
+            ("physics.rotation", "rotation", physics.rotation != 0.0),
+            ("physics.rotation_gradient", "rotation", physics.rotation_gradient != 0.0),
+            ("physics.effective_charge", "scattering of electrons", self.physics.effective_charge.is_some()),
             ("physics.debye_length", "Debye length", physics.debye_length != 0.0),
             ("physics.parallel_magnetic_field", "δB∥", physics.compressible),
         ];

@@ -127,7 +127,7 @@ pub fn records(plasma: &Plasma, each: &[Vec<&Transport>], saturated: Option<usiz
     series("temperature_gradient", "1/L_ref", "-d ln T/dr about the reference surface", |sample| {
         sample.temperature_gradient
     });
-    for (channel, name) in Channels::<f64>::NAMES.into_iter().enumerate() {
+    for (channel, name) in Channels::<f64>::default().names() {
         let long_name = format!("{name} flux about the reference surface");
         records.add(
             &format!("{name}_flux"),

@@ -43,6 +43,7 @@ pub fn convert(input: &mut Input, draft: &mut Draft, names: &str, default: &str)
             perpendicular: [scale * scale * third[1], scale * third[0], second[1]],
             gradient_drift: [0.5 * scale * fourth[1], 0.5 * first[0]],
             curvature_drift: [0.5 * scale * fourth[0], 0.5 * second[0]],
+            rotating: Default::default(),
         };
         (second[3], metric)
     };

@@ -1,6 +1,6 @@
 //! Model field lines given by formulas: the sheared slab and s-α.
 
-use crate::{FieldLine, Frame, Metric};
+use crate::{FieldLine, Frame, Metric, Torus};
 use std::f64::consts::TAU;
 
 /// The numbers that every local model has.
@@ -24,7 +24,13 @@ impl FieldLine for Slab {
             perpendicular: [1.0, tilt, 1.0 + tilt * tilt],
             gradient_drift: [0.0; 2],
             curvature_drift: [0.0; 2],
+            rotating: Default::default(),
         }
+    }
+
+    /// Its flow is along the field, and is ΩR₀.
+    fn torus(&self, _: f64) -> Option<Torus> {
+        Some(Torus { major: self.0.major_radius, slope: 0.0, shift: 0.0, normal: 0.0, tangent: 0.0, toroidal: 1.0 })
     }
 
     fn frame(&self, theta: f64) -> Frame {
@@ -77,7 +83,14 @@ impl FieldLine for SAlpha {
             perpendicular: [1.0, tilt, 1.0 + tilt * tilt],
             gradient_drift: drift,
             curvature_drift: drift,
+            rotating: Default::default(),
         }
+    }
+
+    fn torus(&self, theta: f64) -> Option<Torus> {
+        let (Surface { major_radius, radius, .. }, (sin, cos)) = (self.surface, theta.sin_cos());
+        let (major, slope) = (major_radius + radius * cos, -radius * sin);
+        Some(Torus { major, slope, shift: cos, normal: cos, tangent: -sin, toroidal: 1.0 })
     }
 
     fn frame(&self, theta: f64) -> Frame {

@@ -1,10 +1,7 @@
 //! Field lines on one surface of a tokamak, with no expansion in aspect ratio.
 //!
-//! The surface is traced in an equilibrium file, or is Miller's (Miller et al., Phys. Plasmas 5, 973 (1998)):
-//!
-//! ```text
-//! R = R₀ + r cos(θ + arcsin δ sin θ),   Z = κ r sin θ,   R B_φ = F = R₀ B_ref
-//! ```
+//! The surface is traced in an equilibrium file, or is [`Miller`]'s, and has R B_φ = F = R₀ B_ref. Its neighbours follow from
+//! force balance (Miller et al., Phys. Plasmas 5, 973 (1998)).
 //!
 //! With ρ the distance along the outward normal n and l the arc length, B_p = ψ′|∇r|/R, and the
 //! toroidal angle that a line gains is ν = ∫ F dl/(R² B_p). Then y = ψ′(ν − φ), and the local shear
@@ -20,45 +17,15 @@
 
 use crate::analytic::Surface;
 use crate::equilibrium::{Contour, Curve};
-use crate::{FieldLine, Frame, Metric};
+use crate::miller::Miller;
+use crate::{FieldLine, Frame, Metric, Torus};
 use numerics::quadrature::gauss_legendre;
 use std::f64::consts::TAU;
 use std::sync::Arc;
 
-/// Miller's shape parameters, as `[geometry]` defines them.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Shape {
-    pub elongation: f64,
-    pub elongation_shear: f64,
-    pub triangularity: f64,
-    pub triangularity_shear: f64,
-    pub shift: f64,
-}
-
-impl Shape {
-    pub const CIRCLE: Self =
-        Self { elongation: 1.0, elongation_shear: 0.0, triangularity: 0.0, triangularity_shear: 0.0, shift: 0.0 };
-
-    fn curve(self, surface: Surface, theta: f64) -> Curve {
-        let Self { elongation, elongation_shear, triangularity, triangularity_shear, shift } = self;
-        let (r, (sin, cos), skew) = (surface.radius, theta.sin_cos(), triangularity.asin());
-        let (skewed_sin, skewed_cos) = (theta + skew * sin).sin_cos();
-        let stretch = 1.0 + skew * cos;
-        Curve {
-            position: [surface.major_radius + r * skewed_cos, elongation * r * sin],
-            along: [-r * skewed_sin * stretch, elongation * r * cos],
-            bend: [r * (skewed_sin * skew * sin - skewed_cos * stretch * stretch), -elongation * r * sin],
-            outward: [
-                shift + skewed_cos - skewed_sin * sin * triangularity_shear / skew.cos(),
-                elongation * (1.0 + elongation_shear) * sin,
-            ],
-        }
-    }
-}
-
 #[derive(Clone)]
 pub(crate) enum Section {
-    Miller(Shape),
+    Miller(Miller),
     Traced(Arc<Contour>),
 }
 
@@ -91,7 +58,7 @@ impl Axisymmetric {
     pub fn concentric(surface: Surface) -> Self {
         let mut line = Self {
             surface,
-            section: Section::Miller(Shape::CIRCLE),
+            section: Section::Miller(Miller::circle(surface.major_radius, surface.radius)),
             beta_gradient: 0.0,
             concentric: true,
             flux_gradient: 1.0,
@@ -123,7 +90,7 @@ impl Axisymmetric {
 
     fn curve(&self, theta: f64) -> Curve {
         match &self.section {
-            Section::Miller(shape) => shape.curve(self.surface, theta),
+            Section::Miller(shape) => shape.curve(theta),
             Section::Traced(contour) => contour.curve(theta),
         }
     }
@@ -211,7 +178,15 @@ impl FieldLine for Axisymmetric {
             perpendicular: [point.gradient.powi(2), point.gradient * tilt, tilt * tilt + binormal * binormal],
             gradient_drift: drift(normal_slope),
             curvature_drift: drift(normal_slope + 0.5 * self.beta_gradient * point.gradient / field.powi(2)),
+            rotating: Default::default(),
         }
+    }
+
+    fn torus(&self, theta: f64) -> Option<Torus> {
+        let point @ Point { major, major_slope: slope, arc, normal_major: normal, .. } = &self.point(theta);
+        let toroidal = self.surface.major_radius / major / self.field_strength(point);
+        let shift = self.curve(theta).outward[0];
+        Some(Torus { major: *major, slope: *slope, shift, normal: *normal, tangent: slope / arc, toroidal })
     }
 
     fn frame(&self, theta: f64) -> Frame {
@@ -252,12 +227,12 @@ mod tests {
     fn the_shaped_flux_gradient_is_cgyros() {
         // B_unit/B₀ = (q/r) dψ/dr, printed by CGYRO (gacode fe9f875) for these two shapes.
         for (sign, expected) in [(1.0, 1.791840), (-1.0, 1.689950)] {
-            let shape = Shape {
-                elongation: 1.6,
-                elongation_shear: 0.15,
-                triangularity: 0.3 * sign,
-                triangularity_shear: 0.3 * sign,
-                shift: -0.15,
+            let skew = f64::asin(0.3 * sign);
+            let shape = Miller {
+                shift: [-0.15, 0.0],
+                elongation: [1.6, 1.6 * 0.15],
+                sines: vec![[0.0; 2], [skew, 0.3 * sign / skew.cos()]],
+                ..Miller::circle(3.0, 0.6)
             };
             let unit_field =
                 Axisymmetric::balanced(SURFACE, Section::Miller(shape), -0.04).unwrap().flux_gradient() * 2.0 / 0.6;
@@ -275,7 +250,7 @@ mod tests {
     #[test]
     fn a_thin_miller_circle_is_the_s_alpha_model() {
         let surface = Surface { major_radius: 1.0, radius: 1e-4, safety_factor: 1.4, shear: -0.6 };
-        let miller = Axisymmetric::balanced(surface, Section::Miller(Shape::CIRCLE), -0.25).unwrap();
+        let miller = Axisymmetric::balanced(surface, Section::Miller(Miller::circle(1.0, 1e-4)), -0.25).unwrap();
         let model = SAlpha { surface, alpha: 0.25 * 1.4 * 1.4, linear_field: false };
         for theta in [-7.0, -1.0, 0.0, 2.0, 4.0] {
             let (a, b) = (miller.metric(theta), model.metric(theta));

@@ -1,6 +1,6 @@
 //! What a flux tube needs to know of an equilibrium.
 
-use crate::{Frame, Metric, Sampled};
+use crate::{Frame, Metric, Sampled, Torus};
 
 /// One field line of an equilibrium's reference surface. θ = 0 is the middle of the tube: in a tokamak,
 /// the outboard midplane.
@@ -9,6 +9,11 @@ pub trait FieldLine: Send + Sync {
     fn metric(&self, theta: f64) -> Metric;
 
     fn frame(&self, theta: f64) -> Frame;
+
+    /// There is none without an axis of symmetry.
+    fn torus(&self, _theta: f64) -> Option<Torus> {
+        None
+    }
 
     /// The shift of kx/ky over one poloidal turn: (kx, ky) at θ + 2π is (kx + twist × ky, ky) at θ. In a
     /// stellarator that holds only on average.
@@ -22,6 +27,12 @@ pub trait FieldLine: Send + Sync {
 
     /// R₀, the length that sets the drift and transit times.
     fn major_radius(&self) -> f64;
+
+    /// The dβ/dr that parts the curvature drift from the ∇B drift.
+    fn beta_gradient(&self) -> f64 {
+        let metric = self.metric(0.0);
+        2.0 * metric.field_strength.powi(2) * (metric.gradient_drift[1] - metric.curvature_drift[1])
+    }
 
     /// The field periods in one poloidal turn of a stellarator, whose turns all differ.
     fn field_periods(&self) -> Option<f64> {

@@ -55,7 +55,8 @@ pub(crate) struct Measurement {
     pub species: Vec<Measured>,
     /// Ω and dΩ/dr, in reference units.
     pub rotation: Option<[f64; 2]>,
-    /// Whether `physics.flow_shear` is that of this rotation.
+    /// Whether `physics.rotation` and its gradient are those of this rotation, and whether `physics.flow_shear` is.
+    pub gives_rotation: bool,
     pub gives_flow_shear: bool,
 }
 
@@ -64,8 +65,10 @@ struct Site {
     placement: Placement,
     /// B_ref, in tesla.
     field: f64,
-    /// dψ/dr in reference units, unless this is a stellarator, which does not rotate freely.
-    flux_gradient: Option<f64>,
+    /// The E×B shear over −dΩ/dr, unless this is a stellarator, which does not rotate freely.
+    shear_ratio: Option<f64>,
+    /// Whether its field line has the other terms of rotation.
+    rotates: bool,
 }
 
 fn beyond(cause: impl Into<String>) -> Refusal {
@@ -93,10 +96,12 @@ impl Machine {
             Some(own) => {
                 forbid("profiles.equilibrium", &table.equilibrium, "when `geometry.file` is the equilibrium")?;
                 let line = own.equilibrium.device().axisymmetric.then(|| own.surface.field_line(Default::default()));
+                let (line, sense) = (line.and_then(Result::ok), geometry.sense(Some(own)));
                 Site {
                     placement: Placement::in_equilibrium(file, own).ok_or_else(|| beyond(OUT_OF_REACH))?,
                     field: own.surface.facts().reference_field,
-                    flux_gradient: line.map(|line| line.map_or(0.0, |line| line.flux_gradient())),
+                    shear_ratio: line.as_ref().map(|line| sense * line.flux_gradient()),
+                    rotates: line.is_some_and(|line| line.torus(0.0).is_some()),
                 }
             }
             None => machine.place_in_circles(geometry, file, table, folder)?,
@@ -169,7 +174,7 @@ impl Machine {
             "the profiles are placed by r/a, with a = {:.4} m and B = {field:.4} T; q and the shape are the case's",
             placement.minor_radius()
         ));
-        Ok(Site { placement, field, flux_gradient: Some(line.flux_gradient()) })
+        Ok(Site { placement, field, shear_ratio: Some(geometry.sense(None) * line.flux_gradient()), rotates: true })
     }
 
     /// The file's species on the reference surface, but for those that the case omits.
@@ -192,13 +197,14 @@ impl Machine {
 
     fn populate(
         &mut self,
-        Site { placement, field, flux_gradient }: Site,
+        site: Site,
         table: &mut ProfilesTable,
         species: &mut SpeciesTables,
         physics: &mut PhysicsTable,
         scope: Scope,
     ) -> Result<(), Refusal> {
-        let (measured, length, flux_slope) = (self.measure(&placement, table)?, self.length, placement.flux_slope);
+        let Site { ref placement, field, .. } = site;
+        let (measured, length, flux_slope) = (self.measure(placement, table)?, self.length, placement.flux_slope);
         let (density, temperature) = (measured[0].density[0], measured[0].temperature[0] * KILOELECTRONVOLT);
         let references = *self.references.insert(References { length, field, density, temperature });
         let scales = [
@@ -215,26 +221,23 @@ impl Machine {
         let rate = coulomb_logarithm(density, temperature)
             * collision_rate(density, measured[0].mass * DEUTERON_MASS, temperature);
         let beta = 2.0 * MU_0 * density * temperature / field.powi(2);
-        let rotation = placement.file.rotation.as_ref().filter(|_| flux_gradient.is_some()).map(|(name, curve)| {
-            let curve = curve.as_ref().map_err(|error| format!("the rotation `{name}` cannot be read: {error}"))?;
-            value_at(curve, placement.flux).ok_or_else(|| format!("the rotation `{name}` has no value on this surface"))
-        });
-        let is_sheared = scope == Scope::Local && physics.nonlinear == Some(true);
-        if let Some(Err(cause)) = rotation.as_ref().filter(|_| is_sheared && physics.flow_shear.is_none()) {
-            return Err(Refusal::new("profiles.file", cause, "mend it, or set `physics.flow_shear`"));
-        }
-        let rotation = rotation.and_then(Result::ok);
-        // Rotation along the current is an E×B flow along +y, of dψ/dr times its rate.
-        let shear = rotation.zip(flux_gradient).map(|([_, slope], psi)| psi * slope * flux_slope * length * time);
         let collides = scope != Scope::Global { collisions: false };
+        self.unused = placement.file.unused.clone();
+        let rotation = self.measure_rotation(&site, physics, scope)?;
+        let rotation = rotation.map(|[frequency, slope]| [frequency * time, slope * flux_slope * length * time]);
+        let gradient = physics.rotation_gradient.or(rotation.map(|[_, slope]| -slope));
+        let shear = gradient.zip(site.shear_ratio).map(|(gradient, ratio)| ratio * gradient);
         if scope != Scope::Local {
             self.warn_of_missing_terms(physics, shear, Some(rate * time).filter(|_| !collides));
         }
-        let shear = shear.filter(|_| is_sheared);
+        let shear = shear.filter(|_| scope == Scope::Local && physics.nonlinear == Some(true) && rotation.is_some());
+        let taken = rotation.filter(|_| scope == Scope::Local && site.rotates);
         for (key, given, value) in [
             ("beta", &mut physics.beta, Some(beta).filter(|_| !species.has_adiabatic_electrons())),
             ("collision_frequency", &mut physics.collision_frequency, Some(rate * time).filter(|_| collides)),
             ("rho_star", &mut physics.rho_star, Some(references.gyroradius() / length)),
+            ("rotation", &mut physics.rotation, taken.map(|[frequency, _]| frequency)),
+            ("rotation_gradient", &mut physics.rotation_gradient, taken.map(|[_, slope]| -slope)),
             ("flow_shear", &mut physics.flow_shear, shear),
         ] {
             overridden.extend(value.filter(|&value| differs(given, value)).map(|_| format!("physics.{key}")));
@@ -248,22 +251,46 @@ impl Machine {
         self.sources = heating.and_then(|[electrons, ions]| {
             Some([value_at(electrons, placement.flux)?[0], value_at(ions, placement.flux)?[0]])
         });
-        self.unused = placement.file.unused.clone();
-        match &placement.file.rotation {
-            Some((name, _)) if shear.is_some() => {
-                self.notes.push(format!("`{name}` gives the E×B shear; the flow along the field is left out"))
-            }
-            Some((name, _)) => self.unused.push(name.clone()),
-            None if is_sheared => self.notes.push("the profiles have no rotation, so they give no flow shear".into()),
-            None => {}
-        }
+        let keeps = |key: &str| !overridden.iter().any(|own| own.strip_prefix("physics.") == Some(key));
         self.measurement = Some(Measurement {
-            placement,
+            gives_rotation: taken.is_some() && keeps("rotation") && keeps("rotation_gradient"),
+            gives_flow_shear: shear.is_some() && keeps("flow_shear") && keeps("rotation_gradient"),
+            placement: site.placement,
             species: measured,
-            rotation: rotation.map(|[frequency, slope]| [frequency * time, slope * flux_slope * length * time]),
-            gives_flow_shear: shear.is_some_and(|shear| !differs(&mut physics.flow_shear, shear)),
+            rotation,
         });
         Ok(())
+    }
+
+    /// The file's Ω and dΩ/dψ_N on the reference surface, in rad/s. It says what becomes of them.
+    fn measure_rotation(
+        &mut self,
+        site: &Site,
+        physics: &PhysicsTable,
+        scope: Scope,
+    ) -> Result<Option<[f64; 2]>, Refusal> {
+        let (placement, local) = (&site.placement, scope == Scope::Local && site.shear_ratio.is_some());
+        let Some((name, curve)) = &placement.file.rotation else {
+            self.notes.extend(local.then(|| "the profiles have no rotation".into()));
+            return Ok(None);
+        };
+        let curve = curve.as_ref().map_err(|error| format!("the rotation `{name}` cannot be read: {error}"));
+        let missing = || format!("the rotation `{name}` has no value on this surface");
+        let rotation = curve.and_then(|curve| value_at(curve, placement.flux).ok_or_else(missing));
+        let is_sheared = physics.nonlinear == Some(true) && physics.flow_shear.is_none();
+        match &rotation {
+            _ if !local => self.unused.push(name.clone()),
+            Err(_) if physics.rotation_gradient.is_some() => self.unused.push(name.clone()),
+            Err(cause) if is_sheared => {
+                return Err(Refusal::new("profiles.file", cause, "mend it, or set `physics.rotation_gradient`"));
+            }
+            Err(cause) => self.warnings.push(format!("{cause}, so it is left out")),
+            Ok(_) if site.rotates => self.notes.push(format!("`{name}` gives the rotation")),
+            Ok(_) => self.warnings.push(format!(
+                "a VMEC file has no axis of symmetry, so `{name}` gives only the E×B shear of a nonlinear run; use a G-EQDSK"
+            )),
+        }
+        Ok(rotation.ok().filter(|_| site.shear_ratio.is_some()))
     }
 
     /// Of the file's E×B shear and collision rate, which a global solver lacks. A case that sets the key needs none.

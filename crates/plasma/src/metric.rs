@@ -1,5 +1,7 @@
 //! The geometry at one point of a field line.
 
+use crate::Species;
+
 /// The geometry at one point of a field line, in Clebsch coordinates with B = B_ref ∇y × ∇x.
 /// x is the surface's radius r, and +y is the ion diamagnetic direction.
 #[derive(Clone, Copy, Debug)]
@@ -14,6 +16,56 @@ pub struct Metric {
     pub gradient_drift: [f64; 2],
     /// (b × κ)/B dotted with ∇x and ∇y. The curvature drift frequency is (T/Z) v∥² times this, dotted with k.
     pub curvature_drift: [f64; 2],
+    pub rotating: Rotating,
+}
+
+/// Where a point of a tokamak lies about the axis of symmetry.
+#[derive(Clone, Copy, Debug)]
+pub struct Torus {
+    /// R, and its derivatives in θ and in r.
+    pub major: f64,
+    pub slope: f64,
+    pub shift: f64,
+    /// ∇R along the surface's normal, and along the surface towards rising θ.
+    pub normal: f64,
+    pub tangent: f64,
+    /// B_φ/B.
+    pub toroidal: f64,
+}
+
+/// What a toroidal rotation Ω adds at one point, with the Φ and the K of `rotation.rs`. It is all zero where there is no axis
+/// of symmetry. The drifts are along ∇x and ∇y, and a velocity v is towards rising θ, in v_ref.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Rotating {
+    /// Φ and K, each with its derivative in θ.
+    pub potential: [f64; 2],
+    pub kinetic_energy: [f64; 2],
+    /// b × ∇Φ/B.
+    pub electric_drift: [f64; 2],
+    /// −Ω²R b × ∇R/B. A species' is m/Z times it.
+    pub centrifugal_drift: [f64; 2],
+    /// 2 b × (Ω × b)/B. A particle's is mv/Z times it.
+    pub coriolis_drift: [f64; 2],
+    /// −(dΩ/dr) R B_φ/B. It adds mv/T times this to −∂ ln F/∂r.
+    pub parallel_drive: f64,
+    /// −∂K/∂r at a fixed R. It adds m/T times this.
+    pub centrifugal_drive: f64,
+    /// The angular momentum along the current is m times: v times the first, the second, and the velocity along y times the
+    /// third, whose size is dψ/dr.
+    pub levers: [f64; 3],
+}
+
+impl Rotating {
+    /// 𝓔 = (ZΦ − mK)/T of a species, and its derivative in θ.
+    pub fn energy(&self, species: &Species) -> [f64; 2] {
+        [0, 1]
+            .map(|n| (species.charge * self.potential[n] - species.mass * self.kinetic_energy[n]) / species.temperature)
+    }
+
+    /// Its density here, over that at θ = 0.
+    pub fn density(&self, species: &Species) -> f64 {
+        (-self.energy(species)[0]).exp()
+    }
 }
 
 impl Metric {
@@ -37,6 +89,7 @@ impl Metric {
             perpendicular: [xx, xy, yy],
             gradient_drift: [a, b],
             curvature_drift: [c, d],
+            rotating: Rotating::default(),
         }
     }
 
@@ -49,6 +102,13 @@ impl Metric {
     pub fn wavenumber_squared(&self, kx: f64, ky: f64) -> f64 {
         let [xx, xy, yy] = self.perpendicular;
         (kx * kx * xx + 2.0 * kx * ky * xy + ky * ky * yy).max(0.0)
+    }
+
+    /// b × ∇f/B along ∇x and ∇y, from ∇f along the surface's normal and along the binormal.
+    pub fn across(&self, [normal, binormal]: [f64; 2]) -> [f64; 2] {
+        let [xx, xy, yy] = self.perpendicular;
+        let field = (xx * yy - xy * xy).sqrt();
+        [xx * binormal, xy * binormal - field * normal].map(|part| part / (field * xx.sqrt()))
     }
 
     /// Volume per unit θ, up to a constant.

@@ -54,12 +54,23 @@ pub struct PhysicsTable {
     /// Whether there is a δB∥, which only a flux tube has. Default: `true` in a flux tube with a profile file, else
     /// `false`.
     pub(crate) parallel_magnetic_field: Option<bool>,
-    /// γ_E, the radial derivative of the E×B velocity along y. Default: 0.
+    /// Ω, the angular frequency of a toroidal rotation, which is positive along the plasma current. Only a flux tube has
+    /// it. Default: the profile file's, else 0.
+    pub(crate) rotation: Option<f64>,
+    /// −dΩ/dr. Default: the profile file's, else 0.
+    pub(crate) rotation_gradient: Option<f64>,
+    /// With `false`, only the terms of first order in Ω are kept. Default: `true`.
+    centrifugal: Option<bool>,
+    /// γ_E, the derivative of the E×B velocity along y in x. Default: that of `rotation_gradient` in a nonlinear run,
+    /// else 0.
     pub(crate) flow_shear: Option<f64>,
     /// The collision operator. Default: `sugama`.
     collisions: Option<CollisionModel>,
     /// ν_ee = √2 π n_e e⁴ ln Λ/(√m_e T_e^1.5), in Gaussian units, as in CGYRO. Default: 0.
     pub(crate) collision_frequency: Option<f64>,
+    /// Z_eff. In a flux tube the electrons then scatter off the ions as if Σ Z²n/n_e were this, so that an impurity needs
+    /// no species. Default: that of the species.
+    pub effective_charge: Option<f64>,
     /// √(ε₀T_ref/n_ref e²), in ρ_ref. Default: 0.
     debye_length: Option<f64>,
     /// The ions' polarisation in a global run. Default: `pade`, or `long-wavelength` with no gyro-average.
@@ -76,11 +87,22 @@ pub struct Physics {
     pub beta: f64,
     /// Whether there is a δB∥.
     pub compressible: bool,
+    /// Ω along the plasma current, and −dΩ/dr.
+    pub rotation: f64,
+    pub rotation_gradient: f64,
+    /// Whether there are terms of second order in Ω.
+    pub centrifugal: bool,
     /// γ_E = dV_y/dx of the equilibrium E×B flow.
     pub flow_shear: f64,
     pub collisions: Option<CollisionModel>,
     /// √(ε₀T_ref/n_ref e²), in ρ_ref.
     pub debye_length: f64,
+}
+
+impl Physics {
+    pub fn rotates(&self) -> bool {
+        self.rotation != 0.0 || self.rotation_gradient != 0.0
+    }
 }
 
 impl PhysicsTable {
@@ -90,7 +112,11 @@ impl PhysicsTable {
             within(&format!("physics.{key}"), *value.get_or_insert(0.0), range)
         };
         self.rho_star.map(|rho_star| within("physics.rho_star", rho_star, 1e-9..=1e3)).transpose()?;
-        let plasma = species.resolve(number("collision_frequency", &mut self.collision_frequency, 0.0..=1e6)?)?;
+        let mut plasma = species.resolve(number("collision_frequency", &mut self.collision_frequency, 0.0..=1e6)?)?;
+        if let Some(charge) = self.effective_charge {
+            plasma.scatter_as(within("physics.effective_charge", charge, 0.0..=100.0)?);
+        }
+        let rotation = number("rotation", &mut self.rotation, -1e3..=1e3)?;
         let beta = number("beta", &mut self.beta, 0.0..=100.0)?;
         if beta > 0.0 {
             within("physics.beta", beta, 1e-15..=100.0)?;
@@ -106,6 +132,9 @@ impl PhysicsTable {
             nonlinear: *self.nonlinear.get_or_insert(false),
             beta,
             compressible: *self.parallel_magnetic_field.get_or_insert(false) && beta > 0.0,
+            rotation,
+            rotation_gradient: number("rotation_gradient", &mut self.rotation_gradient, -1e3..=1e3)?,
+            centrifugal: *self.centrifugal.get_or_insert(true) && rotation != 0.0,
             flow_shear: number("flow_shear", &mut self.flow_shear, -1e3..=1e3)?,
             collisions: Some(*self.collisions.get_or_insert(CollisionModel::Sugama)).filter(|_| plasma.collides()),
             debye_length: number("debye_length", &mut self.debye_length, 0.0..=1e4)?,

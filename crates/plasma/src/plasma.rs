@@ -42,8 +42,8 @@ pub struct Plasma {
     pub references: Option<References>,
     /// Doubts about the profiles.
     pub warnings: Vec<String>,
-    /// Whether the E×B shear is the rotation's, or else the same on every surface.
-    shear_follows_rotation: bool,
+    /// Whether the terms of rotation, and the E×B shear, are the profile's, or else the same on every surface.
+    follows_rotation: [bool; 2],
     geometry: Geometry,
 }
 
@@ -83,8 +83,13 @@ pub struct LocalPlasma {
 impl Plasma {
     /// The reference surface alone. Nothing elsewhere in the case's files can refuse it.
     pub fn on_surface(mut tables: Tables<'_>) -> Result<Self, Refusal> {
+        let is_implied = tables.physics.flow_shear.is_none();
         let mut plasma = Self::of_reference(&mut tables)?;
         let line = tables.geometry.resolve(plasma.geometry.file.as_ref().map(|file| &*file.surface))?;
+        if is_implied && plasma.physics.nonlinear && plasma.physics.rotation_gradient != 0.0 {
+            plasma.physics.flow_shear = plasma.flow_shear(&*line, plasma.physics.rotation_gradient);
+            tables.physics.flow_shear = Some(plasma.physics.flow_shear);
+        }
         plasma.geometry.line = Some(line);
         Ok(plasma)
     }
@@ -138,7 +143,7 @@ impl Plasma {
             physics,
             references: tables.machine.and_then(|machine| machine.references),
             warnings: Vec::new(),
-            shear_follows_rotation: measurement.is_some_and(|own| own.gives_flow_shear),
+            follows_rotation: measurement.map_or([false; 2], |own| [own.gives_rotation, own.gives_flow_shear]),
             geometry: Geometry { table: tables.geometry.clone(), file, line: None },
         })
     }
@@ -228,11 +233,23 @@ impl Plasma {
         let mut physics = self.physics;
         physics.beta /= field * field;
         physics.debye_length *= field;
-        if self.shear_follows_rotation && self.range != [radius; 2] {
+        if self.follows_rotation.contains(&true) && self.range != [radius; 2] {
             let rotation =
                 rotation.ok_or_else(|| refuse("the profile file's rotation does not span the range".into()))?;
-            physics.flow_shear = -line.flux_gradient() * rotation.gradient;
+            if self.follows_rotation[0] {
+                (physics.rotation, physics.rotation_gradient) = (rotation.frequency, rotation.gradient);
+            }
+            if self.follows_rotation[1] {
+                physics.flow_shear = self.flow_shear(&*line, rotation.gradient);
+            }
         }
-        Ok(LocalPlasma { composition: self.composition(radius), physics, rotation, line, field })
+        let composition = self.composition(radius);
+        let line = crate::rotation::rotate(line, table.sense(file.as_ref()), &composition, physics)?;
+        Ok(LocalPlasma { composition, physics, rotation, line, field })
+    }
+
+    /// The E×B shear of a toroidal rotation with this −dΩ/dr.
+    fn flow_shear(&self, line: &dyn FieldLine, gradient: f64) -> f64 {
+        self.geometry.table.sense(self.geometry.file.as_ref()) * line.flux_gradient() * gradient
     }
 }

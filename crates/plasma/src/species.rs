@@ -1,7 +1,7 @@
 //! The `[species.NAME]` tables.
 
 use crate::profiles::{Measured, differs, take_scale};
-use crate::{Envelope, Formula, Profile, Profiles};
+use crate::{Envelope, Formula, Profile, Profiles, Rotating};
 use case::{Refusal, forbid, require, within};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -68,6 +68,8 @@ pub struct Species {
     pub temperature_gradient: f64,
     /// The rate ν_aa of its collisions with itself, in v_ref/L_ref.
     pub collision_frequency: f64,
+    /// A factor on its rates of collisions with the charges of the other sign.
+    pub scattering: f64,
 }
 
 impl Species {
@@ -84,6 +86,12 @@ impl Species {
     /// Z²n/T: a Boltzmann response has the charge density −this × φ.
     pub fn screening(&self) -> f64 {
         self.charge.powi(2) * self.density / self.temperature
+    }
+
+    /// ν_ab, the rate of its collisions with another species.
+    pub fn rate_with(&self, other: &Self) -> f64 {
+        let factor = if self.charge * other.charge < 0.0 { self.scattering } else { 1.0 };
+        factor * self.collision_frequency * (other.charge / self.charge).powi(2) * other.density / self.density
     }
 
     /// What ν_aa is proportional to.
@@ -148,6 +156,32 @@ impl Composition {
         others().map(|s| s.charge.abs() * s.density).sum::<f64>() / others().map(Species::screening).sum::<f64>()
     }
 
+    /// Z_eff = Σ Z²n/Σ Zn of the ions.
+    pub fn effective_charge(&self) -> f64 {
+        let ions = || self.kinetic.iter().chain(&self.adiabatic).filter(|own| own.charge > 0.0);
+        let sum = |power: i32| ions().map(|own| own.charge.powi(power) * own.density).sum::<f64>();
+        sum(2) / sum(1)
+    }
+
+    /// Makes the electrons scatter off the ions as if these had this Z_eff.
+    pub(crate) fn scatter_as(&mut self, effective_charge: f64) {
+        let factor = effective_charge / self.effective_charge();
+        self.kinetic.iter_mut().filter(|own| own.charge < 0.0).for_each(|own| own.scattering = factor);
+    }
+
+    /// The densities and the rates of collisions where the rotation has these terms.
+    pub fn rotated(&self, rotating: &Rotating) -> Self {
+        let local = |own: &Species| {
+            let ratio = rotating.density(own);
+            Species {
+                density: ratio * own.density,
+                collision_frequency: ratio * own.collision_frequency,
+                ..own.clone()
+            }
+        };
+        Self { kinetic: self.kinetic.iter().map(local).collect(), adiabatic: self.adiabatic.as_ref().map(local) }
+    }
+
     pub fn collides(&self) -> bool {
         self.kinetic.iter().any(|species| species.collision_frequency > 0.0)
     }
@@ -198,6 +232,7 @@ impl SpeciesTable {
             density_gradient: gradient("density_gradient", &mut self.density_gradient)?,
             temperature_gradient: gradient("temperature_gradient", &mut self.temperature_gradient)?,
             collision_frequency: rate,
+            scattering: 1.0,
         })
     }
 }

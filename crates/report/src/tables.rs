@@ -98,7 +98,13 @@ fn modes(modes: &[Mode]) -> Table {
 }
 
 fn flux_row<T>(label: String, fluxes: &Channels<T>, show: impl Fn(&T) -> String) -> Vec<String> {
-    [label].into_iter().chain((0..3).map(|channel| show(fluxes.get(channel)))).collect()
+    [label].into_iter().chain((0..4).filter_map(|channel| fluxes.get(channel).map(&show))).collect()
+}
+
+/// Of rows of fluxes, which all have the toroidal momentum or all lack it.
+fn flux_table(title: &str, rows: Vec<Vec<String>>) -> Table {
+    let heading = [title, "heat flux", "particle flux", "momentum flux", "toroidal momentum flux"];
+    Table::new(&heading[..rows.first().map_or(0, Vec::len)], rows)
 }
 
 /// Where the time of the step loop went.
@@ -134,7 +140,7 @@ pub fn gyrokinetic(summary: &Summary, own: Vec<Table>) -> Vec<Table> {
                 .map(|(field, part)| flux_row(format!("{name}, by {}", field.replace('_', " ")), part, mean)),
         );
     }
-    tables.push(Table::new(&["species", "heat flux", "particle flux", "momentum flux"], rows));
+    tables.push(flux_table("species", rows));
     let parts = summary.fluxes.iter().filter_map(|(name, fluxes)| {
         let (whole, statistical) = (fluxes.total.heat.error, fluxes.statistical_error?.heat);
         Some(vec![
@@ -162,10 +168,7 @@ pub fn gyrokinetic(summary: &Summary, own: Vec<Table>) -> Vec<Table> {
     if let Some(estimate) = &summary.quasilinear {
         let rows =
             estimate.fluxes.iter().map(|(name, fluxes)| flux_row(name.clone(), fluxes, |flux| format!("{flux:.2e}")));
-        tables.push(Table::new(
-            &[&format!("quasilinear ({})", estimate.rule), "heat flux", "particle flux", "momentum flux"],
-            rows,
-        ));
+        tables.push(flux_table(&format!("quasilinear ({})", estimate.rule), rows.collect()));
     }
     tables.extend(own);
     tables.push(Table::of_numbers("surface and references", summary.surface.iter().chain(&summary.references)));

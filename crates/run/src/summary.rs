@@ -154,18 +154,43 @@ pub struct Channels<T> {
     pub particle: T,
     /// Of momentum along the field.
     pub momentum: T,
+    /// Of angular momentum along the plasma current, in a flux tube that has an axis of symmetry.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub toroidal_momentum: Option<T>,
 }
 
 impl<T> Channels<T> {
-    pub const NAMES: [&str; 3] = ["heat", "particle", "momentum"];
+    pub const NAMES: [&str; 4] = ["heat", "particle", "momentum", "toroidal_momentum"];
 
-    /// Makes each from its place among the names.
+    /// Makes the three that every run has, each from its place among the names.
     pub fn from_fn(value: impl Fn(usize) -> T) -> Self {
-        Self { heat: value(0), particle: value(1), momentum: value(2) }
+        Self { heat: value(0), particle: value(1), momentum: value(2), toroidal_momentum: None }
     }
 
-    pub fn get(&self, channel: usize) -> &T {
-        [&self.heat, &self.particle, &self.momentum][channel]
+    /// Makes each that it has from its place and its value.
+    pub fn map<U>(&self, value: impl Fn(usize, &T) -> U) -> Channels<U> {
+        Channels {
+            heat: value(0, &self.heat),
+            particle: value(1, &self.particle),
+            momentum: value(2, &self.momentum),
+            toroidal_momentum: self.toroidal_momentum.as_ref().map(|own| value(3, own)),
+        }
+    }
+
+    pub fn get(&self, channel: usize) -> Option<&T> {
+        [Some(&self.heat), Some(&self.particle), Some(&self.momentum), self.toroidal_momentum.as_ref()][channel]
+    }
+
+    /// The places and the names of those that it has.
+    pub fn names(&self) -> impl Iterator<Item = (usize, &'static str)> + use<T> {
+        Self::NAMES.into_iter().enumerate().take(3 + usize::from(self.toroidal_momentum.is_some()))
+    }
+}
+
+impl Channels<f64> {
+    /// One that it lacks is not a number.
+    pub fn value(&self, channel: usize) -> f64 {
+        self.get(channel).copied().unwrap_or(f64::NAN)
     }
 }
 

@@ -5,7 +5,7 @@ use crate::eigen::LinearOperator;
 use crate::grid::Point;
 use crate::model::Model;
 use crate::setup::{Setup, Wavenumbers};
-use crate::terms::root_boltzmann;
+use crate::terms::root_equilibrium;
 use numerics::statistics::worse;
 use numerics::{Complex, random};
 use std::io;
@@ -21,7 +21,8 @@ fn linear_operator(setup: &Setup, wavenumbers: Wavenumbers) -> io::Result<Linear
 fn particle(model: &Model, point: Point) -> [f64; 3] {
     let (v, mu, metric) =
         (model.grid.velocity[point.velocity], model.grid.moment[point.moment].0, &model.grid.metric[point.z]);
-    [model.grid.root[point.velocity] * root_boltzmann(mu, metric), v, 0.5 * v * v + mu * metric.field_strength]
+    let root = root_equilibrium(model.particle((point.species, point.moment, point.z)));
+    [model.grid.root[point.velocity] * root, v, 0.5 * v * v + mu * metric.field_strength]
 }
 
 /// Each species' ⟨∫ (1, v∥, energy) √F g d³v⟩.

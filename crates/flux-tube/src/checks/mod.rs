@@ -12,7 +12,7 @@ use crate::nonlinear::fill_with_noise;
 use crate::operator::dissipation_factors;
 use crate::setup::{Kind, Resolution, Setup, Wavenumbers};
 use crate::step::Tube;
-use crate::terms::{Dissipation, root_boltzmann};
+use crate::terms::{Dissipation, root_boltzmann, root_equilibrium};
 use bytemuck::cast_slice;
 use device::Device;
 use device::Results;
@@ -78,7 +78,7 @@ pub fn bracket_imbalance(setup: &Setup) -> io::Result<f64> {
     for ((p, chi), (g, transfer)) in model.points().zip(oracle::potential(model, &g)).zip(g.iter().zip(tube.bracket()))
     {
         let s = &model.plasma.kinetic[p.species];
-        let root = grid.root[p.velocity] * root_boltzmann(grid.moment[p.moment].0, &grid.metric[p.z]);
+        let root = grid.root[p.velocity] * root_equilibrium(model.particle((p.species, p.moment, p.z)));
         let weight =
             s.density * grid.modes[p.mode].multiplicity * grid.average[p.z] * grid.velocity_weight(p.moment, p.z);
         power[p.mode] += weight * ((s.temperature * g + s.charge * root * chi).conj() * transfer).re;

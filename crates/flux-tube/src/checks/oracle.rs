@@ -7,8 +7,9 @@ use crate::grid::{Grid, Mode, Point};
 use crate::keys::Boundary;
 use crate::model::Model;
 use crate::setup::Wavenumbers;
-use crate::terms::{root_boltzmann, root_maxwellian};
+use crate::terms::root_maxwellian;
 use numerics::Complex;
+use plasma::{Metric, Species};
 use std::f64::consts::SQRT_2;
 
 /// A function of every point, as `[plane][mode][v∥]`.
@@ -37,6 +38,12 @@ fn velocity_difference(grid: &Grid, index: usize, value: impl Fn(isize) -> Compl
     slope / grid.stretch[index].sqrt()
 }
 
+/// The potential energy of a particle along the field.
+fn well(s: &Species, mu: f64, metric: &Metric) -> f64 {
+    let (potential, kinetic) = (metric.rotating.potential[0], metric.rotating.kinetic_energy[0]);
+    mu * metric.field_strength + (s.charge * potential - s.mass * kinetic) / s.temperature
+}
+
 /// What stands for each v∥.
 fn speeds(grid: &Grid) -> Vec<f64> {
     let speed = |index: usize| {
@@ -49,7 +56,10 @@ fn speeds(grid: &Grid) -> Vec<f64> {
 /// χ at every point.
 pub fn potential(model: &Model, g: &[Complex]) -> Values {
     let (grid, physics, count, speeds) = (&model.grid, &model.physics, model.fields(), speeds(&model.grid));
-    let (modes, adiabatic) = (grid.modes.len(), model.plasma.adiabatic_response());
+    let modes = grid.modes.len();
+    let adiabatic = |at: usize| {
+        model.plasma.adiabatic.as_ref().map_or(0.0, |s| s.screening() * (-well(s, 0.0, &grid.metric[at / modes])).exp())
+    };
     let square =
         |at: usize| grid.metric[at / modes].wavenumber_squared(grid.modes[at % modes].kx, grid.modes[at % modes].ky);
     let shapes = |p: Point| {
@@ -64,7 +74,7 @@ pub fn potential(model: &Model, g: &[Complex]) -> Values {
     let mut matrices = vec![vec![Complex::ZERO; count * count]; sources.len()];
     for (p, g) in model.points().zip(g) {
         let (s, at, shapes) = (&model.plasma.kinetic[p.species], p.z * modes + p.mode, shapes(p));
-        let root = grid.root[p.velocity] * root_boltzmann(grid.moment[p.moment].0, &grid.metric[p.z]);
+        let root = grid.root[p.velocity] * (-0.5 * well(s, grid.moment[p.moment].0, &grid.metric[p.z])).exp();
         let weight = s.charge * s.density * grid.velocity_weight(p.moment, p.z) * root;
         sources[at].iter_mut().zip(shapes).for_each(|(source, shape)| *source += weight * shape * g);
         for (n, entry) in matrices[at].iter_mut().enumerate() {
@@ -74,7 +84,7 @@ pub fn potential(model: &Model, g: &[Complex]) -> Values {
     }
     for (at, matrix) in matrices.iter_mut().enumerate() {
         let vacuum = [
-            physics.debye_length.powi(2) * square(at) + adiabatic,
+            physics.debye_length.powi(2) * square(at) + adiabatic(at),
             -2.0 * square(at) / physics.beta,
             -2.0 / physics.beta,
         ];
@@ -85,9 +95,12 @@ pub fn potential(model: &Model, g: &[Complex]) -> Values {
         let (mode, mut source, mut fields) = (&grid.modes[at % modes], sources[at].clone(), vec![Complex::ZERO; count]);
         if mode.ky == 0.0 && model.plasma.has_adiabatic_electrons() {
             let column = || (at % modes..).step_by(modes).zip(&grid.average);
-            let mean = column().map(|(n, weight)| weight * sources[n][0] * matrices[n][0]).sum::<Complex>()
-                / (1.0 - column().map(|(n, weight)| weight * adiabatic * matrices[n][0]).sum::<Complex>());
-            source[0] += adiabatic * mean;
+            let mean =
+                column().map(|(n, weight)| weight * adiabatic(n) * sources[n][0] * matrices[n][0]).sum::<Complex>()
+                    / column()
+                        .map(|(n, weight)| weight * adiabatic(n) * (1.0 - adiabatic(n) * matrices[n][0]))
+                        .sum::<Complex>();
+            source[0] += adiabatic(at) * mean;
         }
         if mode.kx != 0.0 || mode.ky != 0.0 {
             dense::multiply(&mut fields, &matrices[at], count, &source);
@@ -145,7 +158,8 @@ fn linear_rate(model: &Model, g: &[Complex], chi: &[Complex], point: Point, spee
     let (s, metric, mu) = (&model.plasma.kinetic[species], &grid.metric[z], grid.moment[moment].0);
     let (count, v, k) = (grid.velocity.len(), grid.velocity[velocity], &grid.modes[mode]);
     // Everything is a function of the offsets along z and v∥.
-    let root = |dz: isize, dv: isize| grid.root_near(velocity, dv) * root_boltzmann(mu, grid.metric_near(z, dz));
+    let root =
+        |dz: isize, dv: isize| grid.root_near(velocity, dv) * (-0.5 * well(s, mu, grid.metric_near(z, dz))).exp();
     let h = |dz: isize, dv: isize| {
         let (there, velocity) = (grid.neighbour(z, mode, dz), velocity.wrapping_add_signed(dv));
         let Some((z, mode)) = there.filter(|_| velocity < count) else { return Complex::ZERO };
@@ -182,9 +196,13 @@ fn linear_rate(model: &Model, g: &[Complex], chi: &[Complex], point: Point, spee
     }
 
     let (energy, along) = (mu * metric.field_strength, |[x, y]: [f64; 2]| x * k.kx + y * k.ky);
-    let drift =
-        s.temperature / s.charge * (v * v * along(metric.curvature_drift) + energy * along(metric.gradient_drift));
-    let drive = k.ky * (s.density_gradient + (0.5 * v * v + energy - 1.5) * s.temperature_gradient);
+    let (rotating, own) = (&metric.rotating, v * s.thermal_speed());
+    let drift = s.temperature / s.charge
+        * (v * v * along(metric.curvature_drift) + energy * along(metric.gradient_drift))
+        + s.mass / s.charge * (own * along(rotating.coriolis_drift) + along(rotating.centrifugal_drift))
+        + along(rotating.electric_drift);
+    let flow = s.mass / s.temperature * (own * rotating.parallel_drive + rotating.centrifugal_drive);
+    let drive = k.ky * (s.density_gradient + (0.5 * v * v + well(s, mu, metric) - 1.5) * s.temperature_gradient + flow);
     rate += Complex::I * drive * root(0, 0) * chi[index(point)];
     rate -= Complex::I * drift.clamp(-model.max_drift_frequency[species], model.max_drift_frequency[species]) * h(0, 0);
 

@@ -26,7 +26,7 @@ impl LinearOperator {
                 self.moments(&parts[..self.points()], &mut moments);
                 self.row_sources(slab, row)(&moments)[field].re
             };
-            self.tube.field.equations.matrix(model, row)[field][field] + (0..slabs).map(own).sum::<f64>()
+            self.tube.field.equations.matrix(row)[field][field] + (0..slabs).map(own).sum::<f64>()
         };
         let compliance = |row: usize| [0, 1, 2].map(|n| if n < model.fields() { 1.0 / stiffness(row, n) } else { 0.0 });
         self.compliances = parallel::map(0..self.rows(), compliance);

@@ -165,8 +165,7 @@ impl LinearOperator {
 
     /// All three fields of g, by row. In an electrostatic run A∥ is that of the stand-in for β.
     pub(super) fn fields(&self, g: &[Complex]) -> Vec<[Complex; 3]> {
-        let respond =
-            |(row, sources)| self.tube.field.equations.respond(row, self.model().plasma.adiabatic_response(), sources);
+        let respond = |(row, sources)| self.tube.field.equations.respond(row, sources);
         self.sources(g).into_iter().enumerate().map(respond).collect()
     }
 

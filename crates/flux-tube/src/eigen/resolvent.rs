@@ -138,7 +138,7 @@ impl Resolvent {
                 target.iter_mut().zip(forces).for_each(|(value, force)| *value += force);
             }
             for n in 0..count {
-                let own = if slab == 0 { linear.tube.field.equations.matrix(model, row)[n][field] } else { 0.0 };
+                let own = if slab == 0 { linear.tube.field.equations.matrix(row)[n][field] } else { 0.0 };
                 system[place * count + n] += own + sources[n];
             }
         }

@@ -13,7 +13,7 @@ use crate::pitch::Cell;
 use crate::scattering::{friction, partners};
 use crate::terms;
 use numerics::simd::Real;
-use plasma::CollisionModel;
+use plasma::{CollisionModel, Composition};
 
 /// What the Sugama model gives back: momentum along the field, energy, and momentum across it.
 pub const KINDS: usize = 3;
@@ -80,9 +80,13 @@ pub struct Exchange<T> {
 }
 
 /// `[species][partner][kind]`.
-fn exchanges<T: Real>(model: &Model, kind: CollisionModel, all: &[Diffusion]) -> Vec<Exchange<T>> {
-    let (kinetic, speeds, partners) =
-        (&model.plasma.kinetic, &model.grid.pitch().speeds, partners(&model.plasma, kind));
+fn exchanges<T: Real>(
+    speeds: &[(f64, f64)],
+    plasma: &Composition,
+    kind: CollisionModel,
+    all: &[Diffusion],
+) -> Vec<Exchange<T>> {
+    let (kinetic, partners) = (&plasma.kinetic, partners(plasma, kind));
     let shape = |own: usize, other: usize, kind: usize| {
         let p = |speed: f64| if kind == 1 { 0.5 * speed * speed } else { speed / kinetic[own].thermal_speed() };
         let values = speeds.iter().map(|&(speed, _)| p(speed)).collect();
@@ -109,14 +113,20 @@ fn exchanges<T: Real>(model: &Model, kind: CollisionModel, all: &[Diffusion]) ->
     (0..partners * partners * KINDS).map(exchange).collect()
 }
 
+/// What depends on z only through the densities.
+pub struct Local<T> {
+    /// What diffusion in speed takes, as `[species][from][to]`.
+    pub spread: Vec<T>,
+    pub exchanges: Vec<Exchange<T>>,
+}
+
 pub struct CollisionTables<T> {
     /// The speeds in a vector: eight of `f32` if that divides their number, else four.
     pub width: usize,
     /// `[plane][vector][row][lane]`.
     pub rows: Vec<T>,
-    /// What diffusion in speed takes, as `[species][from][to]`.
-    pub spread: Vec<T>,
-    pub exchanges: Vec<Exchange<T>>,
+    /// By z, or one for all if the densities do not vary.
+    pub local: Vec<Local<T>>,
     /// By z: its cells, and one over the mean of the square of each kind's shape in ξ.
     pub cells: Vec<(usize, [T; KINDS])>,
     pub speeds: usize,
@@ -125,14 +135,26 @@ pub struct CollisionTables<T> {
 impl<T: Real> CollisionTables<T> {
     pub fn new(model: &Model, layout: &Layout, kind: CollisionModel, time: f64) -> Self {
         let (pitch, speeds) = (model.grid.pitch(), model.grid.pitch().speeds.len());
-        let all: Vec<_> = (0..layout.species).map(|own| Diffusion::new(model, kind, own, time)).collect();
-        let along: Vec<_> = all.iter().map(Diffusion::along_velocity).collect();
+        let places = &model.grid.metric[..if model.physics.centrifugal { layout.nodes() } else { 1 }];
+        let by_place = parallel::map(places, |metric| {
+            let plasma = model.plasma.rotated(&metric.rotating);
+            let all =
+                Vec::from_iter((0..layout.species).map(|own| Diffusion::new(&pitch.speeds, &plasma, kind, own, time)));
+            let (along, exchanges) = (
+                Vec::from_iter(all.iter().map(Diffusion::along_velocity)),
+                exchanges(&pitch.speeds, &plasma, kind, &all),
+            );
+            let spread = all.iter().flat_map(|own| narrowed(&own.spread)).collect();
+            ((all, along), Local { spread, exchanges })
+        });
+        let (diffusions, local): (Vec<_>, _) = by_place.into_iter().unzip();
         let (width, mut rows) = (
             if speeds % 8 == 0 && size_of::<T>() == 4 { 8 } else { 4 },
             vec![T::default(); ROWS * layout.len() / PARTS],
         );
         for plane in 0..layout.planes() {
             let (z, species) = (plane / layout.species, plane % layout.species);
+            let (all, along) = &diffusions[z % diffusions.len()];
             for (n, &(speed, _)) in pitch.speeds.iter().enumerate() {
                 let rates = [all[species].deflection(n), along[species][n]];
                 for (cell, own) in column(model, (species, z), speed, rates).into_iter().enumerate() {
@@ -146,7 +168,6 @@ impl<T: Real> CollisionTables<T> {
             let along: f64 = cells.iter().map(|cell| cell.width() * cell.mean().powi(2)).sum();
             (cells.len(), [along.recip(), 1.0, 3.0].map(T::from_f64))
         });
-        let spread = all.iter().flat_map(|own| narrowed(&own.spread)).collect();
-        Self { width, rows, spread, exchanges: exchanges(model, kind, &all), cells: cells.collect(), speeds }
+        Self { width, rows, local, cells: cells.collect(), speeds }
     }
 }

@@ -1,6 +1,8 @@
 //! The kernel that applies the [`CollisionTables`]. Its lanes run along the speeds.
 
-use super::collision_tables::{ABOVE, AROUND, BELOW, CAP, COSINE, CollisionTables, KINDS, PIVOT, ROWS, SINE, WIDTH};
+use super::collision_tables::{
+    ABOVE, AROUND, BELOW, CAP, COSINE, CollisionTables, Exchange, KINDS, Local, PIVOT, ROWS, SINE, WIDTH,
+};
 use super::layout::{Layout, PARTS};
 use super::particles::Coupling;
 use crate::model::Model;
@@ -65,12 +67,13 @@ fn collide<S: Simd, T: Real, V: SimdFloat<S, Element = T>>(
     let (layout, len, speeds) = (coupling.layout, coupling.layout.len(), tables.speeds);
     for (mode, wavenumbers) in wavenumbers.chunks_exact(layout.nodes()).enumerate() {
         for (z, (&wavenumber, &(cells, norms))) in wavenumbers.iter().zip(&tables.cells).enumerate() {
+            let Local { spread, exchanges } = &tables.local[z.min(tables.local.len() - 1)];
             let plane = inlined!(|species: usize| {
                 let plane = z * layout.species + species;
                 let (points, values) = (layout.points(plane), layout.values(plane));
                 let place = Place {
                     table: &tables.rows[ROWS * points.start..ROWS * points.end],
-                    spread: &tables.spread[species * speeds * speeds..][..speeds * speeds],
+                    spread: &spread[species * speeds * speeds..][..speeds * speeds],
                     gyroaverages: coupling.gyroaverages(mode, plane),
                     wavenumber: T::from_f64(wavenumber),
                     sizes: [cells, speeds, points.len()],
@@ -80,13 +83,13 @@ fn collide<S: Simd, T: Real, V: SimdFloat<S, Element = T>>(
             for species in 0..layout.species {
                 let (place, values) = plane(species);
                 place.diffuse::<S, V>(simd, &before[values.clone()], &mut after[values.clone()], scattered);
-                if !tables.exchanges.is_empty() {
+                if !exchanges.is_empty() {
                     let own = &mut by_speed[species * KINDS * 2 * speeds..];
                     place.moments::<S, V>(simd, &before[values], own);
                 }
             }
-            if !tables.exchanges.is_empty() {
-                exchange::<S, T, V>(simd, tables, norms, by_speed, moments);
+            if !exchanges.is_empty() {
+                exchange::<S, T, V>(simd, (exchanges, speeds), norms, by_speed, moments);
                 for species in 0..layout.species {
                     let (place, values) = plane(species);
                     place.restore::<S, V>(simd, &by_speed[species * KINDS * 2 * speeds..], &mut after[values]);
@@ -100,13 +103,13 @@ fn collide<S: Simd, T: Real, V: SimdFloat<S, Element = T>>(
 #[inline(always)]
 fn exchange<S: Simd, T: Real, V: SimdFloat<S, Element = T>>(
     simd: S,
-    tables: &CollisionTables<T>,
+    (exchanges, speeds): (&[Exchange<T>], usize),
     norms: [T; KINDS],
     by_speed: &mut [T],
     moments: &mut [[T; 2]],
 ) {
-    let (speeds, zero) = (tables.speeds, V::splat(simd, T::default()));
-    for (own, moment) in tables.exchanges.iter().zip(&mut *moments) {
+    let zero = V::splat(simd, T::default());
+    for (own, moment) in exchanges.iter().zip(&mut *moments) {
         let ((re, im), mut sums) = (by_speed[own.slot * 2 * speeds..][..2 * speeds].split_at(speeds), [zero; 2]);
         for ((re, im), weight) in
             re.chunks_exact(V::LEN).zip(im.chunks_exact(V::LEN)).zip(own.weighted.chunks_exact(V::LEN))
@@ -117,7 +120,7 @@ fn exchange<S: Simd, T: Real, V: SimdFloat<S, Element = T>>(
         *moment = [sums[0].reduce_sum() * norms[own.kind], sums[1].reduce_sum() * norms[own.kind]];
     }
     by_speed.fill(T::default());
-    for (own, moment) in tables.exchanges.iter().zip(&*moments) {
+    for (own, moment) in exchanges.iter().zip(&*moments) {
         let ([a, b], other) = (own.weights, moments[own.reverse]);
         let (re, im) = by_speed[own.slot * 2 * speeds..][..2 * speeds].split_at_mut(speeds);
         let amplitude = [V::splat(simd, a * moment[0] + b * other[0]), V::splat(simd, a * moment[1] + b * other[1])];

@@ -3,9 +3,8 @@
 //! With A for τ times the diffusion in speed, a stage takes A (1 + A/ĉ)⁻¹ of a function away, where ĉ is [`MOST_SPREAD`].
 //! With N for that inverse, it is N (A + A²/ĉ) N, which can be shared among the partners in parts that are each symmetric.
 
-use crate::model::Model;
-use crate::scattering::{diffusion, pair_rate, scatterers};
-use plasma::{CollisionModel, Species};
+use crate::scattering::{diffusion, scatterers};
+use plasma::{CollisionModel, Composition, Species};
 use std::f64::consts::FRAC_2_PI;
 
 /// The most of any function that diffusion in speed takes in a stage.
@@ -22,7 +21,7 @@ struct Rates {
 impl Rates {
     /// For a on b.
     fn new(speeds: &[(f64, f64)], kind: CollisionModel, [a, b]: [&Species; 2], time: f64) -> Self {
-        let own = |speed: f64| diffusion(kind, a, b, speed).map(|part| time * pair_rate(a, b) * part);
+        let own = |speed: f64| diffusion(kind, a, b, speed).map(|part| time * a.rate_with(b) * part);
         let conductance = |pair: &[(f64, f64)]| {
             let speed = 0.5 * (pair[0].0 + pair[1].0);
             FRAC_2_PI.sqrt() * speed * speed * (-0.5 * speed * speed).exp() * own(speed)[1] / (pair[1].0 - pair[0].0)
@@ -62,9 +61,9 @@ pub struct Diffusion<'a> {
 }
 
 impl<'a> Diffusion<'a> {
-    pub fn new(model: &'a Model, kind: CollisionModel, own: usize, time: f64) -> Self {
-        let (speeds, a) = (&model.grid.pitch().speeds[..], &model.plasma.kinetic[own]);
-        let each = scatterers(&model.plasma, kind, own).map(|(_, b)| Rates::new(speeds, kind, [a, b], time));
+    pub fn new(speeds: &'a [(f64, f64)], plasma: &Composition, kind: CollisionModel, own: usize, time: f64) -> Self {
+        let a = &plasma.kinetic[own];
+        let each = scatterers(plasma, kind, own).map(|(_, b)| Rates::new(speeds, kind, [a, b], time));
         let (each, count): (Vec<_>, _) = (each.collect(), speeds.len());
         let total = Rates {
             deflection: (0..count).map(|n| each.iter().map(|own| own.deflection[n]).sum()).collect(),

@@ -7,7 +7,7 @@
 //! ∂e/∂t = −(u/c) ∂q/∂θ,        ∂o/∂t = −u ∂e/∂θ
 //! ```
 //!
-//! The narrowing is the mirror force. Within an element e and q are parabolas, which are continuous at its faces, and the
+//! The narrowing is the mirror force. In a rotating plasma c has the density in it too. Within an element e and q are parabolas, which are continuous at its faces, and the
 //! equations hold at its two Gauss points. That is of fourth order. It conserves particles and free energy for any u and
 //! c, and gives every wave a gradient, the sawtooth included. Where particles turn, c is not smooth, and each point is a
 //! straight-sided cell instead: the diamond scheme of neutron transport.

@@ -19,6 +19,7 @@ mod streaming;
 // The explicit part, and the whole.
 mod advance;
 mod budget;
+mod force;
 mod frequencies;
 mod multistep;
 mod rates;

@@ -47,7 +47,7 @@ pub fn narrowed<T: Real>(values: &[f64]) -> Vec<T> {
 
 /// Tables over the points of a mode.
 pub struct Particles<T> {
-    /// Zn times the weight in ∫F d³v.
+    /// Zn times the weight in ∫F d³v, with the density at the point.
     pub charge: Vec<T>,
     /// nT times that weight, and times the weight of z in the flux-surface average.
     pub energy: Vec<T>,
@@ -61,17 +61,21 @@ pub struct Particles<T> {
     pub boltzmann: Vec<f64>,
 }
 
-/// On a closed orbit in a tokamak the drift along x has no mean. This takes out what the quadrature leaves of it, which
+/// On a closed orbit in a tokamak the magnetic drift along x has no mean. This takes out what the quadrature leaves of it, which
 /// would wear zonal flows away. The drift along y has `twist` × θ/2π times that along x, and so changes with it.
 fn remove_orbit_means(model: &Model, layout: &Layout, twist: f64, [drift, along_y]: [&mut [f64]; 2]) {
     let tilt = tabulate(model, layout, &|_, z, _| twist * model.grid.theta[z] / std::f64::consts::TAU);
+    let magnetic = tabulate(model, layout, &|species, z, (cell, speed, _)| {
+        let own = particle(model, species, z, cell, speed);
+        terms::gradient_drift(own)[0] + terms::curvature_drift(own)[0]
+    });
     let volume = tabulate(model, layout, &|_, z, (_, _, weight)| weight * model.grid.average[z]);
     for species in 0..layout.species {
         let planes = || (species..layout.planes()).step_by(layout.species).map(|plane| layout.points(plane));
         for point in 0..planes().map(|points| points.len()).max().unwrap_or(0) {
             let orbit = || planes().filter_map(|mut points| points.nth(point)).filter(|&at| volume[at] > 0.0);
             let mean =
-                orbit().map(|at| volume[at] * drift[at]).sum::<f64>() / orbit().map(|at| volume[at]).sum::<f64>();
+                orbit().map(|at| volume[at] * magnetic[at]).sum::<f64>() / orbit().map(|at| volume[at]).sum::<f64>();
             orbit().for_each(|at| (drift[at], along_y[at]) = (drift[at] - mean, along_y[at] - tilt[at] * mean));
         }
     }
@@ -84,7 +88,9 @@ impl<T: Real> Particles<T> {
         let of_particle = |sign: f64, term: &dyn Fn(Particle) -> f64| {
             tabulate(model, layout, &|species, z, (cell, speed, _)| {
                 let own = particle(model, species, z, cell, speed);
-                term(own.with_velocity(sign * own.velocity))
+                // What is odd in v∥ goes with the cell's mean v∥, as the fluxes of momentum do.
+                let [forward, backward] = [1.0, -1.0].map(|sign| term(own.with_velocity(sign * own.velocity)));
+                0.5 * (forward + backward) + 0.5 * (forward - backward) * sign * speed * cell.mean() / own.velocity
             })
         };
         let drift = |sign: f64| {
@@ -95,9 +101,11 @@ impl<T: Real> Particles<T> {
             [narrowed(&x), narrowed(&y)]
         };
         Self {
-            charge: table(&|s, _, (_, _, weight)| kinetic[s].charge * kinetic[s].density * weight),
+            charge: table(&|s, z, (_, _, weight)| {
+                kinetic[s].charge * kinetic[s].density * model.density(s, z) * weight
+            }),
             energy: table(&|s, z, (_, _, weight)| {
-                kinetic[s].density * kinetic[s].temperature * weight * model.grid.average[z]
+                kinetic[s].density * model.density(s, z) * kinetic[s].temperature * weight * model.grid.average[z]
             }),
             // With the mean v∥, as in streaming, the two cancel exactly where E∥ = 0.
             current: table(&|s, _, (cell, speed, _)| terms::current_coupling(&kinetic[s]) * speed * cell.mean()),

@@ -1,7 +1,8 @@
-//! The explicit terms: the drifts, the drive, hyperdiffusion and the bracket. They couple the modes of one plane, so
+//! The explicit terms: the drifts, the drive, the force of a rotation, hyperdiffusion and the bracket. They couple the modes of one plane, so
 //! ranks share out the planes for them.
 
 use super::chains::Chains;
+use super::force::Force;
 use super::layout::{Layout, PARTS, load, load_pair, load_parities, store_pair, store_parities};
 use super::particles::{Gyroaverages, Particles, potential, splat_fields};
 use crate::model::Model;
@@ -39,6 +40,8 @@ struct Scratch<T> {
     transfer: [Buffer<T>; 2],
     /// ∇χ in real space, and the bracket's own memory.
     bracket: Option<(Buffer<T>, Workspace<T>)>,
+    /// With a [`Force`]: its own memory, and its rates in the whole plane of every mode.
+    forced: [Buffer<T>; 2],
 }
 
 /// What one plane finds.
@@ -56,6 +59,7 @@ pub struct Rates<T> {
     pub planes: Range<usize>,
     waves: Vec<Wave<T>>,
     bracket: Option<Bracket<T>>,
+    force: Option<Force<T>>,
     scratch: PerThread<Scratch<T>>,
 }
 
@@ -80,6 +84,22 @@ pub fn hyperdiffusion(model: &Model, mode: usize) -> f64 {
     match model.grid.wavenumbers {
         Wavenumbers::Box { .. } => terms::hyperdiffusion(&model.dissipation, own.kx / last.kx, own.ky / last.ky),
         Wavenumbers::Ballooning { .. } => 0.0,
+    }
+}
+
+/// Finds the force's rates in a whole plane, before any of its values is replaced.
+#[simd]
+#[inline(never)]
+fn push<S: Simd, T: Real>(
+    simd: S,
+    force: &Force<T>,
+    first: usize,
+    values: &ArrayViewMut2<T>,
+    forced: &mut [Buffer<T>; 2],
+) {
+    let [scratch, rates] = forced;
+    for (values, rates) in values.rows().into_iter().zip(rates.chunks_exact_mut(values.ncols())) {
+        force.apply(simd, first, values.to_slice().expect("rows are whole"), scratch, rates);
     }
 }
 
@@ -109,12 +129,21 @@ impl<T: Real> Rates<T> {
         let own = |bracket: &Bracket<T>| {
             io::Result::Ok((Buffer::zeroed(lanes * bracket.gradient_len())?, bracket.workspace(lanes)?))
         };
+        let force = model.physics.centrifugal.then(|| Force::new(model, layout, lanes));
+        let widest = (0..layout.planes()).map(|plane| layout.values(plane).len()).max().unwrap_or(0);
+        let forced = force.as_ref().map_or([0; 2], |own| [widest + 2 * own.reach(), widest * chains.order.len()]);
         let scratch = PerThread::new(|| {
+            let forced = [Buffer::zeroed(forced[0])?, Buffer::zeroed(forced[1])?];
             let bracket = bracket.as_ref().map(own).transpose()?;
-            io::Result::Ok(Scratch { values: pair()?, potential: pair()?, transfer: pair()?, bracket })
+            io::Result::Ok(Scratch { values: pair()?, potential: pair()?, transfer: pair()?, bracket, forced })
         })?;
         let planes = share(layout.planes(), all.ranks(), all.rank());
-        Ok(Self { level, planes, waves: chains.order.iter().map(wave).collect(), bracket, scratch })
+        Ok(Self { level, planes, waves: chains.order.iter().map(wave).collect(), bracket, force, scratch })
+    }
+
+    /// The fastest frequency of the rotation's force.
+    pub fn force_rate(&self) -> f64 {
+        self.force.as_ref().map_or(0.0, |force| force.fastest)
     }
 
     /// Gives the drifts and the bracket the kx to which a flow of this strain has moved the modes.
@@ -164,6 +193,9 @@ impl<T: Real> Rates<T> {
         let group = if self.bracket.is_some() { 1 } else { tasks.len() };
         parallel::for_items(&mut tasks, group, &|_, (plane, values, tally)| {
             let (scratch, _span) = (&mut *self.scratch.mine(), model.domain.all.timeline.phase("bracket"));
+            if let Some(force) = &self.force {
+                dispatch!(self.level, simd => push(simd, force, plane.points.start, values, &mut scratch.forced));
+            }
             for at in (0..plane.points.len()).step_by(lanes::<T>(self.level)) {
                 dispatch!(self.level, simd => self.unpack(simd, plane, at, values, scratch));
                 tally.flow = tally.flow.max(self.advect(plane.count > 1, scratch));
@@ -263,7 +295,12 @@ impl<T: Real> Rates<T> {
                 power += h.re.mul_add(rate.re, h.im * rate.im) * wave.multiplicity;
             }
             let own = values.row_mut(place).into_slice().expect("rows are whole");
-            store_parities(own, at, [(rates[0] + rates[1]).scaled(half), (rates[0] - rates[1]).scaled(half)]);
+            let mut parities = [(rates[0] + rates[1]).scaled(half), (rates[0] - rates[1]).scaled(half)];
+            if self.force.is_some() {
+                let [even, odd] = load_parities(simd, &scratch.forced[1][place * own.len()..][..own.len()], at);
+                parities = [parities[0] + even, parities[1] + odd];
+            }
+            store_parities(own, at, parities);
         }
         0.5 * (power * load(simd, &particles.energy, point)).reduce_sum().to_f64()
     }

@@ -12,30 +12,34 @@ use fearless_simd::{Level, prelude::*};
 use fearless_simd_macros::simd;
 use numerics::simd::{Real, Vector, lanes};
 use numerics::{Complex, dispatch};
-use plasma::Species;
 
 /// K₀ of one chain.
 pub struct Vacuum {
     /// `[mode][z][field]`.
     diagonal: Vec<f64>,
-    /// With adiabatic electrons and ky = 0: what each z's φ takes from every z's equation through ⟨φ⟩.
-    zonal: Vec<f64>,
+    /// With adiabatic electrons and ky = 0: each z's weight in ⟨φ⟩, and its response to that.
+    zonal: Vec<[f64; 2]>,
     fields: usize,
 }
 
 impl Vacuum {
     pub fn new(model: &Model, modes: &[usize]) -> Self {
         let (grid, plasma, fields) = (&model.grid, &model.plasma, model.fields());
-        let screening = plasma.kinetic.iter().map(Species::screening).sum::<f64>() + plasma.adiabatic_response();
-        let points = modes.iter().flat_map(|&mode| grid.metric.iter().map(move |metric| (&grid.modes[mode], metric)));
-        let diagonal = points.flat_map(|(mode, metric)| {
-            let mut own = terms::vacuum_response(&model.physics, metric.wavenumber_squared(mode.kx, mode.ky));
-            own[0] += screening;
+        let screening = |z: usize| {
+            let kinetic = plasma.kinetic.iter().enumerate().map(|(n, own)| own.screening() * model.density(n, z));
+            kinetic.sum::<f64>() + model.adiabatic_response(z)
+        };
+        let points = || modes.iter().flat_map(|&mode| (0..grid.metric.len()).map(move |z| (&grid.modes[mode], z)));
+        let diagonal = points().flat_map(|(mode, z)| {
+            let mut own = terms::vacuum_response(&model.physics, grid.metric[z].wavenumber_squared(mode.kx, mode.ky));
+            own[0] += screening(z);
             own.into_iter().take(fields)
         });
-        let zonal = grid.modes[modes[0]].ky == 0.0 && plasma.has_adiabatic_electrons();
-        let weights = grid.average.iter().cycle().take(if zonal { modes.len() * grid.average.len() } else { 0 });
-        let zonal = weights.map(|weight| weight * plasma.adiabatic_response() / modes.len() as f64).collect();
+        let (zonal, weights) =
+            (grid.modes[modes[0]].ky == 0.0 && plasma.has_adiabatic_electrons(), model.zonal_weights());
+        let zonal =
+            points().filter(|_| zonal).map(|(_, z)| [weights[z] / modes.len() as f64, model.adiabatic_response(z)]);
+        let zonal = zonal.collect();
         Self { diagonal: diagonal.collect(), zonal, fields }
     }
 
@@ -44,8 +48,12 @@ impl Vacuum {
         sources.iter_mut().zip(fields).zip(&self.diagonal).for_each(|((source, field), own)| *source -= own * field);
         if !self.zonal.is_empty() {
             let mean: Complex =
-                fields.iter().step_by(self.fields).zip(&self.zonal).map(|(own, weight)| own * weight).sum();
-            sources.iter_mut().step_by(self.fields).for_each(|source| *source += mean);
+                fields.iter().step_by(self.fields).zip(&self.zonal).map(|(own, [weight, _])| own * weight).sum();
+            sources
+                .iter_mut()
+                .step_by(self.fields)
+                .zip(&self.zonal)
+                .for_each(|(source, [_, own])| *source += own * mean);
         }
     }
 

@@ -70,7 +70,7 @@ impl Move {
         };
         let interaction = |fields: &[Complex]| {
             let each = points().zip(fields.chunks_exact(count));
-            each.map(|((at, weight), fields)| weight * equations.interaction(model, at, fields)).sum::<f64>()
+            each.map(|((at, weight), fields)| weight * equations.interaction(at, fields)).sum::<f64>()
         };
         let before = interaction(fields);
         coupling.add_fields(level, fields, -1.0, &mut values[start * len..end * len]);
@@ -79,7 +79,7 @@ impl Move {
         coupling.sources(level, values, fields);
         for ((at, _), fields) in points().zip(fields.chunks_exact_mut(count)) {
             let sources = [0, 1, 2].map(|field| fields.get(field).copied().unwrap_or_default());
-            fields.copy_from_slice(&equations.respond(at, model.plasma.adiabatic_response(), sources)[..count]);
+            fields.copy_from_slice(&equations.respond(at, sources)[..count]);
         }
         coupling.add_fields(level, fields, 1.0, values);
         interaction(fields) - before

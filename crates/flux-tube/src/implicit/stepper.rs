@@ -147,7 +147,8 @@ impl<T: Real> ImplicitTube<T> {
             })?,
             collided: Buffer::zeroed(fixed.model.physics.collisions.map_or(0, |_| modes * fixed.layout.len()))?,
             shown: budget::field_equations(fixed.tables(), fixed.order()),
-            fastest: frequencies::fastest(&fixed.model, &fixed.layout, &fixed.particles).max(advance.smoothing_rate()),
+            fastest: frequencies::fastest(&fixed.model, &fixed.layout, &fixed.particles).max(advance.smoothing_rate())
+                + rates.force_rate(),
             last: Last::default(),
             measure: Measure::Damping,
             losses: Losses::default(),
@@ -331,8 +332,12 @@ impl<T: Real> Tube for ImplicitTube<T> {
 
     fn budget(&mut self) -> Budget {
         let _span = self.fixed.model.domain.all.timeline.phase("diagnostics");
-        let budget =
-            budget::measure(self.fixed.tables(), self.fixed.order(), &self.values.current, &self.fields.current);
+        let budget = budget::measure(
+            self.fixed.tables(),
+            self.fixed.order(),
+            &self.values.current,
+            (&self.fields.current, &self.shown),
+        );
         Budget {
             drive: budget.drive + self.flow_power,
             field_energy: self.field_energy(),

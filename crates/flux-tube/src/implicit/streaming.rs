@@ -56,7 +56,7 @@ fn ducts(model: &Model, species: usize, point: usize, time: f64, dissipation: f6
             // their turn does not matter.
             let width = if model.is_fast(species) { own } else { cell.flux };
             let moving = particle(model, species, z, cell, speed).with_velocity(speed * cell.mean() * width / own);
-            [width, terms::streaming(moving) / grid.theta_step]
+            [width * model.density(species, z), terms::streaming(moving) / grid.theta_step]
         });
         let open = [0, 1, 2].map(|n| pitch.joins(band, (first + n) % grid.theta.len()));
         Duct {
@@ -71,12 +71,29 @@ fn ducts(model: &Model, species: usize, point: usize, time: f64, dissipation: f6
     (0..grid.theta.len()).step_by(2).map(duct).collect()
 }
 
+/// The admittance that a turn gives back unchanged.
+///
+/// A passing band of even width has q = ∓c e, which is `start`, and a trapped one forgets its start at the first closed face.
+/// Where the density varies, Newton's method finds it. A turn's map is rising and concave, so that cannot overshoot from above.
+fn repeating(start: f64, turn: impl Fn(f64) -> f64) -> f64 {
+    let mut own = turn(start);
+    for _ in 0..100 {
+        let next = if (own - start).abs() < 1e-13 * start { own } else { turn(own) };
+        if (next - own).abs() <= 1e-13 * own.abs() {
+            break;
+        }
+        let slope = (turn(1.001 * own) - next) / (0.001 * own);
+        own = if slope < 1.0 { own + (next - own) / (1.0 - slope) } else { 2.0 * own };
+    }
+    own
+}
+
 /// The factors of each element, and the rows of the turn.
 fn factorise(ducts: &[Duct]) -> (Vec<Eliminated>, [f64; TURN]) {
     let elements: Vec<Element> = ducts.iter().map(|&duct| Element::new(duct)).collect();
-    // A passing band has q = ∓c e at once. A trapped one forgets its start at the first closed face.
-    let mut left = elements.iter().fold(ducts[0].width[0], |left, element| -element.eliminated(left).flux[5]);
-    let right = elements.iter().rev().fold(ducts[0].width[0], |right, element| element.admittance(right));
+    let start = ducts[0].width[0];
+    let mut left = repeating(start, |left| elements.iter().fold(left, |left, own| -own.eliminated(left).flux[5]));
+    let right = repeating(start, |right| elements.iter().rev().fold(right, |right, own| own.admittance(right)));
     let end = if ducts[0].open[0] { (left + right).recip() } else { 0.0 };
     let eliminate = |element: &Element| {
         let own = element.eliminated(left);

@@ -12,7 +12,7 @@ use crate::keys::Method;
 use crate::operator::by_field;
 use crate::setup::{Doubt, Size, Target};
 use case::rounded;
-use run::summary::{self, Channels, Fluxes, ModeStatus};
+use run::summary::{self, Fluxes, ModeStatus};
 use serde::{Deserialize, Serialize};
 
 /// A tube that cannot be lengthened gets a warning if its ends hold this part of the peak |φ|.
@@ -194,7 +194,7 @@ pub fn answer(context: &Context, mode: &Mode, rank: usize) -> Answer {
         ("magnetic_moment_points", resolution.magnetic_moment_points),
     ];
     let weights = details.weights.iter().map(|fields| Fluxes {
-        total: Channels::from_fn(|channel| fields.iter().map(|field| field.get(channel)).sum()),
+        total: fields[0].map(|channel, _| fields.iter().map(|field| field.value(channel)).sum()),
         by_field: by_field(fields.len(), |field| fields[field]),
         ..Fluxes::default()
     });

@@ -29,10 +29,12 @@ pub fn estimate(context: &Context, modes: &[Mode]) -> Option<Quasilinear> {
         let flux = |channel: usize| {
             terms
                 .iter()
-                .map(|(mode, size)| size * mode.weights[&species.name].total.get(channel))
+                .map(|(mode, size)| size * mode.weights[&species.name].total.value(channel))
                 .fold(0.0, |a, b| a + b)
         };
-        (species.name.clone(), Channels::from_fn(flux))
+        let weighted = |(mode, _): &(&Mode, f64)| mode.weights[&species.name].total.toroidal_momentum.is_some();
+        let has_torque = context.common.line.torus(0.0).is_some() && terms.iter().all(weighted);
+        (species.name.clone(), Channels { toroidal_momentum: has_torque.then(|| flux(3)), ..Channels::from_fn(flux) })
     });
     Some(Quasilinear { rule: "mixing-length".into(), fluxes: fluxes.collect(), power_megawatts: Default::default() })
 }

@@ -91,12 +91,13 @@ fn records(context: &Context, answers: &[Answer]) -> Records {
 
     let species = &context.common.plasma.kinetic;
     records.add_labels("species", "species", "kinetic species", species.iter().map(|species| species.name.clone()));
-    for (channel, name) in Channels::<f64>::NAMES.into_iter().enumerate() {
+    let channels = Channels { toroidal_momentum: context.common.line.torus(0.0).map(drop), ..Channels::default() };
+    for (channel, name) in channels.names() {
         let weight = |answer: &Answer, n: usize| {
-            answer.mode.weights.get_index(n).map_or(f64::NAN, |(_, w)| *w.total.get(channel))
+            answer.mode.weights.get_index(n).map_or(f64::NAN, |(_, w)| w.total.value(channel))
         };
         let values = answers.iter().flat_map(|answer| (0..species.len()).map(move |n| weight(answer, n)));
-        let long_name = format!("quasilinear {name} flux per mean square potential");
+        let long_name = format!("quasilinear {} flux per mean square potential", name.replace('_', " "));
         records.add(
             &format!("{name}_flux_weight"),
             &[axis, ("species", species.len())],

@@ -57,7 +57,7 @@ pub fn mean_square(tube: &dyn Tube, weight: impl Fn(f64) -> f64) -> f64 {
 }
 
 pub fn weights(budget: &Budget, mean_square: f64) -> FluxWeights {
-    let scaled = |fluxes: &Channels<f64>| Channels::from_fn(|channel| fluxes.get(channel) / mean_square);
+    let scaled = |fluxes: &Channels<f64>| fluxes.map(|_, flux| flux / mean_square);
     budget.fluxes.iter().map(|fields| fields.iter().map(scaled).collect()).collect()
 }
 

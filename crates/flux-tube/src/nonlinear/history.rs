@@ -122,7 +122,7 @@ impl Sample {
 
     /// One channel of one species, summed over the fields.
     pub fn flux(&self, species: usize, channel: usize) -> f64 {
-        self.fluxes[species].iter().map(|fluxes| fluxes.get(channel)).sum()
+        self.fluxes[species].iter().map(|fluxes| fluxes.value(channel)).sum()
     }
 
     /// ⟨|φ|²⟩ without the zonal part.

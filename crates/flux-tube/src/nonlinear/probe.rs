@@ -99,7 +99,7 @@ impl Probe {
         let intensity: f64 =
             planes.map(|(plane, weight)| weight * plane.iter().map(Complex::norm_sqr).sum::<f64>()).sum();
         self.broken = !(energy.is_normal() && energy > 0.0 && intensity.is_finite());
-        let scaled = |own: &Channels<f64>| Channels::from_fn(|channel| own.get(channel) / energy);
+        let scaled = |own: &Channels<f64>| own.map(|_, flux| flux / energy);
         self.samples.push(Sample {
             log_energy: self.samples.last().map_or(0.0, |last| last.log_energy) + energy.ln(),
             intensity: intensity / energy,
@@ -119,8 +119,8 @@ impl Probe {
         let slope = late.iter().enumerate().map(|(n, sample)| offset(n) * sample.log_energy).sum::<f64>()
             / (0..late.len()).map(|n| offset(n).powi(2)).sum::<f64>();
         let weight = |species: usize, field: usize| {
-            Channels::from_fn(|channel| {
-                late.iter().map(|own| own.fluxes[species][field].get(channel)).sum::<f64>() / intensity
+            late[0].fluxes[species][field].map(|channel, _| {
+                late.iter().map(|own| own.fluxes[species][field].value(channel)).sum::<f64>() / intensity
             })
         };
         let weights = late[0]

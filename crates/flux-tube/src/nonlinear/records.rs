@@ -12,7 +12,7 @@ use crate::summary::{BALANCE, GRID, Grid};
 use indexmap::IndexMap;
 use numerics::{Complex, fft};
 use run::records::Records;
-use run::summary::{Averaging, Channels, Fluxes, Mean, Summary};
+use run::summary::{Averaging, Fluxes, Mean, Summary};
 use run::{Outcome, Simulation};
 use std::f64::consts::TAU;
 
@@ -21,6 +21,7 @@ const POWER: &str = "n_ref T_ref (v_ref/L_ref) (rho_ref/L_ref)^2";
 const HEAT_FLUX: &str = "n_ref T_ref v_ref (rho_ref/L_ref)^2";
 const PARTICLE_FLUX: &str = "n_ref v_ref (rho_ref/L_ref)^2";
 const MOMENTUM_FLUX: &str = "n_ref m_ref v_ref^2 (rho_ref/L_ref)^2";
+const ANGULAR_MOMENTUM_FLUX: &str = "n_ref T_ref L_ref (rho_ref/L_ref)^2";
 
 pub fn outcome(run: &Nonlinear) -> Outcome {
     let (state, model) = (&run.state, run.tube.model());
@@ -68,13 +69,15 @@ fn fluxes(run: &Nonlinear, window: &Window) -> IndexMap<String, Fluxes<Mean>> {
     let of_species = |species: usize| {
         let average = |field: Option<usize>, channel: usize| {
             window.average(|own| {
-                field.map_or(own.flux(species, channel), |field| *own.fluxes[species][field].get(channel))
+                field.map_or(own.flux(species, channel), |field| own.fluxes[species][field].value(channel))
             })
         };
+        // The first release's samples have no toroidal momentum.
+        let first = &window.samples[0].fluxes[species][0];
         let heat = average(None, 0).mean.abs().max(f64::MIN_POSITIVE);
         let missed = (edges::missed_heat_flux(window, &run.sizes, species) / heat).min(1.0);
         let channels = |field: Option<usize>| {
-            Channels::from_fn(|channel| {
+            first.map(|channel, _| {
                 let own = average(field, channel);
                 let others =
                     findings.map(|known| (whole * known.error(species, field, channel)).hypot(missed * own.mean));
@@ -83,7 +86,7 @@ fn fluxes(run: &Nonlinear, window: &Window) -> IndexMap<String, Fluxes<Mean>> {
         };
         Fluxes {
             total: channels(None),
-            statistical_error: findings.map(|_| Channels::from_fn(|channel| average(None, channel).error)),
+            statistical_error: findings.map(|_| first.map(|channel, _| average(None, channel).error)),
             by_field: by_field(model.fields(), |field| channels(Some(field))),
             ..Fluxes::default()
         }
@@ -194,15 +197,17 @@ fn time_series(records: &mut Records, run: &Nonlinear, samples: &[Sample]) {
     let names = run.common.plasma.kinetic.iter().map(|species| species.name.clone());
     let axes = [("species", names.len()), time];
     records.add_labels("species", "species", "kinetic species", names);
-    for (channel, units) in [HEAT_FLUX, PARTICLE_FLUX, MOMENTUM_FLUX].into_iter().enumerate() {
-        let name = Channels::<f64>::NAMES[channel];
+    let units = [HEAT_FLUX, PARTICLE_FLUX, MOMENTUM_FLUX, ANGULAR_MOMENTUM_FLUX];
+    for ((channel, name), units) in samples[samples.len() - 1].fluxes[0][0].names().zip(units) {
+        let words = name.replace('_', " ");
         let values = (0..axes[0].1).flat_map(|species| samples.iter().map(move |sample| sample.flux(species, channel)));
-        records.add(&format!("{name}_flux"), &axes, units, &format!("radial {name} flux"), values);
+        records.add(&format!("{name}_flux"), &axes, units, &format!("radial {words} flux"), values);
         let fields = run.tube.model().fields();
         if fields > 1 {
-            let part = |n: usize| samples.iter().map(move |sample| *sample.fluxes[n / fields][n % fields].get(channel));
+            let part =
+                |n: usize| samples.iter().map(move |sample| sample.fluxes[n / fields][n % fields].value(channel));
             let (axes, long_name) =
-                ([axes[0], ("field", fields), time], format!("radial {name} flux that each field carries"));
+                ([axes[0], ("field", fields), time], format!("radial {words} flux that each field carries"));
             records.add(
                 &format!("{name}_flux_by_field"),
                 &axes,

@@ -45,7 +45,7 @@ impl Findings {
     pub fn error(&self, species: usize, field: Option<usize>, channel: usize) -> f64 {
         let of_axis = |errors: &Fluxes| {
             let chosen = errors[species].iter().enumerate().filter(|(own, _)| field.is_none_or(|field| field == *own));
-            chosen.map(|(_, own)| own.get(channel)).sum::<f64>()
+            chosen.filter_map(|(_, own)| own.get(channel)).sum::<f64>()
         };
         self.errors.iter().map(of_axis).fold(0.0, f64::hypot)
     }
@@ -86,7 +86,7 @@ impl Survey {
         };
         let near = &ladder[peak.saturating_sub(1)..ladder.len().min(peak + 2)];
         let blank: Fluxes =
-            growths[peak].weights.iter().map(|fields| vec![Channels::default(); fields.len()]).collect();
+            growths[peak].weights.iter().map(|fields| fields.iter().map(|own| own.map(|_, _| 0.0)).collect()).collect();
         // Σ factor × the estimate from these waves.
         let combine = |terms: &[(f64, &[&Growth])]| {
             let mut sums = blank.clone();
@@ -94,7 +94,7 @@ impl Survey {
                 for (growth, ky) in growths.iter().zip(near) {
                     let intensity = factor * (growth.rate.max(0.0) / (ky * ky)).powi(2);
                     for (sum, weight) in sums.iter_mut().flatten().zip(growth.weights.iter().flatten()) {
-                        *sum = Channels::from_fn(|channel| sum.get(channel) + intensity * weight.get(channel));
+                        *sum = sum.map(|channel, sum| sum + intensity * weight.value(channel));
                     }
                 }
             }

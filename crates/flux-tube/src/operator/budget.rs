@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! W = ½ Σ nT ⟨∫ H* g d³v⟩,      dW/dt = drive − hyperdiffusion − grid dissipation − collisions
-//! (Γ, Q, Π) = n ⟨∫ (∂χ/∂y) (1, T (v∥²/2 + μB), m v_t v∥) h d³v⟩
+//! (Γ, Q, Π) = n ⟨∫ (∂χ/∂y) (1, T (v∥²/2 + U), m v_t v∥) h d³v⟩
 //! drive = Σ nT ⟨∫ Re(H* i ω_* (H − g)) d³v⟩ + the work of the sheared flow
 //! ```
 //!
@@ -10,9 +10,11 @@
 //! the step uses, so their balance tests that the other terms conserve W.
 
 use super::coefficients::Operator;
+use super::equations::FieldEquations;
 use super::field::Field;
+use super::torque::{self, SLOPES};
 use crate::model::Model;
-use crate::terms::root_boltzmann;
+use crate::terms;
 use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
 use num_complex::Complex;
 use numerics::simd::Real;
@@ -81,6 +83,7 @@ pub struct Sums {
     pub heat: [f64; 3],
     pub particle: [f64; 3],
     pub momentum: [f64; 3],
+    pub toroidal_momentum: [f64; 3],
     pub free_energy: f64,
     pub drive: f64,
     pub hyperdiffusion: f64,
@@ -122,13 +125,19 @@ pub fn measure_budget<T: Real>(
             for plane in own * planes..(own + 1) * planes {
                 let place @ (_, moment, z) = domain.plane(plane);
                 let particle = model.particle(place);
-                let (root, energy) = (root_boltzmann(particle.moment, particle.metric), particle.energy());
+                let (root, energy) = (terms::root_equilibrium(particle), particle.energy());
+                let ([along, carried, _], radius) = (particle.metric.rotating.levers, terms::gyroradius(particle));
+                // Each field's ψ where its gyro-average is one.
+                let plain = [1.0, terms::current_coupling(species), terms::compression_coupling(particle, 0.0)];
                 for (mode, sums) in (part * chunk..).zip(sums.iter_mut()) {
                     let (row, ky) = (row_sums(plane, mode), modes[mode].ky);
                     let weight =
                         species.density * modes[mode].multiplicity * grid.average[z] * grid.velocity_weight(moment, z);
                     let values = field.equations.at((z - domain.z.start) * modes.len() + mode);
                     let couplings = field.couplings(domain.first_row(plane) + mode, species);
+                    let wavenumber = particle.metric.wavenumber_squared(modes[mode].kx, ky).sqrt();
+                    let (slopes, lever) =
+                        (SLOPES.at(wavenumber * radius), torque::shear_lever(particle.metric, &modes[mode]));
                     for n in 0..model.fields() {
                         // The coupling of A∥ has one more v∥.
                         let (number, thermal, momentum) = if n == 1 {
@@ -141,9 +150,13 @@ pub fn measure_budget<T: Real>(
                         sums.heat[n] += species.temperature * flux(0.5 * thermal + energy * number);
                         sums.particle[n] += flux(number);
                         sums.momentum[n] += species.mass * speed * flux(momentum);
+                        let gyration = species.charge * plain[n] * slopes[n / 2] * radius * radius * lever;
+                        sums.toroidal_momentum[n] += species.mass * flux(along * speed * momentum + carried * number)
+                            + weight * root * gyration * (values[n].conj() * number).re;
                     }
                     let felt = weight / species.density * root * couplings[0];
-                    sums.correlate(values[0], felt * row.density, felt * (0.5 * row.pressure + energy * row.density));
+                    let across = particle.moment * particle.metric.field_strength;
+                    sums.correlate(values[0], felt * row.density, felt * (0.5 * row.pressure + across * row.density));
                     let weight = weight * species.temperature;
                     sums.free_energy += weight * 0.5 * row.energy;
                     sums.drive += weight * ky * row.drive;
@@ -156,12 +169,13 @@ pub fn measure_budget<T: Real>(
             totals[index * ky_modes + mode / grid.kx_modes()] += sums;
         }
     }
-    Budget::of(model, totals)
+    Budget::of(model, &field.equations, totals)
 }
 
 impl Budget {
     /// From this rank's sums, as `[species][ky]`.
-    pub fn of(model: &Model, mut totals: Vec<Sums>) -> Self {
+    pub fn of(model: &Model, equations: &FieldEquations, mut totals: Vec<Sums>) -> Self {
+        torque::add_maxwell_stress(model, equations, &mut totals);
         model.domain.all.sum(cast_slice_mut(&mut totals));
         let ky_modes = totals.len() / model.plasma.kinetic.len();
         let total = |parts: &[Sums]| {
@@ -170,7 +184,13 @@ impl Budget {
             total
         };
         let fluxes = |sums: Sums| {
-            let of = |n: usize| Channels { heat: sums.heat[n], particle: sums.particle[n], momentum: sums.momentum[n] };
+            let has_axis = model.grid.metric[0].rotating.levers[0] != 0.0;
+            let of = |n: usize| Channels {
+                heat: sums.heat[n],
+                particle: sums.particle[n],
+                momentum: sums.momentum[n],
+                toroidal_momentum: has_axis.then_some(sums.toroidal_momentum[n]),
+            };
             (0..model.fields()).map(of).collect()
         };
         let (Sums { free_energy, drive, hyperdiffusion, loss, .. }, species) =

@@ -13,7 +13,7 @@ use crate::grid::{DERIVATIVE, Grid, OFFSETS};
 use crate::keys::Boundary;
 use crate::model::Model;
 use crate::setup::Wavenumbers;
-use crate::terms::{self, root_boltzmann};
+use crate::terms::{self, Particle};
 use numerics::inlined;
 use numerics::simd::Real;
 use std::ops::{Add, Mul, Range};
@@ -186,7 +186,7 @@ impl<T: Real> Profiles<T> {
 
 pub fn plane<T: Real>(model: &Model, place @ (species, _, z): (usize, usize, usize)) -> Plane<T> {
     let (grid, particle, scale) = (&model.grid, model.particle(place), model.dissipation_scales[species]);
-    let energy = |offset: isize| terms::potential_energy(particle.moment, grid.metric_near(z, offset));
+    let energy = |offset: isize| terms::potential_energy(Particle { metric: grid.metric_near(z, offset), ..particle });
     // Only ratios of √F enter the stencils; taking them directly cannot underflow.
     let ratio = |offset: isize| (-0.5 * (energy(offset) - energy(0))).exp();
     let volume = |offset: isize| particle.metric.parallel_gradient / grid.metric_near(z, offset).parallel_gradient;
@@ -196,7 +196,7 @@ pub fn plane<T: Real>(model: &Model, place @ (species, _, z): (usize, usize, usi
     let acceleration = terms::mirror_force(particle, -2.0 * slopes.iter().sum::<f64>() / grid.theta_step);
     let dissipation =
         terms::fourth_difference(&ratio, &|centre| scale.parallel * model.dissipation.parallel * volume(centre));
-    let response = terms::boltzmann_response(particle.species) * root_boltzmann(particle.moment, particle.metric);
+    let response = terms::boltzmann_response(particle.species) * terms::root_equilibrium(particle);
     let real = T::from_f64;
     Plane {
         streaming: real(streaming),

@@ -56,6 +56,9 @@ impl Response {
 pub struct FieldEquations {
     /// `[z][mode]`.
     pub response: Vec<Response>,
+    /// The adiabatic response at each of those, and [`Model::zonal_weights`] of this rank's z.
+    pub adiabatic: Vec<f64>,
+    pub zonal_weights: Vec<f64>,
     /// `[field][z][mode]`.
     pub values: Vec<Complex<f64>>,
 }
@@ -64,7 +67,13 @@ impl FieldEquations {
     /// Its response must be set before use.
     pub fn new(model: &Model) -> Self {
         let points = model.domain.z.len() * model.domain.modes.len();
-        Self { response: vec![Response::default(); points], values: vec![Complex::ZERO; model.fields() * points] }
+        let planes = model.domain.z.clone().map(|z| model.adiabatic_response(z));
+        Self {
+            response: vec![Response::default(); points],
+            adiabatic: planes.flat_map(|own| std::iter::repeat_n(own, model.domain.modes.len())).collect(),
+            zonal_weights: model.zonal_weights()[model.domain.z.clone()].to_vec(),
+            values: vec![Complex::ZERO; model.fields() * points],
+        }
     }
 
     /// From that of all particles.
@@ -79,36 +88,36 @@ impl FieldEquations {
     }
 
     /// K at one (z, mode).
-    pub fn matrix(&self, model: &Model, at: usize) -> [[f64; 3]; 3] {
+    pub fn matrix(&self, at: usize) -> [[f64; 3]; 3] {
         let Response { potential, vector, compression, cross } = self.response[at];
-        [[potential + model.plasma.adiabatic_response(), 0.0, cross], [0.0, vector, 0.0], [cross, 0.0, compression]]
+        [[potential + self.adiabatic[at], 0.0, cross], [0.0, vector, 0.0], [cross, 0.0, compression]]
     }
 
     /// ½ Φ†KΦ at one (z, mode) with ky > 0.
-    pub fn interaction(&self, model: &Model, at: usize, fields: &[Complex<f64>]) -> f64 {
-        let rows = self.matrix(model, at).into_iter().zip(fields);
+    pub fn interaction(&self, at: usize, fields: &[Complex<f64>]) -> f64 {
+        let rows = self.matrix(at).into_iter().zip(fields);
         rows.flat_map(|(row, a)| row.into_iter().zip(fields).map(move |(entry, b)| 0.5 * entry * (a.conj() * b).re))
             .sum()
     }
 
     /// K⁻¹ times the sources, at one (z, mode).
-    pub fn respond(&self, at: usize, adiabatic: f64, sources: [Complex<f64>; 3]) -> [Complex<f64>; 3] {
+    pub fn respond(&self, at: usize, sources: [Complex<f64>; 3]) -> [Complex<f64>; 3] {
         let Response { potential, vector, compression, cross } = self.response[at];
         let ratio = cross / compression;
-        let potential = (sources[0] - ratio * sources[2]) / (potential + adiabatic - ratio * cross);
+        let potential = (sources[0] - ratio * sources[2]) / (potential + self.adiabatic[at] - ratio * cross);
         [potential, sources[1] / vector, sources[2] / compression - ratio * potential]
     }
 
     /// Replaces the sources in `values` by their fields.
     pub fn solve(&mut self, model: &Model) {
-        let (points, adiabatic) = (self.response.len(), model.plasma.adiabatic_response());
+        let points = self.response.len();
         let (modes, mut values) = (model.modes(), std::mem::take(&mut self.values));
         for (at, mode) in (0..points).zip(modes.iter().cycle()) {
             if !model.magnetic() {
-                values[at] /= self.response[at].potential + adiabatic;
+                values[at] /= self.response[at].potential + self.adiabatic[at];
             } else {
                 let sources = [0, 1, 2].map(|field| values.get(field * points + at).copied().unwrap_or_default());
-                let fields = self.respond(at, adiabatic, sources);
+                let fields = self.respond(at, sources);
                 values[at..].iter_mut().step_by(points).zip(fields).for_each(|(value, field)| *value = field);
             }
             // A uniform potential is a choice of gauge.
@@ -117,8 +126,9 @@ impl FieldEquations {
             }
         }
         self.values = values;
-        let screened = |at: usize| self.response[at].potential / (self.response[at].potential + adiabatic);
-        let means = zonal_means(model, |at| [self.values[at].re, self.values[at].im, screened(at)]);
+        let screened = |at: usize| self.response[at].potential / (self.response[at].potential + self.adiabatic[at]);
+        let means =
+            zonal_means(model, &self.zonal_weights, |at| [self.values[at].re, self.values[at].im, screened(at)]);
         for (index, [re, im, screening]) in means.into_iter().enumerate().filter(|(_, mean)| mean[2] > 0.0) {
             for at in (index..points).step_by(modes.len()) {
                 self.values[at] += Complex::new(re, im) / screening * (1.0 - screened(at));
@@ -138,13 +148,12 @@ impl FieldEquations {
 
     pub fn energies(&self, model: &Model) -> Energies {
         let (domain, modes, mut sums) = (&model.domain, model.modes(), [0.0; 2]);
-        let means = zonal_means(model, |at| [self.values[at].re, self.values[at].im]);
+        let means = zonal_means(model, &self.zonal_weights, |at| [self.values[at].re, self.values[at].im]);
         for (at, (response, square)) in self.response.iter().zip(wavenumbers_squared(model)).enumerate() {
             let (fields, mode) = (self.at(at), at % modes.len());
             let mean = means.get(mode).map_or(Complex::ZERO, |&mean| Complex::new(mean[0], mean[1]));
             let [potential, vector, compression] = fields.map(|field| field.norm_sqr());
-            let electric =
-                response.potential * potential + model.plasma.adiabatic_response() * (fields[0] - mean).norm_sqr();
+            let electric = response.potential * potential + self.adiabatic[at] * (fields[0] - mean).norm_sqr();
             // The magnetic fields are zero if the run lacks them.
             let vacuum = terms::vacuum_response(&model.physics, square);
             let magnetic = -vacuum[1] * vector - vacuum[2] * compression;
@@ -171,10 +180,10 @@ pub fn zonal_modes(model: &Model) -> usize {
 }
 
 /// Flux-surface averages of `value(at)` for each of the [`zonal_modes`].
-fn zonal_means<const N: usize>(model: &Model, value: impl Fn(usize) -> [f64; N]) -> Vec<[f64; N]> {
+fn zonal_means<const N: usize>(model: &Model, weights: &[f64], value: impl Fn(usize) -> [f64; N]) -> Vec<[f64; N]> {
     let (domain, modes) = (&model.domain, model.modes());
     let mut means = vec![[0.0; N]; zonal_modes(model)];
-    for (z, weight) in model.grid.average[domain.z.clone()].iter().enumerate() {
+    for (z, weight) in weights.iter().enumerate() {
         for (at, mean) in (z * modes.len()..).zip(&mut means) {
             mean.iter_mut().zip(value(at)).for_each(|(mean, value)| *mean += weight * value);
         }

@@ -4,7 +4,7 @@ use super::equations::{FieldEquations, Response};
 use crate::model::Model;
 use crate::setup::REACH;
 use crate::terms;
-use crate::terms::{Particle, root_boltzmann};
+use crate::terms::Particle;
 use bytemuck::{Zeroable, cast_slice_mut};
 use num_complex::Complex;
 use numerics::simd::Real;
@@ -42,9 +42,8 @@ impl<T: Real> Field<T> {
     pub fn new(model: &Model) -> Self {
         let (grid, domain) = (&model.grid, &model.domain);
         let rows = domain.slabs() * domain.slab_rows();
-        let charge = (0..domain.planes()).map(|plane| domain.plane(plane)).map(|(species, moment, z)| {
-            let (species, root) =
-                (&model.plasma.kinetic[species], root_boltzmann(grid.moment[moment].0, &grid.metric[z]));
+        let charge = (0..domain.planes()).map(|plane| domain.plane(plane)).map(|place @ (species, moment, z)| {
+            let (species, root) = (&model.plasma.kinetic[species], terms::root_equilibrium(model.particle(place)));
             species.charge * species.density * grid.velocity_weight(moment, z) * root
         });
         Self {
@@ -90,9 +89,8 @@ impl<T: Real> Field<T> {
         parallel::for_chunks(&mut response, modes.len(), 1, &|z, response| {
             response.fill(Response::default());
             for plane in (z..domain.planes()).step_by(domain.z.len()) {
-                let (species, moment, z) = domain.plane(plane);
-                let (species, root) =
-                    (&model.plasma.kinetic[species], root_boltzmann(grid.moment[moment].0, &grid.metric[z]));
+                let particle = model.particle(domain.plane(plane));
+                let (species, root) = (particle.species, terms::root_equilibrium(particle));
                 let weight = self.charge[plane] * terms::boltzmann_response(species) * root;
                 for (response, row) in response.iter_mut().zip(domain.first_row(plane)..) {
                     response.add([weight * density, weight * pressure], self.couplings(row, species));

@@ -41,7 +41,7 @@ pub fn fastest_frequencies(model: &Model) -> Vec<f64> {
         let speed = top.max((3.0 + (wave_speeds[z - domain.z.start] / species.thermal_speed()).powi(2)).sqrt());
         // Hot electrons make the ions' drift waves outrun the fastest ion on the grid.
         let temperature = plasma.screening_temperature(species);
-        let drift_wave = temperature * terms::drive_strength(species);
+        let drift_wave = temperature * terms::drive_strength(species, &grid.metric[z]);
         let coupling = temperature * species.charge.abs() / species.temperature;
         let drifts = DriftBound::new(model.particle(place), top);
         let perpendicular = grid.modes.iter().map(|mode| {

@@ -6,6 +6,7 @@ mod equations;
 mod field;
 mod frequencies;
 mod gain;
+pub mod torque;
 
 pub use budget::{Budget, RowSums, Sums, measure_budget};
 pub use coefficients::{OPEN_END, Operator, Plane, Profiles, Wave, Weights};

@@ -4,12 +4,12 @@ use super::length;
 use super::sizes::{Resolution, STABILITY_RADIUS, VelocitySpace};
 use crate::estimates::wave_speed;
 use crate::keys::{Boundary, FluxTubeTable, MomentRule, Scheme};
-use crate::scattering::{pair_rate, scatterers};
+use crate::scattering::scatterers;
 use crate::terms::Dissipation;
 use case::{Refusal, rounded, within};
 use device::Device;
 use numerics::simd::Level;
-use plasma::{Composition, FieldLine, Physics, Species};
+use plasma::{Composition, FieldLine, Metric, Physics, Species};
 use run::{Precision, TimeTable};
 use std::sync::Arc;
 
@@ -77,6 +77,8 @@ impl FluxTubeTable {
 #[derive(Clone)]
 pub struct Common {
     pub line: Arc<dyn FieldLine>,
+    /// Its metric at θ = 0.
+    pub midplane: Metric,
     /// The part of a true poloidal turn that one turn of the grid spans.
     pub turn: f64,
     pub plasma: Composition,
@@ -113,7 +115,7 @@ impl Common {
             self.plasma.kinetic.iter().enumerate().map(move |(index, a)| {
                 // A lighter species deflects a heavy one only as the ratio of their speeds.
                 let rate =
-                    |(_, b): (usize, &Species)| pair_rate(a, b) * (a.thermal_speed() / b.thermal_speed()).min(1.0);
+                    |(_, b): (usize, &Species)| a.rate_with(b) * (a.thermal_speed() / b.thermal_speed()).min(1.0);
                 scatterers(&self.plasma, kind, index).map(rate).sum::<f64>()
             })
         });

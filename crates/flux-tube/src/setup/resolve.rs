@@ -102,6 +102,7 @@ impl Setup {
             level: numerics::simd::level(),
             device: None,
             boundary,
+            midplane: line.metric(0.0),
             line,
             turn,
             plasma,

@@ -47,8 +47,7 @@ impl Target {
     pub fn transit_rate(&self, common: &Common) -> f64 {
         let main = common.plasma.main_species();
         let sound = (common.plasma.screening_temperature(main) * main.charge.abs() / main.mass).sqrt();
-        main.thermal_speed().max(sound / 3.0)
-            * self.parallel.map_or(common.line.metric(0.0).parallel_gradient, f64::abs)
+        main.thermal_speed().max(sound / 3.0) * self.parallel.map_or(common.midplane.parallel_gradient, f64::abs)
     }
 
     /// Whether it is a plane wave with no gradients to drive it.
@@ -64,19 +63,19 @@ impl Target {
 
     /// The size of the largest diamagnetic frequency.
     pub fn drive_rate(&self, common: &Common) -> f64 {
-        self.ky * drive_per_wavenumber(&common.plasma, false)
+        self.ky * drive_per_wavenumber(common, false)
     }
 
     /// The same without fast ions and traces. A beam's may be a hundred times the frequency of the bulk's modes.
     pub fn bulk_drive_rate(&self, common: &Common) -> f64 {
-        self.ky * drive_per_wavenumber(&common.plasma, true)
+        self.ky * drive_per_wavenumber(common, true)
     }
 
     /// Well above the frequency of any mode, so that sampling at this rate aliases none.
     pub fn fastest_frequency(&self, common: &Common) -> f64 {
         let (plasma, main) = (&common.plasma, common.plasma.main_species());
         let sound = (1.0 + 0.5 * plasma.screening_temperature(main) * main.charge.abs() / main.temperature).sqrt();
-        let (metric, speed) = (common.line.metric(0.0), sound * main.thermal_speed());
+        let (metric, speed) = (common.midplane, sound * main.thermal_speed());
         let particle =
             Particle { physics: &common.physics, species: main, metric: &metric, velocity: 0.0, moment: 0.0 };
         // A thermal particle's drift along y over T/Z, which in a torus is 1/R.
@@ -126,10 +125,12 @@ pub fn is_bulk(plasma: &Composition, species: &Species) -> bool {
 }
 
 /// The size of the largest ω_*/ky, of every species or only of the `bulk`.
-fn drive_per_wavenumber(plasma: &Composition, bulk: bool) -> f64 {
+fn drive_per_wavenumber(common: &Common, bulk: bool) -> f64 {
+    let (plasma, metric) = (&common.plasma, &common.midplane);
     let counted = plasma.kinetic.iter().filter(|s| !bulk || is_bulk(plasma, s));
-    let rates = counted
-        .map(|s| (s.temperature / s.charge.abs()).max(plasma.screening_temperature(s)) * terms::drive_strength(s));
+    let rates = counted.map(|s| {
+        (s.temperature / s.charge.abs()).max(plasma.screening_temperature(s)) * terms::drive_strength(s, metric)
+    });
     rates.fold(0.0, f64::max)
 }
 
@@ -175,7 +176,7 @@ pub fn targets(
     };
     let kx = list("kx", modes.kx.get_or_insert(OneOrMany(vec![0.0])), -1e4..=1e4)?;
     let parallel: Vec<Option<f64>> = if plane_waves {
-        let longest = OneOrMany(vec![common.line.metric(0.0).parallel_gradient]);
+        let longest = OneOrMany(vec![common.midplane.parallel_gradient]);
         let values = list("parallel", modes.parallel.get_or_insert(longest), -1e6..=1e6)?;
         values
             .into_iter()
@@ -225,7 +226,7 @@ pub fn max_drift_frequency(
     let speed = (species.thermal_speed() - common.plasma.main_species().thermal_speed()).max(0.0);
     let (waves, explicit) = (wave_frequency(common, wavenumbers, species), common.scheme() == Scheme::Explicit);
     // The implicit step does not follow streaming. But electrons carry a mode's tails, where their drift grows with θ.
-    let streaming = if explicit { 4.0 * speed * common.line.metric(0.0).parallel_gradient } else { 0.0 };
+    let streaming = if explicit { 4.0 * speed * common.midplane.parallel_gradient } else { 0.0 };
     let tails =
         !explicit && species.charge < 0.0 && speed > 0.0 && matches!(wavenumbers, Wavenumbers::Ballooning { .. });
     let length = if tails { common.turn * resolution.poloidal_turns as f64 / SHORT_TUBE } else { 1.0 };

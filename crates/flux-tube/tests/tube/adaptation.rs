@@ -61,7 +61,8 @@ fn a_warm_start_keeps_the_turbulence_on_any_grid() {
 
 #[test]
 fn turbulence_does_not_repeat_within_a_box_of_twice_the_size() {
-    let larger = "flux_tube.ky_min=0.075 flux_tube.ky_modes=7 flux_tube.kx_min=0.0942 flux_tube.kx_modes=21 time.steps=2";
+    let larger =
+        "flux_tube.ky_min=0.075 flux_tube.ky_modes=7 flux_tube.kx_min=0.0942 flux_tube.kx_modes=21 time.steps=2";
     let outcome = run_to_end(&mut *build(&*setup(EXAMPLE, &[TINY, larger]).starting_from(&ADIABATIC.1).unwrap()));
     // What repeats has only even harmonics. The first of these spectra begins at ky_min, and the second at the tenth below zero.
     for (name, first_odd) in [("potential_spectrum_ky", 0), ("potential_spectrum_kx", 1)] {

@@ -103,6 +103,7 @@ impl FieldLine for Line {
             perpendicular: [xx, xy, yy],
             gradient_drift,
             curvature_drift: [gradient_drift[0], gradient_drift[1] - pressure],
+            rotating: Default::default(),
         }
     }
 

@@ -1,10 +1,11 @@
 //! The `[geometry]` table.
 
 mod annulus;
+mod shaping;
 
 use crate::FieldLine;
 use crate::analytic::{SAlpha, Slab, Surface};
-use crate::axisymmetric::{Axisymmetric, Section, Shape};
+use crate::axisymmetric::{Axisymmetric, Section};
 use crate::equilibrium::{self, Equilibrium, EquilibriumFile, FLUX_RANGE, FluxSurface, LineChoice};
 use crate::sampled::ArraysTable;
 use case::{OneOrMany, Refusal, forbid, require, within};
@@ -34,6 +35,25 @@ pub enum GeometryKind {
 enum FieldStrength {
     Inverse,
     Linear,
+}
+
+/// A way around the torus, seen from above.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Direction {
+    Clockwise,
+    Anticlockwise,
+}
+
+impl Direction {
+    /// 1 if, with the toroidal field this way, a particle that follows the field towards rising θ goes along the current.
+    ///
+    /// That holds for either direction of the current, since reversing it reverses the poloidal field too. A tube's
+    /// coordinates are those of an anticlockwise field. For a clockwise one they are the plasma's mirror image in x, which
+    /// changes no flux, and gives kx and the E×B shear the other sign.
+    pub fn sense(self) -> f64 {
+        if self == Self::Clockwise { 1.0 } else { -1.0 }
+    }
 }
 
 /// The equilibrium, and the reference surface in it.
@@ -81,6 +101,25 @@ pub struct GeometryTable {
     triangularity_shear: Option<f64>,
     /// Miller's dR₀/dr. Default: 0.
     shift: Option<f64>,
+    /// The extended Miller shape's dZ₀/dr. Default: 0.
+    vertical_shift: Option<f64>,
+    /// Its ζ, which is −s₂. Default: 0.
+    squareness: Option<f64>,
+    /// r dζ/dr. Default: 0.
+    squareness_shear: Option<f64>,
+    /// Its c₀, c₁ and so on, up to c₁₆. They tilt the surface, and break its symmetry about the midplane. Default: none.
+    shape_cosines: Option<Vec<f64>>,
+    /// r times their derivatives in r. Default: none.
+    shape_cosines_shear: Option<Vec<f64>>,
+    /// Its s₃, s₄ and so on, up to s₁₆. Default: none.
+    shape_sines: Option<Vec<f64>>,
+    /// r times their derivatives in r. Default: none.
+    shape_sines_shear: Option<Vec<f64>>,
+    /// Replaces the surface of a tokamak's file by its extended Miller fit, with n up to this. Default: no fit.
+    fit_harmonics: Option<usize>,
+    /// That of the toroidal field, seen from above. With rotation, it matters if the surface is not symmetric about its
+    /// midplane. Default: the file's, else `clockwise`.
+    field_direction: Option<Direction>,
     /// dβ/dr, for `miller` and `s-alpha` (α = −q²R₀ dβ/dr). For `geqdsk` it replaces the file's. Default: 0.
     beta_gradient: Option<f64>,
     /// The tube's length. With ŝ = 0 the tube is periodic, so its length is physics: it selects k∥. Default: refined if
@@ -133,6 +172,12 @@ impl GeometryTable {
         let doubts = file.equilibrium.doubts(file.surface.facts());
         warnings.extend(doubts.map_err(|cause| Refusal::new(key, cause, equilibrium::REMEDY))?);
         Ok(Some(file))
+    }
+
+    /// [`Direction::sense`] of the toroidal field.
+    pub(crate) fn sense(&self, file: Option<&EquilibriumFile>) -> f64 {
+        let sign = file.and_then(|file| file.equilibrium.device().properties.get("toroidal_field_sign"));
+        self.field_direction.map_or(sign.map_or(1.0, |sign| -sign), Direction::sense)
     }
 
     /// r of the reference surface, in L_ref.
@@ -190,17 +235,13 @@ impl GeometryTable {
             Kind::Geqdsk | Kind::Vmec | Kind::ScrewPinch | Kind::Stellarator | Kind::Arrays => {
                 return Err(Refusal::new("geometry.file", "the equilibrium has not been read", "give its path"));
             }
-            Kind::Miller => Arc::new(
-                Axisymmetric::balanced(surface, Section::Miller(self.shape()?), self.beta_gradient()?).ok_or_else(
-                    || {
-                        Refusal::new(
-                            "geometry",
-                            "neighbouring flux surfaces of this Miller shape cross",
-                            "reduce `shift`, `triangularity_shear` or `elongation_shear`",
-                        )
-                    },
-                )?,
-            ),
+            Kind::Miller => {
+                let (shape, remedy) = (self.shape(surface)?, "reduce `shift`, or the shears of the shape");
+                let line = Axisymmetric::balanced(surface, Section::Miller(shape), self.beta_gradient()?);
+                let crossed =
+                    || Refusal::new("geometry", "neighbouring flux surfaces of this Miller shape cross", remedy);
+                Arc::new(line.ok_or_else(crossed)?)
+            }
         })
     }
 
@@ -234,6 +275,7 @@ impl GeometryTable {
         let line = surface.field_line(choice).map_err(|cause| {
             Refusal::new("geometry.flux", format!("this surface has no flux tube: {cause}"), "choose another surface")
         })?;
+        let line = self.fitted(line)?;
         if let Some(periods) = self.field_periods.take() {
             forbid("geometry.poloidal_turns", &self.poloidal_turns, "when `field_periods` gives the length")?;
             let each = line.field_periods().unwrap_or(surface.facts().safety_factor[0]);
@@ -259,6 +301,7 @@ impl GeometryTable {
             ("file", self.file.is_some(), file),
             ("flux", self.flux.is_some(), file),
             ("rho_toroidal", self.rho_toroidal.is_some(), file),
+            ("fit_harmonics", self.fit_harmonics.is_some(), file),
             ("toroidal_centre", self.toroidal_centre.is_some(), stellarator),
             ("field_periods", self.field_periods.is_some() && kind != GeometryKind::Stellarator, stellarator),
         ] {
@@ -274,6 +317,7 @@ impl GeometryTable {
             forbid("geometry.field_strength", &self.field_strength, "unless `kind` is \"s-alpha\"")?;
         }
         let shaped = kind == GeometryKind::Miller;
+        let largest = |list: &Option<Vec<f64>>| list.iter().flatten().map(|own| own.abs()).reduce(f64::max);
         // A value that says "no shaping" is harmless, and lets one file be run in several geometries.
         for (key, value, neutral, allowed) in [
             ("elongation", self.elongation, 1.0, shaped || kind == GeometryKind::Stellarator),
@@ -281,6 +325,13 @@ impl GeometryTable {
             ("triangularity", self.triangularity, 0.0, shaped),
             ("triangularity_shear", self.triangularity_shear, 0.0, shaped),
             ("shift", self.shift, 0.0, shaped),
+            ("vertical_shift", self.vertical_shift, 0.0, shaped),
+            ("squareness", self.squareness, 0.0, shaped),
+            ("squareness_shear", self.squareness_shear, 0.0, shaped),
+            ("shape_cosines", largest(&self.shape_cosines), 0.0, shaped),
+            ("shape_cosines_shear", largest(&self.shape_cosines_shear), 0.0, shaped),
+            ("shape_sines", largest(&self.shape_sines), 0.0, shaped),
+            ("shape_sines_shear", largest(&self.shape_sines_shear), 0.0, shaped),
             (
                 "beta_gradient",
                 self.beta_gradient,
@@ -333,18 +384,5 @@ impl GeometryTable {
 
     fn beta_gradient(&mut self) -> Result<f64, Refusal> {
         within("geometry.beta_gradient", *self.beta_gradient.get_or_insert(0.0), -100.0..=100.0)
-    }
-
-    fn shape(&mut self) -> Result<Shape, Refusal> {
-        let small = |key: &str, value: &mut Option<f64>, limit: f64| {
-            within(&format!("geometry.{key}"), *value.get_or_insert(0.0), -limit..=limit)
-        };
-        Ok(Shape {
-            elongation: within("geometry.elongation", *self.elongation.get_or_insert(1.0), 0.1..=10.0)?,
-            elongation_shear: small("elongation_shear", &mut self.elongation_shear, 10.0)?,
-            triangularity: small("triangularity", &mut self.triangularity, 0.84)?,
-            triangularity_shear: small("triangularity_shear", &mut self.triangularity_shear, 10.0)?,
-            shift: small("shift", &mut self.shift, 1.0)?,
-        })
     }
 }

@@ -43,8 +43,8 @@ impl Impurity {
     }
 }
 
-/// Measured profiles. A `file` fills in the species, `physics.beta`, `collision_frequency`, `rho_star` and, in a
-/// nonlinear flux tube, `flow_shear`. In a flux tube it turns on δB∥. The geometry is an equilibrium file's, or else
+/// Measured profiles. A `file` fills in the species, `physics.beta`, `collision_frequency` and `rho_star`. In a
+/// flux tube it gives the rotation too, and turns on δB∥. The geometry is an equilibrium file's, or else
 /// `circular` or `s-alpha` with a `minor_radius`, and the profiles are then placed by r/a.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]

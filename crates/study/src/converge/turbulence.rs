@@ -8,7 +8,7 @@ use catalogue::Case;
 use indexmap::IndexMap;
 use report::{Page, Table, uncertain};
 use run::refinement::Trial;
-use run::summary::{Channels, Fluxes, Mean, Summary};
+use run::summary::{Fluxes, Mean, Summary};
 use run::{Change, Error};
 use serde_json::{Map, Value, json};
 
@@ -24,7 +24,7 @@ fn keep_statistical_errors(summary: &mut Summary) {
         let Some(errors) = fluxes.statistical_error.take() else { continue };
         let part = errors.heat / fluxes.total.heat.error.max(f64::MIN_POSITIVE);
         fluxes.power_megawatts.iter_mut().for_each(|power| power.error *= part);
-        fluxes.total = Channels::from_fn(|channel| Mean { error: *errors.get(channel), ..*fluxes.total.get(channel) });
+        fluxes.total = fluxes.total.map(|channel, own| Mean { error: errors.value(channel), ..*own });
     }
 }
 
@@ -82,9 +82,7 @@ pub fn refine(
             ..*own
         };
         *fluxes = Fluxes {
-            total: Channels::from_fn(|channel| {
-                widened(fluxes.total.get(channel), &|other| Some(*other.total.get(channel)))
-            }),
+            total: fluxes.total.map(|channel, own| widened(own, &|other| other.total.get(channel).copied())),
             power_megawatts: fluxes.power_megawatts.map(|own| widened(&own, &|other| other.power_megawatts)),
             ..Default::default()
         };

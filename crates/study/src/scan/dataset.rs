@@ -107,12 +107,12 @@ pub fn records(title: &str, axes: &[Axis], attempts: &[Attempt]) -> Records {
         );
     };
     for (channel, name) in Channels::<f64>::NAMES.into_iter().enumerate() {
-        add_mean(&format!("{name}_flux"), "gyro-Bohm", &|fluxes| Some(*fluxes.total.get(channel)));
+        add_mean(&format!("{name}_flux"), "gyro-Bohm", &|fluxes| fluxes.total.get(channel).copied());
     }
     add_mean("power_megawatts", "MW", &|fluxes| fluxes.power_megawatts);
     for (channel, name) in Channels::<f64>::NAMES.into_iter().enumerate() {
         let flux =
-            |summary: &Summary, n: usize| Some(*summary.quasilinear.as_ref()?.fluxes.get(species[n])?.get(channel));
+            |summary: &Summary, n: usize| summary.quasilinear.as_ref()?.fluxes.get(species[n])?.get(channel).copied();
         add(
             &format!("quasilinear_{name}_flux"),
             "gyro-Bohm",

@@ -8,11 +8,11 @@
 //! with each species' own density (`IOGKDB.tex` of November 2018, "Fluxes: Normalisation"). pyrokinetics puts n_e there.
 
 use super::fields::{Files, eigenfunction};
-use super::shape::{Shape, position};
 use super::tensors;
 use catalogue::Case;
 use flux_tube::FIELDS;
 use numerics::Complex;
+use plasma::miller::{Miller, USUAL_HARMONICS, position};
 use plasma::{CollisionModel, FieldLine, Species};
 use run::Key;
 use run::summary::{Channels, Fluxes, Mode, ModeStatus};
@@ -123,32 +123,35 @@ impl Units<'_> {
     }
 }
 
-fn flux_surface(case: &Case, units: &Units, own: &Shape) -> Value {
-    let line = units.line;
-    let (radius, step) = (own.outline.half_width, 1e-3 * own.outline.half_width);
-    let [inner, outer] = [-step, step].map(|offset| Shape::fit(line, offset));
-    let slope = |value: &dyn Fn(&Shape) -> f64| (value(&outer) - value(&inner)) / (2.0 * step);
-    let slopes = |list: fn(&Shape) -> &[f64]| {
-        (0..list(own).len()).map(|n| units.length * slope(&|shape| list(shape)[n])).collect::<Vec<_>>()
+/// Those of the current and of the toroidal field, which are positive anticlockwise from above.
+fn signs(case: &Case, line: &dyn FieldLine) -> [f64; 2] {
+    let field = -line.metric(0.0).rotating.levers[0].signum();
+    [case.machine().and_then(|machine| machine.signs).map_or(field, |[current, _]| current), field]
+}
+
+fn flux_surface(case: &Case, units: &Units, own: &Miller) -> Value {
+    let (line, radius) = (units.line, own.radius);
+    let part = |pairs: &[[f64; 2]], part: usize| {
+        Vec::from_iter(pairs.iter().map(|pair| pair[part] * [1.0, units.length / radius][part]))
     };
     let (machine, safety_factor) = (case.machine(), line.safety_factor());
-    let [current, field] = machine.and_then(|machine| machine.signs).unwrap_or([1.0; 2]);
+    let [current, field] = signs(case, line);
     let from_file = machine.and_then(|own| Some(own.geometry.as_ref()?.surface.facts().beta_gradient(own.length)));
     json!({
         "r_minor_norm": radius / units.length,
-        "elongation": own.outline.elongation,
-        "delongation_dr_minor_norm": units.length * slope(&|shape| shape.outline.elongation),
-        "dgeometric_axis_r_dr_minor": slope(&|shape| shape.outline.centre[0]),
-        "dgeometric_axis_z_dr_minor": slope(&|shape| shape.outline.centre[1]),
+        "elongation": own.elongation[0],
+        "delongation_dr_minor_norm": units.length / radius * own.elongation[1],
+        "dgeometric_axis_r_dr_minor": own.shift[0],
+        "dgeometric_axis_z_dr_minor": own.shift[1],
         "q": current * field * safety_factor,
         "magnetic_shear_r_minor": line.twist() * radius / (TAU * safety_factor * line.flux_gradient()),
         "pressure_gradient_norm": -units.length * case.keys.get(&BETA_GRADIENT).or(from_file).unwrap_or(0.0),
         "ip_sign": current,
         "b_field_phi_sign": field,
-        "shape_coefficients_c": own.cosines,
-        "dc_dr_minor_norm": slopes(|shape| &shape.cosines),
-        "shape_coefficients_s": own.sines,
-        "ds_dr_minor_norm": slopes(|shape| &shape.sines),
+        "shape_coefficients_c": part(&own.cosines, 0),
+        "dc_dr_minor_norm": part(&own.cosines, 1),
+        "shape_coefficients_s": part(&own.sines, 0),
+        "ds_dr_minor_norm": part(&own.sines, 1),
     })
 }
 
@@ -187,9 +190,10 @@ pub fn files(case: &Case, tube: &flux_tube::Setup, stored: &Stored) -> Files {
     }
     let electrons = plasma.kinetic.iter().chain(&plasma.adiabatic).filter(|s| s.charge < 0.0);
     let electron = electrons.min_by(|a, b| a.mass.total_cmp(&b.mass)).ok_or("the case has no electrons")?;
-    let shape = Shape::fit(line, 0.0);
+    let shape = Miller::fit(line, USUAL_HARMONICS);
     let (length, speed) = (line.major_radius(), (2.0 * electron.temperature).sqrt());
-    let units = Units { line, species: &plasma.kinetic, electron, length, speed, centre: shape.outline.centre };
+    let units = Units { line, species: &plasma.kinetic, electron, length, speed, centre: shape.centre };
+    let [current, _] = signs(case, line);
     let species = plasma.kinetic.iter().map(|s| {
         json!({
             "charge_norm": s.charge,
@@ -198,12 +202,12 @@ pub fn files(case: &Case, tube: &flux_tube::Setup, stored: &Stored) -> Files {
             "density_log_gradient_norm": s.density_gradient * length,
             "temperature_norm": s.temperature / electron.temperature,
             "temperature_log_gradient_norm": s.temperature_gradient * length,
-            "velocity_phi_gradient_norm": 0.0,
+            "velocity_phi_gradient_norm": current * length * units.rate(physics.rotation_gradient),
         })
     });
     let between = |a: &Species, b: &Species| {
         let counted = physics.collisions != Some(CollisionModel::LenardBernstein) || a.name == b.name;
-        f64::from(counted) * units.rate(a.collision_frequency) * (b.charge / a.charge).powi(2) * b.density / a.density
+        f64::from(counted) * units.rate(a.rate_with(b))
     };
     let operator =
         |models: &[CollisionModel]| u8::from(physics.collisions.is_some_and(|model| models.contains(&model)));
@@ -231,8 +235,8 @@ pub fn files(case: &Case, tube: &flux_tube::Setup, stored: &Stored) -> Files {
             "include_a_field_parallel": u8::from(physics.beta > 0.0),
             "include_b_field_parallel": u8::from(physics.compressible),
             "use_mhd_approximation": u8::from(kind == "s-alpha"),
-            "include_coriolis_drift": 0,
-            "include_centrifugal_effects": 0,
+            "include_coriolis_drift": u8::from(physics.rotation != 0.0),
+            "include_centrifugal_effects": u8::from(physics.centrifugal),
             "collisions_pitch_only": operator(&[CollisionModel::Lorentz]),
             "collisions_momentum_conservation": operator(&[CollisionModel::Sugama]),
             "collisions_energy_conservation": operator(&[CollisionModel::Sugama, CollisionModel::Lorentz]),
@@ -241,9 +245,9 @@ pub fn files(case: &Case, tube: &flux_tube::Setup, stored: &Stored) -> Files {
         },
         "species_all": {
             "beta_reference": physics.beta * electron.density * electron.temperature,
-            "velocity_phi_norm": 0.0,
+            "velocity_phi_norm": current * units.rate(physics.rotation),
             "debye_length_norm": physics.debye_length * (electron.temperature / electron.density).sqrt() / speed,
-            "shearing_rate_norm": units.rate(physics.flow_shear),
+            "shearing_rate_norm": signs(case, line)[1] * units.rate(physics.flow_shear),
         },
         "species": species.collect::<Vec<_>>(),
         "collisions": { "collisionality_norm": plasma.kinetic.iter().map(|a| plasma.kinetic.iter().map(|b| between(a, b)).collect()).collect::<Vec<Value>>() },

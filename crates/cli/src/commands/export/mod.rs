@@ -3,7 +3,6 @@
 mod fields;
 mod imas;
 mod provenance;
-mod shape;
 mod tensors;
 mod vtk;
 

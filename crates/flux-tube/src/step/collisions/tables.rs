@@ -6,7 +6,7 @@
 //! (k⊥ρ/B)² ν_D w²/4 around the gyro-orbit, and weights the three moments by J₀, J₀ and J₁.
 
 use crate::grid::Grid;
-use crate::scattering::{diffusion, friction, pair_rate, partners, scatterers};
+use crate::scattering::{diffusion, friction, partners, scatterers};
 use crate::terms::root_boltzmann;
 use plasma::{CollisionModel, Composition};
 use std::f64::consts::SQRT_2;
@@ -128,6 +128,8 @@ impl Mesh<'_> {
 
 impl Tables {
     pub fn new(grid: &Grid, plasma: &Composition, kind: CollisionModel, z: usize) -> Self {
+        let (rotating, at_midplane) = (&grid.metric[z].rotating, &plasma.kinetic);
+        let plasma = &plasma.rotated(rotating);
         let perpendicular = grid.moment.iter().map(|(mu, _)| (2.0 * mu * grid.metric[z].field_strength).sqrt());
         let mesh = Mesh { grid, z, perpendicular: perpendicular.collect() };
         let (kinetic, points, partners) = (&plasma.kinetic, grid.velocity.len(), partners(plasma, kind));
@@ -142,7 +144,7 @@ impl Tables {
                     weights
                         .iter()
                         .enumerate()
-                        .for_each(|(slot, weight)| profiles[at(node, slot)] += pair_rate(a, b) * weight);
+                        .for_each(|(slot, weight)| profiles[at(node, slot)] += a.rate_with(b) * weight);
                 }
                 for (n, (shape, size)) in
                     mesh.shapes(&weights, a.thermal_speed()).into_iter().enumerate().filter(|_| index < partners)
@@ -159,8 +161,10 @@ impl Tables {
         for (slot, &size) in sizes.iter().enumerate() {
             let (own, other, n) = (slot / 3 / partners, slot / 3 % partners, slot % 3);
             let (a, b, partners_size) = (&kinetic[own], &kinetic[other], sizes[(other * partners + own) * 3 + n]);
-            let friction = friction((a, pair_rate(a, b) * size), (b, pair_rate(b, a) * partners_size));
-            coupling.push([(pair_rate(a, b) - friction / size) / size, friction / size / partners_size]);
+            let friction = friction((a, a.rate_with(b) * size), (b, b.rate_with(a) * partners_size));
+            // H is over the root of a Maxwellian that has the density at θ = 0 as its unit.
+            let units = (rotating.density(&at_midplane[own]) / rotating.density(&at_midplane[other])).sqrt();
+            coupling.push([(a.rate_with(b) - friction / size) / size, units * friction / size / partners_size]);
             frictions[own] += friction * if n == 1 { 1.0 } else { a.thermal_speed().powi(2) };
         }
         // Gershgorin's bound on the diffusion, and the friction, which a trace species may feel far more.

@@ -16,13 +16,13 @@ KERNEL void sum_sources(IN(pair) moments, IN(real) shapes, IN(double) charges, I
 }
 
 // A mode's `gauge` is 0 for the uniform one, and else 1.
-KERNEL void respond(OUT(double2) values, IN(double) responses, IN(double) gauge, double adiabatic) {
+KERNEL void respond(OUT(double2) values, IN(double) responses, IN(double) gauge, IN(double) adiabatic) {
     if (ITEM >= COLUMNS) return;
     const double2 zero = make_double2(0.0, 0.0);
     GLOBAL const double* own = responses + 4 * ITEM;
     double2 compression = FIELDS > 2 ? values[2 * COLUMNS + ITEM] : zero;
     double ratio = own[3] / own[2];
-    double2 potential = wide_plus(zero, 1 / (own[0] + adiabatic - ratio * own[3]), wide_plus(values[ITEM], -ratio, compression));
+    double2 potential = wide_plus(zero, 1 / (own[0] + adiabatic[ITEM] - ratio * own[3]), wide_plus(values[ITEM], -ratio, compression));
     bool idle = gauge[ITEM % MODES] == 0;
     values[ITEM] = idle ? zero : potential;
     if (FIELDS > 1) values[COLUMNS + ITEM] = idle ? zero : wide_plus(zero, 1 / own[1], values[COLUMNS + ITEM]);
@@ -30,20 +30,20 @@ KERNEL void respond(OUT(double2) values, IN(double) responses, IN(double) gauge,
 }
 
 // The flux-surface averages of φ and of its screening, for the first `count` modes.
-KERNEL void average_zonal(IN(double2) values, IN(double) responses, IN(double) averages, double adiabatic, uint count, OUT(double) means) {
+KERNEL void average_zonal(IN(double2) values, IN(double) responses, IN(double) averages, IN(double) adiabatic, uint count, OUT(double) means) {
     if (ITEM >= count) return;
     double sums[3] = {0, 0, 0};
     for (size z = 0, at = ITEM; z < POINTS; z++, at += MODES) {
         sums[0] += averages[z] * values[at].x, sums[1] += averages[z] * values[at].y;
-        sums[2] += averages[z] * responses[4 * at] / (responses[4 * at] + adiabatic);
+        sums[2] += averages[z] * responses[4 * at] / (responses[4 * at] + adiabatic[at]);
     }
     UNROLLED (int n = 0; n < 3; n++) means[3 * ITEM + n] = sums[n];
 }
 
-KERNEL void add_zonal(OUT(double2) values, IN(double) responses, IN(double) means, double adiabatic, uint count) {
+KERNEL void add_zonal(OUT(double2) values, IN(double) responses, IN(double) means, IN(double) adiabatic, uint count) {
     size mode = ITEM % count, z = ITEM / count, at = z * MODES + mode;
     if (z >= POINTS || !(means[3 * mode + 2] > 0)) return;
-    double part = adiabatic / (responses[4 * at] + adiabatic) / means[3 * mode + 2];
+    double part = adiabatic[at] / (responses[4 * at] + adiabatic[at]) / means[3 * mode + 2];
     values[at] = wide_plus(values[at], part, make_double2(means[3 * mode], means[3 * mode + 1]));
 }
 

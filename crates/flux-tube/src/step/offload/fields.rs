@@ -23,6 +23,7 @@ pub struct Fields<T> {
     currents: Array<f64>,
     gauge: Array<f64>,
     averages: Array<f64>,
+    adiabatic: Array<f64>,
     means: Array<f64>,
     kernels: [Kernel; 5],
 }
@@ -45,7 +46,8 @@ impl<T: Real> Fields<T> {
             charges: device.upload(&host.charge)?,
             currents: device.upload(&currents.collect::<Vec<_>>())?,
             gauge: device.upload(&gauge.collect::<Vec<_>>())?,
-            averages: device.upload(&model.grid.average[domain.z.clone()])?,
+            averages: device.upload(&host.equations.zonal_weights)?,
+            adiabatic: device.upload(&host.equations.adiabatic)?,
             means: device.array(3 * zonal_modes(model))?,
             kernels: program.kernels(["sum_sources", "respond", "average_zonal", "add_zonal", "gyroaverage"])?,
             host,
@@ -64,7 +66,7 @@ impl<T: Real> Fields<T> {
         let Self {
             values, shapes, responses, means, kernels: [sum_sources, respond, average_zonal, add_zonal, _], ..
         } = &*self;
-        let (domain, adiabatic, zonal) = (&model.domain, model.plasma.adiabatic_response(), means.len() / 3);
+        let (domain, adiabatic, zonal) = (&model.domain, &self.adiabatic, means.len() / 3);
         sum_sources.items(
             values.len(),
             moments.bytes() + shapes.bytes(),
@@ -74,12 +76,12 @@ impl<T: Real> Fields<T> {
         respond.items(
             responses.len() / 4,
             2 * values.bytes() + responses.bytes(),
-            &[values, responses, &self.gauge, &adiabatic],
+            &[values, responses, &self.gauge, adiabatic],
         );
         if zonal > 0 {
-            average_zonal.items(zonal, 0, &[values, responses, &self.averages, &adiabatic, &(zonal as u32), means]);
+            average_zonal.items(zonal, 0, &[values, responses, &self.averages, adiabatic, &(zonal as u32), means]);
             waited += means.sum_over(&domain.along_z);
-            add_zonal.items(zonal * domain.z.len(), 0, &[values, responses, means, &adiabatic, &(zonal as u32)]);
+            add_zonal.items(zonal * domain.z.len(), 0, &[values, responses, means, adiabatic, &(zonal as u32)]);
         }
         if domain.ghosts() > 0 {
             self.fetch();
