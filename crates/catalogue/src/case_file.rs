@@ -129,7 +129,12 @@ impl Case {
         self.source.resolve(overrides)
     }
 
-    /// The same for a study's own changes.
+    /// Whether the case, as it was written, gives this key.
+    pub fn sets(&self, key: &str) -> bool {
+        self.source.document.sets(key)
+    }
+
+    /// As [`Self::with`], for a study's own changes.
     pub fn changed(&self, changes: &[Change]) -> Result<Self, Error> {
         self.with(&Vec::from_iter(changes.iter().map(Change::to_string)))
     }

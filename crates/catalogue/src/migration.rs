@@ -37,6 +37,7 @@ pub const CHANGES: &[Change] = &[
     (1, "physics.flow_shear", Computed),
     (1, "physics.rotation", Was("0.0")),
     (1, "physics.rotation_gradient", Was("0.0")),
+    (1, "profiles.omit", Was("[]")),
     (1, "flux_tube.parallel_boundary", Was("absorbing")),
     // A global run now follows its profile file at every radius.
     (1, "profiles.shape", Was("formula")),

@@ -207,6 +207,7 @@ impl Gyrokinetic {
         let solver =
             require("solver", self.solver, "\"flux-tube\", \"global-pic\", \"semi-lagrangian\" or \"discharge\"")?;
         let Self { geometry, species, physics, modes, time, precision, .. } = self;
+        geometry.share_file(&mut self.profiles, species, folder);
         let scope = match solver {
             Solver::FluxTube => Scope::Local,
             _ => Scope::Global { collisions: matches!(solver, Solver::SemiLagrangian) },

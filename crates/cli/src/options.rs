@@ -66,9 +66,11 @@ pub enum Command {
     },
     /// Run one plasma with every gyrokinetic method that can, and overlay the results
     Compare(CompareOptions),
+    /// Map the fastest linear mode over radius and ky or, in a stellarator, over field lines and kx
+    Survey(SurveyOptions),
     /// Describe and plot an equilibrium, a profile file or a case's field line
     Inspect(InspectOptions),
-    /// Print the case that is equivalent to an input of GKV, GS2, stella, GX, CGYRO, GENE, GTC or GTC-P
+    /// Print the case that is equivalent to an input of GKV, GS2, stella, GX, CGYRO, GENE, GKW, TGLF, GTC or GTC-P
     Import {
         #[arg(value_parser = flags::path())]
         file: PathBuf,
@@ -76,7 +78,7 @@ pub enum Command {
         #[arg(long)]
         allow_partial: bool,
     },
-    /// Write a run as IMAS gyrokinetics_local, and its fields as VTK
+    /// Write a run as IMAS gyrokinetics_local and VTK, or its surface as another code's input
     Export(ExportOptions),
     /// Redraw the report and plots of a run's folder
     Report {
@@ -193,12 +195,27 @@ pub struct CompareOptions {
 }
 
 #[derive(Args)]
+pub struct SurveyOptions {
+    #[command(flatten)]
+    pub study: StudyOptions,
+    /// Values of rho_toroidal [default: 0.2 to 0.9 in a tokamak, and the case's own surface in a stellarator]
+    #[arg(long, value_name = "A,B,C", value_delimiter = ',')]
+    pub radii: Vec<f64>,
+    /// [default: twelve from 0.1 to 32 with kinetic electrons, and otherwise those of one scale]
+    #[arg(long, value_name = "A,B,C", value_delimiter = ',')]
+    pub ky: Vec<f64>,
+}
+
+#[derive(Args)]
 pub struct InspectOptions {
     #[arg(value_parser = flags::path())]
     pub file: PathBuf,
-    /// The surface's normalised flux: toroidal for VMEC, and otherwise poloidal
+    /// The surface's normalised flux: toroidal for VMEC and DESC, and otherwise poloidal
     #[arg(long, default_value_t = 0.5, allow_negative_numbers = true)]
     pub flux: f64,
+    /// In seconds, for an IMAS file that holds several times
+    #[arg(long, allow_negative_numbers = true)]
+    pub time: Option<f64>,
     /// Also give R, Z and |B| at this straight-field-line angle and toroidal angle, in radians
     #[arg(long, value_name = "THETA,PHI", value_parser = flags::angles, allow_hyphen_values = true)]
     pub at: Vec<[f64; 2]>,
@@ -211,17 +228,22 @@ pub struct InspectOptions {
 pub enum ExportFormat {
     Imas,
     Vtk,
+    Cgyro,
+    Gs2,
+    Stella,
+    Gx,
+    Tglf,
 }
 
 #[derive(Args)]
 pub struct ExportOptions {
-    /// A run's folder
+    /// A run's folder or, for another code's input, a case file
     #[arg(value_parser = flags::path())]
     pub run: PathBuf,
-    /// [default: each that applies]
+    /// [default: imas and vtk, where they apply]
     #[arg(long, value_enum, ignore_case = true)]
     pub format: Option<ExportFormat>,
-    /// [default: export/ in the run's folder]
+    /// [default: export/ in the run's folder, or here for a case file]
     #[arg(long, value_name = "DIR", value_parser = flags::path())]
     pub out: Option<PathBuf>,
 }
@@ -243,6 +265,7 @@ impl Command {
             Self::Run(options) => Some(&options.folder),
             Self::Scan { options, .. } | Self::Converge { options, .. } => Some(&options.folder),
             Self::Compare(options) => Some(&options.study.folder),
+            Self::Survey(options) => Some(&options.study.folder),
             _ => None,
         }
     }

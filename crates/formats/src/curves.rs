@@ -1,11 +1,27 @@
-//! What a pFile and an input.gacode both hold.
+//! What every file of profiles holds.
 
 use crate::FormatError;
 
 pub const MAX_POINTS: usize = 100_000;
 pub const MAX_IONS: usize = 63;
 
-/// A function of the normalised poloidal flux, which rises through at least four points. A value that the writer
+/// What a file's points are placed by.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Label {
+    /// ψ_N.
+    PoloidalFlux,
+    RhoToroidal,
+    /// r/a.
+    Radius,
+}
+
+impl Label {
+    pub fn symbol(self) -> &'static str {
+        ["ψ_N", "ρ_tor", "r/a"][self as usize]
+    }
+}
+
+/// A function of the file's [`Label`], which rises through at least four points. A value that the writer
 /// lacked is NaN.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Curve {
@@ -76,6 +92,7 @@ pub struct Shot {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Profiles {
+    pub label: Label,
     /// The electrons', in m⁻³ and keV.
     pub density: Curve,
     pub temperature: Curve,
@@ -83,12 +100,32 @@ pub struct Profiles {
     pub electron_mass: Option<f64>,
     /// In the file's order, which in a pFile starts with the main ion.
     pub ions: Vec<Ion>,
-    /// The block that gives the rotation, and that in rad/s along the plasma current. Few runs use it, so a fault in
-    /// it is left to them.
+    /// Z_eff, if that is all that the file says of an impurity.
+    pub effective_charge: Option<Curve>,
+    /// The block that gives the rotation, and that in rad/s along the plasma current. A fault in it is left to the runs that
+    /// use it.
     pub rotation: Option<(String, Result<Curve, FormatError>)>,
     pub shot: Option<Shot>,
     /// The blocks that none of these holds.
     pub unused: Vec<String>,
     /// What had to be inferred.
     pub notes: Vec<String>,
+}
+
+impl Profiles {
+    /// Against ψ_N, with nothing but the species.
+    pub(crate) fn new(density: Curve, temperature: Curve, ions: Vec<Ion>) -> Self {
+        Self {
+            label: Label::PoloidalFlux,
+            density,
+            temperature,
+            electron_mass: None,
+            ions,
+            effective_charge: None,
+            rotation: None,
+            shot: None,
+            unused: Vec::new(),
+            notes: Vec::new(),
+        }
+    }
 }

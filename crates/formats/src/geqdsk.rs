@@ -6,7 +6,7 @@ use crate::scanner::Scanner;
 pub const MAX_GRID: usize = 4097;
 const MAX_OUTLINE: usize = 1_000_000;
 
-/// In SI units. The profiles are on even steps of ψ from the axis to the boundary.
+/// In SI units.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Geqdsk {
     pub major: Vec<f64>,
@@ -17,6 +17,8 @@ pub struct Geqdsk {
     /// ψ on the axis and on the boundary. The header gives them twice, and some writers get one pair wrong.
     pub flux_ranges: [[f64; 2]; 2],
     pub current: f64,
+    /// The ψ_N of the profiles that follow.
+    pub nodes: Vec<f64>,
     /// F = R B_φ.
     pub toroidal_field: Vec<f64>,
     pub pressure: Vec<f64>,
@@ -100,6 +102,7 @@ pub fn parse(text: &str) -> Result<Geqdsk, FormatError> {
         axis: [scalars[5], scalars[6]],
         flux_ranges: [[scalars[7], scalars[8]], [scalars[11], scalars[17]]],
         current: or_zero(scalars[10]),
+        nodes: spaced(0.0, 1.0, columns),
         toroidal_field,
         pressure,
         safety_factor,

@@ -27,7 +27,7 @@ pub(crate) fn is_heading(line: &str) -> bool {
 }
 
 /// The factor to m⁻³ from a unit such as `10^20/m^3`, `10**19 m**-3` or `1e13/cm3`.
-fn density_factor(unit: &str) -> Option<f64> {
+pub(crate) fn density_factor(unit: &str) -> Option<f64> {
     let unit = unit.replace(['*', '^', '{', '}', '(', ')', '#', 'x'], "");
     let volumes = [("/cm3", 6), ("cm-3", 6), ("/m3", 0), ("m-3", 0)];
     let (prefix, shift) = volumes.into_iter().find_map(|(name, shift)| Some((unit.strip_suffix(name)?, shift)))?;
@@ -177,5 +177,5 @@ pub fn parse(text: &str) -> Result<Profiles, FormatError> {
     }
     let rotation = ["omgeb", "omeg"].into_iter().find_map(|name| Some((name.into(), blocks.curve(name).transpose()?)));
     let unused = blocks.0.iter().map(|block| excerpt(&block.name)).collect();
-    Ok(Profiles { density, temperature, electron_mass: None, ions, rotation, shot: None, unused, notes: Vec::new() })
+    Ok(Profiles { rotation, unused, ..Profiles::new(density, temperature, ions) })
 }

@@ -7,7 +7,7 @@ use formats::namelist::{self, Entry};
 use formats::{FormatError, Result, excerpt};
 use std::collections::HashSet;
 
-pub const CODES: &str = "GKV, GS2, stella, GX, CGYRO, GENE, GTC or GTC-P";
+pub const CODES: &str = "GKV, GS2, stella, GX, CGYRO, GENE, GKW, TGLF, GTC or GTC-P";
 
 pub fn unknown() -> FormatError {
     FormatError::whole(format!("it is not a whole input of {CODES}"))

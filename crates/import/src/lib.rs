@@ -1,4 +1,4 @@
-//! Other codes' inputs as Gyrant's cases.
+//! Other codes' inputs as Gyrant's cases, and in [`writers`] the way back.
 //!
 //! Each key of an input meets one of four ends. It is translated; or it is numerical, and dropped; or it has no effect
 //! in this input; or it is physics that Gyrant lacks, and is reported as [`Conversion::lost`]. A key that the code's
@@ -9,11 +9,14 @@ mod draft;
 mod eik;
 mod gene;
 mod gkv;
+mod gkw;
 mod gs2;
 mod gtc;
 mod gx;
 mod input;
 mod stella;
+mod tglf;
+pub mod writers;
 
 use draft::Draft;
 use formats::{FormatError, Result, namelist};
@@ -37,7 +40,8 @@ pub struct Conversion {
 type Convert = fn(&mut Input, &mut Draft) -> Result<()>;
 
 /// Each code by the groups that only its inputs have. stella comes before GS2, from which it descends.
-const NAMELISTS: [(&str, &str, Convert); 5] = [
+const NAMELISTS: [(&str, &str, Convert); 6] = [
+    ("GKW", "spcgeneral gridsize", gkw::convert),
     ("GTC", "input_parameters", gtc::convert_fortran),
     ("GKV", "physp", gkv::convert),
     ("GENE", "box general", gene::convert),
@@ -53,20 +57,24 @@ const NAMELISTS: [(&str, &str, Convert); 5] = [
 
 /// `folder` holds the input, and any equilibrium that it names.
 pub fn convert(text: &str, folder: &Path) -> Result<Conversion> {
+    convert_file(text, &folder.join("input"))
+}
+
+/// The same for the text of this file. TGLF has a default for every key, so only the name tells an empty input of it.
+pub fn convert_file(text: &str, path: &Path) -> Result<Conversion> {
+    let folder = path.parent().unwrap_or(path);
     namelist::check_size(text)?;
     let lines: Vec<String> = text.lines().map(|line| line.trim_start().to_lowercase()).collect();
-    let starts = |starts: &str| starts.split(' ').any(|start| lines.iter().any(|line| line.starts_with(start)));
-    let (code, mut input, convert): (_, _, Convert) = if starts("&spcgeneral &gridsize") {
-        return Err(FormatError::whole("it is an input of GKW, which has no importer"));
-    } else if starts("& $") {
+    let starts = |starts: &str| starts.split_whitespace().any(|start| lines.iter().any(|line| line.starts_with(start)));
+    let (code, mut input, convert): (_, _, Convert) = if starts("& $") {
         let input = Input::new(namelist::parse(text)?, text);
         let known = NAMELISTS.into_iter().find(|(_, groups, _)| input.has_group(groups));
         let (code, _, convert) = known.ok_or_else(unknown)?;
         (code, input, convert)
     } else if starts("[") {
         ("GX", Input::new(gx::entries(text)?, text), gx::convert)
-    } else if starts("rlts_1 zs_1 sat_rule rmin_loc") {
-        return Err(FormatError::whole("it is an input of TGLF, which has no importer"));
+    } else if starts(tglf::MARKS) || path.extension().is_some_and(|ending| ending == "tglf") && text.ends_with('\n') {
+        ("TGLF", Input::new(namelist::parse_assignments(text)?, text), tglf::convert)
     } else if starts("n_species z_1 dens_1 profile_model") {
         ("CGYRO", Input::new(namelist::parse_assignments(text)?, text), cgyro::convert)
     } else if starts("mpsi mstep") {
@@ -76,6 +84,7 @@ pub fn convert(text: &str, folder: &Path) -> Result<Conversion> {
     };
     let mut draft = Draft::new(code, folder);
     convert(&mut input, &mut draft).map_err(|fault| input.explain(fault))?;
+    draft.settle_flow_shear();
     let (numerical, inactive) = (input.numerical_keys(), input.inactive_keys());
     Ok(Conversion { code, case: draft.case, lost: input.finish(), notes: draft.notes, numerical, inactive })
 }

@@ -93,6 +93,17 @@ impl FieldLine for SAlpha {
         Some(Torus { major, slope, shift: cos, normal: cos, tangent: -sin, toroidal: 1.0 })
     }
 
+    fn beta_gradient(&self) -> f64 {
+        -self.alpha / (self.surface.safety_factor.powi(2) * self.surface.major_radius)
+    }
+
+    fn with_beta_gradient(&self, gradient: f64) -> Option<Box<dyn FieldLine>> {
+        Some(Box::new(Self {
+            alpha: -self.surface.safety_factor.powi(2) * self.surface.major_radius * gradient,
+            ..*self
+        }))
+    }
+
     fn frame(&self, theta: f64) -> Frame {
         let (Surface { major_radius, radius, safety_factor, .. }, (sin, cos)) = (self.surface, theta.sin_cos());
         let position = [major_radius + radius * cos, safety_factor * theta, radius * sin];

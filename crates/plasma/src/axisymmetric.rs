@@ -189,6 +189,14 @@ impl FieldLine for Axisymmetric {
         Some(Torus { major: *major, slope: *slope, shift, normal: *normal, tangent: slope / arc, toroidal })
     }
 
+    fn beta_gradient(&self) -> f64 {
+        self.beta_gradient
+    }
+
+    fn with_beta_gradient(&self, gradient: f64) -> Option<Box<dyn FieldLine>> {
+        Some(Box::new(Self::balanced(self.surface, self.section.clone(), gradient).filter(|_| !self.concentric)?))
+    }
+
     fn frame(&self, theta: f64) -> Frame {
         let (turns, Curve { position, along, .. }, point) =
             ((theta / TAU).round(), self.curve(theta), self.point(theta));

@@ -28,10 +28,20 @@ pub trait FieldLine: Send + Sync {
     /// R₀, the length that sets the drift and transit times.
     fn major_radius(&self) -> f64;
 
-    /// The dβ/dr that parts the curvature drift from the ∇B drift.
+    /// ŝ of a tokamak's surface whose half-width is this.
+    fn shear(&self, radius: f64) -> f64 {
+        self.twist() * radius / (std::f64::consts::TAU * self.safety_factor() * self.flux_gradient())
+    }
+
+    /// The equilibrium's dβ/dr, which parts the curvature drift from the ∇B drift.
     fn beta_gradient(&self) -> f64 {
         let metric = self.metric(0.0);
         2.0 * metric.field_strength.powi(2) * (metric.gradient_drift[1] - metric.curvature_drift[1])
+    }
+
+    /// The same surface and shear in force balance with another dβ/dr, if it is a tokamak's.
+    fn with_beta_gradient(&self, _gradient: f64) -> Option<Box<dyn FieldLine>> {
+        None
     }
 
     /// The field periods in one poloidal turn of a stellarator, whose turns all differ.

@@ -6,6 +6,7 @@
 
 mod analytic;
 mod axisymmetric;
+pub mod ballooning;
 pub mod equilibrium;
 mod field_line;
 mod files;

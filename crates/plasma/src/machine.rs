@@ -8,7 +8,7 @@ use crate::units::{DEUTERON_MASS, References, collision_rate, coulomb_logarithm}
 use crate::{GeometryKind, GeometryTable, PhysicsTable, SpeciesTables};
 use case::{Refusal, forbid, require, within};
 use formats::Kind;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use std::f64::consts::TAU;
 use std::path::Path;
 
@@ -90,7 +90,8 @@ impl Machine {
         let mut warnings = Vec::new();
         let machine = geometry.open(folder, &mut warnings)?.map(|file| Self::of_equilibrium(file, warnings));
         let Some(table) = profiles.filter(|table| table.needs_file()) else { return Ok(machine) };
-        let (file, checksum) = read("profiles.file", &mut table.file, folder, formats::profiles::parse)?;
+        let (file, checksum) =
+            read("profiles.file", &mut table.file, folder, |bytes| formats::profiles::parse_at(bytes, geometry.time))?;
         let mut machine = machine.unwrap_or_default();
         let site = match &machine.geometry {
             Some(own) => {
@@ -149,10 +150,11 @@ impl Machine {
         let boundary = require("geometry.minor_radius", geometry.minor_radius, "a, since r/a places the profiles")?;
         let (key, normalised) = ("profiles.equilibrium", radius / boundary);
         let (placement, toroidal_field) = if table.equilibrium.is_some() {
-            let own = EquilibriumFile::open(key, &mut table.equilibrium, folder, Kind::Geqdsk, |equilibrium| {
-                let surface = equilibrium.surface_at(normalised * equilibrium.device().minor_radius);
-                surface.map_err(|cause| Refusal::new("geometry.radius", cause, "choose another surface"))
-            })?;
+            let own =
+                EquilibriumFile::open(key, &mut table.equilibrium, folder, (Kind::Geqdsk, None), |equilibrium| {
+                    let surface = equilibrium.surface_at(normalised * equilibrium.device().minor_radius);
+                    surface.map_err(|cause| Refusal::new("geometry.radius", cause, "choose another surface"))
+                })?;
             self.checksum = own.checksum;
             let toroidal_field = own.equilibrium.device().current_and_field.map_or(0.0, |[_, field]| field);
             (Placement::in_equilibrium(file, &own), toroidal_field)
@@ -177,18 +179,44 @@ impl Machine {
         Ok(Site { placement, field, shear_ratio: Some(geometry.sense(None) * line.flux_gradient()), rotates: true })
     }
 
-    /// The file's species on the reference surface, but for those that the case omits.
-    fn measure(&mut self, placement: &Placement, table: &mut ProfilesTable) -> Result<Vec<Measured>, Refusal> {
+    /// The file's species on the reference surface, with those lumped and omitted that the case says.
+    fn measure(
+        &mut self,
+        placement: &Placement,
+        table: &mut ProfilesTable,
+        species: &SpeciesTables,
+        scope: Scope,
+    ) -> Result<Vec<Measured>, Refusal> {
         let impurity = table.impurity.unwrap_or_default();
         let (mut measured, notes) = profiles::measure(&placement.file, placement.flux, impurity).map_err(beyond)?;
         self.notes.extend(notes);
         self.warnings.extend(placement.disagreement(&measured));
-        let Some(omitted) = table.omit.as_ref().filter(|names| !names.is_empty()) else { return Ok(measured) };
         let ions = profiles::ion_names(&placement.file);
-        if let Some(name) = omitted.iter().find(|name| !ions.contains(name)) {
+        let named = table.omit.iter().flatten().map(|name| ("profiles.omit", name));
+        let mut named = named.chain(table.lump.iter().flatten().flatten().map(|name| ("profiles.lump", name)));
+        if let Some((key, name)) = named.find(|(_, name)| !ions.contains(name)) {
             let remedy = format!("choose among \"{}\"", ions.join("\", \""));
-            return Err(Refusal::new("profiles.omit", format!("the profile file has no ion `{name}`"), remedy));
+            return Err(Refusal::new(key, format!("the profile file has no ion `{name}`"), remedy));
         }
+        forbid("profiles.lump", &table.lump.as_ref().filter(|_| scope != Scope::Local), "in a global run")?;
+        for names in table.lump.iter().flatten() {
+            let place = |name: &String| measured.iter().position(|own| own.name == *name);
+            let places: IndexSet<usize> = names.iter().filter_map(place).collect();
+            let Some(&first) = places.first() else { continue };
+            measured[first] = profiles::lumped(&Vec::from_iter(places.iter().map(|&place| measured[place].clone())));
+            let kept = measured[first].name.clone();
+            measured.retain(|own| own.name == kept || !names.contains(&own.name));
+            self.notes.push(format!("`{kept}` stands for `{}`", names.join("`, `")));
+        }
+        if table.omit.is_none() && scope == Scope::Local {
+            let scarce = Vec::from_iter(profiles::scarce(&measured).filter(|name| !species.names(name)).cloned());
+            table.omit = Some(scarce).filter(|names| !names.is_empty());
+            let note = |names: &Vec<String>| {
+                format!("too scarce to matter is `{}`; `profiles.omit = []` keeps it", names.join("`, `"))
+            };
+            self.notes.extend(table.omit.as_ref().map(note));
+        }
+        let Some(omitted) = table.omit.as_ref().filter(|names| !names.is_empty()) else { return Ok(measured) };
         measured.retain(|own| !omitted.contains(&own.name));
         let adjusted = table.adjust.get_or_insert_with(|| "ion".into());
         self.notes.push(format!("`{adjusted}` makes up for the charge of `{}`", omitted.join("`, `")));
@@ -204,7 +232,8 @@ impl Machine {
         scope: Scope,
     ) -> Result<(), Refusal> {
         let Site { ref placement, field, .. } = site;
-        let (measured, length, flux_slope) = (self.measure(placement, table)?, self.length, placement.flux_slope);
+        let (measured, length, flux_slope) =
+            (self.measure(placement, table, species, scope)?, self.length, placement.flux_slope);
         let (density, temperature) = (measured[0].density[0], measured[0].temperature[0] * KILOELECTRONVOLT);
         let references = *self.references.insert(References { length, field, density, temperature });
         let scales = [

@@ -9,9 +9,7 @@
 
 use crate::FieldLine;
 use crate::equilibrium::{Curve, Outline};
-use indexmap::IndexMap;
 use numerics::splines::{peak, root};
-use serde_json::{Value, json};
 use std::f64::consts::{PI, TAU};
 
 /// The highest n that a case or a fit may have.
@@ -74,7 +72,13 @@ impl Miller {
 
     /// The one that is nearest to the surface of a tokamak's field line, with n up to `harmonics`.
     pub fn fit(line: &dyn FieldLine, harmonics: usize) -> Self {
-        let fit = |offset: f64| fit_curve(|theta| position(line, offset, theta), harmonics);
+        Self::fit_family(&|offset, theta| position(line, offset, theta), harmonics).0
+    }
+
+    /// The same for any R and Z, as functions of an offset in some radial label and of an angle that rises anticlockwise from
+    /// near the outboard midplane. Its derivatives are in that label. Also returns that of the half-width.
+    pub fn fit_family(family: &dyn Fn(f64, f64) -> [f64; 2], harmonics: usize) -> (Self, f64) {
+        let fit = |offset: f64| fit_curve(|theta| family(offset, theta), harmonics);
         let (own, coefficients) = fit(0.0);
         let (radius, step) = (own.half_width, 1e-3 * own.half_width);
         let [(inner, before), (outer, after)] = [-step, step].map(fit);
@@ -83,14 +87,15 @@ impl Miller {
             let pair = |n: usize| [coefficients[kind][n], radius * slope(before[kind][n], after[kind][n])];
             (0..=harmonics).map(pair).collect()
         });
-        Self {
+        let shape = Self {
             centre: own.centre,
             shift: [0, 1].map(|axis| slope(inner.centre[axis], outer.centre[axis])),
             radius,
             elongation: [own.elongation, radius * slope(inner.elongation, outer.elongation)],
             cosines,
             sines,
-        }
+        };
+        (shape, slope(inner.half_width, outer.half_width))
     }
 
     fn sine(&self, n: usize) -> [f64; 2] {
@@ -108,26 +113,32 @@ impl Miller {
         self.sine(2).map(|part| -part)
     }
 
-    /// The keys of `[geometry]` that give it.
-    pub fn keys(&self) -> IndexMap<&'static str, Value> {
-        let list = |pairs: &[[f64; 2]], part: usize| json!(Vec::from_iter(pairs.iter().map(|pair| pair[part])));
+    /// The keys of `[geometry]` that give it and are numbers.
+    pub fn numbers(&self) -> [(&'static str, f64); 10] {
+        [
+            ("major_radius", self.centre[0]),
+            ("radius", self.radius),
+            ("elongation", self.elongation[0]),
+            ("elongation_shear", self.elongation[1] / self.elongation[0]),
+            ("triangularity", self.triangularity()[0]),
+            ("triangularity_shear", self.triangularity()[1]),
+            ("shift", self.shift[0]),
+            ("vertical_shift", self.shift[1]),
+            ("squareness", self.squareness()[0]),
+            ("squareness_shear", self.squareness()[1]),
+        ]
+    }
+
+    /// Those that are lists.
+    pub fn lists(&self) -> [(&'static str, Vec<f64>); 4] {
+        let list = |pairs: &[[f64; 2]], part: usize| pairs.iter().map(|pair| pair[part]).collect();
         let higher = self.sines.get(3..).unwrap_or_default();
-        IndexMap::from([
-            ("major_radius", json!(self.centre[0])),
-            ("radius", json!(self.radius)),
-            ("shift", json!(self.shift[0])),
-            ("vertical_shift", json!(self.shift[1])),
-            ("elongation", json!(self.elongation[0])),
-            ("elongation_shear", json!(self.elongation[1] / self.elongation[0])),
-            ("triangularity", json!(self.triangularity()[0])),
-            ("triangularity_shear", json!(self.triangularity()[1])),
-            ("squareness", json!(self.squareness()[0])),
-            ("squareness_shear", json!(self.squareness()[1])),
+        [
             ("shape_cosines", list(&self.cosines, 0)),
             ("shape_cosines_shear", list(&self.cosines, 1)),
             ("shape_sines", list(higher, 0)),
             ("shape_sines_shear", list(higher, 1)),
-        ])
+        ]
     }
 
     pub(crate) fn curve(&self, theta: f64) -> Curve {

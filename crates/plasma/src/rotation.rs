@@ -129,6 +129,15 @@ impl FieldLine for RotatingLine {
         self.line.torus(theta)
     }
 
+    /// It is at rest.
+    fn with_beta_gradient(&self, gradient: f64) -> Option<Box<dyn FieldLine>> {
+        self.line.with_beta_gradient(gradient)
+    }
+
+    fn beta_gradient(&self) -> f64 {
+        self.line.beta_gradient()
+    }
+
     fn frame(&self, theta: f64) -> Frame {
         self.line.frame(theta)
     }

@@ -95,7 +95,7 @@ impl Species {
     }
 
     /// What ν_aa is proportional to.
-    fn collisionality(&self) -> f64 {
+    pub fn collisionality(&self) -> f64 {
         self.charge.powi(4) * self.density / (self.mass.sqrt() * self.temperature.powf(1.5))
     }
 }
@@ -258,6 +258,16 @@ impl SpeciesTables {
             }
         }
         overridden
+    }
+
+    /// Whether the case has a table of this name.
+    pub(crate) fn names(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+
+    /// Whether it defines any species, rather than only changing a file's.
+    pub(crate) fn has_charges(&self) -> bool {
+        self.0.values().any(|table| table.charge > Some(0.0))
     }
 
     pub(crate) fn remove(&mut self, name: &str) {

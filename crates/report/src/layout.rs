@@ -79,7 +79,9 @@ impl Layout {
         let mut page = Page { tables: self.tables(summary), ..Page::of_run(summary, self.units, case) };
         for figure in self.figures.iter().copied().flatten() {
             if let Some(svg) = (figure.draw)(&Data { summary, records }) {
-                page.figures.push((file_name(figure), figure.caption.into(), svg.map_err(io::Error::other)?));
+                let svg = svg.map_err(io::Error::other)?;
+                let svg = if summary.references.is_empty() { svg } else { crate::plot::with_measured_units(svg) };
+                page.figures.push((file_name(figure), figure.caption.into(), svg));
             }
         }
         Ok(page.files(PAGE))

@@ -9,6 +9,7 @@ mod page;
 pub mod plot;
 mod surface;
 pub mod tables;
+pub mod tiles;
 mod turbulence;
 
 pub use figure::{Data, Figure};

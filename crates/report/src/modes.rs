@@ -1,7 +1,7 @@
 //! The figures of a linear run.
 
 use crate::figure::{Data, Figure, KX, KY, TIME};
-use crate::plot::{Curve, Drawn, Gap, Lines, MOST_CURVES, math};
+use crate::plot::{Curve, Drawn, Gap, Lines, MOST_CURVES, math, plain};
 use run::summary::{Mode, ModeStatus};
 use std::f64::consts::{LN_10, PI};
 
@@ -33,13 +33,17 @@ fn label(mode: &Mode, others: &[Mode], wavenumbers: &[Wavenumber]) -> String {
 struct Quantity {
     value: fn(&Mode) -> [Option<f64>; 2],
     stable: fn(&Mode) -> Gap,
+    /// Whether it is to be held against the shearing rate.
+    is_growth: bool,
 }
 
 const GROWTH_RATE: Quantity = Quantity {
     value: |mode| [mode.growth_rate, mode.growth_rate_error],
     stable: |mode| Gap::Below(mode.growth_rate_bound.unwrap_or(0.0)),
+    is_growth: true,
 };
-const FREQUENCY: Quantity = Quantity { value: |mode| [mode.frequency, mode.frequency_error], stable: |_| Gap::Absent };
+const FREQUENCY: Quantity =
+    Quantity { value: |mode| [mode.frequency, mode.frequency_error], stable: |_| Gap::Absent, is_growth: false };
 
 /// Adds a mode at `x`, divided by `scale`. The line joins only answers that are next to each other.
 fn add(curve: &mut Curve, mode: &Mode, quantity: &Quantity, [x, scale]: [f64; 2]) {
@@ -78,6 +82,11 @@ fn spectrum(data: &Data, [name, scaled]: [&str; 2], quantity: &Quantity) -> Opti
         let index = curves.iter().position(|curve| curve.label == label).unwrap_or(curves.len());
         curves.extend((index == curves.len()).then(|| Curve { label, ..Curve::default() }));
         add(&mut curves[index], mode, quantity, [position(mode), if wide { mode.ky } else { 1.0 }]);
+    }
+    if let Some(rate) = data.summary.shearing_rate.filter(|_| quantity.is_growth) {
+        let points = modes.iter().map(|mode| (position(mode), if wide { rate / mode.ky } else { rate })).collect();
+        curves.truncate(MOST_CURVES - 1);
+        curves.push(Curve { label: math("γ_{E}_, left out"), points, ..Curve::default() });
     }
     let stable = |mode: &Mode| mode.status == ModeStatus::Stable && (quantity.stable)(mode) != Gap::Absent;
     modes.iter().any(|mode| (quantity.value)(mode)[0].is_some() || stable(mode)).then(|| {
@@ -124,7 +133,29 @@ fn field(data: &Data, name: &str, symbol: &str, quantity: &str) -> Option<Drawn<
     let angle = format!("θ/π  ({}: {})", label(&modes[index], modes, &varying(modes)), modes[index].status.name());
     let parts = [(format!("Re {symbol}"), real), (format!("Im {symbol}"), imaginary), (format!("|{symbol}|"), size)];
     let curves = parts.map(|(name, y)| Curve::new(math(&name), &theta, y));
-    Some(Lines { labels: [&angle, quantity], curves: curves.into(), ..Lines::default() }.svg())
+    let bad = data.row("curvature", index).into_iter().flatten().zip(&theta).map(|(own, &theta)| (*own > 0.0, theta));
+    let bad = Vec::from_iter(bad.filter(|own| own.1.is_finite()));
+    let bands =
+        bad.chunk_by(|a, b| a.0 == b.0).filter(|own| own[0].0).map(|own| own[0].1..own[own.len() - 1].1).collect();
+    Some(Lines { labels: [&angle, quantity], curves: curves.into(), bands, ..Lines::default() }.svg())
+}
+
+/// Each species' flux of one kind over all the heat flux, against ky.
+fn weights(data: &Data, channel: usize, quantity: &str) -> Option<Drawn<String>> {
+    let mut modes = Vec::from_iter(data.summary.modes.iter().filter(|mode| mode.rank == 1 && !mode.weights.is_empty()));
+    modes.sort_by(|a, b| a.ky.total_cmp(&b.ky));
+    let curve = |name: &String| {
+        let ratio = |mode: &&Mode| {
+            let heat: f64 = mode.weights.values().map(|own| own.total.heat).sum();
+            mode.weights.get(name).map_or(f64::NAN, |own| own.total.value(channel) / heat)
+        };
+        Curve::new(plain(name), &Vec::from_iter(modes.iter().map(|mode| mode.ky)), modes.iter().map(ratio)).marked()
+    };
+    let curves: Vec<Curve> = modes.first()?.weights.keys().map(curve).collect();
+    let shown = modes.len() > 1 && modes.is_sorted_by(|a, b| a.ky < b.ky);
+    let logarithmic = [modes.last()?.ky > 30.0 * modes[0].ky, false];
+    (shown && curves.iter().flat_map(|own| &own.points).any(|point| point.1.abs() > 1e-3))
+        .then(|| Lines { labels: [KY, quantity], curves, logarithmic, ..Lines::default() }.svg())
 }
 
 pub const FIGURES: &[Figure] = &[
@@ -140,6 +171,21 @@ pub const FIGURES: &[Figure] = &[
         draw: |data| spectrum(data, ["ω (v_{ref}_/L_{ref}_)", "ω / k_{y}_ρ_{ref}_ (v_{ref}_/L_{ref}_)"], &FREQUENCY),
     },
     Figure {
+        name: "heat-weights",
+        caption: "Each species' share of the heat flux of the fastest mode.",
+        draw: |data| weights(data, 0, "Q / ΣQ"),
+    },
+    Figure {
+        name: "particle-weights",
+        caption: "Its flux of particles, over that of heat.",
+        draw: |data| weights(data, 1, "T_{ref}_Γ / ΣQ"),
+    },
+    Figure {
+        name: "momentum-weights",
+        caption: "Its flux of toroidal angular momentum along the current, over that of heat.",
+        draw: |data| weights(data, 3, "Π / ΣQ (L_{ref}_/v_{ref}_)"),
+    },
+    Figure {
         name: "zonal-response",
         caption: "The zonal potential: geodesic acoustic oscillations about the residual.",
         draw: |data| {
@@ -150,7 +196,8 @@ pub const FIGURES: &[Figure] = &[
     },
     Figure {
         name: "eigenfunction",
-        caption: "The potential of the fastest mode along the field line or, if nothing grows, of what decays most slowly.",
+        caption: "The potential of the fastest mode along the field line or, if nothing grows, of what decays most slowly. \
+                  The curvature is bad where it is shaded.",
         draw: |data| field(data, "eigenfunction", "φ", "φ / φ_{peak}_"),
     },
     Figure {

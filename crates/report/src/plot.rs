@@ -8,16 +8,16 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 use std::ops::Range;
 
 pub type Drawn<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
-type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+pub(crate) type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 type Chart<'a, 'b> = ChartContext<'a, SVGBackend<'b>, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
 
 /// plotters rounds to whole pixels, so figures are drawn five times larger than they are shown.
 const SIZE: (u32, u32) = (2800, 2000);
-const FONT: (&str, u32) = ("DejaVu Sans, Helvetica, Arial, sans-serif", 96);
+pub(crate) const FONT: (&str, u32) = ("DejaVu Sans, Helvetica, Arial, sans-serif", 96);
 const TICKS: usize = 7;
 const LEGEND_ROW: i32 = 110;
 /// Okabe and Ito's colours, which colour-blind readers can tell apart.
-const COLOURS: [RGBColor; 7] = [
+pub(crate) const COLOURS: [RGBColor; 7] = [
     RGBColor(0, 114, 178),
     RGBColor(213, 94, 0),
     RGBColor(0, 158, 115),
@@ -39,6 +39,14 @@ const SCRIPTS: [(&str, &str, &str); 4] = [
 /// Marks `x_{a}_` as a subscript and `x^{a}^` as a superscript. Never give it users' text.
 pub fn math(label: &str) -> String {
     SCRIPTS.iter().fold(label.into(), |label: String, (source, mark, _)| label.replace(source, mark))
+}
+
+/// A finished figure with the symbols of a measured plasma, whose references are the electrons' and the minor radius.
+pub fn with_measured_units(svg: String) -> String {
+    let drawn =
+        |text: &str| SCRIPTS.iter().fold(text.into(), |text: String, (source, _, tag)| text.replace(source, tag));
+    let symbols = [("v", "c_{s}_"), ("ρ", "ρ_{s}_"), ("L", "a"), ("T", "T_{e}_"), ("n", "n_{e}_"), ("B", "B_{0}_")];
+    symbols.iter().fold(svg, |svg, (letter, own)| svg.replace(&drawn(&format!("{letter}_{{ref}}_")), &drawn(own)))
 }
 
 /// Users' text, without what XML or [`math`] would read as anything else.
@@ -96,8 +104,8 @@ pub struct Lines<'a> {
     pub curves: Vec<Curve>,
     /// For x and for y.
     pub logarithmic: [bool; 2],
-    /// A shaded range of x.
-    pub band: Option<Range<f64>>,
+    /// Shaded ranges of x.
+    pub bands: Vec<Range<f64>>,
     /// Whether x and y have one scale.
     pub to_scale: bool,
 }
@@ -185,7 +193,7 @@ fn to_scale(area: &Area, ranges: [Range<f64>; 2]) -> [Range<f64>; 2] {
 }
 
 /// Runs `draw`, which returns raw SVG to lie beneath what it drew.
-fn figure(draw: impl FnOnce(&Area) -> Drawn<String>) -> Drawn<String> {
+pub(crate) fn figure(draw: impl FnOnce(&Area) -> Drawn<String>) -> Drawn<String> {
     let mut drawing = String::new();
     let beneath = {
         let area = SVGBackend::with_string(&mut drawing, SIZE).into_drawing_area();
@@ -246,7 +254,7 @@ impl Lines<'_> {
             let below = area.margin(self.legend(area)?, 0, 0, 0);
             let (x, y) = if self.to_scale { to_scale(&below, [x, y]).into() } else { (x, y) };
             let mut chart = axes(&below, self.labels, x.clone(), y.clone(), self.logarithmic)?;
-            if let Some(band) = &self.band {
+            for band in &self.bands {
                 chart.draw_series([Rectangle::new(
                     [(band.start, y.start), (band.end, y.end)],
                     BLACK.mix(0.07).filled(),

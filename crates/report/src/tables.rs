@@ -72,7 +72,7 @@ pub fn size(bytes: f64) -> String {
 fn modes(modes: &[Mode]) -> Table {
     let ranked = modes.iter().any(|mode| mode.rank > 1);
     type Cell = fn(&Mode) -> Option<String>;
-    let columns: [(&str, Cell); 14] = [
+    let columns: [(&str, Cell); 16] = [
         ("ky", |mode| Some(number(mode.ky))),
         ("n", |mode| Some(mode.toroidal?.to_string())),
         ("kx", |mode| (mode.kx != 0.0).then(|| number(mode.kx))),
@@ -86,6 +86,8 @@ fn modes(modes: &[Mode]) -> Table {
         ("f (kHz)", |mode| mode.frequency_kilohertz.map(number)),
         ("zonal residual", |mode| mode.zonal_residual.map(number)),
         ("residual", |mode| Some(format!("{:.0e}", mode.residual?))),
+        ("label", |mode| Some(mode.label?.name().into())),
+        ("parity", |mode| Some(mode.parity?.name().into())),
         ("status", |mode| Some(mode.status.name().into())),
     ];
     let shown =
@@ -130,6 +132,10 @@ pub fn averaging(summary: &Summary) -> Table {
 /// The modes and the fluxes, then a solver's `own` tables, then the surface.
 pub fn gyrokinetic(summary: &Summary, own: Vec<Table>) -> Vec<Table> {
     let mut tables = vec![modes(&summary.modes)];
+    tables.push(Table::new(
+        &["E×B shearing rate, which these modes leave out"],
+        summary.shearing_rate.map(|rate| vec![number(rate)]),
+    ));
     let (mean, mut rows) = (|flux: &Mean| uncertain(flux.mean, Some(flux.error)), Vec::new());
     for (name, fluxes) in &summary.fluxes {
         rows.push(flux_row(name.clone(), &fluxes.total, mean));

@@ -27,7 +27,7 @@ pub fn history(data: &Data, label: &str, curves: Vec<Curve>, logarithmic: bool) 
             labels: [TIME, label],
             curves,
             logarithmic: [false, logarithmic],
-            band: window.saturated.then_some(window.start..window.end),
+            bands: Vec::from_iter(window.saturated.then_some(window.start..window.end)),
             to_scale: false,
         }
         .svg(),

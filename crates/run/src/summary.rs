@@ -27,6 +27,44 @@ pub enum ModeStatus {
     Unconverged,
 }
 
+/// The kind of a growing mode.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+pub enum Label {
+    #[serde(rename = "ITG")]
+    IonTemperatureGradient,
+    #[serde(rename = "TEM")]
+    TrappedElectron,
+    #[serde(rename = "ETG")]
+    ElectronTemperatureGradient,
+    #[serde(rename = "KBM")]
+    KineticBallooning,
+    #[serde(rename = "MTM")]
+    Microtearing,
+    #[serde(rename = "unknown")]
+    Unknown,
+}
+
+impl Label {
+    pub fn name(self) -> &'static str {
+        ["ITG", "TEM", "ETG", "KBM", "MTM", "unknown"][self as usize]
+    }
+}
+
+/// Whether φ is even about a mode's middle, or odd, or neither.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Parity {
+    Ballooning,
+    Tearing,
+    Mixed,
+}
+
+impl Parity {
+    pub fn name(self) -> &'static str {
+        ["ballooning", "tearing", "mixed"][self as usize]
+    }
+}
+
 impl RunStatus {
     pub fn name(self) -> &'static str {
         ["finished", "interrupted", "failed"][self as usize]
@@ -61,6 +99,9 @@ pub struct Summary {
     pub field_energy: Option<f64>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub modes: Vec<Mode>,
+    /// The size of the rotation's E×B shear, which those modes leave out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shearing_rate: Option<f64>,
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub fluxes: IndexMap<String, Fluxes<Mean>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -120,6 +161,13 @@ pub struct Mode {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub growth_rate_bound_per_second: Option<f64>,
     pub status: ModeStatus,
+    /// Of a mode that grows in a flux tube, with the ratios from which the label follows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label: Option<Label>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parity: Option<Parity>,
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub evidence: IndexMap<String, f64>,
     /// Whether it is unconverged only because the effect of its numerical keys was not checked.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub unchecked: bool,

@@ -1,7 +1,7 @@
 //! A [`Job`] takes a case to its outcome. A [`Study`] shares many jobs out among ranks and threads, each in a folder of its
-//! own, and scans, convergence studies and comparisons are made of that.
+//! own, and scans, convergence studies, comparisons and surveys are made of that.
 //!
-//! Nothing here names a solver, or knows of the command line.
+//! Only the survey names a solver, and nothing here knows of the command line.
 
 pub mod accelerator;
 mod attempt;
@@ -13,6 +13,7 @@ pub mod scan;
 mod sharing;
 pub mod stopping;
 mod stored;
+pub mod survey;
 
 pub use attempt::{Attempt, finished};
 pub use job::{Job, planned_files};

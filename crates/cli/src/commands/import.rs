@@ -17,7 +17,7 @@ pub fn command(invocation: &Invocation, path: &Path, allow_partial: bool) -> Res
         Error::Refused(format!("{}\n  help: give a whole input of {}", error.in_file(path), import::CODES))
     };
     let bytes = formats::read(path).map_err(refuse)?;
-    let conversion = import::convert(&formats::text(&bytes), path.parent().unwrap_or(path)).map_err(refuse)?;
+    let conversion = import::convert_file(&formats::text(&bytes), path).map_err(refuse)?;
     let lost: Vec<String> = conversion.lost.iter().map(|loss| loss.in_file(path)).collect();
     if !lost.is_empty() && !allow_partial {
         return Err(Error::Refused(format!(

@@ -1,7 +1,7 @@
-//! `gyrant scan`, `gyrant converge` and `gyrant compare`.
+//! `gyrant scan`, `gyrant converge`, `gyrant compare` and `gyrant survey`.
 
 use crate::invocation::Invocation;
-use crate::options::{CompareOptions, StudyOptions};
+use crate::options::{CompareOptions, StudyOptions, SurveyOptions};
 use catalogue::Source;
 use run::{Error, Note};
 use study::scan::Axis;
@@ -54,4 +54,18 @@ pub fn compare(
     let (job, case) = (invocation.stoppable_job(options.folder.deadline())?, invocation.load(&options.case)?);
     let named = format!("{}-compare", case.name);
     conduct(invocation, (job, options), named, |job| study::compare::run(job, &case, methods, rho_star))
+}
+
+pub fn survey(
+    invocation: &Invocation,
+    SurveyOptions { study: options, radii, ky }: &SurveyOptions,
+) -> Result<(), Error> {
+    // The survey chooses the surfaces, so the case need not name one.
+    let middle = |error| invocation.load_with(&options.case, &["geometry.rho_toroidal=0.5".into()]).map_err(|_| error);
+    let (job, case) = (
+        invocation.stoppable_job(options.folder.deadline())?,
+        invocation.load_with(&options.case, &[]).or_else(middle)?,
+    );
+    let named = format!("{}-survey", case.name);
+    conduct(invocation, (job, options), named, |job| study::survey::run(job, &case, radii, ky))
 }

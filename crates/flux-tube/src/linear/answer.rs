@@ -2,6 +2,7 @@
 
 use super::check::{self, Finding};
 use super::context::Context;
+use super::label;
 use super::measurement::Measurement;
 use super::mode::Mode;
 use super::progress::Stage;
@@ -199,7 +200,7 @@ pub fn answer(context: &Context, mode: &Mode, rank: usize) -> Answer {
         ..Fluxes::default()
     });
     let running = mode.solve.as_ref().filter(|_| !mode.done && record.stage == Stage::Answer);
-    Answer {
+    let mut answer = Answer {
         mode: summary::Mode {
             ky: target.ky,
             kx: target.kx,
@@ -224,5 +225,9 @@ pub fn answer(context: &Context, mode: &Mode, rank: usize) -> Answer {
         unknowns: Size::of_mode(&context.common, target, resolution).unknowns() as u64 * u64::from(rank == 0),
         steps: record.steps.iter().sum::<u64>() + running.map_or(0, |solve| solve.state.clock.steps),
         warnings,
+    };
+    if measurement.status != ModeStatus::Stable && !target.zonal() {
+        label::name(&context.common, &mut answer.mode, answer.details.shape.as_ref());
     }
+    answer
 }

@@ -70,9 +70,14 @@ impl History {
         samples[samples.len() - count..].iter().zip(logs).map(rescale).collect()
     }
 
-    /// The fastest-growing term in the last two fifths of the history or, if none grows, the strongest.
+    /// Those of the last two fifths of the history.
+    pub fn terms(&self, interval: f64) -> Vec<Exponential> {
+        exponentials::fit(&self.rescaled(&self.signal, 2 * self.log_amplitude.len() / 5), interval)
+    }
+
+    /// The fastest-growing of those or, if none grows, the strongest.
     pub fn dominant(&self, interval: f64) -> Option<Exponential> {
-        let terms = exponentials::fit(&self.rescaled(&self.signal, 2 * self.log_amplitude.len() / 5), interval);
+        let terms = self.terms(interval);
         // Waves come in pairs of equal strength; the bias picks the one of positive frequency.
         let merit = |term: &Exponential| match term.rate {
             rate if rate.re > NEUTRAL * rate.norm() => rate.re,

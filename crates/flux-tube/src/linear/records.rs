@@ -37,6 +37,8 @@ pub fn outcome(context: &Context, answers: &[Answer], phases: Phases) -> Outcome
     let summary = Summary {
         field_energy: Some(answers.iter().map(|answer| answer.details.field_energy).sum()),
         quasilinear,
+        shearing_rate: Some((context.common.line.flux_gradient() * context.common.physics.rotation_gradient).abs())
+            .filter(|&rate| rate > 0.0 && context.common.physics.flow_shear == 0.0),
         modes,
         warnings: warnings.into_iter().collect(),
         ..phases.summary(
@@ -88,6 +90,10 @@ fn records(context: &Context, answers: &[Answer]) -> Records {
         "converged, stable or unconverged",
         answers.iter().map(|answer| answer.mode.status.name().into()),
     );
+    if answers.iter().any(|answer| answer.mode.label.is_some()) {
+        let labels = answers.iter().map(|answer| answer.mode.label.map_or("", |label| label.name()).into());
+        records.add_labels("label", axis.0, "ITG, TEM, ETG, KBM, MTM or unknown; empty if nothing grows", labels);
+    }
 
     let species = &context.common.plasma.kinetic;
     records.add_labels("species", "species", "kinetic species", species.iter().map(|species| species.name.clone()));
@@ -126,6 +132,14 @@ fn records(context: &Context, answers: &[Answer]) -> Records {
     let (points, samples, audits) =
         (|d: &Details| d.theta.len(), |d: &Details| d.log_amplitude.len(), |d: &Details| d.balance.len());
     ragged("theta", "point", &points, "rad", "ballooning angle", &|d, n| d.theta.get(n).copied());
+    ragged(
+        "curvature",
+        "point",
+        &points,
+        "1/L_ref",
+        "curvature drift along k over ky, positive where it is bad",
+        &|d, n| d.curvature.get(n).copied(),
+    );
     for (field, name) in ["eigenfunction", FIELDS[1], FIELDS[2]].into_iter().enumerate() {
         let units = ["1", "1/v_ref", "e B_ref/T_ref"][field];
         for (index, part) in ["real", "imaginary"].into_iter().enumerate() {

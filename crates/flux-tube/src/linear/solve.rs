@@ -4,6 +4,7 @@ use super::context::Context;
 use super::history::History;
 use super::measurement::Measurement;
 use super::parity::Parity;
+use super::purity::Filter;
 use super::refinement::Trial;
 use super::roughness::Unresolved;
 use super::structure::{self, Details, FluxWeights};
@@ -214,26 +215,48 @@ impl Solve {
         self.state.log_scale += log_size;
     }
 
-    /// The result. A steady mode is first cleared of what is left of the other parity, so the solve cannot go on.
+    /// The result. A steady mode is first cleared of what is left of the others, so the solve cannot go on.
     pub fn finish(&mut self) -> (Trial, Vec<Details>) {
         let (trial, details) = self.conclude();
-        let steady = trial.measurements[0].status == ModeStatus::Converged;
-        let parity = Parity::of(self.tube.model(), &self.target, &details[0].fields[0]).filter(|_| steady);
-        let Some(parity) = parity else { return (trial, details) };
-        let (mut values, index) = (self.tube.values(), self.tube.model().grid.indexing());
-        parity.project(&mut values);
+        if trial.measurements[0].status != ModeStatus::Converged {
+            return (trial, details);
+        }
+        let parity = Parity::of(self.tube.model(), &self.target, &details[0].fields[0]);
+        // What the symmetry leaves has no flux of momentum, and is seldom large.
+        let filtered = if parity.is_none() || details[0].weights.is_empty() { self.filtered() } else { None };
+        let is_pure = filtered.is_some();
+        let Some(mut values) = filtered.or_else(|| parity.as_ref().map(|_| self.tube.values())) else {
+            return (trial, details);
+        };
+        parity.iter().for_each(|parity| parity.project(&mut values));
+        let index = self.tube.model().grid.indexing();
         self.tube.fill(&|point| values[index(point)]);
         self.state.weights = structure::weights(&self.tube.budget(), structure::mean_square(&*self.tube, |_| 1.0));
-        self.conclude_with(|potential| parity.potential(&potential))
+        self.conclude_with(is_pure, |potential| {
+            parity.as_ref().map(|own| own.potential(&potential)).unwrap_or(potential)
+        })
+    }
+
+    /// The g of the fastest mode alone, if the fit shows others. It takes at most half as many steps again.
+    fn filtered(&mut self) -> Option<Vec<Complex>> {
+        let (history, interval) = (&self.state.history, self.schedule.interval());
+        let fastest =
+            history.dominant(interval).filter(|_| self.floquet_period.is_none() && !self.schedule.counts_steps())?;
+        let filter =
+            Filter::new(fastest.rate, history.terms(interval), interval, self.state.clock.samples as usize / 4)?;
+        let steps = self.state.clock.steps.div_ceil(self.state.clock.samples);
+        Some(filter.apply(&mut *self.tube, |tube| {
+            (0..steps * filter.samples as u64).for_each(|_| tube.step(interval / steps as f64))
+        }))
     }
 
     /// What is known so far.
     pub fn conclude(&self) -> (Trial, Vec<Details>) {
-        self.conclude_with(|potential| potential)
+        self.conclude_with(false, |potential| potential)
     }
 
-    /// `part` is what the state has kept of a potential in the history.
-    fn conclude_with(&self, part: impl Fn(Vec<Complex>) -> Vec<Complex>) -> (Trial, Vec<Details>) {
+    /// `part` is what the state has kept of a potential in the history, and `is_pure` says that it has been filtered.
+    fn conclude_with(&self, is_pure: bool, part: impl Fn(Vec<Complex>) -> Vec<Complex>) -> (Trial, Vec<Details>) {
         let (state, interval) = (&self.state, self.schedule.interval());
         let long_enough = state.clock.time >= 0.7 * self.observation_time;
         let mut history = state.history.clone();
@@ -260,7 +283,7 @@ impl Solve {
         }
         measurement.bound = (measurement.status == ModeStatus::Stable).then(|| history.bound(interval));
         let difference: Vec<Complex> = potential.iter().zip(last).map(|(a, b)| a - b).collect();
-        let pure = term.is_some() && unresolved.is_none() && norm(&difference) < 0.1 * norm(&potential);
+        let pure = term.is_some() && unresolved.is_none() && (is_pure || norm(&difference) < 0.1 * norm(&potential));
         let details = Details {
             interval,
             balance: state.balance.clone(),

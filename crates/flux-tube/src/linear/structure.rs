@@ -1,5 +1,6 @@
 //! The shape of a linear mode along the field line, and the fluxes that it carries.
 
+use super::label::Shape;
 use crate::grid::{Grid, Point};
 use crate::model::Model;
 use crate::operator::Budget;
@@ -30,6 +31,11 @@ pub struct Details {
     /// Empty unless the state is a single mode.
     pub weights: FluxWeights,
     pub mean_square_wavenumber: Option<f64>,
+    #[serde(default)]
+    pub shape: Option<Shape>,
+    /// k·(b × κ)/(ky B) against θ, which is positive where the curvature is bad.
+    #[serde(default)]
+    pub curvature: Vec<f64>,
     /// Of the state scaled to ⟨|φ|²⟩ = 1, since a linear mode has no amplitude of its own.
     pub field_energy: f64,
 }
@@ -124,7 +130,14 @@ impl Details {
             0
         };
         let near_ends = fields[0][..ends].iter().chain(&fields[0][potential.len() - ends..]);
+        let points = Vec::from_iter(along_tube(grid).map(|(theta, z, _)| (theta, &grid.metric[z])));
+        let curvature = along_tube(grid).filter(|_| grid.modes[0].ky != 0.0).map(|(_, z, mode)| {
+            grid.metric[z].curvature_drift[0] * grid.modes[mode].kx / grid.modes[mode].ky
+                + grid.metric[z].curvature_drift[1]
+        });
         Self {
+            shape: weights.as_ref().map(|_| Shape::new(&points, &fields)),
+            curvature: curvature.collect(),
             theta: along_tube(grid).map(|(theta, _, _)| theta).collect(),
             edge: near_ends.map(|value| value.norm()).fold(0.0, f64::max),
             mean_square_wavenumber: weights.as_ref().map(|_| mean_square(tube, |square| square) / size),

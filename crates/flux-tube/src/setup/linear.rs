@@ -8,7 +8,7 @@ use super::sizes::{self, Resolution};
 use super::target::{Target, targets};
 use crate::keys::{Axis, Method, Scheme, Tables};
 use case::{Refusal, forbid, rounded, within};
-use plasma::{FieldLine, GeometryKind};
+use plasma::{FieldLine, GeometryKind, Physics};
 use run::{Precision, Schedule};
 
 const MAX_EIGENMODES: usize = 20;
@@ -103,12 +103,14 @@ pub fn resolution(
     coarse: &[Axis],
     line: &dyn FieldLine,
     trapping: bool,
-    collisions: bool,
+    physics: &Physics,
 ) -> Resolution {
     let pick = |axis: Axis, first: usize, only: usize| if coarse.contains(&axis) { first } else { only };
-    let [along, velocities, moments] = match (scheme, trapping, collisions) {
+    let [along, velocities, moments] = match (scheme, trapping, physics.collisions.is_some()) {
         (Scheme::Implicit, false, _) => [12, 12, 12],
         (Scheme::Implicit, true, _) => [16, 16, 12],
+        // A flow along the field gives the mode a k∥, and dissipation then makes a false flux of momentum.
+        (Scheme::Explicit, false, _) if physics.rotates() => [20, 24, 16],
         (Scheme::Explicit, false, _) => [16, 24, 16],
         (Scheme::Explicit, true, false) => [12, 24, 12],
         (Scheme::Explicit, true, true) => [18, 24, 10],

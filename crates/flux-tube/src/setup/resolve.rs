@@ -54,7 +54,7 @@ impl Setup {
         let defaults = if nonlinear {
             nonlinear::resolution(scheme, &*line, trapping)
         } else {
-            linear::resolution(scheme, &coarse, &*line, trapping, physics.collisions.is_some())
+            linear::resolution(scheme, &coarse, &*line, trapping, &physics)
         };
         let count = |key: &str, value: &mut Option<usize>, default: usize, least: usize, multiple: usize| {
             let given = within(&format!("flux_tube.{key}"), value.unwrap_or(default), least..=4096)?;

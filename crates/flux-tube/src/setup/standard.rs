@@ -39,7 +39,7 @@ impl Standard {
         // The length of a periodic tube is physics, and arrays cannot be made longer.
         let open = line.samples().is_none() && (line.twist() != 0.0 || line.field_periods().is_some());
         let refine = Axis::ALL[usize::from(!open)..].to_vec();
-        let mut first = linear::resolution(own.scheme(), &refine, line, own.trapping, own.physics.collisions.is_some());
+        let mut first = linear::resolution(own.scheme(), &refine, line, own.trapping, &own.physics);
         let length = own.turn * given.poloidal_turns as f64;
         let coarser = [
             length < first.poloidal_turns as f64,

@@ -230,7 +230,19 @@ pub fn max_drift_frequency(
     let tails =
         !explicit && species.charge < 0.0 && speed > 0.0 && matches!(wavenumbers, Wavenumbers::Ballooning { .. });
     let length = if tails { common.turn * resolution.poloidal_turns as f64 / SHORT_TUBE } else { 1.0 };
-    common.drift_limit * (waves * length.max(1.0) + streaming)
+    let orbits = if length > 1.0 { wide_orbits(common, wavenumbers.largest()[1], species) } else { 0.0 };
+    common.drift_limit * ((waves * length.max(1.0)).max(orbits) + streaming)
+}
+
+/// The drift that must be followed where the shear soon makes a wave shorter than the electrons' orbits are wide.
+///
+/// That ends a mode's tails. With a lower cap they would go on, and its growth would depend on the cap for tens of turns.
+fn wide_orbits(common: &Common, ky: f64, electrons: &Species) -> f64 {
+    let transit = terms::transit_rate(electrons, &common.midplane);
+    let kx = 0.5 * SHORT_TUBE * ky * common.line.twist();
+    // The phase that a thermal electron's orbit spans at the end of a short tube.
+    let phase = kx * electrons.temperature / (common.line.major_radius() * transit);
+    2.0 * transit * (phase * phase).min(1.0)
 }
 
 /// Well above the frequency of the waves that matter to this species.

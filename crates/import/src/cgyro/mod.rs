@@ -4,7 +4,7 @@
 
 mod profiles;
 
-use crate::draft::{Draft, Grid, MAX_MODES, Particle, effective_charge, pressure_drop, spaced};
+use crate::draft::{Draft, Grid, MAX_MODES, Particle, pressure_drop, spaced};
 use crate::input::Input;
 use formats::Result;
 use std::f64::consts::TAU;
@@ -33,8 +33,6 @@ pub fn convert(input: &mut Input, draft: &mut Draft) -> Result<()> {
     if input.choice("profile_model", &[("1", false), ("2", true)])? {
         profiles::supply(input, draft, count, adiabatic)?;
     }
-    input.expect("gamma_p", "0", "there is no drive from the parallel flow's shear");
-    input.expect("mach", "0", "there is no rotation");
     input.expect("collision_test_mode", "0", "the collision operator has no test mode");
     if input.or("global_flag", 0.0)? == 1.0 {
         input.expect("sdlnndr_* sdlntdr_* sbeta", "0", "a flux tube's gradients do not vary");
@@ -63,6 +61,14 @@ pub fn convert(input: &mut Input, draft: &mut Draft) -> Result<()> {
     let screening = (electron.density / electron.temperature).sqrt();
     draft.set_nonzero("physics.debye_length", input.or("lambda_star", 0.0)? / unit_field * screening);
     wavenumbers(input, draft)?;
+    // Its flows are positive clockwise.
+    let scale = -input.or("ipccw", -1.0)?.signum() / draft.number("geometry.major_radius").unwrap_or(1.0);
+    let centrifugal = input.or("rotation_model", 1.0)? == 2.0;
+    draft.rotation(input.each([("mach", 0.0), ("gamma_p", 0.0)])?.map(|own| scale * own), centrifugal);
+    draft.field_direction(input.or("btccw", -1.0)? < 0.0);
+    if adiabatic && centrifugal {
+        draft.set("species.electron.temperature_gradient", electron.temperature_gradient);
+    }
 
     let what = "CGYRO's s-α model takes β* off the ∇B drift";
     if s_alpha
@@ -89,11 +95,25 @@ fn geometry(input: &mut Input, draft: &mut Draft) -> Result<bool> {
     draft.surface("miller", surface);
     draft.shape(input.each([("kappa", 1.0), ("s_kappa", 0.0), ("delta", 0.0), ("s_delta", 0.0), ("shift", 0.0)])?);
     input.expect("equilibrium_model", "2", "only s-α and Miller geometry are converted");
-    if input.or("udsymmetry_flag", 0.0)? == 1.0 {
-        input.inactive("dzmag shape_cos* shape_s_cos*");
+    let asymmetric = input.or("udsymmetry_flag", 0.0)? != 1.0;
+    extended_shape(input, draft, ["zeta", "s_zeta", "dzmag"], asymmetric).map(|()| false)
+}
+
+/// GACODE's harmonics, and ζ, its shear and dZ₀/dr by these names. What breaks the symmetry is kept only if `asymmetric`.
+pub fn extended_shape(input: &mut Input, draft: &mut Draft, names: [&str; 3], asymmetric: bool) -> Result<()> {
+    let keys = ["squareness", "squareness_shear", "vertical_shift"].into_iter().zip(names);
+    for (key, name) in keys.take(2 + usize::from(asymmetric)) {
+        draft.set_nonzero(&format!("geometry.{key}"), input.or(name, 0.0)?);
     }
-    input.expect("zeta s_zeta dzmag shape_*", "0", "Miller's shape has no squareness, tilt or further harmonics");
-    Ok(false)
+    for (key, kind, first) in [("sines", "sin", 3), ("cosines", "cos", 0)].into_iter().take(1 + usize::from(asymmetric))
+    {
+        for (suffix, prefix) in [("", ""), ("_shear", "s_")] {
+            let list =
+                (first..=6).map(|n| input.or(&format!("shape_{prefix}{kind}{n}"), 0.0)).collect::<Result<_>>()?;
+            draft.harmonics(&format!("shape_{key}{suffix}"), list);
+        }
+    }
+    Ok(())
 }
 
 /// The kinetic species, and the electrons, which may be among them.
@@ -150,16 +170,24 @@ fn collisions(
         draft.note(
             "the Lorentz operator has the gyroradius effects that CGYRO's lacks, which matter at electron scales",
         );
-        if input.or("z_eff_method", 2.0)? == 1.0
-            && (input.or("z_eff", 1.0)? / effective_charge(species) - 1.0).abs() > 0.01
-        {
-            input.lose("z_eff", "the effective charge is that of the species; add an impurity");
+        if input.or("z_eff_method", 2.0)? == 1.0 {
+            draft.effective_charge(species, input.or("z_eff", 1.0)?);
         }
         return Ok("lorentz");
     }
-    input.expect("collision_model", "4", "only the Lorentz and Sugama operators are converted");
-    let parts = "collision_mom_restore collision_ene_restore collision_ene_diffusion collision_kperp";
-    input.expect(parts, "1", "the Sugama operator is whole");
+    let parts = ["mom_restore", "ene_restore", "ene_diffusion", "kperp"].map(|part| (format!("collision_{part}"), 1.0));
+    match (input.count("collision_model", Some(4), 7)?, input.each(parts)?) {
+        (4, [1.0, 1.0, 1.0, 1.0]) => {}
+        (2, [0.0, ..]) | (4, [0.0, _, 0.0, _]) => {
+            draft.note(
+                "the Lorentz operator, with gyroradius effects, is the nearest to one that only scatters in pitch",
+            );
+            return Ok("lorentz");
+        }
+        (model, _) => {
+            draft.note(format!("the whole Sugama operator is the nearest to this form of `COLLISION_MODEL = {model}`"))
+        }
+    }
     Ok("sugama")
 }
 

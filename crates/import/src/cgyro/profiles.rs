@@ -117,6 +117,7 @@ fn local_keys(input: &mut Input, blocks: &Blocks, count: u32, adiabatic: bool) -
     let edge_flux = blocks.constant("torfluxa", 0)?;
     let flux: Vec<f64> = blocks.column("rho", 0)?.iter().map(|rho| edge_flux * rho * rho).collect();
     let field = at(&derivative(&metres.iter().map(|r| 0.5 * r * r).collect::<Vec<_>>(), &flux)).abs();
+    give("btccw", -edge_flux.signum());
     give("ipccw", -(safety_factor * edge_flux).signum());
     let (electron_density, electron_temperature) = (profile("ne", 0)?, profile("te", 0)?);
     let (density, energy) = (1e19 * electron_density[0], KILOELECTRONVOLT * electron_temperature[0]);

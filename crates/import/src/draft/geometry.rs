@@ -3,6 +3,7 @@
 use super::{Draft, FromFile};
 use formats::{FormatError, Result};
 use plasma::equilibrium::{self, LineChoice};
+use plasma::miller::{MOST_HARMONICS, Miller};
 use plasma::{FieldLine, GeometryTable, Metric};
 use std::f64::consts::TAU;
 use std::sync::Arc;
@@ -65,6 +66,37 @@ impl Draft {
         {
             self.set(&format!("geometry.{key}"), value);
         }
+    }
+
+    /// Its keys that are not zero, but for R₀ and r.
+    pub fn miller(&mut self, shape: &Miller) {
+        let is_there = |value: f64| value.abs() > 1e-9;
+        shape.numbers()[2..]
+            .iter()
+            .filter(|own| is_there(own.1))
+            .for_each(|(key, value)| self.set(&format!("geometry.{key}"), *value));
+        shape.lists().into_iter().for_each(|(key, list)| self.harmonics(key, list));
+    }
+
+    /// A list of the extended Miller shape, without the zeros at its end.
+    pub fn harmonics(&mut self, key: &str, mut list: Vec<f64>) {
+        while list.pop_if(|value| value.abs() <= 1e-9).is_some() {}
+        if !list.is_empty() {
+            self.set_list(&format!("geometry.{key}"), list);
+        }
+    }
+
+    /// The fit to Miller's shape with Turnbull's squareness, Z = κ r sin(θ + ζ sin 2θ), from ζ and r dζ/dr.
+    pub fn with_squareness_in_height(&mut self, plain: Miller, squareness: [f64; 2]) -> Miller {
+        let Miller { centre, shift, radius, elongation, .. } = plain;
+        let family = |offset: f64, theta: f64| {
+            let at = |[value, shear]: [f64; 2]| value + shear * offset / radius;
+            let angles = [theta + at(plain.sines[1]) * theta.sin(), theta + at(squareness) * (2.0 * theta).sin()];
+            let reach = [angles[0].cos(), at(elongation) * angles[1].sin()];
+            [0, 1].map(|axis| centre[axis] + shift[axis] * offset + (radius + offset) * reach[axis])
+        };
+        self.note("the squareness is in Z, so the shape is its extended Miller fit");
+        Miller::fit_family(&family, MOST_HARMONICS).0
     }
 
     /// The flux of the surface of VMEC's half mesh (1) or full mesh (2) nearest to `flux`, if the file is there.
@@ -138,7 +170,7 @@ impl Draft {
     }
 
     /// Gives the finished tube the drifts that `change` makes, and says whether it could. If they are not its own it
-    /// becomes arrays, whose linear modes have open ends, no zonal response and no sheared flow.
+    /// becomes arrays, whose linear modes have open ends, no zonal response and no sheared flow. Arrays cannot rotate.
     pub fn with_other_drifts(&mut self, what: &str, change: impl Fn(&mut Metric)) -> Result<bool> {
         let tube = self.tube()?;
         let same = |line: &Arc<dyn FieldLine>| {
@@ -152,7 +184,9 @@ impl Draft {
         }
         let steps = (SAMPLES_IN_TURN * tube.turns).round();
         let unfit = tube.is_shearless() || self.get("physics.flow_shear").is_some() || self.has_zonal_flows();
-        let Some(line) = tube.line.filter(|_| (8.0..=MAX_SAMPLES).contains(&steps) && (self.is_nonlinear() || !unfit))
+        let Some(line) = tube
+            .line
+            .filter(|_| (8.0..=MAX_SAMPLES).contains(&steps) && (self.is_nonlinear() || !unfit) && !self.rotates())
         else {
             return Ok(false);
         };

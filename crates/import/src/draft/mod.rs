@@ -1,10 +1,11 @@
 //! The case that is being written, in Gyrant's units.
 
 mod geometry;
+mod rotation;
 mod species;
 mod wavenumbers;
 
-pub use species::{MAX_SPECIES, Particle, effective_charge, pressure_drop};
+pub use species::{DOUGHERTY, MAX_SPECIES, Particle, pressure_drop};
 pub use wavenumbers::{Grid, MAX_MODES, dealiased, spaced};
 
 use plasma::FieldLine;

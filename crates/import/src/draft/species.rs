@@ -3,6 +3,9 @@
 use super::Draft;
 
 pub const MAX_SPECIES: u32 = 64;
+/// What is said of a case whose input has Dougherty's operator.
+pub const DOUGHERTY: &str = "the Sugama operator is the nearest to Dougherty's, and has the same ν; its rates fall with the \
+    speed, so a mode that collisions decide will differ";
 
 #[derive(Clone, Copy)]
 pub struct Particle {
@@ -38,7 +41,7 @@ pub fn pressure_drop(species: &[Particle]) -> f64 {
 }
 
 /// Σ Z²n/Σ Zn over the ions, or 1 if none is kinetic.
-pub fn effective_charge(species: &[Particle]) -> f64 {
+fn effective_charge(species: &[Particle]) -> f64 {
     let sum =
         |power: i32| species.iter().filter(|s| s.charge > 0.0).map(|s| s.charge.powi(power) * s.density).sum::<f64>();
     if sum(1) > 0.0 { sum(2) / sum(1) } else { 1.0 }
@@ -67,6 +70,13 @@ impl Draft {
         }
         if species.iter().any(Particle::collides) {
             self.put("physics.collisions", operator);
+        }
+    }
+
+    /// The Z_eff off which the electrons scatter, unless it is that of the species.
+    pub fn effective_charge(&mut self, species: &[Particle], charge: f64) {
+        if (charge / effective_charge(species) - 1.0).abs() > 1e-3 {
+            self.set("physics.effective_charge", charge);
         }
     }
 

@@ -6,7 +6,7 @@ mod geometry;
 mod units;
 mod wavenumbers;
 
-use crate::draft::{Draft, MAX_SPECIES, Particle, effective_charge, pressure_drop};
+use crate::draft::{Draft, MAX_SPECIES, Particle, pressure_drop};
 use crate::input::{Input, within};
 use formats::Result;
 use units::{FROM_PROFILES, units};
@@ -52,8 +52,8 @@ pub fn convert(input: &mut Input, draft: &mut Draft) -> Result<()> {
     if !(ions && electrons) {
         draft.adiabatic(&species, input.or("tau", 1.0)?, charge);
         input.expect("no_electron_response", "false", "the adiabatic species always responds");
-    } else if charge != 1.0 && (charge / effective_charge(&species) - 1.0).abs() > 0.01 {
-        input.lose("zeff", "the effective charge is that of the species; add an impurity");
+    } else if charge != 1.0 {
+        draft.effective_charge(&species, charge);
     }
     let compression = beta > 0.0 && (input.flag("bpar", false)? || !input.flag("bpar_off", true)?);
     if beta > 0.0 && !electrons {
@@ -85,7 +85,6 @@ fn refuse_other_models(input: &mut Input) -> Result<()> {
     input.expect("comp_type", "iv|ev", "only initial-value and eigenvalue runs are converted");
     input.expect("include_f0_contr", "false", "there is no neoclassical drive");
     input.expect("no_trap del_phi del_fields only_er", "false", "no term can be switched off");
-    input.expect("omega0_tor", "0", "there is no rotation");
     input.expect("erad phi0_ext apar0_ext omt0_ext omn0_ext", "0", "there are no imposed fields or gradients");
     input.expect("antenna_type coeff_g1_en_source", "0", "there are no sources");
     Ok(())
@@ -146,8 +145,19 @@ fn flow_shear(input: &mut Input, draft: &mut Draft, ky_scale: f64) -> Result<()>
         draft.set_nonzero("physics.flow_shear", rate / ky_scale);
     }
     let parallel = if parallel == FROM_PROFILES { rate } else { parallel };
-    if parallel != 0.0 {
-        input.lose("pfsrate", "there is no drive from the parallel flow's shear");
+    let rotation = input.or("omega0_tor", 0.0)? * f64::from(input.flag("with_coriolis", false)?);
+    if input.or("omega0_tor", 0.0)? != 0.0 {
+        input.expect("with_centrifugal", "false", "GENE's densities are not those of the outboard midplane");
+    }
+    // Both rates are −(r/q) dΩ/dr.
+    let surface = draft.number("geometry.safety_factor").zip(draft.number("geometry.radius")).filter(|own| own.1 > 0.0);
+    match surface {
+        _ if [rotation, parallel] == [0.0; 2] => {}
+        Some((safety_factor, radius)) if parallel != FROM_PROFILES => {
+            draft.rotation([rotation, parallel * safety_factor / radius], false);
+            draft.note("the rotation is taken to be along the current, whatever `sign_Ip_CW` is");
+        }
+        _ => input.lose("pfsrate omega0_tor", "a rotation needs a torus, and a rate that is in the input"),
     }
     Ok(())
 }

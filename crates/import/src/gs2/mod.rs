@@ -8,7 +8,7 @@ mod wavenumbers;
 pub use geometry::shape;
 pub use wavenumbers::{Ends, check_ends, ky_range};
 
-use crate::draft::{Draft, MAX_SPECIES, Particle, effective_charge};
+use crate::draft::{Draft, MAX_SPECIES, Particle};
 use crate::input::{Input, within};
 use formats::Result;
 use std::f64::consts::SQRT_2;
@@ -64,8 +64,8 @@ pub fn convert(input: &mut Input, draft: &mut Draft) -> Result<()> {
     let electrons_collide = species.iter().any(|s| s.charge < 0.0 && s.collides());
     if draft.adiabatic(&species, response, if electrons_collide { charge } else { 1.0 }) {
         check_adiabatic(input, draft, &species, false)?;
-    } else if electrons_collide && (charge / effective_charge(&species) - 1.0).abs() > 0.01 {
-        input.lose("knobs.zeff parameters.zeff", "the effective charge is that of the species; add an impurity");
+    } else if electrons_collide {
+        draft.effective_charge(&species, charge);
     }
     input.inactive("adiabatic_option");
 
@@ -91,6 +91,7 @@ pub fn convert(input: &mut Input, draft: &mut Draft) -> Result<()> {
     input.inactive("fapar fbpar faperp apfac resistivity include_phi include_apar include_bpar");
     // Its field equation gains `poisfac` k⊥² φ.
     draft.set_nonzero("physics.debye_length", field * (2.0 * input.or("poisfac", 0.0)?).sqrt());
+    draft.rotation([SQRT_2 * input.or("mach", 0.0)?, 0.0], false);
     flow_shear(input, draft, 1.0)?;
 
     if input.flag("do_eigsolve", false)? && !nonlinear {
@@ -113,7 +114,6 @@ pub fn convert(input: &mut Input, draft: &mut Draft) -> Result<()> {
 }
 
 fn refuse_other_models(input: &mut Input) -> Result<()> {
-    input.expect("mach", "0", "there is no rotation");
     input.expect("fphi driftknob cvdriftknob gbdriftknob vparknob", "1", "terms cannot be scaled");
     input.expect("tpdriftknob", "1|-9.9e9", "terms cannot be scaled");
     input.expect("afilter", "0", "the charge cannot be filtered");
@@ -146,7 +146,7 @@ pub fn species(input: &mut Input, draft: &mut Draft, gradients: [f64; 2]) -> Res
             [("z", 1.0), ("mass", 1.0), ("dens", 1.0), ("temp", 1.0), ("fprim", gradients[0]), ("tprim", gradients[1])];
         let particle = Particle::new(input.each(defaults.map(|(name, default)| (key(name), default)))?);
         input.expect(&key("bess_fac"), "1", "gyroradii cannot be scaled");
-        input.expect(&key("uprim uprim2"), "0", "there is no drive from the parallel flow's shear");
+        input.expect(&key("uprim uprim2"), "0", "all species rotate together, as with `g_exb`");
         input.expect(&key("f0type"), "default|maxwellian", "every species is a Maxwellian");
         match (input.word(&key("type"), "ion").as_str(), particle.charge < 0.0) {
             ("ion" | "default", false) | ("electron" | "e", true) => {}
@@ -238,13 +238,19 @@ pub fn fields(
 pub fn flow_shear(input: &mut Input, draft: &mut Draft, stretch: f64) -> Result<()> {
     let rate = input.or("g_exb", 0.0)?;
     if rate != 0.0 {
-        // A slab's flow has a part along the field only by `btor_slab`.
-        if input.or("omprimfac", 1.0)? != 0.0 && (!draft.is_slab() || input.or("btor_slab", 0.0)? != 0.0) {
-            input.lose("g_exb", "there is no drive from the parallel flow's shear; `omprimfac = 0` leaves it out");
+        // It is (r/q) dΩ/dr. A slab's flow has a part along the field only by `btor_slab`.
+        let (along, tube) = (input.or("omprimfac", 1.0)?, draft.tube()?);
+        match tube.line.filter(|line| line.torus(0.0).is_some() && line.flux_gradient() > 0.0) {
+            Some(line) => draft.rotation([0.0, -SQRT_2 * along * rate * tube.unit_field / line.flux_gradient()], false),
+            None if along != 0.0 && (!draft.is_slab() || input.or("btor_slab", 0.0)? != 0.0) => {
+                input.lose("g_exb", "this geometry has no flow along the field; `omprimfac = 0` leaves it out");
+            }
+            None => {}
         }
         let factor = SQRT_2 * stretch * draft.tube()?.unit_field * input.or("g_exbfac", 1.0)?;
         draft.set_nonzero("physics.flow_shear", factor * rate);
     }
+    draft.field_direction(false);
     input.inactive("omprimfac g_exbfac btor_slab");
     Ok(())
 }

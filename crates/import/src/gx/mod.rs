@@ -7,7 +7,7 @@ mod geometry;
 
 pub use entries::entries;
 
-use crate::draft::{Draft, Grid, MAX_MODES, MAX_SPECIES, Particle, dealiased};
+use crate::draft::{DOUGHERTY, Draft, Grid, MAX_MODES, MAX_SPECIES, Particle, dealiased};
 use crate::gs2;
 use crate::input::{Input, within};
 use formats::Result;
@@ -19,9 +19,6 @@ const NUMERICAL_TABLES: &str =
 const MODELS: &str = "collisional_slab_etg vlasov_poisson ks krehm forcing reservoir";
 const NUMERICAL: &str = "time.* controls.* debug ntheta nhermite nlaguerre nontwist exbshear_phase i_share dealias_kz \
     nreal use_nccl use_fft_callbacks damp_ends_widthfrac damp_ends_amp";
-
-/// The rate of collisions, over the ions' v_t/L_T, up to which it matters little which operator has it.
-const WEAK_COLLISIONS: f64 = 0.01;
 
 pub fn convert(input: &mut Input, draft: &mut Draft) -> Result<()> {
     input.numerical(&within(NUMERICAL_TABLES, "*"));
@@ -128,14 +125,7 @@ fn collisions(input: &mut Input, draft: &mut Draft, species: &[Particle]) -> Res
     if !input.flag("coll_conservation", true)? && !unlike {
         return Ok("lenard-bernstein");
     }
-    let main = species.iter().find(|s| s.charge > 0.0).unwrap_or(&species[0]);
-    let steepest = species.iter().map(|s| s.temperature_gradient.max(s.density_gradient)).fold(0.0, f64::max);
-    let weak = WEAK_COLLISIONS * (main.temperature / main.mass).sqrt() * steepest;
-    if species.iter().all(|s| s.collision_frequency <= weak) {
-        draft.note("the Sugama operator stands for GX's Dougherty operator, since no rate is above 0.01 v_t/L_T");
-    } else {
-        input.lose("vnewk", "there is no Dougherty operator, and these rates are too high for another to stand for it");
-    }
+    draft.note(DOUGHERTY);
     Ok("sugama")
 }
 

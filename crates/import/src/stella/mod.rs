@@ -6,7 +6,7 @@ mod geometry;
 mod version;
 mod wavenumbers;
 
-use crate::draft::{Draft, Particle};
+use crate::draft::{DOUGHERTY, Draft, Particle};
 use crate::gs2;
 use crate::input::{Input, within};
 use formats::Result;
@@ -110,19 +110,18 @@ fn refuse_other_models(input: &mut Input) {
 
 /// Gives the species their rates, and returns the operator.
 fn collisions(input: &mut Input, draft: &mut Draft, species: &mut [Particle]) -> Result<&'static str> {
-    let mut operator = "sugama";
     if input.flag("include_collisions", false)?
         && let Some(rate) = input.positive("vnew_ref")?
     {
         species.iter_mut().for_each(|s| s.collision_frequency = SQRT_2 * rate * s.collisionality());
-        input.expect("ecoll_zeff", "false", "electrons scatter off the ions of the case, and not by a given `zeff`");
+        if input.flag("ecoll_zeff", false)? {
+            draft.effective_charge(species, input.or("zeff", 1.0)?);
+        }
         if input.choice("collision_model", &[("dougherty", true), ("fokker-planck", false)])? {
-            operator = "lenard-bernstein";
-            input
-                .lose("collision_model", "there is no Dougherty operator; Lenard–Bernstein's conserves only particles");
+            draft.note(DOUGHERTY);
         } else {
             if !input.flag("fieldpart", false)? {
-                input.lose("fieldpart", "the Sugama operator always restores momentum and energy");
+                draft.note("the collisions restore momentum and energy, which those of the input do not");
             }
             let factors = "iiknob ieknob eeknob eiknob eiediffknob eideflknob deflknob cfac cfac2 nuxfac i1fac";
             input.expect(factors, "1", "collisions cannot be scaled");
@@ -139,7 +138,7 @@ fn collisions(input: &mut Input, draft: &mut Draft, species: &mut [Particle]) ->
     }
     input.numerical("lmax jmax density_conservation* exact_conservation*");
     input.inactive(COLLISION_KEYS);
-    Ok(operator)
+    Ok("sugama")
 }
 
 fn adiabatic(input: &mut Input, draft: &mut Draft, species: &[Particle]) -> Result<()> {

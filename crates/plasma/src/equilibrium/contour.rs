@@ -2,6 +2,7 @@
 
 use super::Outline;
 use numerics::Complex;
+use numerics::splines::root;
 use std::f64::consts::TAU;
 
 pub(super) const RAYS: usize = 256;
@@ -39,8 +40,12 @@ impl Periodic {
         self.terms(theta).fold([0.0; 3], |[a, b, c], (m, term)| [a + term.re, b - m * term.im, c - m * m * term.re])
     }
 
-    /// The integral from 0.
-    pub fn integral(&self, theta: f64) -> f64 {
+    /// The θ at which its integral from 0, over its mean, is this angle.
+    pub fn unwind(&self, angle: f64) -> f64 {
+        root(|theta| self.integral(theta) / self.mean() - angle, [angle - TAU, angle + TAU])
+    }
+
+    fn integral(&self, theta: f64) -> f64 {
         let wavy = |theta: f64| self.terms(theta).skip(1).map(|(m, term)| term.im / m).sum::<f64>();
         self.mean() * theta + wavy(theta) - wavy(0.0)
     }

@@ -1,22 +1,33 @@
 //! From a file to its equilibrium.
 
-use super::{Equilibrium, FluxSurface, stellarator, tokamak};
+use super::nested::Nested;
+use super::stellarator::Stellarator;
+use super::tokamak::Tokamak;
+use super::{Equilibrium, FluxSurface, zernike};
 use crate::files::read;
 use case::Refusal;
 use formats::{FormatError, Kind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// Reads either kind.
+/// Reads any kind that has one time.
 pub fn parse(bytes: &[u8]) -> Result<Box<dyn Equilibrium>, FormatError> {
-    match Kind::of(bytes) {
-        Some(Kind::Vmec) => Ok(Box::new(stellarator::Stellarator::new(formats::vmec::parse(bytes)?)?)),
-        Some(kind @ (Kind::Pfile | Kind::Gacode)) => {
-            Err(FormatError::whole(format!("this {} holds profiles, not an equilibrium", kind.name())))
+    parse_at(bytes, None)
+}
+
+/// Reads any kind. Of several times, it takes the nearest to this one, in seconds.
+pub fn parse_at(bytes: &[u8], time: Option<f64>) -> Result<Box<dyn Equilibrium>, FormatError> {
+    Ok(match Kind::of(bytes).unwrap_or(Kind::Geqdsk) {
+        kind @ Kind::Geqdsk => Box::new(Tokamak::new(formats::geqdsk::parse(&formats::text(bytes))?, kind)?),
+        kind @ Kind::Imas => Box::new(Tokamak::new(formats::imas::equilibrium(bytes, time)?, kind)?),
+        Kind::Gacode => Box::new(Nested::new(formats::gacode::surfaces(&formats::text(bytes))?)?),
+        kind @ Kind::Vmec => Box::new(Stellarator::new(formats::vmec::parse(bytes)?, kind)?),
+        kind @ Kind::Desc => Box::new(Stellarator::new(zernike::wout(&formats::desc::parse(bytes)?), kind)?),
+        kind @ (Kind::Pfile | Kind::Table) => {
+            return Err(FormatError::whole(format!("this {} holds profiles, not an equilibrium", kind.name())));
         }
-        Some(Kind::Lxcat) => Err(FormatError::whole("this LXCat file holds cross sections, not an equilibrium")),
-        _ => Ok(Box::new(tokamak::Tokamak::new(formats::geqdsk::parse(&formats::text(bytes))?)?)),
-    }
+        Kind::Lxcat => return Err(FormatError::whole("this LXCat file holds cross sections, not an equilibrium")),
+    })
 }
 
 /// The equilibrium that a case names, and the reference surface in it.
@@ -34,7 +45,7 @@ impl EquilibriumFile {
         key: &str,
         path: &mut Option<PathBuf>,
         folder: &Path,
-        kind: Kind,
+        (kind, time): (Kind, Option<f64>),
         surface: impl FnOnce(&dyn Equilibrium) -> Result<Box<dyn FluxSurface>, Refusal>,
     ) -> Result<Self, Refusal> {
         let (equilibrium, checksum) = read(key, path, folder, |bytes| match Kind::of(bytes) {
@@ -42,7 +53,8 @@ impl EquilibriumFile {
                 Err(FormatError::whole(format!("it looks like a {} file, not a {}", other.name(), kind.name())))
             }
             None if kind == Kind::Vmec => Err(FormatError::whole("it is not netCDF, as a VMEC wout file must be")),
-            _ => parse(bytes),
+            None if kind != Kind::Geqdsk => Err(FormatError::whole(format!("it is not a whole {} file", kind.name()))),
+            _ => parse_at(bytes, time),
         })?;
         Ok(Self { surface: surface(&*equilibrium)?.into(), equilibrium: equilibrium.into(), checksum })
     }

@@ -20,7 +20,8 @@ pub struct Stellarator {
 }
 
 impl Stellarator {
-    pub fn new(file: Wout) -> Result<Self, FormatError> {
+    /// `kind` is that of the file that held it.
+    pub fn new(file: Wout, kind: Kind) -> Result<Self, FormatError> {
         if !(file.minor_radius > 1e-6 && file.major_radius > file.minor_radius && file.toroidal_flux != 0.0) {
             return Err(FormatError::whole("its radii or its toroidal flux are zero; VMEC may not have converged"));
         }
@@ -43,7 +44,7 @@ impl Stellarator {
             word(file.transform[file.surfaces / 2])
         );
         let device = Device {
-            kind: Kind::Vmec,
+            kind,
             minor_radius: file.minor_radius,
             field_periods: file.field_periods,
             axisymmetric: file.major.harmonics.iter().all(|[_, n]| *n == 0.0),

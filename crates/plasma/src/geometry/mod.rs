@@ -3,11 +3,12 @@
 mod annulus;
 mod shaping;
 
-use crate::FieldLine;
 use crate::analytic::{SAlpha, Slab, Surface};
 use crate::axisymmetric::{Axisymmetric, Section};
 use crate::equilibrium::{self, Equilibrium, EquilibriumFile, FLUX_RANGE, FluxSurface, LineChoice};
+use crate::profiles::ProfilesTable;
 use crate::sampled::ArraysTable;
+use crate::{FieldLine, SpeciesTables};
 use case::{OneOrMany, Refusal, forbid, require, within};
 use numerics::splines::root;
 use schemars::JsonSchema;
@@ -26,8 +27,26 @@ pub enum GeometryKind {
     /// A rotating ellipse, for global runs.
     Stellarator,
     Geqdsk,
+    Gacode,
+    Imas,
     Vmec,
+    Desc,
     Arrays,
+}
+
+/// The kinds that read a file, each with that of its file.
+const FILES: [(GeometryKind, formats::Kind); 5] = [
+    (GeometryKind::Geqdsk, formats::Kind::Geqdsk),
+    (GeometryKind::Gacode, formats::Kind::Gacode),
+    (GeometryKind::Imas, formats::Kind::Imas),
+    (GeometryKind::Vmec, formats::Kind::Vmec),
+    (GeometryKind::Desc, formats::Kind::Desc),
+];
+
+impl GeometryKind {
+    fn file(self) -> Option<formats::Kind> {
+        FILES.iter().find(|own| own.0 == self).map(|own| own.1)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
@@ -60,12 +79,15 @@ impl Direction {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct GeometryTable {
-    /// `circular` has concentric surfaces, `stellarator` is a built-in rotating ellipse, `geqdsk` and `vmec` read a
-    /// `file`, and `arrays` is one field line.
+    /// `circular` has concentric surfaces, `stellarator` is a built-in rotating ellipse, and `arrays` is one field
+    /// line. `geqdsk`, `gacode`, `imas`, `vmec` and `desc` read a `file`. Default: that of the file.
     pub kind: Option<GeometryKind>,
-    /// The equilibrium, from the folder of the case. It gives R₀, r, q, ŝ and the shape.
+    /// The equilibrium, from the folder of the case. It gives R₀, r, q, ŝ and the shape. An input.gacode or an IMAS file also gives
+    /// the profiles of a case that has no species. Default: such a `profiles.file`.
     file: Option<PathBuf>,
-    /// The file's surface, by its normalised flux: poloidal for G-EQDSK, toroidal for VMEC.
+    /// In seconds. Of the times in an IMAS file, the nearest is taken, for the profiles too. Default: its only one.
+    pub(crate) time: Option<f64>,
+    /// The file's surface, by its normalised flux: poloidal in a tokamak's file, toroidal for VMEC and DESC.
     flux: Option<f64>,
     /// In its place, the root of the normalised toroidal flux.
     rho_toroidal: Option<f64>,
@@ -80,7 +102,7 @@ pub struct GeometryTable {
     major_radius: Option<f64>,
     /// a, which a polynomial `safety_factor` needs, and so does a profile file.
     pub(crate) minor_radius: Option<f64>,
-    /// The surface's half-width r. Default: 0 in a slab.
+    /// The surface's half-width r. With a file it is r/a, in place of `flux`. Default: 0 in a slab.
     radius: Option<f64>,
     /// A global run's inner and outer r. On splines the inner one may be 0. Default: 0.1a to 0.9a.
     pub(crate) radial_range: Option<[f64; 2]>,
@@ -120,7 +142,7 @@ pub struct GeometryTable {
     /// That of the toroidal field, seen from above. With rotation, it matters if the surface is not symmetric about its
     /// midplane. Default: the file's, else `clockwise`.
     field_direction: Option<Direction>,
-    /// dβ/dr, for `miller` and `s-alpha` (α = −q²R₀ dβ/dr). For `geqdsk` it replaces the file's. Default: 0.
+    /// dβ/dr, for `miller` and `s-alpha` (α = −q²R₀ dβ/dr). For a tokamak's file it replaces the file's. Default: 0.
     beta_gradient: Option<f64>,
     /// The tube's length. With ŝ = 0 the tube is periodic, so its length is physics: it selects k∥. Default: refined if
     /// linear; 1 if nonlinear or ŝ = 0; all of the `arrays`.
@@ -138,24 +160,46 @@ fn number_or_list<S: Serializer>(numbers: &Option<OneOrMany>, serializer: S) -> 
 }
 
 impl GeometryTable {
+    /// Lets a file that holds both the equilibrium and the profiles be named once, and takes the kind from the file.
+    pub fn share_file(&mut self, profiles: &mut Option<ProfilesTable>, species: &SpeciesTables, folder: &Path) {
+        let of_profiles = profiles.as_ref().and_then(|table| table.file.clone());
+        let holds_both = |kind: &GeometryKind| [GeometryKind::Gacode, GeometryKind::Imas].contains(kind);
+        if self.kind.is_none() {
+            // A file that cannot be read says so when it is opened as a G-EQDSK.
+            let named = self.file.as_ref().or(of_profiles.as_ref());
+            let found = named.and_then(|file| formats::Kind::of(&formats::read(&folder.join(file)).ok()?));
+            let kind = FILES.iter().find(|own| Some(own.1) == found).map(|own| own.0);
+            self.kind = if self.file.is_some() { kind.or(Some(GeometryKind::Geqdsk)) } else { kind.filter(holds_both) };
+        }
+        match (self.kind.filter(holds_both), &self.file, of_profiles) {
+            (Some(_), None, file) => self.file = file,
+            (Some(_), Some(file), None) if !species.has_charges() => {
+                profiles.get_or_insert_default().file = Some(file.clone())
+            }
+            _ => {}
+        }
+    }
+
     /// Reads the equilibrium file, if the table is of such a kind, and adds the doubts about its reference surface.
     pub(crate) fn open(
         &mut self,
         folder: &Path,
         warnings: &mut Vec<String>,
     ) -> Result<Option<EquilibriumFile>, Refusal> {
-        let kind = match self.kind {
-            Some(GeometryKind::Geqdsk) => formats::Kind::Geqdsk,
-            Some(GeometryKind::Vmec) => formats::Kind::Vmec,
-            _ => return Ok(None),
-        };
-        let (flux, rho) = (self.flux, self.rho_toroidal);
-        let key = if rho.is_some() { "geometry.rho_toroidal" } else { "geometry.flux" };
+        let Some(kind) = self.kind.and_then(GeometryKind::file) else { return Ok(None) };
+        let (flux, rho, radius) = (self.flux, self.rho_toroidal, self.radius);
+        let key = rho.map_or(radius.map_or("geometry.flux", |_| "geometry.radius"), |_| "geometry.rho_toroidal");
+        forbid("geometry.radius", &radius.and(flux.or(rho)), "when `flux` or `rho_toroidal` names the surface")?;
         let outside = |problem: Refusal| Refusal {
             cause: format!("{}, outside the plasma or at its very axis or edge", problem.cause),
             ..problem
         };
         let surface = |equilibrium: &dyn Equilibrium| {
+            let unfit = |cause: String| Refusal::new(key, cause, "choose another surface");
+            if let Some(radius) = radius {
+                let radius = within(key, radius, 0.02..=1.0).map_err(outside)?;
+                return equilibrium.surface_at(radius * equilibrium.device().minor_radius).map_err(unfit);
+            }
             let flux = if let Some(rho) = rho {
                 forbid("geometry.flux", &flux, "when `rho_toroidal` names the surface")?;
                 let ends = [*FLUX_RANGE.start(), *FLUX_RANGE.end()];
@@ -166,9 +210,9 @@ impl GeometryTable {
                 let meaning = "the surface's normalised flux, or give `rho_toroidal`";
                 within(key, require(key, flux, meaning)?, FLUX_RANGE).map_err(outside)?
             };
-            equilibrium.surface(flux).map_err(|cause| Refusal::new(key, cause, "choose another surface"))
+            equilibrium.surface(flux).map_err(unfit)
         };
-        let file = EquilibriumFile::open("geometry.file", &mut self.file, folder, kind, surface)?;
+        let file = EquilibriumFile::open("geometry.file", &mut self.file, folder, (kind, self.time), surface)?;
         let doubts = file.equilibrium.doubts(file.surface.facts());
         warnings.extend(doubts.map_err(|cause| Refusal::new(key, cause, equilibrium::REMEDY))?);
         Ok(Some(file))
@@ -232,7 +276,14 @@ impl GeometryTable {
                 alpha: -surface.safety_factor.powi(2) * surface.major_radius * self.beta_gradient()?,
                 linear_field: *self.field_strength.get_or_insert(FieldStrength::Inverse) == FieldStrength::Linear,
             }),
-            Kind::Geqdsk | Kind::Vmec | Kind::ScrewPinch | Kind::Stellarator | Kind::Arrays => {
+            Kind::Geqdsk
+            | Kind::Gacode
+            | Kind::Imas
+            | Kind::Vmec
+            | Kind::Desc
+            | Kind::ScrewPinch
+            | Kind::Stellarator
+            | Kind::Arrays => {
                 return Err(Refusal::new("geometry.file", "the equilibrium has not been read", "give its path"));
             }
             Kind::Miller => {
@@ -285,17 +336,15 @@ impl GeometryTable {
     }
 
     fn forbid_foreign_keys(&self, kind: GeometryKind) -> Result<(), Refusal> {
-        let (vmec, from_file) =
-            (kind == GeometryKind::Vmec, [GeometryKind::Geqdsk, GeometryKind::Vmec].contains(&kind));
+        let (vmec, from_file) = (kind.file().is_some_and(formats::Kind::is_spatial), kind.file().is_some());
         let [model, file, stellarator] = [
             (!from_file, "with an equilibrium file, which gives it"),
-            (from_file, "unless `kind` is \"geqdsk\" or \"vmec\""),
-            (vmec, "unless `kind` is \"vmec\""),
+            (from_file, "unless `kind` is that of a file, such as \"geqdsk\" or \"vmec\""),
+            (vmec, "unless `kind` is \"vmec\" or \"desc\""),
         ];
         for (key, given, (allowed, reason)) in [
             ("major_radius", self.major_radius.is_some(), model),
             ("minor_radius", self.minor_radius.is_some(), model),
-            ("radius", self.radius.is_some(), model),
             ("safety_factor", self.safety_factor.is_some(), model),
             ("magnetic_shear", self.magnetic_shear.is_some(), model),
             ("file", self.file.is_some(), file),
@@ -332,12 +381,7 @@ impl GeometryTable {
             ("shape_cosines_shear", largest(&self.shape_cosines_shear), 0.0, shaped),
             ("shape_sines", largest(&self.shape_sines), 0.0, shaped),
             ("shape_sines_shear", largest(&self.shape_sines_shear), 0.0, shaped),
-            (
-                "beta_gradient",
-                self.beta_gradient,
-                0.0,
-                shaped || [GeometryKind::SAlpha, GeometryKind::Geqdsk].contains(&kind),
-            ),
+            ("beta_gradient", self.beta_gradient, 0.0, shaped || kind == GeometryKind::SAlpha || from_file && !vmec),
         ] {
             let ignored = value.filter(|&value| (value != neutral || from_file) && !allowed);
             forbid(&format!("geometry.{key}"), &ignored, "in this kind of geometry (\"miller\" uses it)")?;

@@ -6,7 +6,6 @@ use crate::analytic::Surface;
 use crate::axisymmetric::{Axisymmetric, Section};
 use crate::miller::{MOST_HARMONICS, Miller};
 use case::{Refusal, within};
-use std::f64::consts::TAU;
 use std::sync::Arc;
 
 /// The pairs of two lists, of which the shorter goes on with zeros.
@@ -64,7 +63,7 @@ impl GeometryTable {
         }
         let shape = Miller::fit(&*line, within(KEY, harmonics, 1..=MOST_HARMONICS)?);
         let (radius, safety_factor) = (shape.radius, line.safety_factor());
-        let shear = line.twist() * radius / (TAU * safety_factor * line.flux_gradient());
+        let shear = line.shear(radius);
         let surface = Surface { major_radius: shape.centre[0], radius, safety_factor, shear };
         let fitted = Axisymmetric::balanced(surface, Section::Miller(shape), line.beta_gradient());
         Ok(Arc::new(fitted.ok_or_else(|| Refusal::new(KEY, "the fit's neighbouring surfaces cross", "raise it"))?))

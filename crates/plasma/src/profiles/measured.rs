@@ -1,7 +1,7 @@
 //! A profile file's species: who they are, and their densities and temperatures between the file's points.
 
 use super::Impurity;
-use formats::profiles::{Curve, Heat, Profiles};
+use formats::profiles::{Curve, Heat, Ion, Profiles};
 use numerics::splines::{Spline, root};
 
 /// Joules in a keV.
@@ -47,7 +47,7 @@ fn main_ion(file: &Profiles) -> Option<usize> {
     };
     let thermal = || (0..file.ions.len()).filter(|&index| !file.ions[index].fast);
     let (first, most) = (thermal().next()?, thermal().max_by(|a, b| charge(a).total_cmp(&charge(b)))?);
-    Some(if charge(&most) > 2.0 * charge(&first) { most } else { first })
+    Some(if file.ions[first].density.is_some() && charge(&most) > 2.0 * charge(&first) { most } else { first })
 }
 
 /// The ψ_N at which a rising label has this value, and dψ_N/d(label) there.
@@ -95,7 +95,14 @@ impl Fitted {
                 species[0].mass / ELECTRON_MASS
             ));
         }
-        for (index, ion) in file.ions.iter().enumerate() {
+        let implied = file.effective_charge.as_ref().map(|effective| {
+            let [charge, _] = impurity.charge_and_mass();
+            let density =
+                |(effective, electrons): (&f64, &f64)| electrons * (effective - 1.0) / (charge * (charge - 1.0));
+            let values = effective.values.iter().zip(&file.density.values).map(density).collect();
+            Ion { density: Some(Curve { flux: effective.flux.clone(), values }), ..file.ions[0].clone() }
+        });
+        for (index, ion) in file.ions.iter().chain(&implied).enumerate() {
             let usual = if index == 0 || ion.fast { [1.0, 2.0] } else { impurity.charge_and_mass() };
             let [charge, mass] = ion.charge_and_mass.unwrap_or(usual);
             let role = if ion.fast { 2 } else { usize::from(Some(index) != main && charge > 1.5) };
@@ -152,9 +159,10 @@ pub fn measure(file: &Profiles, flux: f64, impurity: Impurity) -> Result<(Vec<Me
         Box::new(move |flux| Some(spline.as_ref()?.at(flux)))
     });
     let (mut species, mut notes) = (fitted.at(flux), fitted.notes);
+    let label = file.label.symbol();
     // An ion that is absent here needs no temperature.
     if species.iter().any(|s| s.density[0].is_nan()) || species[0].temperature[0].is_nan() {
-        return Err(format!("the profiles do not reach ψ_N = {flux:.4}, or lack a value there"));
+        return Err(format!("the profiles do not reach {label} = {flux:.4}, or lack a value there"));
     }
     // Rounding, and splines through a profile that has fallen to zero, leave traces.
     let trace = 1e-5 * species[0].density[0];
@@ -162,9 +170,10 @@ pub fn measure(file: &Profiles, flux: f64, impurity: Impurity) -> Result<(Vec<Me
         notes.push(format!("`{}` has no density on this surface, and is left out", absent.name));
     }
     match species.iter().find(|s| !(s.density[0] > 0.0 && s.temperature[0] > 0.0)) {
-        Some(bad) => {
-            Err(format!("the density or temperature of `{}` is missing or not positive at ψ_N = {flux:.4}", bad.name))
-        }
+        Some(bad) => Err(format!(
+            "the density or temperature of `{}` is missing or not positive at {label} = {flux:.4}",
+            bad.name
+        )),
         None => Ok((species, notes)),
     }
 }

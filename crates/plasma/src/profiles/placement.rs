@@ -1,13 +1,12 @@
 //! Where a profile file's points lie along r.
 //!
 //! A pFile's ψ_N is the equilibrium's. An input.gacode may end short of the boundary, so it is placed by its
-//! half-widths instead, or in a VMEC equilibrium by its toroidal flux.
+//! half-widths instead, or in a stellarator by its toroidal flux. Other files name their own label, which then stands for ψ_N.
 
 use super::measured::{Fit, KILOELECTRONVOLT, Measured, locate, value_at};
-use crate::equilibrium::EquilibriumFile;
+use crate::equilibrium::{EquilibriumFile, Facts};
 use crate::shape::Shape;
-use formats::Kind;
-use formats::profiles::{Curve, Profiles};
+use formats::profiles::{Curve, Label, Profiles};
 use numerics::splines::Spline;
 
 /// A curve that starts within this r/a of the axis is continued through it.
@@ -24,13 +23,22 @@ pub(crate) struct Placement {
     pub flux_slope: f64,
 }
 
+/// A surface's label, and its derivative in r.
+fn label_of(label: Label, facts: &Facts, minor_radius: f64) -> [f64; 2] {
+    match label {
+        Label::PoloidalFlux => facts.poloidal_flux,
+        Label::RhoToroidal => facts.rho_toroidal,
+        Label::Radius => [facts.radius / minor_radius, minor_radius.recip()],
+    }
+}
+
 impl Placement {
     /// `None` if the file does not reach the reference surface.
     pub fn in_equilibrium(file: Profiles, own: &EquilibriumFile) -> Option<Self> {
         let facts = own.surface.facts();
         let [flux, flux_slope] = match &file.shot {
-            None => facts.poloidal_flux,
-            Some(shot) if own.equilibrium.device().kind == Kind::Geqdsk => locate(&shot.radius, facts.radius)?,
+            None => label_of(file.label, facts, own.minor_radius()),
+            Some(shot) if !own.equilibrium.device().kind.is_spatial() => locate(&shot.radius, facts.radius)?,
             Some(shot) => {
                 let [flux, slope] = locate(shot.rho_toroidal.as_ref()?, facts.rho_toroidal[0])?;
                 [flux, slope * facts.rho_toroidal[1]]
@@ -53,7 +61,7 @@ impl Placement {
 
     /// r in metres against the file's ψ_N. It is NaN where that is not known.
     fn radii(&self) -> Box<dyn Fn(f64) -> f64 + '_> {
-        let is_vmec = self.equilibrium.as_ref().is_some_and(|own| own.equilibrium.device().kind == Kind::Vmec);
+        let is_vmec = self.equilibrium.as_ref().is_some_and(|own| own.equilibrium.device().kind.is_spatial());
         if let Some(shot) = &self.file.shot {
             let (label, unit) = match &shot.rho_toroidal {
                 Some(rho) if is_vmec => (rho, self.minor_radius),
@@ -63,12 +71,13 @@ impl Placement {
             return Box::new(move |flux| unit * label.values[label.flux.partition_point(|&own| own < flux)]);
         }
         // Near the axis r is proportional to √ψ_N.
+        let linear = |label: f64| if self.file.label == Label::PoloidalFlux { label.sqrt() } else { label };
         let (mut roots, mut radii) = (vec![0.0], vec![0.0]);
         for flux in Shape::fluxes() {
             let Some(Ok(surface)) = self.equilibrium.as_ref().map(|own| own.equilibrium.surface(flux)) else {
                 continue;
             };
-            let root = surface.facts().poloidal_flux[0].sqrt();
+            let root = linear(label_of(self.file.label, surface.facts(), self.minor_radius)[0]);
             if root > roots[roots.len() - 1] {
                 roots.push(root);
                 radii.push(surface.facts().radius);
@@ -76,7 +85,9 @@ impl Placement {
         }
         // The last surface that is traced lies just inside the boundary, where a pFile has its last point.
         let (reach, spline) = (roots[roots.len() - 1] + 0.005, (roots.len() > 3).then(|| Spline::new(&roots, &radii)));
-        Box::new(move |flux| spline.as_ref().filter(|_| flux.sqrt() < reach).map_or(f64::NAN, |r| r.at(flux.sqrt())[0]))
+        Box::new(move |flux| {
+            spline.as_ref().filter(|_| linear(flux) < reach).map_or(f64::NAN, |r| r.at(linear(flux))[0])
+        })
     }
 
     /// What makes a curve a cubic spline against r, in units of `length`. It spans the points about the reference

@@ -49,7 +49,7 @@ impl Impurity {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct ProfilesTable {
-    /// A pFile or input.gacode.
+    /// A pFile, an input.gacode, an IMAS file or a table in CSV.
     pub(crate) file: Option<PathBuf>,
     /// In `circular` or `s-alpha` geometry, the shot's G-EQDSK, which gives a pFile its r/a, size and field.
     pub(crate) equilibrium: Option<PathBuf>,
@@ -60,10 +60,14 @@ pub struct ProfilesTable {
     model: Option<Model>,
     /// The width of that drive. Default: 0.35 of the radial range.
     drive_width: Option<f64>,
-    /// What fills the charge of a pFile that names no species. Default: `carbon`.
+    /// The impurity of a pFile or a table that names no species. Default: `carbon`.
     pub(crate) impurity: Option<Impurity>,
-    /// The file's ions that are left out, by name. Default: none.
+    /// The file's ions that are left out, by name. Default: in a flux tube, those that the case does not name and that have
+    /// under 0.3% of Z²n, of the mass, of the pressure and of its gradient.
     pub(crate) omit: Option<Vec<String>>,
+    /// Lists of the file's ions, such as `[["impurity", "impurity2"]]`. In a flux tube each list becomes one species, with
+    /// their charge, Z²n and mass. Default: none.
+    pub(crate) lump: Option<Vec<Vec<String>>>,
     /// The species whose density and its gradient are set by quasineutrality. Default: `ion` with `omit`, else none.
     pub(crate) adjust: Option<String>,
     /// A factor on every species' density gradient from the file, at every radius. Default: 1.
@@ -77,7 +81,7 @@ impl ProfilesTable {
     pub(crate) fn needs_file(&self) -> bool {
         let scaled = self.density_gradient_scale.or(self.temperature_gradient_scale).is_some();
         let chosen = self.shape.is_some() || self.impurity.is_some() || self.omit.is_some() || self.adjust.is_some();
-        self.file.is_some() || self.equilibrium.is_some() || chosen || scaled
+        self.file.is_some() || self.equilibrium.is_some() || self.lump.is_some() || chosen || scaled
     }
 
     /// Whether a global run with a profile file follows it at every radius.

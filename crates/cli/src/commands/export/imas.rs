@@ -22,7 +22,6 @@ use study::Stored;
 
 const KIND: Key<String> = Key::named("geometry.kind");
 const RADIUS: Key<f64> = Key::named("geometry.radius");
-const BETA_GRADIENT: Key<f64> = Key::named("geometry.beta_gradient");
 const METHOD: Key<String> = Key::named("flux_tube.method");
 
 pub const VERSION: &str = "4.1.1";
@@ -134,9 +133,8 @@ fn flux_surface(case: &Case, units: &Units, own: &Miller) -> Value {
     let part = |pairs: &[[f64; 2]], part: usize| {
         Vec::from_iter(pairs.iter().map(|pair| pair[part] * [1.0, units.length / radius][part]))
     };
-    let (machine, safety_factor) = (case.machine(), line.safety_factor());
+    let safety_factor = line.safety_factor();
     let [current, field] = signs(case, line);
-    let from_file = machine.and_then(|own| Some(own.geometry.as_ref()?.surface.facts().beta_gradient(own.length)));
     json!({
         "r_minor_norm": radius / units.length,
         "elongation": own.elongation[0],
@@ -144,8 +142,8 @@ fn flux_surface(case: &Case, units: &Units, own: &Miller) -> Value {
         "dgeometric_axis_r_dr_minor": own.shift[0],
         "dgeometric_axis_z_dr_minor": own.shift[1],
         "q": current * field * safety_factor,
-        "magnetic_shear_r_minor": line.twist() * radius / (TAU * safety_factor * line.flux_gradient()),
-        "pressure_gradient_norm": -units.length * case.keys.get(&BETA_GRADIENT).or(from_file).unwrap_or(0.0),
+        "magnetic_shear_r_minor": line.shear(radius),
+        "pressure_gradient_norm": -units.length * line.beta_gradient(),
         "ip_sign": current,
         "b_field_phi_sign": field,
         "shape_coefficients_c": part(&own.cosines, 0),
@@ -185,7 +183,7 @@ fn nonlinear(stored: &Stored, units: &Units) -> Value {
 pub fn files(case: &Case, tube: &flux_tube::Setup, stored: &Stored) -> Files {
     let (line, plasma, physics) = (tube.line(), tube.plasma(), tube.physics());
     let kind = case.keys.get(&KIND).unwrap_or_default();
-    if ["slab", "vmec"].contains(&&*kind) || case.keys.get(&RADIUS) == Some(0.0) {
+    if ["slab", "vmec", "desc"].contains(&&*kind) || case.keys.get(&RADIUS) == Some(0.0) {
         return Err("`gyrokinetics_local` describes a tokamak's surface, from a model or a G-EQDSK".into());
     }
     let electrons = plasma.kinetic.iter().chain(&plasma.adiabatic).filter(|s| s.charge < 0.0);

@@ -12,6 +12,19 @@ pub struct Description {
 }
 
 impl Description {
+    /// With what it lacks of another description of the same file.
+    pub fn beside(mut self, other: Self) -> Self {
+        for (key, value) in other.json.as_object().into_iter().flatten().filter(|own| own.0 != "kind") {
+            let name = if self.json.get(key).is_some() { format!("equilibrium_{key}") } else { key.clone() };
+            self.json[name] = value.clone();
+        }
+        self.page.introduction += &format!(" {}", other.page.introduction);
+        self.page.tables.extend(other.page.tables);
+        self.page.figures.extend(other.page.figures);
+        self.warnings.extend(other.warnings);
+        self
+    }
+
     pub fn new(json: Value, page: Page) -> Self {
         Self { json, page, warnings: Vec::new() }
     }

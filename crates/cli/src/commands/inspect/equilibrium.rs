@@ -5,6 +5,7 @@ use crate::options::InspectOptions;
 use formats::Kind;
 use indexmap::IndexMap;
 use plasma::equilibrium::{Equilibrium, FLUX_RANGE, FluxSurface, Outline, judge};
+use plasma::miller::{Miller, USUAL_HARMONICS};
 use report::plot::{Curve, Lines, math};
 use report::{Page, Table, number};
 use run::Error;
@@ -128,6 +129,28 @@ pub fn describe(equilibrium: &dyn Equilibrium, options: &InspectOptions) -> Resu
     let mut tables = vec![Table::of_numbers("equilibrium", &properties), Table::of_numbers("surface", &details)];
     tables.extend((!checks.is_empty()).then(|| Table::of_numbers("its discrepancies", &checks)));
     tables.extend(miller.iter().map(|miller| Table::of_numbers("its Miller shape", miller)));
+    let line = surface.field_line(Default::default()).ok().filter(|line| line.torus(0.0).is_some());
+    let fit = line.map(|line| (Miller::fit(&*line, USUAL_HARMONICS), line));
+    let extended = fit.as_ref().map(|(shape, line)| {
+        let balance = [
+            ("safety_factor", line.safety_factor()),
+            ("magnetic_shear", line.shear(shape.radius)),
+            ("beta_gradient", line.beta_gradient()),
+        ];
+        let lists = shape.lists().map(|(key, list)| {
+            (key, json!(list), format!("[{}]", Vec::from_iter(list.into_iter().map(number)).join(", ")))
+        });
+        Vec::from_iter(
+            shape
+                .numbers()
+                .into_iter()
+                .chain(balance)
+                .map(|(key, value)| (key, json!(value), number(value)))
+                .chain(lists),
+        )
+    });
+    let rows = extended.iter().flatten().map(|(key, _, text)| vec![key.to_string(), text.clone()]);
+    tables.extend(extended.is_some().then(|| Table::new(&["its extended Miller shape, in a", "value"], rows)));
     tables.extend(points.iter().map(|point| Table::of_numbers("point", point)));
     let mut json = json!({
         "kind": device.kind.name(),
@@ -146,6 +169,7 @@ pub fn describe(equilibrium: &dyn Equilibrium, options: &InspectOptions) -> Resu
         },
     });
     miller.inspect(|miller| json["miller"] = json!(miller));
+    extended.into_iter().flatten().for_each(|(key, value, _)| json["extended_miller"][key] = value);
     if !points.is_empty() {
         json["points"] = json!(points);
     }
@@ -182,17 +206,17 @@ pub fn describe(equilibrium: &dyn Equilibrium, options: &InspectOptions) -> Resu
         Lines { labels: ["R (m)", "Z (m)"], curves, to_scale: true, ..Lines::default() }.svg(),
     )?;
 
-    let (label, fluxes) = (if device.kind == Kind::Vmec { "s" } else { "ψ_{N}_" }, against(|facts| facts.flux));
+    let (label, fluxes) = (if device.kind.is_spatial() { "s" } else { "ψ_{N}_" }, against(|facts| facts.flux));
     let mut twist = vec![Curve::new("ŝ", &fluxes, against(|facts| facts.safety_factor[1]))];
     twist.insert(
         0,
         match device.kind {
-            Kind::Vmec => Curve::new("ι", &fluxes, against(|facts| facts.rotational_transform)),
+            Kind::Vmec | Kind::Desc => Curve::new("ι", &fluxes, against(|facts| facts.rotational_transform)),
             _ => Curve::new("q", &fluxes, against(|facts| facts.safety_factor[0])),
         },
     );
     // The shear is infinite at a separatrix.
-    twist[1].points.retain(|point| point.0 < 0.92 || device.kind == Kind::Vmec);
+    twist[1].points.retain(|point| point.0 < 0.92 || device.kind.is_spatial());
     description.plot("twist", "The field lines' twist and its shear.", [label, ""], twist)?;
     let pressure = Curve::new("", &fluxes, against(|facts| 1e-3 * facts.pressure[0]));
     description.plot("pressure", "The equilibrium's pressure.", [label, "p (kPa)"], vec![pressure])?;

@@ -19,7 +19,7 @@ const PAGE: &str = "inspect.html";
 pub fn command(invocation: &Invocation, options: &InspectOptions) -> Result<(), Error> {
     let path = &options.file;
     let refuse = |error: FormatError| {
-        let help = "give a whole G-EQDSK, VMEC wout, pFile, input.gacode, LXCat or case file";
+        let help = "give a whole G-EQDSK, VMEC wout, DESC, IMAS, pFile, input.gacode, CSV, LXCat or case file";
         Error::Refused(format!("{}\n  help: {help}", error.in_file(path)))
     };
     let is_case = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml"));
@@ -27,14 +27,23 @@ pub fn command(invocation: &Invocation, options: &InspectOptions) -> Result<(), 
         field_line::describe(&Case::load(path, &[])?)?
     } else {
         let bytes = formats::read(path).map_err(refuse)?;
+        let of_profiles = |kind: Kind| {
+            profiles::describe(kind, &formats::profiles::parse_at(&bytes, options.time).map_err(refuse)?, options)
+        };
+        let of_equilibrium =
+            || equilibrium::describe(&*plasma::equilibrium::parse_at(&bytes, options.time).map_err(refuse)?, options);
         match Kind::of(&bytes) {
-            Some(kind @ (Kind::Pfile | Kind::Gacode)) => {
-                profiles::describe(kind, &formats::profiles::parse(&bytes).map_err(refuse)?, options)?
-            }
+            Some(kind @ (Kind::Pfile | Kind::Table)) => of_profiles(kind)?,
+            // Each may hold an equilibrium, profiles or both.
+            Some(kind @ (Kind::Gacode | Kind::Imas)) => match (of_profiles(kind), of_equilibrium()) {
+                (Ok(profiles), Ok(equilibrium)) => profiles.beside(equilibrium),
+                (Ok(own), Err(_)) | (Err(_), Ok(own)) => own,
+                (Err(error), Err(other)) => return Err(if kind == Kind::Gacode { error } else { other }),
+            },
             Some(Kind::Lxcat) => {
                 cross_sections::describe(path, &formats::lxcat::parse(&formats::text(&bytes)).map_err(refuse)?)?
             }
-            _ => equilibrium::describe(&*plasma::equilibrium::parse(&bytes).map_err(refuse)?, options)?,
+            _ => of_equilibrium()?,
         }
     };
     description.json["warnings"] = description.warnings.clone().into();

@@ -56,12 +56,15 @@ pub fn describe(kind: Kind, file: &Profiles, options: &InspectOptions) -> Result
         "unused": file.unused,
         "profiles": profiles.iter().map(column).collect::<Map<_, _>>(),
     });
+    let (symbol, axis) = (file.label.symbol(), ["ψ_{N}_", "ρ_{tor}_", "r/a"][file.label as usize]);
+    let [by_density, by_temperature] =
+        ["n", "T"].map(|name| format!("−d ln {name}/d{}", symbol.replace("r/a", "(r/a)")));
     let heading =
-        ["species", "charge", "mass/m_D", "density (1/m³)", "temperature (keV)", "−d ln n/dψ_N", "−d ln T/dψ_N"];
+        ["species", "charge", "mass/m_D", "density (1/m³)", "temperature (keV)", &by_density, &by_temperature];
     let rows = species.iter().map(|s| [s.name.clone()].into_iter().chain(values(s).map(number)).collect());
     let unused = (!file.unused.is_empty()).then(|| format!("unused are {}", file.unused.join(", ")));
     let introduction =
-        [format!("The {} at its ψ_N = {}", kind.name(), options.flux)].into_iter().chain(notes).chain(unused);
+        [format!("The {} at its {symbol} = {}", kind.name(), options.flux)].into_iter().chain(notes).chain(unused);
     let page = Page {
         introduction: introduction.collect::<Vec<_>>().join("; ") + ".",
         tables: vec![Table::new(&heading, rows)],
@@ -73,10 +76,10 @@ pub fn describe(kind: Kind, file: &Profiles, options: &InspectOptions) -> Result
     {
         let curves =
             profiles.iter().map(|(name, own)| Curve::new(name, &own[0], own[column].iter().map(|value| scale * value)));
-        description.plot(name, &format!("Each species' {name}."), ["ψ_{N}_", label], curves.collect())?;
+        description.plot(name, &format!("Each species' {name}."), [axis, label], curves.collect())?;
     }
     if let Some((name, Err(error))) = &file.rotation {
-        description.warnings.push(format!("the rotation `{name}`, which nonlinear runs use, cannot be read: {error}"));
+        description.warnings.push(format!("the rotation `{name}` cannot be read: {error}"));
     }
     if let Some((name, Ok(curve))) = file
         .rotation
@@ -87,7 +90,7 @@ pub fn describe(kind: Kind, file: &Profiles, options: &InspectOptions) -> Result
         description.plot(
             "rotation",
             &format!("Rotation along the plasma current, from {name}."),
-            ["ψ_{N}_", "Ω (krad/s)"],
+            [axis, "Ω (krad/s)"],
             vec![curve],
         )?;
     }

@@ -154,17 +154,18 @@ impl Contour {
 }
 
 impl Tokamak {
-    pub fn new(file: Geqdsk) -> Result<Self, FormatError> {
-        Self::build(file).map_err(FormatError::whole)
+    /// `kind` is that of the file that held it.
+    pub fn new(file: Geqdsk, kind: Kind) -> Result<Self, FormatError> {
+        Self::build(file, kind).map_err(FormatError::whole)
     }
 
-    fn build(file: Geqdsk) -> Result<Self, String> {
+    fn build(file: Geqdsk, kind: Kind) -> Result<Self, String> {
         // Some writers give the header's ψ with the sign opposite to the map's.
         let ranges = file.flux_ranges.into_iter().chain(file.flux_ranges.map(|range| range.map(|flux| -flux)));
         let mut maps = ranges.map(|range| Map::new(&file, range).map(|map| (map, range[1] - range[0])));
         let first = maps.next().expect("there are four ranges");
         let ((map, rise), count) = (first.or_else(|error| maps.flatten().next().ok_or(error))?, file.pressure.len());
-        let nodes: Vec<f64> = (0..count).map(|n| n as f64 / (count - 1) as f64).collect();
+        let nodes = file.nodes.clone();
         let size = |values: &[f64]| Spline::new(&nodes, &values.iter().map(|value| value.abs()).collect::<Vec<_>>());
         let toroidal_field = size(&file.toroidal_field);
         if file.toroidal_field.iter().any(|value| value * file.toroidal_field[0] <= 0.0) {
@@ -248,7 +249,7 @@ impl Tokamak {
         ];
         Ok(Self {
             device: Device {
-                kind: Kind::Geqdsk,
+                kind,
                 minor_radius,
                 field_periods: 1,
                 axisymmetric: true,
@@ -328,7 +329,7 @@ impl FluxSurface for Traced {
     }
 
     fn place(&self, theta: f64, _: f64) -> Place {
-        self.at(root(|own| self.pitch.integral(own) / self.pitch.mean() - theta, [theta - TAU, theta + TAU]))
+        self.at(self.pitch.unwind(theta))
     }
 
     fn field_line(&self, choice: LineChoice) -> Result<Arc<dyn FieldLine>, String> {

@@ -1,5 +1,9 @@
 //! GACODE's input.gacode: blocks that each follow a `# name | unit` line.
 
+mod surfaces;
+
+pub use surfaces::{Surfaces, surfaces};
+
 use crate::curves::{Curve, Heat, Ion, MAX_IONS, MAX_POINTS, Profiles, Shot};
 use crate::scanner::Scanner;
 use crate::{FormatError, excerpt};
@@ -35,6 +39,7 @@ pub(crate) fn heading(line: &str) -> Option<&str> {
     line.trim().strip_prefix('#')?.split('|').next().map(str::trim)
 }
 
+#[derive(Clone)]
 struct Block<'a> {
     name: String,
     line: usize,
@@ -42,6 +47,7 @@ struct Block<'a> {
 }
 
 /// Those that have not been taken.
+#[derive(Clone)]
 struct Blocks<'a>(Vec<Block<'a>>);
 
 impl<'a> Blocks<'a> {
@@ -191,6 +197,19 @@ fn heating(blocks: &mut Blocks, radius: &Curve) -> Option<[Curve; 2]> {
     Some(powers)
 }
 
+/// Ω from the toroidal velocity at the outboard midplane, of the first ion that has one.
+fn spin(blocks: &mut Blocks, radius: &Curve, ions: usize) -> Result<Option<Curve>, FormatError> {
+    if !blocks.has("vtor") {
+        return Ok(None);
+    }
+    let points = radius.values.len();
+    let speeds = blocks.table("vtor", points, ions)?.1.into_iter().map(|values| Curve { values, ..radius.clone() });
+    let Some(mut curve) = speeds.into_iter().find(|curve| !curve.is_blank()) else { return Ok(None) };
+    let outboard = blocks.table("rmaj", points, 1)?.1.remove(0).into_iter().zip(&radius.values);
+    curve.values.iter_mut().zip(outboard).for_each(|(speed, (major, minor))| *speed /= major + minor);
+    Ok(Some(curve))
+}
+
 pub fn parse(text: &str) -> Result<Profiles, FormatError> {
     let mut blocks = blocks(text)?;
     let (points, count) = (blocks.count("nexp", MAX_POINTS)?, blocks.count("nion", MAX_IONS)?);
@@ -233,16 +252,22 @@ pub fn parse(text: &str) -> Result<Profiles, FormatError> {
     let mut curve = |name: &str| Ok::<_, FormatError>(curves(name, 1)?.remove(0));
     let [rho_toroidal, safety_factor, rotation] = present.map(|(name, there)| there.then(|| curve(name)));
     let (density, temperature, radius) = (curve("ne")?.times(1e19), curve("te")?, curve("rmin")?);
+    let rotation = match rotation {
+        Some(Ok(curve)) if curve.is_blank() => None,
+        given => given.map(|curve| ("w0", curve)),
+    };
+    let (heating, rotation) = (
+        heating(&mut blocks.clone(), &radius),
+        rotation.or_else(|| Some(("vtor", spin(&mut blocks, &radius, count).transpose()?))),
+    );
+    blocks.0.retain(|block| heating.is_none() || SOURCES.iter().all(|source| source.0 != block.name));
     let along_current = |curve: Result<Curve, FormatError>| Ok(curve?.times(current.clone()?.map_or(1.0, f64::signum)));
     let described = ["ze", "shot", "time"];
     Ok(Profiles {
-        density,
-        temperature,
         electron_mass: electron.map(|mass| mass_unit * mass),
-        ions,
-        rotation: rotation.map(|curve| ("w0".into(), along_current(curve))),
+        rotation: rotation.map(|(name, curve)| (name.into(), along_current(curve))),
         shot: Some(Shot {
-            heating: heating(&mut blocks, &radius),
+            heating,
             radius,
             rho_toroidal: rho_toroidal.and_then(Result::ok),
             safety_factor: safety_factor.and_then(Result::ok),
@@ -258,5 +283,6 @@ pub fn parse(text: &str) -> Result<Profiles, FormatError> {
         notes: Vec::from_iter(
             in_deuterons.then(|| "the file's masses are in deuterons, where GACODE's are in half deuterons".into()),
         ),
+        ..Profiles::new(density, temperature, ions)
     })
 }
