@@ -70,7 +70,12 @@ def test_what_either_side_lacks_is_refused(tmp_path):
     gyrant.run("miller", {"time.steps": 1}, out=tmp_path)
     with pytest.raises(NotImplementedError, match="adiabatic"):
         Pyro(gk_file=tmp_path / "case.toml")
+    Pyro(gk_code="GYRANT").write_gk_file(tmp_path / "plain.toml")
+    for key, value in [("physics.rotation", 0.1), ("geometry.shape_cosines", [0.1])]:
+        gyrant.run(tmp_path / "plain.toml", {"time.steps": 1, key: value}, out=tmp_path / key)
+        with pytest.raises(NotImplementedError, match=key):
+            Pyro(gk_file=tmp_path / key / "case.toml")
     pyro = Pyro(gk_file=gk_templates["GS2"])
     pyro.local_species.electron.omega0 += 0.1 * pyro.local_species.electron.omega0.units
-    with pytest.raises(NotImplementedError, match="parallel flow"):
+    with pytest.raises(NotImplementedError, match="rotation"):
         pyro.write_gk_file(tmp_path / "turning.toml", gk_code="GYRANT")

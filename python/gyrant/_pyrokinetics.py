@@ -35,6 +35,13 @@ GEOMETRY = {
     "shift": "shift",
     "beta_prime": "beta_gradient",
 }
+NOT_CARRIED = {
+    "geometry": (
+        "vertical_shift",
+        *(name + suffix for name in ("squareness", "shape_cosines", "shape_sines") for suffix in ("", "_shear")),
+    ),
+    "physics": ("rotation", "rotation_gradient", "effective_charge"),
+}
 SPECIES = {
     "z": "charge",
     "mass": "mass",
@@ -101,7 +108,11 @@ class Input(GKInput, FileReader, file_type="GYRANT", reads=GKInput):
         _require(geometry.get("kind") == "miller", 'pyrokinetics needs `geometry.kind` to be "miller"')
         _require(geometry.get("minor_radius", 1) == 1, "pyrokinetics needs lengths in units of the minor radius")
         _require(not isinstance(geometry.get("safety_factor"), list), "pyrokinetics needs one `safety_factor`")
-        return resolve(self.data)
+        case = resolve(self.data)
+        for table, keys in NOT_CARRIED.items():
+            for key in keys:
+                _require(not np.any(case[table].get(key, 0)), f"`{table}.{key}` is not carried: use `gyrant export`")
+        return case
 
     def get_local_geometry(self) -> Any:
         own = self._resolved()["geometry"]
@@ -162,7 +173,7 @@ class Input(GKInput, FileReader, file_type="GYRANT", reads=GKInput):
         _require(miller, "Gyrant takes Miller geometry with no dZ0dr: see `switch_local_geometry`")
         everyone = {name: local_species[name] for name in local_species.names}
         turning = any(own["omega0"].m != 0 or own["domega_drho"].m != 0 for own in everyone.values())
-        _require(not turning, "Gyrant has no parallel flow: set each species' `omega0` and `domega_drho` to zero")
+        _require(not turning, "a rotation is not carried: use `gyrant import`, or set `omega0` and `domega_drho` to 0")
         _require(numerics.phi and (numerics.apar or not numerics.bpar), "Gyrant needs φ, and A∥ for δB∥")
 
         geometry = _numbers(local_geometry, GEOMETRY, units)

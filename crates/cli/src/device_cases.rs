@@ -14,7 +14,8 @@ const TUBE: &[&str] = &[
 const MAGNETIC: &[&str] = &[
     "species.electron={response='kinetic', charge=-1, mass=0.05, density=1, temperature=1.5, density_gradient=1, \
      temperature_gradient=2}",
-    "physics={nonlinear=true, beta=0.02, parallel_magnetic_field=true, debye_length=0.3, flow_shear=30}",
+    "physics={nonlinear=true, beta=0.02, parallel_magnetic_field=true, debye_length=0.3, flow_shear=30, rotation=0.15, \
+     rotation_gradient=0.3}",
     "physics.collision_frequency=0.3",
     "flux_tube.parallel_boundary=outflow",
     "flux_tube.kx_modes=19",

@@ -77,7 +77,7 @@ pub(crate) fn headings(text: &str) -> Option<(usize, u8)> {
     })
 }
 
-/// The headings, and the columns that they name. An empty cell is NaN.
+/// The headings, and the columns that they name. A cell with no value is NaN.
 fn columns(text: &str, (first, delimiter): (usize, u8)) -> Result<(Vec<String>, Vec<Vec<f64>>)> {
     let table = text.splitn(first + 1, '\n').last().unwrap_or_default().trim_start_matches(['#', ' ']);
     let mut reader = csv::ReaderBuilder::new();
@@ -107,7 +107,8 @@ fn columns(text: &str, (first, delimiter): (usize, u8)) -> Result<(Vec<String>, 
         for ((column, cell), &known) in columns.iter_mut().zip(record.iter().chain(std::iter::repeat(""))).zip(&known) {
             // Where a comma does not part the cells, it is the decimal mark.
             let plain = if delimiter == b',' { cell.into() } else { cell.replace(',', ".") };
-            let value = if cell.is_empty() || !known { Ok(f64::NAN) } else { plain.replace('−', "-").parse() };
+            let is_missing = ["", "na", "n/a", "#n/a"].iter().any(|mark| cell.eq_ignore_ascii_case(mark));
+            let value = if is_missing || !known { Ok(f64::NAN) } else { plain.replace('−', "-").parse() };
             column.push(value.map_err(|_| fault(format!("`{}` is not a number", excerpt(cell))))?);
         }
     }

@@ -335,9 +335,10 @@ impl<'a> Surface<'a> {
             [("aky_min", SQRT_2 * self.ky), ("aky_max", SQRT_2 * self.ky), ("theta0_min", 0.0), ("theta0_max", 0.0)],
         );
         let [along, across] = [physics.beta > 0.0, physics.compressible].map(logical);
+        text.group("gyrokinetic_terms", &format!("include_electromagnetic = {along}"), []);
         text.group(
             "electromagnetic",
-            &format!("include_electromagnetic = {along}; include_bpar = {across}"),
+            &format!("include_apar = {along}; include_bpar = {across}"),
             [("beta", physics.beta)],
         );
         if self.plasma.adiabatic.is_some() {
@@ -361,6 +362,7 @@ impl<'a> Surface<'a> {
         }
         text.group("time_step", "delt = 0.03", []);
         text.group("time_trace_options", "tend = 200.0", []);
+        text.group("diagnostics", "write_all_omega = .true.", []);
         text.lose(physics.rotation != 0.0, "the Coriolis drift is left out");
     }
 
@@ -377,10 +379,10 @@ impl<'a> Surface<'a> {
             ("fbpar", f64::from(physics.compressible)),
         ]);
         text.line("[Time]\nt_max = 200.0\n[Initialization]\ninit_field = \"density\"\ninit_amp = 1e-10\n[Geometry]\ngeo_option = \"miller\"");
-        text.numbers(
-            self.miller("rhoc Rmaj R_geo qinp shat shift akappa akappri tri tripri")
-                .chain([("betaprim", self.line.beta_gradient())]),
-        );
+        let [triangularity, shear] = self.shape.triangularity();
+        let others =
+            [("tri", triangularity), ("tripri", shear / self.shape.radius), ("betaprim", self.line.beta_gradient())];
+        text.numbers(self.miller("rhoc Rmaj R_geo qinp shat shift akappa akappri").chain(others));
         text.line("[species]");
         type Value = fn(&Species) -> f64;
         let columns: [(&str, Value); 7] = [

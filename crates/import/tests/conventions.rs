@@ -159,9 +159,7 @@ fn a_key_is_refused_only_where_it_acts() {
             "boundary_option",
         ),
         (CGYRO, &turbulent, "RMIN => ZF_SCALE=0\nRMIN", "zf_scale"),
-        (&edited(CGYRO, "KY => UDSYMMETRY_FLAG=1\nKY"), CGYRO, "RMIN => SHAPE_COS1=0.1\nRMIN", "shape_cos1"),
         (&edited(GKV, "equib_type='s-alpha' => equib_type='slab'"), GKV, "m_j=2 => m_j=0", "m_j"),
-        (GENE, &edited(GENE, "beta => collision_op='landau' beta"), "beta => coll=0.1 zeff=2 beta", "zeff"),
         (
             &edited(STELLA, "include_electromagnetic=T =>"),
             STELLA,
@@ -172,7 +170,6 @@ fn a_key_is_refused_only_where_it_acts() {
         converts(idle, edit, &[]);
         refuses(&edited(active, edit), &[key]);
     }
-    refuses(&edited(GX, "z= => vnewk=[0,0.1]\nz="), &["vnewk", "Dougherty"]);
     refuses(&format!("!include other.in\n{GS2}"), &["line 1", "!include"]);
     refuses("&CONTROL non_linear=F /\n&GRIDSIZE nx=1 /", &["GKW"]);
     refuses("NS=2\nZS_1=-1", &["TGLF"]);
@@ -259,4 +256,27 @@ fn cgyro_takes_its_plasma_from_an_input_gacode() {
         ("species/electron/mass", 2.7e-4),
     ];
     assert_keys(text, folder.path(), &expected);
+}
+
+#[test]
+fn gkws_speed_has_the_root_of_two_and_its_flow_is_along_the_field() {
+    let cyclone = "&control non_linear=.false. /\n&gridsize nperiod=2 number_of_species=1 /\n&mode kthrho=0.5 /
+&geom geom_type='s-alpha' shat=0.78 q=1.4 eps=0.19 /\n&rotation vcor=0.1 /\n&spcgeneral adiabatic_electrons=.true. /
+&species z=1 rlt=6.9 rln=2.2 uprim=1 /\n&species z=-1 rln=2.2 /";
+    let flow = |sign: f64| [("physics/rotation", 0.1 * sign * SQRT_2), ("physics/rotation_gradient", sign * SQRT_2)];
+    converts(cyclone, "", &[("modes/ky/0", 0.5 / SQRT_2), ("species/ion/temperature_gradient", 6.9)]);
+    converts(cyclone, "", &flow(1.0));
+    converts(cyclone, "eps=0.19 => eps=0.19 signj=-1", &flow(-1.0));
+}
+
+#[test]
+fn a_tilt_an_effective_charge_and_a_rotation_are_carried() {
+    converts(CGYRO, "RMIN => SHAPE_COS1=0.1\nRMIN", &[("geometry/shape_cosines/1", 0.1)]);
+    converts(CGYRO, "RMIN => UDSYMMETRY_FLAG=1\nSHAPE_COS1=0.1\nRMIN", &[("geometry/shape_cosines/1", 0.0)]);
+    converts(
+        CGYRO,
+        "RMIN => MACH=0.3\nGAMMA_P=1.5\nRMIN",
+        &[("physics/rotation", 0.1), ("physics/rotation_gradient", 0.5)],
+    );
+    converts(GENE, "beta => collision_op='landau' coll=0.1 zeff=2 beta", &[("physics/effective_charge", 2.0)]);
 }

@@ -69,6 +69,7 @@ fn the_s_alpha_model_has_its_known_limit_and_its_second_stable_region() {
     };
     // At ŝ = 1 the unstable band is from α = 0.61 to 2.6 (Lortz & Nührenberg, Phys. Lett. A 68, 49 (1978)).
     assert!((limit(&line(1.0, 0.0)).unwrap() - 0.61).abs() < 0.015);
-    assert!(is_unstable(&line(1.0, 2.4)) && !is_unstable(&line(1.0, 2.8)));
+    // That is at a ballooning angle of zero. Other angles put the second stable region further off.
+    assert!(is_unstable(&line(1.0, 2.4)) && is_unstable(&line(1.0, 3.2)) && !is_unstable(&line(1.0, 6.0)));
     assert_eq!(limit(&line(-0.5, 0.0)), None);
 }

@@ -139,7 +139,7 @@ impl Machine {
         folder: &Path,
     ) -> Result<Site, Refusal> {
         if !matches!(geometry.kind, Some(GeometryKind::Circular | GeometryKind::SAlpha)) {
-            let remedy = "set `geometry.kind` to \"geqdsk\", \"vmec\", \"circular\" or \"s-alpha\"";
+            let remedy = "name a `geometry.file`, or set `geometry.kind` to \"circular\" or \"s-alpha\"";
             return Err(Refusal::new(
                 "profiles",
                 "a profile file needs an equilibrium file or circular surfaces",
@@ -216,7 +216,13 @@ impl Machine {
             };
             self.notes.extend(table.omit.as_ref().map(note));
         }
-        let Some(omitted) = table.omit.as_ref().filter(|names| !names.is_empty()) else { return Ok(measured) };
+        let Some(omitted) = table.omit.as_ref().filter(|names| !names.is_empty()) else {
+            let free = table.adjust.is_none() && scope == Scope::Local;
+            if free && profiles::neutralise(&mut measured, placement.flux_slope * self.length) {
+                self.notes.push("`ion` takes up the profile file's slight excess of charge".into());
+            }
+            return Ok(measured);
+        };
         measured.retain(|own| !omitted.contains(&own.name));
         let adjusted = table.adjust.get_or_insert_with(|| "ion".into());
         self.notes.push(format!("`{adjusted}` makes up for the charge of `{}`", omitted.join("`, `")));

@@ -231,7 +231,7 @@ fn the_local_plasma_at_any_radius_is_that_of_a_case_about_that_surface() {
         }
         assert_near(found.field * units.field, own_units.field, 1e-6);
         assert_near(found.physics.beta / (density * heat), exact.physics.beta, 1e-6);
-        assert!(exact.physics.flow_shear < -1e-3);
+        assert!(exact.physics.flow_shear.abs() > 1e-3);
         assert_near(found.physics.flow_shear * heat.sqrt(), exact.physics.flow_shear, 1e-4);
         assert_near(found.rotation.unwrap().frequency * heat.sqrt(), exact.rotation.unwrap().frequency, 1e-4);
         for (found, exact) in found.line.metric(1.0).values().into_iter().zip(exact.line.metric(1.0).values()) {

@@ -52,8 +52,9 @@ fn a_warm_start_keeps_the_turbulence_on_any_grid() {
     ] {
         // Interpolation between eight points smooths away some of it. An error of 1% in the balance of charge would
         // multiply the intensity of these long waves.
-        let ratios = carried_over(earlier, &keys);
-        assert!(ratios.iter().all(|ratio| (0.65..1.2).contains(ratio)), "{keys:?}: {ratios:?}");
+        // In a larger box, half of the modes are longer than those that they draw on, and begin weaker.
+        let (ratios, least) = (carried_over(earlier, &keys), if keys[0] == larger { 0.5 } else { 0.65 });
+        assert!(ratios.iter().all(|ratio| (least..1.2).contains(ratio)), "{keys:?}: {ratios:?}");
     }
     let other = setup(EXAMPLE, &[TINY, ELECTRONS]).starting_from(&ADIABATIC.1);
     assert!(other.is_err_and(|refusal| refusal.cause.contains("other kinetic species")));

@@ -11,11 +11,12 @@ use numerics::exponentials::norm;
 use numerics::random::uniform;
 use parallel::Communicator;
 
-/// Three species and three fields on a shaped surface, on a packed grid that fits no vector width.
+/// Three species and three fields, rotating on a tilted surface, on a packed grid that fits no vector width.
 const EVERY_TERM: &str = "species.ion.density=0.82 \
     species.carbon={charge=6,mass=6,density=0.03,temperature=1.3,density_gradient=1,temperature_gradient=2} \
     species.electron={response='kinetic',charge=-1,mass=0.05,density=1,temperature=1.5,density_gradient=1,temperature_gradient=2} \
-    physics={beta=0.002,parallel_magnetic_field=true,debye_length=0.3} modes={ky=0.4,kx=0.1} geometry.poloidal_turns=3 \
+    physics={beta=0.002,parallel_magnetic_field=true,debye_length=0.3,rotation=0.15,rotation_gradient=0.3} \
+    geometry.shape_cosines=[0.1] modes={ky=0.4,kx=0.1} geometry.poloidal_turns=3 \
     flux_tube={scheme='explicit',parallel_points=8,velocity_points=11,magnetic_moment_points=4,dissipation_gain_limit=3,refine=[]}";
 const COLLISIONS: &str = "physics.collision_frequency=0.5";
 /// Sums of thousands of terms round at about 10⁻¹⁴, and the fields amplify that by the ratio of the masses.
@@ -29,7 +30,7 @@ fn dot(a: &[Complex], b: &[Complex]) -> Complex {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
-/// Random parts are added to its drift and drive frequencies. They then have no symmetry, as in a rotating plasma.
+/// Random parts are added to its drift and drive frequencies. They then have no symmetry at all.
 fn operator(keys: &str) -> LinearOperator {
     let (common, ranks) = (setup(MILLER, &[EVERY_TERM, keys]).common, Ranks::alone(&Communicator::single()));
     let model = Model::new(&common, Wavenumbers::Ballooning { kx: 0.1, ky: 0.4 }, common.resolution, &ranks);
@@ -88,9 +89,14 @@ fn the_budget_accounts_for_all_free_energy_that_the_operator_makes() {
 
 #[test]
 fn a_derivative_from_the_adjoint_matches_a_finite_difference() {
+    derivative("geometry.safety_factor", 2.0);
+    derivative("physics.rotation", 0.15);
+}
+
+fn derivative(key: &str, value: f64) {
     const STEP: f64 = 1e-3;
     let keys = "physics.collision_frequency=0.05 flux_tube.parallel_points=12";
-    let plasma = |change: f64| setup(MILLER, &[EVERY_TERM, keys, &format!("geometry.safety_factor={}", 2.0 + change)]);
+    let plasma = |change: f64| setup(MILLER, &[EVERY_TERM, keys, &format!("{key}={}", value + change)]);
     let grids = plasma(0.0).frozen_grids(&finish(&plasma(0.0)).summary.modes).unwrap();
     let [above, below, _] = [STEP, -STEP, 0.0].map(|change| {
         let [growth_rate, frequency] =

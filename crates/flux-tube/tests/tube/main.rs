@@ -3,7 +3,9 @@
 mod adaptation;
 mod adjoint;
 mod implicit;
+mod labels;
 mod modes;
+mod rotation;
 mod statuses;
 mod turbulence;
 mod twins;

@@ -67,7 +67,7 @@ fn gtcs_units_and_meshes_are_converted() {
 
 #[test]
 fn physics_that_is_lost_or_unknown_is_named_with_its_line() {
-    for (key, line) in [("mach=0.1", "input:5"), ("new_term=1", "input:5")] {
+    for (key, line) in [("fphi=0.5", "input:5"), ("new_term=1", "input:5")] {
         let text = GS2.replace("fapar=1", &format!("fapar=1 {key}"));
         import(&text, &[]).expect(2, &[line, &key[..4], "--allow-partial"]);
         assert!(import(&text, &["--allow-partial"]).expect(0, &[]).out.starts_with("# left out"));

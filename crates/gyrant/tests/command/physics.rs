@@ -14,6 +14,7 @@ macro_rules! benchmarks {
 benchmarks! {
     the_cyclone_spectrum_matches_gkv: "cyclone",
     shaped_surfaces_match_cgyro: "shaped",
+    rotating_and_tilted_plasmas_carry_cgyros_momentum: "rotation",
     slab_modes_match_the_dispersion_relation: "slab",
     zonal_flows_match_gkv_and_theory: "zonal-flow",
     the_scheme_has_its_designed_orders_and_invariants: "scheme",

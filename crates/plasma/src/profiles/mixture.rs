@@ -1,6 +1,11 @@
-//! Fewer species than a profile file has: those too scarce to matter, and several as one.
+//! Changes to the species of a profile file: those too scarce to matter, several as one, and a slight excess of charge.
 
 use super::Measured;
+use crate::species::NEUTRALITY_TOLERANCE;
+
+/// An excess of charge that is the file's rounding or its interpolation, over the electrons'; and the same for its
+/// gradient, in 1/L_ref or, if that is more, over the electrons'.
+const SLIGHT: [f64; 2] = [0.01, 0.05];
 
 /// An ion with less than this share of each of [`shares`] changes a growth rate by well under its tolerance of 1%.
 const SCARCE: f64 = 0.003;
@@ -34,4 +39,16 @@ pub(crate) fn lumped(parts: &[Measured]) -> Measured {
         density,
         temperature: [temperature, slope / number],
     }
+}
+
+/// Lets `ion` take up an excess of charge that a case would be refused for, if it is slight. Says whether it did.
+/// `slope` is that of the file's label in r/L_ref.
+pub(crate) fn neutralise(all: &mut [Measured], slope: f64) -> bool {
+    let sum = |term: &dyn Fn(&Measured) -> f64| all.iter().map(term).sum::<f64>();
+    let (excess, [density, gradient]) = ([0, 1].map(|part| sum(&|own| own.charge * own.density[part])), all[0].density);
+    let exceeds = |limits: [f64; 2]| excess.iter().zip(limits).any(|(own, limit)| own.abs() > limit);
+    let allowed = [density, sum(&|own| (own.charge * own.density[1]).abs())].map(|own| NEUTRALITY_TOLERANCE * own);
+    let slight = [SLIGHT[0] * density, SLIGHT[1] * gradient.abs().max(density / slope.abs())];
+    let ion = all.iter_mut().find(|own| own.name == "ion").filter(|_| exceeds(allowed) && !exceeds(slight));
+    ion.map(|ion| ion.density = [0, 1].map(|part| ion.density[part] - excess[part] / ion.charge)).is_some()
 }

@@ -7,7 +7,7 @@ mod table;
 
 pub(crate) use measured::{Fitted, ion_names, value_at};
 pub use measured::{KILOELECTRONVOLT, Measured, measure};
-pub(crate) use mixture::{lumped, scarce};
+pub(crate) use mixture::{lumped, neutralise, scarce};
 pub(crate) use placement::Placement;
 pub use table::{Impurity, ProfilesTable};
 pub(crate) use table::{differs, take_scale};

@@ -11,6 +11,7 @@ mod full_f;
 mod kinetic;
 mod linear;
 mod markers;
+mod rotation;
 mod scheme;
 mod splines;
 mod turbulence;
@@ -30,6 +31,7 @@ const BENCHMARKS: &[Benchmark] = &[
     linear::CYCLONE,
     linear::MILLER,
     linear::SHAPED,
+    rotation::ROTATION,
     linear::SLAB,
     linear::ZONAL_FLOW,
     scheme::SCHEME,

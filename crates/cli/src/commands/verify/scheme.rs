@@ -23,7 +23,8 @@ const AWKWARD: [&str; 5] = [
 const MAGNETIC: [&str; 6] = [
     "species.electron={response='kinetic', charge=-1, mass=0.05, density=1, temperature=1.5, density_gradient=1, \
      temperature_gradient=2}",
-    "physics={nonlinear=true, beta=0.02, parallel_magnetic_field=true, debye_length=0.3}",
+    "physics={nonlinear=true, beta=0.02, parallel_magnetic_field=true, debye_length=0.3, rotation=0.15, \
+     rotation_gradient=0.3, flow_shear=0}",
     "flux_tube.parallel_boundary=outflow",
     "flux_tube.magnetic_moment_rule=gkv",
     "flux_tube.velocity_packing=0.5",
@@ -95,6 +96,7 @@ pub const COLLISIONS: Benchmark = Benchmark {
         let (unit, effective_charge) = (4.0 / (3.0 * PI.sqrt()), 0.82 + 0.03 * 36.0);
         let fine = [
             "species.electron.mass=1e-6",
+            "physics.centrifugal=false",
             "flux_tube={scheme='explicit', velocity_points=96, magnetic_moment_points=48, max_velocity=5}",
         ];
         let mut setups = Vec::new();
