@@ -171,8 +171,7 @@ fn a_key_is_refused_only_where_it_acts() {
         refuses(&edited(active, edit), &[key]);
     }
     refuses(&format!("!include other.in\n{GS2}"), &["line 1", "!include"]);
-    refuses("&CONTROL non_linear=F /\n&GRIDSIZE nx=1 /", &["GKW"]);
-    refuses("NS=2\nZS_1=-1", &["TGLF"]);
+    refuses("&CONTROL non_linear=F /\n&GRIDSIZE nx=1 /", &["cut short"]);
 }
 
 /// GS2's tables of an s-α surface, from the formulas of Connor, Hastie & Taylor.

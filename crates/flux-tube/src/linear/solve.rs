@@ -92,7 +92,7 @@ impl Solve {
             target,
             schedule: settings.schedule(common, &target),
             tolerance: TIME_SHARE * settings.tolerance,
-            observation_time: target.observation_time(common),
+            observation_time: settings.observation_time(common, &target),
             floquet_period: target.floquet_period(common),
             free_wave: target.free_wave(common),
             time_unit: common.time_unit(),

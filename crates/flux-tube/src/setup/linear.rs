@@ -11,6 +11,9 @@ use case::{Refusal, forbid, rounded, within};
 use plasma::{FieldLine, GeometryKind, Physics};
 use run::{Precision, Schedule};
 
+/// From this tolerance an answer is rough, and a mode is watched for this part of the usual time.
+const ROUGH: f64 = 0.1;
+const ROUGH_WAIT: f64 = 0.3;
 const MAX_EIGENMODES: usize = 20;
 /// docs/flux-tube.md gives its calibration.
 const SATURATION_CONSTANT: f64 = 16.0;
@@ -254,7 +257,18 @@ impl LinearSettings {
     }
 
     pub fn limit(&self, common: &Common, target: &Target) -> f64 {
-        if self.own_limits { rounded(target.observation_time(common)) } else { self.end }
+        if self.own_limits { rounded(self.observation_time(common, target)) } else { self.end }
+    }
+
+    /// A rough answer waits less long for a weak mode. Between the two scales, what matters of a mode is γ/ky.
+    pub fn observation_time(&self, common: &Common, target: &Target) -> f64 {
+        let whole = target.observation_time(common);
+        if self.tolerance < ROUGH || target.zonal() || target.floquet_period(common).is_some() {
+            return whole;
+        }
+        let shortness =
+            common.plasma.adiabatic.is_none().then(|| target.ky * common.plasma.main_species().gyroradius());
+        ROUGH_WAIT * whole / shortness.unwrap_or(1.0).max(1.0)
     }
 
     /// The coarsest grid for this mode.

@@ -18,8 +18,8 @@ const FIELD_LINES: u32 = 5;
 const MOST_VALUES: usize = 100;
 /// The one grid of a tokamak's survey: turns, points along each, pitches and speeds. docs/studies.md gives its errors.
 const GRID: [(&str, usize); 4] = [
-    ("geometry.poloidal_turns", 7),
-    ("flux_tube.parallel_points", 16),
+    ("geometry.poloidal_turns", 9),
+    ("flux_tube.parallel_points", 20),
     ("flux_tube.velocity_points", 12),
     ("flux_tube.magnetic_moment_points", 8),
 ];
@@ -84,6 +84,7 @@ pub fn choose(case: &Case, radii: &[f64], wavenumbers: &[f64]) -> Result<(Vec<Pl
 
     // What the case leaves out is a quick look's.
     let mut defaults = vec![("flux_tube.refine", json!([])), ("flux_tube.tolerance", json!(0.1))];
+    defaults.push(("flux_tube.convergence_check", json!(false)));
     let takes_grid = kinetic && tube.line().field_periods().is_none() && !case.sets("flux_tube.refine");
     defaults.extend(GRID.map(|(key, size)| (key, json!(size))).into_iter().filter(|_| takes_grid));
     defaults.extend(stellarator.map(|_| ("modes.kx", json!(scaled(&TILTS)))));

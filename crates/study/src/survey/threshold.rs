@@ -52,13 +52,10 @@ pub fn find(case: &Case, summary: &Summary, run: impl Fn(&[String]) -> Attempt) 
     let mode = long().max_by(|a, b| merit(a).total_cmp(&merit(b)).then(distance(b).total_cmp(&distance(a))))?;
     let (mut points, grows) = (vec![[1.0, merit(mode)]], merit(mode) > 0.0);
     for factor in if grows { LOWER } else { HIGHER } {
-        let gradients = plasma.kinetic.iter().map(|own| {
-            format!(
-                "species.{}.temperature_gradient={:.5}",
-                toml::Value::from(&*own.name),
-                factor * own.temperature_gradient
-            )
-        });
+        let gradients = plasma
+            .kinetic
+            .iter()
+            .map(|own| format!("species.{}.temperature_gradient={:.5}", own.name, factor * own.temperature_gradient));
         let keys = Vec::from_iter(gradients.chain([format!("modes.ky={}", mode.ky), format!("modes.kx={}", mode.kx)]));
         let rate = merit(run(&keys).summary()?.modes.first()?);
         points.push([factor, rate]);
