@@ -101,7 +101,8 @@ def test_a_real_plasma_gives_the_ballooning_mode_beneath_its_sawtooth(run, share
 )
 def test_a_real_discharge_has_cgyros_modes(run, shared, keys, expected, tolerances):
     """The references are eigenvalues of CGYRO's operator (gacode fe9f875), as docs/verification.md describes."""
-    (mode,) = run(shared / "cases/diiid-discharge.toml", *keys)["modes"]
+    at_rest = "physics={rotation=0, rotation_gradient=0}"
+    (mode,) = run(shared / "cases/diiid-discharge.toml", at_rest, *keys)["modes"]
     for name, value, tolerance in zip(("growth_rate", "frequency"), expected, tolerances, strict=True):
         assert mode[name] == pytest.approx(value, rel=tolerance)
 

@@ -193,8 +193,7 @@ COMPARED = {
 def test_pyrokinetics_reads_the_same_plasma(gyrant, shared, name):
     path = shared / "data/inputs" / name if "/" in name else TEMPLATES / name
     converted = gyrant("import", path, "--allow-partial")
-    # Gyrant has the rates of GX's template, but not its operator.
-    assert ["Dougherty" in loss for loss in converted["lost"]] == [True] * (name == "input.gx")
+    assert converted["lost"] == []
     expected = read_by_pyrokinetics(path)
     assert all(expected[key] != pytest.approx(value) for key, value in COMPARED[name].items())
     # Both integrate around the surface for B_unit, each to a part in a thousand.

@@ -146,7 +146,7 @@ def test_both_profile_files_give_one_plasma(gyrant, shared):
     for name, species in gacode["case"]["species"].items():
         assert pfile["case"]["species"][name].pop("response") == species.pop("response")
         assert pfile["case"]["species"][name] == pytest.approx(species, rel=0.02, abs=0.02)
-    assert "omeg" in pfile["unused"] and any("carbon" in note for note in pfile["notes"])
+    assert any("omeg" in note for note in pfile["notes"]) and any("carbon" in note for note in pfile["notes"])
 
 
 def test_the_power_balance_integrates_the_files_sources(run, shared):
@@ -175,13 +175,8 @@ def test_files_from_different_shots_are_noticed(gyrant, shared):
     keys = ["profiles.file=../data/profiles/diiid_141397.input.gacode", "profiles.adjust=ion"]
     assert any("different shots" in warning for warning in discharge(gyrant, shared, *keys)["warnings"])
     matched = discharge(gyrant, shared, *keys, "geometry.file=../data/geqdsk/efit_diiid_141397.geqdsk")
-    assert matched["warnings"] == [] and list(matched["case"]["species"]) == [
-        "electron",
-        "ion",
-        "ion2",
-        "impurity",
-        "fast",
-    ]
+    assert matched["warnings"] == [] and list(matched["case"]["species"]) == ["electron", "ion", "impurity", "fast"]
+    assert any("too scarce" in note and "ion2" in note for note in matched["notes"])
 
 
 def test_scales_multiply_and_a_broken_neutrality_asks_for_a_species(gyrant, shared):

@@ -128,7 +128,7 @@ def test_an_exported_surface_imports_as_the_same_mode(code, gyrant, run, tmp_pat
     flow = [] if code == "gx" else ["physics.rotation_gradient=0.4"]
     expected = run("miller", *GRID, "geometry.triangularity=0.5", *flow)
     gyrant("export", tmp_path / "run", "--format", code, "--out", "input")
-    (written,) = (tmp_path / "input").iterdir()
+    (written,) = (tmp_path / "input").glob("[!.]*")
     (tmp_path / "back.toml").write_text(gyrant("import", written)["case"])
     assert rates(run(tmp_path / "back.toml", *GRID[:2])) == pytest.approx(rates(expected), rel=0.003)
 

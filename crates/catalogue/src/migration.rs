@@ -43,6 +43,8 @@ pub const CHANGES: &[Change] = &[
     (1, "profiles.shape", Was("formula")),
     // In a nonlinear run.
     (1, "flux_tube.refine", Was("[]")),
+    // In a sheared flow.
+    (1, "flux_tube.initial_amplitude", Computed),
     // With `refine = []`.
     (1, "geometry.poloidal_turns", Computed),
     (1, "flux_tube.parallel_points", Computed),

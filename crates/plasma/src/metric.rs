@@ -1,7 +1,5 @@
 //! The geometry at one point of a field line.
 
-use crate::Species;
-
 /// The geometry at one point of a field line, in Clebsch coordinates with B = B_ref ∇y × ∇x.
 /// x is the surface's radius r, and +y is the ion diamagnetic direction.
 #[derive(Clone, Copy, Debug)]
@@ -53,19 +51,6 @@ pub struct Rotating {
     /// The angular momentum along the current is m times: v times the first, the second, and the velocity along y times the
     /// third, whose size is dψ/dr.
     pub levers: [f64; 3],
-}
-
-impl Rotating {
-    /// 𝓔 = (ZΦ − mK)/T of a species, and its derivative in θ.
-    pub fn energy(&self, species: &Species) -> [f64; 2] {
-        [0, 1]
-            .map(|n| (species.charge * self.potential[n] - species.mass * self.kinetic_energy[n]) / species.temperature)
-    }
-
-    /// Its density here, over that at θ = 0.
-    pub fn density(&self, species: &Species) -> f64 {
-        (-self.energy(species)[0]).exp()
-    }
 }
 
 impl Metric {

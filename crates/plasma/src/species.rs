@@ -404,6 +404,19 @@ impl SpeciesTables {
     }
 }
 
+impl Rotating {
+    /// 𝓔 = (ZΦ − mK)/T of a species, and its derivative in θ.
+    pub fn energy(&self, species: &Species) -> [f64; 2] {
+        [0, 1]
+            .map(|n| (species.charge * self.potential[n] - species.mass * self.kinetic_energy[n]) / species.temperature)
+    }
+
+    /// Its density here, over that at θ = 0.
+    pub fn density(&self, species: &Species) -> f64 {
+        (-self.energy(species)[0]).exp()
+    }
+}
+
 fn lightest<'a>(species: impl Iterator<Item = &'a Species>) -> &'a Species {
     species.min_by(|a, b| a.mass.total_cmp(&b.mass)).expect("a neutral plasma has charges of both signs")
 }

@@ -175,7 +175,10 @@ pub fn measure_budget<T: Real>(
 impl Budget {
     /// From this rank's sums, as `[species][ky]`.
     pub fn of(model: &Model, equations: &FieldEquations, mut totals: Vec<Sums>) -> Self {
-        torque::add_maxwell_stress(model, equations, &mut totals);
+        let rows = totals.len() / model.plasma.kinetic.len();
+        torque::add_maxwell_stress(model, equations, |[species, row, field], stress| {
+            totals[species * rows + row].toroidal_momentum[field] += stress
+        });
         model.domain.all.sum(cast_slice_mut(&mut totals));
         let ky_modes = totals.len() / model.plasma.kinetic.len();
         let total = |parts: &[Sums]| {

@@ -11,7 +11,6 @@
 //! The first term is the momentum of the gyration, and the others are the Maxwell stress (Sugama & Horton, Phys. Plasmas 5,
 //! 2560 (1998); Abel et al., Rep. Prog. Phys. 76, 116201 (2013)). The stress is booked to the lightest species.
 
-use super::budget::Sums;
 use super::equations::FieldEquations;
 use crate::grid::Mode;
 use crate::model::Model;
@@ -47,18 +46,18 @@ pub fn shear_lever(metric: &Metric, mode: &Mode) -> f64 {
     -2.0 * metric.rotating.levers[2] * mode.ky * (mode.kx * xx + mode.ky * xy)
 }
 
-/// Adds the Maxwell stress of this rank's fields to `totals`, which are `[species][ky]`.
-pub fn add_maxwell_stress(model: &Model, equations: &FieldEquations, totals: &mut [Sums]) {
+/// Gives `add` the Maxwell stress of this rank's fields, with the species, the index of ky and the field that it is booked to.
+pub fn add_maxwell_stress(model: &Model, equations: &FieldEquations, mut add: impl FnMut([usize; 3], f64)) {
     let (grid, domain, kinetic) = (&model.grid, &model.domain, &model.plasma.kinetic);
     let lightest = (0..kinetic.len()).min_by(|&a, &b| kinetic[a].mass.total_cmp(&kinetic[b].mass)).unwrap_or(0);
-    let (slopes, ky_modes) = (terms::vacuum_response(&model.physics, 1.0), totals.len() / kinetic.len());
+    let slopes = terms::vacuum_response(&model.physics, 1.0);
     let points = domain.z.clone().flat_map(|z| domain.modes.clone().map(move |mode| (z, mode)));
     // The ranks that share out the velocities all hold these fields.
     for (at, (z, index)) in points.enumerate().filter(|_| domain.velocity_space.rank() == 0) {
-        let (mode, sums) = (&grid.modes[index], &mut totals[lightest * ky_modes + index / grid.kx_modes()]);
+        let mode = &grid.modes[index];
         let weight = mode.multiplicity * grid.average[z] * shear_lever(&grid.metric[z], mode);
         for (field, value) in equations.at(at)[..2].iter().enumerate() {
-            sums.toroidal_momentum[field] -= 0.5 * weight * slopes[field] * value.norm_sqr();
+            add([lightest, index / grid.kx_modes(), field], -0.5 * weight * slopes[field] * value.norm_sqr());
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The equilibrium in an input.gacode: an extended Miller shape for each row.
 
-use super::blocks;
+use super::profiles::{blocks, parse};
 use crate::FormatError;
 use crate::curves::{Heat, MAX_POINTS};
 
@@ -32,7 +32,7 @@ pub struct Surfaces {
 }
 
 pub fn surfaces(text: &str) -> Result<Surfaces, FormatError> {
-    let (profiles, mut blocks) = (super::parse(text)?, blocks(text)?);
+    let (profiles, mut blocks) = (parse(text)?, blocks(text)?);
     let points = blocks.count("nexp", MAX_POINTS)?;
     let toroidal_flux = blocks.list("torfluxa", 1)?[0];
     let mut column = |name: &str, default: Option<f64>| match default.filter(|_| !blocks.has(name)) {

@@ -35,7 +35,7 @@ fn every_stored_run_opens_and_continues() {
 
 /// The runs that release bbb7665 stored: each one's name, example, keys and steps. Last is a stored regression value, the
 /// field energy that the same release gave on resuming it to twice those steps.
-const FIRST_RELEASE: [(&str, &str, &str, u64, f64); 6] = [
+const FIRST_RELEASE: [(&str, &str, &str, u64, f64); 7] = [
     (
         "mode",
         "cyclone",
@@ -51,6 +51,14 @@ const FIRST_RELEASE: [(&str, &str, &str, u64, f64); 6] = [
          magnetic_moment_points=3}",
         4,
         0.9007288540705506,
+    ),
+    (
+        "sheared",
+        "cyclone-turbulence",
+        "precision=f64 physics.flow_shear=0.3 flux_tube={ky_min=0.15,kx_min=0.2,kx_modes=5,ky_modes=2,parallel_points=6,\
+         velocity_points=6,magnetic_moment_points=3}",
+        4,
+        0.8979782645268315,
     ),
     (
         "markers",

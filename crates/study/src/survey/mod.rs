@@ -1,5 +1,6 @@
 //! A quick look at a whole plasma: the fastest mode at each radius and ky, and how far each surface is from its thresholds.
 
+mod finding;
 mod page;
 mod places;
 mod threshold;
@@ -9,49 +10,11 @@ use crate::job::Job;
 use crate::points::run_folder;
 use crate::sharing::{Conclusion, Study};
 use catalogue::Case;
+use finding::{Ballooning, Finding};
 use places::Place;
 use plasma::ballooning;
-use run::summary::{Mode, ModeStatus};
 use run::{Error, Note};
-use serde::{Deserialize, Serialize};
 use serde_json::json;
-use threshold::Threshold;
-
-/// Where a surface stands against ideal ballooning modes.
-#[derive(Clone, Copy, Deserialize, Serialize)]
-struct Ballooning {
-    /// Its own dβ/dr, and the first at which it would be unstable, if there is one.
-    beta_gradient: f64,
-    limit: Option<f64>,
-    unstable: bool,
-}
-
-/// What is known of one place.
-struct Finding {
-    place: Place,
-    attempt: Attempt,
-    ballooning: Option<Ballooning>,
-    threshold: Option<Threshold>,
-}
-
-/// Its growth rate, or zero if it does not grow.
-fn growth(mode: &Mode) -> f64 {
-    mode.growth_rate
-        .filter(|_| mode.status != ModeStatus::Stable && mode.growth_rate_bound.is_none())
-        .unwrap_or(0.0)
-        .max(0.0)
-}
-
-impl Finding {
-    fn modes(&self) -> &[Mode] {
-        self.attempt.summary().map_or(&[], |summary| &summary.modes)
-    }
-
-    /// The fastest mode of this ky, whatever its kx.
-    fn fastest(&self, ky: f64) -> Option<&Mode> {
-        self.modes().iter().filter(|mode| mode.ky == ky).rev().max_by(|a, b| growth(a).total_cmp(&growth(b)))
-    }
-}
 
 fn ballooning(case: &Case) -> Option<Ballooning> {
     let line = case.flux_tube("survey").ok()?.line();

@@ -1,6 +1,7 @@
 //! A survey's tables, plots and arrays.
 
-use super::{Finding, growth};
+use super::finding::Finding;
+use super::threshold::growth;
 use crate::attempt::gathered;
 use catalogue::Case;
 use report::plot::{Curve, Drawn, Lines, math, with_measured_units};

@@ -1,9 +1,8 @@
 //! The critical gradient: the factor on all temperature gradients at which a surface's leading long wave stops growing.
 
-use super::growth;
 use crate::attempt::Attempt;
 use catalogue::Case;
-use run::summary::{Label, Mode, Summary};
+use run::summary::{Label, Mode, ModeStatus, Summary};
 use serde::{Deserialize, Serialize};
 
 /// The factors that are tried, in turn, on an unstable surface and on a stable one.
@@ -20,6 +19,14 @@ pub struct Threshold {
     pub factor: Option<f64>,
     /// The factors that it is known to lie between. One is absent if it lies beyond all.
     pub between: [Option<f64>; 2],
+}
+
+/// Its growth rate, or zero if it does not grow.
+pub fn growth(mode: &Mode) -> f64 {
+    mode.growth_rate
+        .filter(|_| mode.status != ModeStatus::Stable && mode.growth_rate_bound.is_none())
+        .unwrap_or(0.0)
+        .max(0.0)
 }
 
 /// From factors and their growth rates, which change from growing to not, or back, at most at the last.
