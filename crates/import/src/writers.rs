@@ -335,7 +335,7 @@ impl<'a> Surface<'a> {
             [("aky_min", SQRT_2 * self.ky), ("aky_max", SQRT_2 * self.ky), ("theta0_min", 0.0), ("theta0_max", 0.0)],
         );
         let [along, across] = [physics.beta > 0.0, physics.compressible].map(logical);
-        text.group("gyrokinetic_terms", &format!("include_electromagnetic = {along}"), []);
+        text.group("gyrokinetic_terms", &format!("include_nonlinear = .false.; include_electromagnetic = {along}"), []);
         text.group(
             "electromagnetic",
             &format!("include_apar = {along}; include_bpar = {across}"),
