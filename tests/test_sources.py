@@ -6,6 +6,7 @@ import h5py
 import imas
 import numpy as np
 import pytest
+import toml
 from freeqdsk import geqdsk
 
 GRID = ["flux_tube.refine=[]", "geometry.poloidal_turns=3", "modes.ky=0.3"]
@@ -129,7 +130,7 @@ def test_an_exported_surface_imports_as_the_same_mode(code, gyrant, run, tmp_pat
     expected = run("miller", *GRID, "geometry.triangularity=0.5", *flow)
     gyrant("export", tmp_path / "run", "--format", code, "--out", "input")
     (written,) = (tmp_path / "input").glob("[!.]*")
-    (tmp_path / "back.toml").write_text(gyrant("import", written)["case"])
+    (tmp_path / "back.toml").write_text(toml.dumps(gyrant("import", written)["case"]))
     assert rates(run(tmp_path / "back.toml", *GRID[:2])) == pytest.approx(rates(expected), rel=0.003)
 
 
