@@ -6,6 +6,7 @@
 //! that at the last kx is lost.
 
 use super::chains::Chains;
+use super::layout::PARTS;
 use super::tables::Tables;
 use crate::operator::FieldEquations;
 use fearless_simd::Level;
@@ -34,6 +35,16 @@ pub fn moves(tables: Tables<impl Real>, chains: &Chains, [before, after]: [f64; 
     modes.clone().step_by(grid.kx_modes()).filter_map(row).collect()
 }
 
+/// ½ Σ nT ⟨∫ |g|²/F d³v⟩ of one mode, which is its free energy but for the fields' part.
+fn entropy<T: Real>(Tables { layout, particles, .. }: Tables<T>, g: &[T]) -> f64 {
+    let of_plane = |plane: usize| {
+        let (values, weights) = (&g[layout.values(plane)], &particles.energy[layout.points(plane)]);
+        let parts = values.chunks_exact(values.len() / PARTS).flat_map(|part| part.iter().zip(weights));
+        parts.map(|(value, weight)| 0.5 * weight.to_f64() * value.to_f64().powi(2)).sum::<f64>()
+    };
+    (0..layout.planes()).map(of_plane).sum()
+}
+
 impl Move {
     /// Moves these modes' part of an array of this rank's, which has `len` values for each.
     pub fn shift<T: Real>(&self, len: usize, values: &mut [T]) {
@@ -47,8 +58,8 @@ impl Move {
         }
     }
 
-    /// Moves one level of these modes, and finds their new fields. Returns what that adds to the free energy, but for
-    /// the modes that are lost.
+    /// Moves one level of these modes, and finds their new fields. Returns what that adds to the free energy, less
+    /// that of the modes that are lost.
     pub fn apply<T: Real>(
         &self,
         (level, tables, order): (Level, Tables<T>, &[usize]),
@@ -74,6 +85,10 @@ impl Move {
         };
         let before = interaction(fields);
         coupling.add_fields(level, fields, -1.0, &mut values[start * len..end * len]);
+        let leaving = (0..end - start).filter(|&place| !self.sources.contains(&Some(place))).map(|place| start + place);
+        let lost: f64 = leaving
+            .map(|place| model.grid.modes[order[place]].multiplicity * entropy(tables, &values[place * len..][..len]))
+            .sum();
         self.shift(len, values);
         let values = &mut values[start * len..end * len];
         coupling.sources(level, values, fields);
@@ -82,6 +97,6 @@ impl Move {
             fields.copy_from_slice(&equations.respond(at, sources)[..count]);
         }
         coupling.add_fields(level, fields, 1.0, values);
-        interaction(fields) - before
+        interaction(fields) - before - lost
     }
 }

@@ -164,7 +164,8 @@ fn warnings(run: &Nonlinear, window: &Window) -> Vec<String> {
         ),
         (
             residual > 0.05,
-            "the free-energy balance misses by over 5%; lower `flux_tube.courant_number` or `sample_interval`",
+            "the free-energy balance misses by over 5%; lower `flux_tube.courant_number` or `sample_interval` or, in a \
+             sheared flow, raise `kx_modes`",
         ),
     ]
     .iter()

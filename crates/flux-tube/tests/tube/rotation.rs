@@ -92,3 +92,12 @@ fn the_budget_of_a_burst_closes_with_the_work_of_the_flow() {
     // Each coarse grid is good to a few per cent.
     assert_near(first, second, 0.1);
 }
+
+#[test]
+fn the_budget_counts_what_a_flow_carries_past_the_last_kx() {
+    // So few kx that this is a large part of all losses.
+    let keys = "physics={nonlinear=true,rotation=0.1,rotation_gradient=0.3} time.end=30 \
+        flux_tube={ky_min=0.15,ky_modes=5,kx_min=0.1,kx_modes=11,parallel_points=12,sample_interval=0.2}";
+    let balance = summary(MILLER, &[keys]).get(BALANCE).unwrap();
+    assert!(balance.residual.abs() < 0.02, "{balance:?}");
+}
