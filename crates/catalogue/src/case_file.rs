@@ -139,13 +139,6 @@ impl Case {
         self.with(&Vec::from_iter(changes.iter().map(Change::to_string)))
     }
 
-    /// The case with the defaults that a device needs, if those differ.
-    pub fn on_device(&self) -> Result<Option<Self>, Error> {
-        let (key, value) = flux_tube::DEVICE_DEFAULT;
-        let differs = crate::migration::lookup(&self.to_json(), key).is_some_and(|own| own != value);
-        (differs && !self.source.document.sets(key)).then(|| self.with(&[format!("{key}={value}")])).transpose()
-    }
-
     pub fn problem(&self) -> &Arc<dyn run::Problem<Device>> {
         &self.setup.problem
     }

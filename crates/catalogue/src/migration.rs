@@ -18,7 +18,7 @@ pub enum Before {
     Was(&'static str),
     /// It depended on the plasma, so only a run's own stored case tells it.
     Computed,
-    /// As [`Was`]. It now depends on the device too, so a run of any edition keeps the value that it began with.
+    /// As [`Was`]. It now depends on the cost too, so a run of any edition keeps the value that it began with.
     Kept(&'static str),
 }
 

@@ -17,9 +17,9 @@ const MAGNETIC: &[&str] = &[
     "physics={nonlinear=true, beta=0.02, parallel_magnetic_field=true, debye_length=0.3, flow_shear=30, rotation=0.15, \
      rotation_gradient=0.3}",
     "physics.collision_frequency=0.3",
-    "flux_tube.parallel_boundary=outflow",
     "flux_tube.kx_modes=19",
 ];
+const IMPLICIT: &[&str] = &["flux_tube={scheme='implicit', velocity_points=10, magnetic_moment_points=4}"];
 const ALIGNED: &[&str] = &[
     "physics.rho_star=0.012",
     "global_pic={radial_cells=11, poloidal_cells=44, toroidal_cells=7, wedges=1, markers=5003, max_wavenumber=0.3}",
@@ -48,7 +48,19 @@ const TORUS: &[&str] = &[
 /// Each has a name, an example and its keys.
 const CASES: &[(&str, &str, &[&[&str]])] = &[
     ("flux tube", "miller", &[TUBE]),
-    ("flux tube with A∥, collisions and a flow", "miller", &[TUBE, MAGNETIC]),
+    ("flux tube with A∥, collisions and a flow", "miller", &[TUBE, MAGNETIC, &["flux_tube.parallel_boundary=outflow"]]),
+    ("implicit flux tube", "miller", &[TUBE, IMPLICIT]),
+    ("implicit flux tube with A∥, collisions and a flow", "miller", &[TUBE, MAGNETIC, IMPLICIT]),
+    (
+        "implicit linear flux tube with pitch-angle scattering",
+        "cyclone",
+        &[&[
+            "modes.ky=[0.3]",
+            "physics.collisions=lorentz",
+            "species.ion.collision_frequency=0.2",
+            "flux_tube={scheme='implicit', parallel_points=22, velocity_points=22, magnetic_moment_points=12}",
+        ]],
+    ),
     (
         "linear flux tube",
         "cyclone",

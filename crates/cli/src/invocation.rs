@@ -56,7 +56,6 @@ impl<'a> Invocation<'a> {
 
     pub fn load_with(&self, options: &CaseOptions, keys: &[String]) -> Result<Case, Error> {
         let case = self.all().agree(Case::load(&options.case, &[&options.set, keys].concat()), Error::Refused)?;
-        let case = self.device.map_or(Ok(None), |_| case.on_device())?.unwrap_or(case);
         if self.all().any([self.all().broadcast(|| case.to_toml()) != case.to_toml()]) == [true] {
             let help = "give all of them one file, on a file system that they share";
             return Err(Error::Refused(format!("the ranks have read different cases\n  help: {help}")));

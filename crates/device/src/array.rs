@@ -94,6 +94,20 @@ impl<T: Element> Array<T> {
         }
     }
 
+    /// Sets all elements, from parts that lie end to end. Small parts travel together, since each transfer waits.
+    pub fn write_parts<'a>(&self, parts: impl Iterator<Item = &'a [T]>) {
+        let (mut first, mut gathered) = (0, Vec::new());
+        for part in parts {
+            gathered.extend_from_slice(part);
+            if size_of_val(&gathered[..]) >= 1 << 20 {
+                self.write(first, &gathered);
+                first += gathered.drain(..).len();
+            }
+        }
+        assert_eq!(first + gathered.len(), self.len, "the parts fill the array");
+        self.write(first, &gathered);
+    }
+
     pub fn read(&self, first: usize, values: &mut [T]) {
         self.check(first, values.len());
         if !values.is_empty() {

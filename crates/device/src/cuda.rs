@@ -7,12 +7,17 @@ use crate::nvrtc;
 use cudarc::driver::sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT;
 use cudarc::driver::{CudaContext, CudaFunction, CudaModule, DriverError, result, sys};
 use cudarc::nvrtc::Ptx;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard};
 
 /// The most that a kernel may declare, on every NVIDIA card.
 pub const LOCAL_BYTES: usize = 48 << 10;
 /// Kept back for the context, the code and the kernels' stacks.
 const RESERVED_BYTES: usize = 768 << 20;
+
+/// The size of the [`Staging`], the least transfer that it carries, and what one thread copies at a time.
+const STAGING_BYTES: usize = 16 << 20;
+const LEAST_STAGED: usize = 256 << 10;
+const PIECE_BYTES: usize = 128 << 10;
 
 fn text(error: DriverError) -> String {
     format!("{:?}", error.0)
@@ -57,25 +62,56 @@ impl<T> Bound<T> {
     }
 }
 
-/// As in sm_90.
-struct Architecture(u32);
+/// Page-locked memory on the host. The card reaches it at the speed of its bus, and all threads copy to and from it. The
+/// driver carries ordinary memory with one thread, which is ten times slower.
+struct Staging(Bound<usize>);
+
+impl Staging {
+    fn bytes(&mut self, len: usize) -> &mut [u8] {
+        // SAFETY: it is the one owner of this many bytes, which were cleared when it took them.
+        let all = unsafe { std::slice::from_raw_parts_mut(self.0.0 as *mut u8, STAGING_BYTES) };
+        &mut all[..len]
+    }
+}
+
+impl Drop for Staging {
+    fn drop(&mut self) {
+        // SAFETY: it is freed once, and every copy has ended before its call returned.
+        let _ = self.0.call(|| unsafe { result::free_host(self.0.0 as *mut _) });
+    }
+}
+
+fn copy_on_threads(to: &mut [u8], from: &[u8]) {
+    parallel::for_each(to.chunks_mut(PIECE_BYTES).zip(from.chunks(PIECE_BYTES)), |(to, from)| to.copy_from_slice(from));
+}
+
+struct Card {
+    /// As in sm_90.
+    architecture: u32,
+    staging: Arc<Mutex<Staging>>,
+}
 
 pub fn open(index: usize) -> Result<Box<dyn Driver>> {
     nvrtc::version()?;
     let context = CudaContext::new(index).map_err(text)?;
     let (major, minor) = context.compute_capability().map_err(text)?;
-    Ok(Box::new(Bound(Architecture((10 * major + minor) as u32), context)))
+    // SAFETY: the driver gives this many bytes, which are cleared at once.
+    let address = Bound((), context.clone()).call(|| unsafe {
+        result::malloc_host(STAGING_BYTES, 0).inspect(|start| start.cast::<u8>().write_bytes(0, STAGING_BYTES))
+    })?;
+    let staging = Arc::new(Mutex::new(Staging(Bound(address as usize, context.clone()))));
+    Ok(Box::new(Bound(Card { architecture: (10 * major + minor) as u32, staging }, context)))
 }
 
-impl Driver for Bound<Architecture> {
+impl Driver for Bound<Card> {
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>> {
         // SAFETY: it is cleared before it is used.
         let address = self.call(|| unsafe { result::malloc_sync(bytes) })?;
-        Ok(Box::new(Allocation(Bound(address, self.1.clone()), bytes)))
+        Ok(Box::new(Allocation(Bound(address, self.1.clone()), bytes, self.0.staging.clone())))
     }
 
     fn compile(&self, source: &str) -> Result<Box<dyn Module>> {
-        let module = self.1.load_module(Ptx::from_binary(nvrtc::compile(source, self.0.0)?.cubin));
+        let module = self.1.load_module(Ptx::from_binary(nvrtc::compile(source, self.0.architecture)?.cubin));
         let module = module.map_err(|error| format!("{}. NVRTC may be newer than the driver", text(error)))?;
         Ok(Box::new(Bound(module, self.1.clone())))
     }
@@ -86,13 +122,18 @@ impl Driver for Bound<Architecture> {
 }
 
 /// With its size in bytes.
-struct Allocation(Bound<sys::CUdeviceptr>, usize);
+struct Allocation(Bound<sys::CUdeviceptr>, usize, Arc<Mutex<Staging>>);
 
 impl Allocation {
     /// Where a range starts, if all of it is within the allocation. OpenCL's drivers make this check themselves.
     fn address(&self, offset: usize, bytes: usize) -> Result<sys::CUdeviceptr> {
         let within = offset <= self.1 && bytes <= self.1 - offset;
         within.then(|| self.0.0 + offset as u64).ok_or_else(|| "the range is outside the array".into())
+    }
+
+    /// A thread never waits for it, since its holder may be waiting for that thread's help.
+    fn staging(&self, bytes: usize) -> Option<MutexGuard<'_, Staging>> {
+        self.2.try_lock().ok().filter(|_| bytes >= LEAST_STAGED)
     }
 }
 
@@ -103,14 +144,24 @@ impl Memory for Allocation {
 
     fn write(&self, offset: usize, bytes: &[u8]) -> Result<()> {
         let address = self.address(offset, bytes.len())?;
-        // SAFETY: the range is within the allocation, and pageable memory has been staged when the call returns.
-        self.0.call(|| unsafe { result::memcpy_htod_sync(address, bytes) })
+        // SAFETY: the range is within the allocation, and the host's side is free when the call returns.
+        let send = |address: u64, bytes: &[u8]| self.0.call(|| unsafe { result::memcpy_htod_sync(address, bytes) });
+        let Some(mut staging) = self.staging(bytes.len()) else { return send(address, bytes) };
+        (address..).step_by(STAGING_BYTES).zip(bytes.chunks(STAGING_BYTES)).try_for_each(|(address, part)| {
+            copy_on_threads(staging.bytes(part.len()), part);
+            send(address, staging.bytes(part.len()))
+        })
     }
 
     fn read(&self, offset: usize, bytes: &mut [u8]) -> Result<()> {
         let address = self.address(offset, bytes.len())?;
         // SAFETY: the range is within the allocation, and the call returns when the copy has ended.
-        self.0.call(|| unsafe { result::memcpy_dtoh_sync(bytes, address) })
+        let fetch =
+            |address: u64, bytes: &mut [u8]| self.0.call(|| unsafe { result::memcpy_dtoh_sync(bytes, address) });
+        let Some(mut staging) = self.staging(bytes.len()) else { return fetch(address, bytes) };
+        (address..).step_by(STAGING_BYTES).zip(bytes.chunks_mut(STAGING_BYTES)).try_for_each(|(address, part)| {
+            fetch(address, staging.bytes(part.len())).map(|()| copy_on_threads(part, staging.bytes(part.len())))
+        })
     }
 
     fn clear(&self, bytes: usize) -> Result<()> {

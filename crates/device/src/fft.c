@@ -1,10 +1,17 @@
 // Fourier transforms in a work-group's memory, of LANES lines side by side. A line is [point][lane].
 
+// An item has one lane, and takes every (GROUP/LANES)-th of `count` tasks there.
+#define OWN (LANE % LANES)
+#define EACH(name, count)                                                                                             \
+    IN_FLIGHT (uint start = 0, name = LANE % GROUP / LANES; start < (count); start += GROUP / LANES, name += GROUP / LANES) \
+        if ((count) % (GROUP / LANES) == 0 || name < (count))
+
 FUNCTION pair conjugate(pair a) { return make_pair(a.x, -a.y); }
 
 // exp(2 pi i n/points) from its table, or for an analysis its conjugate.
 FUNCTION pair root_of(TABLE real* roots, int n, bool analysis) {
-    return make_pair(roots[2 * n], analysis ? -roots[2 * n + 1] : roots[2 * n + 1]);
+    pair root = ((TABLE pair*)roots)[n];
+    return analysis ? conjugate(root) : root;
 }
 
 // The transform of `radix` values that lie `stride` apart.
@@ -50,9 +57,9 @@ FUNCTION void twiddled(pair* values, int radix, int stride, int rate, bool plain
 // Two radices in registers, on values that lie `span` apart, for `count` lines. All items of a group call it.
 FUNCTION void fft_pass(LOCAL pair* lines, int count, TABLE real* roots, int points, int outer, int inner, int span, bool analysis) {
     int radix = outer * inner, blocks = points / (radix * span);
-    for (int task = LANE; task < count * points / radix * LANES; task += GROUP) {
-        int offset = task / LANES % span;
-        LOCAL pair* first = lines + (task / LANES / span * radix * span + offset) * LANES + task % LANES;
+    EACH(task, count * points / radix) {
+        int offset = task % span;
+        LOCAL pair* first = lines + (task / span * radix * span + offset) * LANES + OWN;
         pair values[16];
         UNROLLED (int n = 0; n < radix; n++) values[n] = first[n * span * LANES];
         UNROLLED (int turn = 0; turn < 2; turn++) {

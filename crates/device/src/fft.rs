@@ -3,8 +3,14 @@
 //! They work in place and never reorder. Harmonics are in their natural order, and real space is in the order of
 //! [`Fft::position`], which a product does not mind.
 
-use crate::Source;
+use crate::{Device, Source};
 use std::f64::consts::TAU;
+use std::io;
+
+/// The lines that lie side by side fill one row of a GPU's banks of shared memory, so no two accesses meet in a bank.
+const BUNDLE_BYTES: usize = 128;
+/// The part of a work-group's memory that is left for its sums.
+const SPARE_BYTES: usize = 2 << 10;
 
 /// The values that an item holds in one pass.
 const MOST_HELD: usize = 16;
@@ -29,6 +35,19 @@ impl Fft {
             left /= outer * inner;
         }
         Some(Self { points, passes })
+    }
+
+    /// How many lines of this many `points`, of `bytes` each, a work-group of this device takes side by side.
+    pub fn lanes(device: &Device, bytes: usize, points: usize) -> io::Result<usize> {
+        let own = device.description();
+        let most = (own.local_bytes - SPARE_BYTES) / bytes;
+        let fitting = (most / points).checked_ilog2().ok_or_else(|| {
+            io::Error::other(format!(
+                "the bracket needs {points} points at once, and a work-group of {} holds {most}",
+                own.name
+            ))
+        })?;
+        Ok((BUNDLE_BYTES / bytes).min(1 << fitting))
     }
 
     /// The point of real space that an entry of a line holds.

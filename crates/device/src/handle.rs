@@ -19,6 +19,7 @@ pub struct Cost {
     pub seconds: f64,
     /// The least that they must read and write.
     pub bytes: f64,
+    pub transfer: bool,
 }
 
 pub(crate) struct Shared {
@@ -117,7 +118,7 @@ impl Device {
         self.expect(name, work().and_then(|()| self.shared.driver.finish()));
         if let Some(costs) = &self.costs {
             let mut costs = locked(costs);
-            let cost = costs.entry(name).or_default();
+            let cost = costs.entry(name).or_insert(Cost { transfer: category == "transfer", ..Cost::default() });
             (cost.seconds, cost.bytes) = (cost.seconds + started.elapsed().as_secs_f64(), cost.bytes + bytes as f64);
         }
     }

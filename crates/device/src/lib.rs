@@ -25,7 +25,7 @@ pub use handle::{Cost, Device, Fault};
 pub use kernel::{Argument, Kernel, Program};
 pub use nvrtc::Usage;
 pub use queue::{Queue, Spell};
-pub use source::{Literal, Source};
+pub use source::{Literal, Source, TEAM};
 
 /// What some passes have made, by name, to be compared between a device and the CPU.
 pub type Results = Vec<(&'static str, Vec<f64>)>;

@@ -18,6 +18,7 @@
 #define GROUP_INDEX ((uint)get_group_id(0))
 #define GROUPS ((uint)get_num_groups(0))
 #define LANE ((uint)get_local_id(0))
+#define IN_FLIGHT for
 #define SYNC() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 typedef ulong size;
 #if F64
@@ -67,6 +68,8 @@ FUNCTION void add_local(LOCAL real* sum, real value) SWAPPED_SUM(LOCAL, float, u
 #define GROUP_INDEX blockIdx.x
 #define GROUPS gridDim.x
 #define LANE threadIdx.x
+// A loop that is unrolled only to have many loads under way. A CPU's OpenCL would take minutes to compile it so.
+#define IN_FLIGHT _Pragma("unroll") for
 #define SYNC() __syncthreads()
 typedef unsigned int uint;
 typedef unsigned long long size;
@@ -140,17 +143,41 @@ FUNCTION pair polynomial(TABLE real* coefficients, int count, real x) {
     return both;
 }
 
-// Every item of a group calls it, and gets the sum. `scratch` has GROUP values.
+// Every item of a group calls these, and gets the result of its team or of the group. `scratch` has GROUP values.
+#ifdef __OPENCL_C_VERSION__
+#define OVER_TEAM(join)                                                                           \
+    SYNC();                                                                                       \
+    scratch[LANE] = value;                                                                        \
+    SYNC();                                                                                       \
+    if (LANE % TEAM == 0) {                                                                       \
+        for (uint member = 1; member < TEAM; member++) value = join(value, scratch[LANE + member]); \
+        scratch[LANE] = value;                                                                    \
+    }                                                                                             \
+    SYNC();                                                                                       \
+    value = scratch[LANE / TEAM * TEAM]
+#define SHARE_TEAMS
+#else
+#define OVER_TEAM(join) UNROLLED (int gap = TEAM / 2; gap > 0; gap /= 2) value = join(value, __shfl_xor_sync(~0u, value, gap))
+#define SHARE_TEAMS SYNC(), scratch[LANE] = value, SYNC()
+#endif
+#define OVER_GROUP(join) \
+    OVER_TEAM(join);     \
+    SHARE_TEAMS;         \
+    value = scratch[0];  \
+    UNROLLED (int lane = TEAM; lane < GROUP; lane += TEAM) value = join(value, scratch[lane])
+#define SUM_OF(a, b) ((a) + (b))
+
+FUNCTION real team_sum(LOCAL real* scratch, real value) {
+    OVER_TEAM(SUM_OF);
+    return value;
+}
+
 FUNCTION double group_sum(LOCAL double* scratch, double value) {
-    SYNC();
-    scratch[LANE] = value;
-    SYNC();
-    if (LANE < 8) {
-        for (uint lane = LANE + 8; lane < GROUP; lane += 8) value += scratch[lane];
-        scratch[LANE] = value;
-    }
-    SYNC();
-    double sum = 0;
-    UNROLLED (int lane = 0; lane < 8; lane++) sum += scratch[lane];
-    return sum;
+    OVER_GROUP(SUM_OF);
+    return value;
+}
+
+FUNCTION real group_max(LOCAL real* scratch, real value) {
+    OVER_GROUP(fmax);
+    return value;
 }

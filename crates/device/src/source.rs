@@ -3,6 +3,9 @@
 use crate::array::{Element, shape};
 use std::fmt::Write;
 
+/// The neighbouring items that `team_sum` joins: a warp of NVIDIA's.
+pub const TEAM: usize = 32;
+
 /// A constant as C spells it. An `f32` or `f64` becomes a `real`.
 pub trait Literal {
     fn literal(&self) -> String;
@@ -39,11 +42,15 @@ pub struct Source {
 }
 
 impl Source {
-    /// `T` is its `real`, and its work-groups have `group` items, a power of two.
+    /// `T` is its `real`, and its work-groups have `group` items, a power of two. They sum over their items only if
+    /// those are at least a [`TEAM`].
     pub fn new<T: Element>(group: usize) -> Self {
         let real = shape::<T>().0;
-        let text =
-            format!("#define F64 {}\n#define GROUP {group}\n{}", u8::from(real == "double"), include_str!("prelude.c"));
+        let text = format!(
+            "#define F64 {}\n#define GROUP {group}\n#define TEAM {TEAM}\n{}",
+            u8::from(real == "double"),
+            include_str!("prelude.c")
+        );
         Self { text, real, group }
     }
 
@@ -62,10 +69,17 @@ impl Source {
         let values: Vec<String> = values.into_iter().map(real).collect();
         let _ = writeln!(
             self.text,
-            "CONSTANT real {name}[] = {{{}}};",
+            "CONSTANT real {name}[] __attribute__((aligned(16))) = {{{}}};",
             if values.is_empty() { "0".into() } else { values.join(", ") }
         );
         self.define(&format!("{name}_COUNT"), values.len())
+    }
+
+    /// The same of whole numbers, without its length.
+    pub fn indices(mut self, name: &str, values: impl IntoIterator<Item = usize>) -> Self {
+        let values: Vec<String> = values.into_iter().map(|value| value.to_string()).collect();
+        let _ = writeln!(self.text, "CONSTANT uint {name}[] = {{{}}};", values.join(", "));
+        self
     }
 
     pub fn code(mut self, code: &str) -> Self {

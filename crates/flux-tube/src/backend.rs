@@ -1,6 +1,6 @@
 //! The choice of a tube's scheme, precision and processor.
 
-use crate::implicit::ImplicitTube;
+use crate::implicit::{ImplicitTube, OffloadedTube};
 use crate::keys::Scheme;
 use crate::model::Model;
 use crate::setup::Common;
@@ -13,7 +13,8 @@ use std::io;
 pub fn new_tube(common: &Common, model: Model) -> io::Result<Box<dyn Tube>> {
     fn of<T: Real>(common: &Common, model: Model) -> io::Result<Box<dyn Tube>> {
         Ok(match (common.scheme(), &common.device) {
-            (Scheme::Implicit, _) => Box::new(ImplicitTube::<T>::new(model, common.level)?),
+            (Scheme::Implicit, None) => Box::new(ImplicitTube::<T>::new(model, common.level)?),
+            (Scheme::Implicit, Some(device)) => Box::new(OffloadedTube::<T>::new(model, common.level, device)?),
             (Scheme::Explicit, None) => Box::new(Stepper::<T>::new(model, common.level)?),
             (Scheme::Explicit, Some(device)) => Box::new(Offloaded::<T>::new(model, common.level, device)?),
         })

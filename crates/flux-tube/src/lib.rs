@@ -40,7 +40,7 @@ mod problem;
 pub use keys::{FluxTubeTable, Tables};
 pub use linear::Sensitivity;
 pub use operator::FIELDS;
-pub use problem::{DEVICE_DEFAULT, EigenmodeStart, SOLVER};
+pub use problem::{EigenmodeStart, SOLVER};
 pub use setup::{AXES, Decomposition, FrozenGrids, Setup};
 
 /// The name of this solver in case files and summaries.

@@ -15,11 +15,15 @@ impl Setup {
         let size = Size::new(&self.common, settings.sizes.wavenumbers(), self.common.resolution);
         let DecompositionTable { ky, parallel, velocity, magnetic_moment, species } = settings.decomposition;
         let (given, mut limits) = ([ky, parallel, velocity, magnetic_moment, species], size.limits());
-        let unsplit: &[usize] =
-            if self.common.physics.collisions.is_some() { &[KY, VELOCITY, MOMENT, SPECIES] } else { &[KY, VELOCITY] };
+        let unsplit: &[usize] = match (self.common.scheme(), self.common.physics.collisions) {
+            (Scheme::Implicit, _) => &[],
+            (Scheme::Explicit, Some(_)) => &[KY, VELOCITY, MOMENT, SPECIES],
+            (Scheme::Explicit, None) => &[KY, VELOCITY],
+        };
         for &axis in unsplit.iter().filter(|_| resources.offloaded) {
             if given[axis].is_some_and(|ranks| ranks > 1) {
-                let cause = "devices can split only z, μ and the species, and with collisions only z";
+                let cause =
+                    "in the explicit scheme devices can split only z, μ and the species, and with collisions only z";
                 return Err(Refusal::new(
                     format!("{KEY}.{}", AXES[axis]),
                     cause,

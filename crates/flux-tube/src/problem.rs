@@ -3,7 +3,7 @@
 use crate::backend::new_tube;
 use crate::convergence;
 use crate::domain::Ranks;
-use crate::keys::{Method, Scheme};
+use crate::keys::Method;
 use crate::linear::Linear;
 use crate::model::Model;
 use crate::nonlinear::{Nonlinear, Turbulence};
@@ -26,9 +26,6 @@ pub const SOLVER: Solver = Solver {
     ],
     methods: &[run::Method { name: crate::NAME, local: true, changes: Vec::new }],
 };
-
-/// A key, and its default on a device.
-pub const DEVICE_DEFAULT: (&str, &str) = ("flux_tube.scheme", "explicit");
 
 /// The warm start of an eigenvalue run: the grids that it chose. Each run that starts from it leaves its eigenmodes there
 /// for the next.
@@ -89,11 +86,6 @@ impl Problem<Device> for Setup {
 
     fn plan(&self, resources: Resources) -> Result<Plan, case::Refusal> {
         match &self.kind {
-            _ if resources.offloaded && self.common.scheme() == Scheme::Implicit => Err(case::Refusal::new(
-                "flux_tube.scheme",
-                "the implicit scheme does not run on a device",
-                "use --device cpu, or set `flux_tube.scheme` to \"explicit\"",
-            )),
             Kind::Nonlinear(settings) => self.plan_box(settings, resources),
             Kind::Linear(settings) if resources.offloaded && settings.method == Method::Eigenvalue => {
                 Err(case::Refusal::new(

@@ -7,6 +7,7 @@ mod oracle;
 use crate::backend::new_tube;
 use crate::domain::Ranks;
 use crate::grid::Point;
+use crate::keys::Scheme;
 use crate::model::Model;
 use crate::nonlinear::fill_with_noise;
 use crate::operator::dissipation_factors;
@@ -102,7 +103,16 @@ pub fn random_results(setup: &Setup, device: Option<&Device>) -> io::Result<Resu
     });
     found.push(("fields", (0..tube.model().fields()).flat_map(|field| flat(tube.field(field))).collect()));
     found.push(("stable step", vec![stable_step(&*tube)?]));
-    found.extend(setup.common.physics.nonlinear.then(|| ("bracket", flat(&tube.bracket()))));
+    found.extend(Some(("bracket", flat(&tube.bracket()))).filter(|bracket| !bracket.1.is_empty()));
+    // The implicit scheme measures its losses in a step, and stretches its history for a new length of step.
+    if setup.common.scheme() == Scheme::Implicit {
+        tube.measure_next_step();
+        tube.step(0.7 * stable_step(&*tube)?);
+        let budget = tube.budget();
+        found.push(("the step's damping", vec![tube.step_damping()]));
+        found.push(("all that the step dissipates", vec![budget.dissipation()]));
+        found.push(("drive and stable step after it", vec![budget.drive.abs().ln(), stable_step(&*tube)?.ln()]));
+    }
     let budget = tube.budget();
     found.push(("heat flux", budget.heat_flux.concat()));
     found.push(("dissipation", vec![budget.grid_dissipation, budget.hyperdiffusion]));

@@ -53,15 +53,15 @@ pub enum Measure {
 }
 
 /// All that one chain needs besides its values.
-struct System<T> {
-    chain: Chain,
+pub struct System<T> {
+    pub chain: Chain,
     /// Which of the tables of streaming it has.
-    streaming: usize,
-    smoothed: bool,
-    vacuum: Vacuum,
-    response: Response<T>,
+    pub streaming: usize,
+    pub smoothed: bool,
+    pub vacuum: Vacuum,
+    pub response: Response<T>,
     /// k⊥ as `[mode][z]`.
-    wavenumbers: Vec<f64>,
+    pub wavenumbers: Vec<f64>,
     multiplicity: f64,
     losses: Losses,
 }
@@ -76,19 +76,19 @@ struct Scratch<T> {
 }
 
 /// The tables for one implicit time.
-struct Factors<T> {
-    time: f64,
-    streaming: Vec<Streaming<T>>,
-    collisions: Option<CollisionTables<T>>,
-    smoothing: Smoothing<T>,
+pub struct Factors<T> {
+    pub time: f64,
+    pub streaming: Vec<Streaming<T>>,
+    pub collisions: Option<CollisionTables<T>>,
+    pub smoothing: Smoothing<T>,
 }
 
 pub struct Advance<T> {
     level: Level,
-    systems: Vec<System<T>>,
+    pub systems: Vec<System<T>>,
     /// The distinct factors on the dissipation along θ.
-    dissipation: Vec<f64>,
-    factors: Factors<T>,
+    pub dissipation: Vec<f64>,
+    pub factors: Factors<T>,
     scratch: PerThread<Scratch<T>>,
 }
 
@@ -149,12 +149,11 @@ impl<T: Real> Advance<T> {
         let guard = self.factors.smoothing.reach().next_multiple_of(lanes);
         let streaming = parallel::map(&self.dissipation, |&factor| Streaming::new(model, layout, lanes, time, factor));
         parallel::for_items(&mut self.systems, 1, &|_, system| {
-            let System { chain, streaming: own, vacuum, response, wavenumbers, .. } = system;
+            let (responds, System { chain, streaming: own, vacuum, response, .. }) = (system.responds(), system);
             let (Scratch { solution, spare, fluxes, .. }, len) =
                 (&mut *self.scratch.mine(), chain.places.len() * layout.len());
             *response = Response::default();
-            // A uniform potential is a choice of gauge.
-            if wavenumbers.iter().any(|&wavenumber| wavenumber > 0.0) {
+            if responds {
                 let problem = (tables.coupling(&chain.places), &streaming[*own], chain.periodic);
                 *response =
                     Response::new(level, problem, vacuum, [&mut spare[..len], &mut solution[guard..][..len], fluxes]);
@@ -208,6 +207,11 @@ impl<T: Real> Advance<T> {
 }
 
 impl<T: Real> System<T> {
+    /// A uniform potential is a choice of gauge.
+    pub fn responds(&self) -> bool {
+        self.wavenumbers.iter().any(|&wavenumber| wavenumber > 0.0)
+    }
+
     fn stage(
         &mut self,
         (level, factors, tables): (Level, &Factors<T>, Tables<T>),

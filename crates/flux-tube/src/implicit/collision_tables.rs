@@ -6,7 +6,7 @@
 //! back is a function of speed times 1, ξ J₀ or √(1 − ξ²) J₁, and it conserves momentum and energy exactly at any τ.
 
 use super::diffusion::{Diffusion, MOST_SPREAD};
-use super::layout::{Layout, PARTS};
+use super::layout::Layout;
 use super::particles::{narrowed, particle};
 use crate::model::Model;
 use crate::pitch::Cell;
@@ -121,7 +121,7 @@ pub struct Local<T> {
 }
 
 pub struct CollisionTables<T> {
-    /// The speeds in a vector: eight of `f32` if that divides their number, else four.
+    /// The speeds in a vector.
     pub width: usize,
     /// `[plane][vector][row][lane]`.
     pub rows: Vec<T>,
@@ -133,6 +133,11 @@ pub struct CollisionTables<T> {
 }
 
 impl<T: Real> CollisionTables<T> {
+    /// Eight of `f32` if that divides the number of speeds, else four.
+    pub fn width(speeds: usize) -> usize {
+        if speeds.is_multiple_of(8) && size_of::<T>() == 4 { 8 } else { 4 }
+    }
+
     pub fn new(model: &Model, layout: &Layout, kind: CollisionModel, time: f64) -> Self {
         let (pitch, speeds) = (model.grid.pitch(), model.grid.pitch().speeds.len());
         let places = &model.grid.metric[..if model.physics.centrifugal { layout.nodes() } else { 1 }];
@@ -148,10 +153,7 @@ impl<T: Real> CollisionTables<T> {
             ((all, along), Local { spread, exchanges })
         });
         let (diffusions, local): (Vec<_>, _) = by_place.into_iter().unzip();
-        let (width, mut rows) = (
-            if speeds % 8 == 0 && size_of::<T>() == 4 { 8 } else { 4 },
-            vec![T::default(); ROWS * layout.len() / PARTS],
-        );
+        let (width, mut rows) = (Self::width(speeds), vec![T::default(); ROWS * layout.all_points()]);
         for plane in 0..layout.planes() {
             let (z, species) = (plane / layout.species, plane % layout.species);
             let (all, along) = &diffusions[z % diffusions.len()];

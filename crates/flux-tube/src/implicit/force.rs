@@ -22,7 +22,7 @@ const SLOWEST: f64 = 0.5;
 
 pub struct Force<T> {
     /// `[plane][vector][rate of e, rate of o][weight][lane]`.
-    rows: Vec<T>,
+    pub rows: Vec<T>,
     speeds: usize,
     /// An estimate from above of its fastest frequency.
     pub fastest: f64,

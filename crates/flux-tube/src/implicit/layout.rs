@@ -52,9 +52,14 @@ impl Layout {
         PARTS * self.starts[plane]..PARTS * self.starts[plane + 1]
     }
 
+    /// The points of one mode.
+    pub fn all_points(&self) -> usize {
+        self.starts[self.planes()]
+    }
+
     /// The values of one mode.
     pub fn len(&self) -> usize {
-        PARTS * self.starts[self.planes()]
+        PARTS * self.all_points()
     }
 }
 

@@ -3,6 +3,7 @@
 
 // Where the values lie, and the terms there.
 mod chains;
+mod fixed;
 mod layout;
 mod particles;
 mod tables;
@@ -22,9 +23,11 @@ mod budget;
 mod force;
 mod frequencies;
 mod multistep;
+mod offload;
 mod rates;
 mod shear;
 mod stepper;
 mod transpose;
 
+pub use offload::OffloadedTube;
 pub use stepper::ImplicitTube;

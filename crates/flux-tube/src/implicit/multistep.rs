@@ -55,6 +55,18 @@ impl<V> Levels<V> {
     }
 }
 
+/// The weights of y⁻ − y and y* − y in the first and then in the second, for a stage that is `ratio` times as long.
+pub fn stretch_weights(ratio: f64) -> [f64; 4] {
+    let ratio = if ratio > LONGEST_STRETCH { 0.0 } else { ratio };
+    // They are −s + c and s + c/3, for the slope s and the half curvature c.
+    let weights = |[slope, bend]: [f64; 2]| {
+        let (slope, bend) = (slope * ratio, bend * ratio * ratio);
+        [0.75 * bend - 0.25 * slope, 0.75 * (slope + bend)]
+    };
+    let ([a, b], [c, d]) = (weights([-1.0, 1.0]), weights([1.0, 1.0 / 3.0]));
+    [a, b, c, d]
+}
+
 impl<T: Real> Levels<&mut [T]> {
     /// Replaces `predicted` by (10y − y⁻)/9 + `time` × itself.
     #[inline(always)]
@@ -79,13 +91,7 @@ impl<T: Real> Levels<&mut [T]> {
 
     /// Moves the history along its parabola in time, to that of a stage that is `ratio` times as long.
     pub fn stretch(&mut self, ratio: f64) {
-        let ratio = if ratio > LONGEST_STRETCH { 0.0 } else { ratio };
-        // y⁻ − y and y* − y are −s + c and s + c/3, for the slope s and the half curvature c.
-        let weights = |[slope, bend]: [f64; 2]| {
-            let (slope, bend) = (slope * ratio, bend * ratio * ratio);
-            [0.75 * bend - 0.25 * slope, 0.75 * (slope + bend)].map(T::from_f64)
-        };
-        let ([a, b], [c, d]) = (weights([-1.0, 1.0]), weights([1.0, 1.0 / 3.0]));
+        let [a, b, c, d] = stretch_weights(ratio).map(T::from_f64);
         for ((predicted, &current), older) in self.predicted.iter_mut().zip(&*self.current).zip(&mut *self.older) {
             let (back, ahead) = (*older - current, *predicted - current);
             (*older, *predicted) = (current + (back * a + ahead * b), current + (back * c + ahead * d));

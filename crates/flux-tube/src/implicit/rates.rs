@@ -59,7 +59,7 @@ pub struct Rates<T> {
     pub planes: Range<usize>,
     waves: Vec<Wave<T>>,
     bracket: Option<Bracket<T>>,
-    force: Option<Force<T>>,
+    pub force: Option<Force<T>>,
     scratch: PerThread<Scratch<T>>,
 }
 

@@ -16,9 +16,9 @@ use numerics::{Complex, dispatch};
 /// K₀ of one chain.
 pub struct Vacuum {
     /// `[mode][z][field]`.
-    diagonal: Vec<f64>,
+    pub diagonal: Vec<f64>,
     /// With adiabatic electrons and ky = 0: each z's weight in ⟨φ⟩, and its response to that.
-    zonal: Vec<[f64; 2]>,
+    pub zonal: Vec<[f64; 2]>,
     fields: usize,
 }
 
@@ -73,7 +73,7 @@ impl Vacuum {
 
 /// (K₀ − R)⁻¹ by rows, each padded to whole vectors.
 #[derive(Default)]
-pub struct Response<T>(Vec<T>);
+pub struct Response<T>(pub Vec<T>);
 
 impl<T: Real> Response<T> {
     /// `scratch` has room for two copies of the chain, and for its fluxes.

@@ -8,6 +8,7 @@
 use super::chains::Chains;
 use super::layout::PARTS;
 use super::tables::Tables;
+use crate::model::Model;
 use crate::operator::FieldEquations;
 use fearless_simd::Level;
 use numerics::Complex;
@@ -22,17 +23,24 @@ pub struct Move {
     sources: Vec<Option<usize>>,
 }
 
-/// Those of this rank between two strains.
-pub fn moves(tables: Tables<impl Real>, chains: &Chains, [before, after]: [f64; 2]) -> Vec<Move> {
-    let (grid, modes) = (&tables.model.grid, &tables.model.domain.modes);
-    let row = |first: usize| {
-        let (ky, order) = (grid.modes[first].ky, &chains.order[first..first + grid.kx_modes()]);
-        let moved = grid.sheared(ky, after).0 - grid.sheared(ky, before).0;
-        let source = |mode: &usize| order.iter().position(|&other| other == mode.wrapping_add_signed(-moved));
-        let places = first - modes.start..first - modes.start + grid.kx_modes();
-        (moved != 0).then(|| Move { places, sources: order.iter().map(source).collect() })
+/// The first place of each of this rank's ky that moves between two strains, and its steps along kx.
+pub fn rows(Model { grid, domain, .. }: &Model, [before, after]: [f64; 2]) -> impl Iterator<Item = (usize, isize)> {
+    let row = move |first: usize| {
+        let ky = grid.modes[first].ky;
+        (first - domain.modes.start, grid.sheared(ky, after).0 - grid.sheared(ky, before).0)
     };
-    modes.clone().step_by(grid.kx_modes()).filter_map(row).collect()
+    domain.modes.clone().step_by(grid.kx_modes()).map(row).filter(|row| row.1 != 0)
+}
+
+/// Those of this rank between two strains.
+pub fn moves(Tables { model, .. }: Tables<impl Real>, chains: &Chains, strains: [f64; 2]) -> Vec<Move> {
+    let row = |(first, moved): (usize, isize)| {
+        let places = first..first + model.grid.kx_modes();
+        let order = &chains.order[model.domain.modes.start..][places.clone()];
+        let source = |mode: &usize| order.iter().position(|&other| other == mode.wrapping_add_signed(-moved));
+        Move { places, sources: order.iter().map(source).collect() }
+    };
+    rows(model, strains).map(row).collect()
 }
 
 /// ½ Σ nT ⟨∫ |g|²/F d³v⟩ of one mode, which is its free energy but for the fields' part.

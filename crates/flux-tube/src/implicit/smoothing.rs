@@ -24,7 +24,7 @@ const WEIGHTS: usize = 9;
 
 pub struct Smoothing<T> {
     /// `[plane][parity][vector][weight][lane]`.
-    rows: Vec<T>,
+    pub rows: Vec<T>,
     speeds: usize,
     /// An estimate from above of its fastest decay.
     pub fastest: f64,

@@ -3,13 +3,13 @@
 use super::advance::{Advance, Losses, Measure};
 use super::budget;
 use super::chains::Chains;
+use super::fixed::Fixed;
 use super::frequencies;
 use super::layout::{Layout, PARTS};
 use super::multistep::{Levels, STAGES};
 use super::particles::{Gyroaverages, Particles};
 use super::rates::{Rates, Tally};
 use super::shear;
-use super::tables::Tables;
 use super::transpose::Transpose;
 use crate::grid::Point;
 use crate::model::Model;
@@ -28,9 +28,9 @@ use std::time::Instant;
 /// What the next step needs to know of the last.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
-struct Last {
+pub(super) struct Last {
     /// The length of its stages, or zero before the first.
-    stage: f64,
+    pub stage: f64,
     /// Its largest frequency of advection.
     flow: f64,
     /// γ_E t at its end.
@@ -40,83 +40,28 @@ struct Last {
     elapsed: f64,
 }
 
-/// What does not change during a run.
-struct Fixed<T> {
-    model: Model,
-    layout: Layout,
-    chains: Chains,
-    particles: Particles<T>,
-    gyroaverages: Gyroaverages<T>,
-}
-
-impl<T: Real> Fixed<T> {
-    fn tables(&self) -> Tables<'_, T> {
-        Tables {
-            model: &self.model,
-            layout: &self.layout,
-            particles: &self.particles,
-            gyroaverages: &self.gyroaverages,
-        }
-    }
-
-    /// This rank's modes, in the order in which it stores them.
-    fn order(&self) -> &[usize] {
-        &self.chains.order[self.model.domain.modes.clone()]
-    }
-
-    /// For each of this rank's fields, in their stored order, its place in `[field][z][mode]`.
-    fn field_places(&self) -> impl Iterator<Item = usize> {
-        let (modes, nodes, count) = (&self.model.domain.modes, self.layout.nodes(), self.model.fields());
-        self.order().iter().flat_map(move |mode| {
-            (0..nodes * count).map(move |at| (at % count * nodes + at / count) * modes.len() + mode - modes.start)
-        })
-    }
-
-    /// Calls `visit` with each of this rank's points for v∥ > 0 and its mirror image, and with the place of its first part
-    /// and the distance between its parts.
-    fn each_point(&self, mut visit: impl FnMut([Point; 2], usize, usize)) {
-        let (layout, pitch) = (&self.layout, self.model.grid.pitch());
-        for (index, &mode) in self.order().iter().enumerate() {
-            for plane in 0..layout.planes() {
-                let (z, species, values) = (plane / layout.species, plane % layout.species, layout.values(plane));
-                for n in 0..pitch.points(z) {
-                    let (band, moment) = (n / pitch.speeds.len(), n % pitch.speeds.len());
-                    let points = [2 * pitch.bands() - 1 - band, band].map(|velocity| Point {
-                        species,
-                        moment,
-                        z,
-                        mode,
-                        velocity,
-                    });
-                    visit(points, index * layout.len() + values.start + n, values.len() / PARTS);
-                }
-            }
-        }
-    }
-}
-
 pub struct ImplicitTube<T> {
-    level: Level,
-    fixed: Fixed<T>,
+    pub(super) level: Level,
+    pub(super) fixed: Fixed<T>,
     /// H of this rank's modes, in the chains' order, and their fields as `[mode][z][field]`.
-    values: Levels<Buffer<T>>,
-    fields: Levels<Vec<Complex>>,
+    pub(super) values: Levels<Buffer<T>>,
+    pub(super) fields: Levels<Vec<Complex>>,
     /// What collisions added to H in the last stage. It is empty if there are none.
-    collided: Buffer<T>,
+    pub(super) collided: Buffer<T>,
     /// The current fields as the rest of the solver reads them, and their equations for a given g.
-    shown: FieldEquations,
-    rates: Rates<T>,
+    pub(super) shown: FieldEquations,
+    pub(super) rates: Rates<T>,
     /// With several ranks: the way to this rank's planes, and their gyro-averages.
-    planes: Option<(Transpose<T>, Gyroaverages<T>)>,
-    advance: Advance<T>,
-    last: Last,
+    pub(super) planes: Option<(Transpose<T>, Gyroaverages<T>)>,
+    pub(super) advance: Advance<T>,
+    pub(super) last: Last,
     /// The frequency of the linear terms.
     fastest: f64,
     /// What the next step is to measure, and what the last found.
     measure: Measure,
     losses: Losses,
     flow_power: f64,
-    phases: Phases,
+    pub(super) phases: Phases,
 }
 
 impl<T: Real> ImplicitTube<T> {
@@ -163,14 +108,15 @@ impl<T: Real> ImplicitTube<T> {
         })
     }
 
-    /// Replaces the predicted H by its explicit rate.
-    fn find_rates(&mut self) -> Tally {
-        let (Fixed { model, layout, particles, gyroaverages, .. }, started) = (&self.fixed, Instant::now());
-        let (values, fields) = (&mut *self.values.predicted, &self.fields.predicted);
+    /// Gives `replace` the gyro-averages, the predicted fields and the predicted H of this rank's planes of every mode.
+    pub(super) fn with_planes<R>(
+        &mut self,
+        replace: impl FnOnce((&Fixed<T>, &Rates<T>), &Gyroaverages<T>, &[Complex], &mut [T]) -> R,
+    ) -> R {
+        let (Fixed { model, layout, gyroaverages, .. }, started) = (&self.fixed, Instant::now());
+        let (values, fields, terms) = (&mut *self.values.predicted, &self.fields.predicted, (&self.fixed, &self.rates));
         let Some((transpose, gyroaverages)) = &mut self.planes else {
-            let tally = self.rates.apply(model, (layout, particles), gyroaverages, fields, values);
-            self.phases.bracket += started.elapsed().as_secs_f64();
-            return tally;
+            return replace(terms, gyroaverages, fields, values);
         };
         let each = layout.nodes() * model.fields();
         let mut whole = vec![Complex::ZERO; model.grid.modes.len() * each];
@@ -178,23 +124,37 @@ impl<T: Real> ImplicitTube<T> {
         model.domain.all.sum(cast_slice_mut(&mut whole));
         transpose.outward(model, values);
         let begun = Instant::now();
-        let tally = self.rates.apply(model, (layout, particles), gyroaverages, &whole, &mut transpose.received.0);
-        let busy = begun.elapsed();
+        let (found, busy) = (replace(terms, gyroaverages, &whole, &mut transpose.received.0), begun.elapsed());
         transpose.homeward(model, values);
-        self.phases.bracket += busy.as_secs_f64();
         self.phases.communication += (started.elapsed() - busy).as_secs_f64();
+        found
+    }
+
+    /// Replaces the predicted H by its explicit rate.
+    fn find_rates(&mut self) -> Tally {
+        let (tally, busy) = self.with_planes(|(fixed, rates), gyroaverages, fields, values| {
+            let started = Instant::now();
+            (
+                rates.apply(&fixed.model, (&fixed.layout, &fixed.particles), gyroaverages, fields, values),
+                started.elapsed(),
+            )
+        });
+        self.phases.bracket += busy.as_secs_f64();
         tally
+    }
+
+    /// Moves the strain on to the end of the coming stage. Returns it before and after, if there is a sheared flow.
+    pub(super) fn add_strain(&mut self) -> Option<[f64; 2]> {
+        let (before, rate) = (self.last.strain, self.fixed.model.physics.flow_shear);
+        self.last.strain += rate * self.last.stage;
+        (rate != 0.0).then_some([before, self.last.strain])
     }
 
     /// Moves kx on to the end of the coming stage. Returns the work that this does on this rank's modes.
     fn follow_flow(&mut self) -> f64 {
-        let (fixed, started, before) = (&self.fixed, Instant::now(), self.last.strain);
-        if fixed.model.physics.flow_shear == 0.0 {
-            return 0.0;
-        }
-        self.last.strain += fixed.model.physics.flow_shear * self.last.stage;
-        self.rates.follow_flow(&fixed.model, self.last.strain);
-        let moves = shear::moves(fixed.tables(), &fixed.chains, [before, self.last.strain]);
+        let (Some(strains), fixed, started) = (self.add_strain(), &self.fixed, Instant::now()) else { return 0.0 };
+        self.rates.follow_flow(&fixed.model, strains[1]);
+        let moves = shear::moves(fixed.tables(), &fixed.chains, strains);
         let levels: Vec<_> = self.values.named().into_iter().zip(self.fields.named()).collect();
         let work = parallel::map(levels, |((_, values), (_, fields))| {
             let context = (self.level, fixed.tables(), fixed.order());
@@ -207,20 +167,45 @@ impl<T: Real> ImplicitTube<T> {
         work[0]
     }
 
-    /// Makes ready for stages of this length.
-    fn set_stage(&mut self, stage: f64) {
-        let started = Instant::now();
+    /// Makes the tables for a step of this length. If that is new, returns the ratio by which the history must be stretched.
+    pub(super) fn set_stage(&mut self, step: f64) -> Option<f64> {
         // The steps between two samples differ in their last bits, and are one step.
-        let stage = f64::from(stage as f32);
-        if stage != self.last.stage {
-            let ratio = stage / std::mem::replace(&mut self.last.stage, stage);
-            self.values.map(|own| &mut **own).stretch(ratio);
-            self.fields.map(|own| cast_slice_mut::<_, f64>(own)).stretch(ratio);
-            let factor = T::from_f64(if ratio.is_finite() { ratio } else { 0.0 });
-            self.collided.iter_mut().for_each(|change| *change *= factor);
-        }
+        let (stage, started) = (f64::from((step / STAGES as f64) as f32), Instant::now());
         self.advance.factorise(self.fixed.tables(), stage);
         self.phases.factorisation += started.elapsed().as_secs_f64();
+        (stage != self.last.stage).then(|| stage / std::mem::replace(&mut self.last.stage, stage))
+    }
+
+    fn stretch(&mut self, ratio: f64) {
+        self.values.map(|own| &mut **own).stretch(ratio);
+        self.fields.map(|own| cast_slice_mut::<_, f64>(own)).stretch(ratio);
+        let factor = T::from_f64(if ratio.is_finite() { ratio } else { 0.0 });
+        self.collided.iter_mut().for_each(|change| *change *= factor);
+    }
+
+    /// What a stage of the coming step measures. The first is 1.
+    pub(super) fn measure_at(&self, stage: usize) -> Measure {
+        if stage == STAGES { self.measure } else { Measure::Nothing }
+    }
+
+    /// Takes what this rank found in a step: its largest frequency of advection, the sheared flow's work, and its losses.
+    pub(super) fn end_step(&mut self, step: f64, [flow, work]: [f64; 2], losses: Losses) {
+        let (all, mut flow, mut work) = (&self.fixed.model.domain.all, [flow], [work]);
+        self.losses = losses;
+        all.sum(cast_slice_mut(std::slice::from_mut(&mut self.losses)));
+        all.max(&mut flow);
+        all.sum(&mut work);
+        self.last =
+            Last { flow: flow[0], work: self.last.work + work[0], elapsed: self.last.elapsed + step, ..self.last };
+        if std::mem::replace(&mut self.measure, Measure::Damping) == Measure::All {
+            self.flow_power = std::mem::take(&mut self.last.work) / std::mem::take(&mut self.last.elapsed);
+        }
+    }
+
+    /// The stable step, if every rank's fields are `finite`.
+    pub(super) fn step_limit(&self, finite: bool) -> Option<f64> {
+        let [broken] = self.fixed.model.domain.all.any([!finite]);
+        (!broken).then(|| (STABILITY_RADIUS / (self.fastest + self.last.flow)).min(self.fixed.model.accurate_step))
     }
 
     /// Takes `values.current` for g, and makes it a state with no history.
@@ -228,7 +213,7 @@ impl<T: Real> ImplicitTube<T> {
         let (coupling, level) = (self.fixed.tables().coupling(&self.fixed.model.domain.modes), self.level);
         let fields = &mut self.fields.current;
         coupling.sources(level, &self.values.current, fields);
-        self.fixed.field_places().zip(&*fields).for_each(|(at, source)| self.shown.values[at] = *source);
+        self.fixed.show(fields, &mut self.shown);
         self.shown.solve(&self.fixed.model);
         self.fixed.field_places().zip(&mut *fields).for_each(|(at, field)| *field = self.shown.values[at]);
         coupling.add_fields(level, fields, 1.0, &mut self.values.current);
@@ -262,15 +247,7 @@ impl<T: Real> Tube for ImplicitTube<T> {
     }
 
     fn values(&self) -> Vec<Complex> {
-        let (model, mut g) = (&self.fixed.model, self.values.current.to_vec());
-        self.fixed.tables().coupling(&model.domain.modes).add_fields(self.level, &self.fields.current, -1.0, &mut g);
-        let (index, mut values) =
-            (model.grid.indexing(), vec![Complex::ZERO; model.grid.len(self.fixed.layout.species)]);
-        self.fixed.each_point(|[forward, backward], at, stride| {
-            let part = |n: usize| Complex::new(g[at + 2 * n * stride].to_f64(), g[at + (2 * n + 1) * stride].to_f64());
-            (values[index(forward)], values[index(backward)]) = (part(0) + part(1), part(0) - part(1));
-        });
-        values
+        self.fixed.distribution(self.level, self.values.current.to_vec(), &self.fields.current)
     }
 
     fn scale(&mut self, factor: f64) {
@@ -287,9 +264,7 @@ impl<T: Real> Tube for ImplicitTube<T> {
     }
 
     fn stable_step(&self) -> Option<f64> {
-        let [broken] =
-            self.fixed.model.domain.all.any([!self.shown.values.iter().all(|value| value.norm_sqr().is_finite())]);
-        (!broken).then(|| (STABILITY_RADIUS / (self.fastest + self.last.flow)).min(self.fixed.model.accurate_step))
+        self.step_limit(self.shown.is_finite())
     }
 
     fn step_damping(&self) -> f64 {
@@ -301,32 +276,20 @@ impl<T: Real> Tube for ImplicitTube<T> {
     }
 
     fn step(&mut self, step: f64) {
-        self.set_stage(step / STAGES as f64);
-        let (mut flow, mut work, measured) = ([0.0_f64], [0.0], self.measure == Measure::All);
+        self.set_stage(step).inspect(|&ratio| self.stretch(ratio));
+        let (mut flow, mut work, mut power) = (0.0_f64, 0.0, 0.0);
         for stage in 1..=STAGES {
-            work[0] += self.follow_flow();
-            let (tally, started) = (self.find_rates(), Instant::now());
-            let measure =
-                if stage == STAGES { std::mem::replace(&mut self.measure, Measure::Damping) } else { Measure::Nothing };
+            work += self.follow_flow();
+            let (tally, measure, started) = (self.find_rates(), self.measure_at(stage), Instant::now());
             let (values, fields) = (self.values.map(|own| &mut **own), self.fields.map(|own| &mut **own));
             self.advance.stage(self.fixed.tables(), values, fields, &mut self.collided, measure);
             self.values.rotate();
             self.fields.rotate();
-            if stage == STAGES {
-                self.losses = self.advance.losses();
-                self.losses.prediction += tally.power;
-                self.fixed.model.domain.all.sum(cast_slice_mut(std::slice::from_mut(&mut self.losses)));
-            }
-            flow[0] = flow[0].max(tally.flow);
+            (flow, power) = (flow.max(tally.flow), tally.power);
             self.phases.streaming += started.elapsed().as_secs_f64();
         }
-        self.fixed.model.domain.all.max(&mut flow);
-        self.last.flow = flow[0];
-        self.fixed.model.domain.all.sum(&mut work);
-        (self.last.work, self.last.elapsed) = (self.last.work + work[0], self.last.elapsed + step);
-        if measured {
-            self.flow_power = std::mem::take(&mut self.last.work) / std::mem::take(&mut self.last.elapsed);
-        }
+        let losses = self.advance.losses();
+        self.end_step(step, [flow, work], Losses { prediction: losses.prediction + power, ..losses });
         self.restored();
     }
 
@@ -402,6 +365,6 @@ impl<T: Real> Tube for ImplicitTube<T> {
     }
 
     fn restored(&mut self) {
-        self.fixed.field_places().zip(&self.fields.current).for_each(|(at, field)| self.shown.values[at] = *field);
+        self.fixed.show(&self.fields.current, &mut self.shown);
     }
 }

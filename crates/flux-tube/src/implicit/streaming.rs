@@ -15,9 +15,9 @@ use numerics::simd::{Pair, Real, Vector};
 use numerics::{dispatch, inlined};
 
 /// The vectors in an element's table: the weights of its flux, of e at its left face and of its four changes.
-const ROWS: usize = 6 * INPUTS;
+pub const ROWS: usize = 6 * INPUTS;
 /// Those in a turn's: how much of t and of e gets through it, and e/t at an open end.
-const TURN: usize = 3;
+pub const TURN: usize = 3;
 
 /// The parts of H that a solve is to find.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,9 +35,9 @@ impl Parities {
 
 pub struct Streaming<T> {
     /// `[species][block][element][row][lane]`, where a block is one vector of points.
-    elements: Vec<T>,
+    pub elements: Vec<T>,
     /// `[species][block][row][lane]`.
-    turns: Vec<T>,
+    pub turns: Vec<T>,
     blocks: usize,
 }
 
@@ -105,10 +105,13 @@ fn factorise(ducts: &[Duct]) -> (Vec<Eliminated>, [f64; TURN]) {
     (factors, turn)
 }
 
+fn widest(model: &Model) -> usize {
+    (0..model.grid.theta.len()).map(|z| model.grid.pitch().points(z)).max().unwrap_or(0)
+}
+
 impl<T: Real> Streaming<T> {
     pub fn new(model: &Model, layout: &Layout, lanes: usize, time: f64, dissipation: f64) -> Self {
-        let points = (0..layout.nodes()).map(|z| model.grid.pitch().points(z)).max().unwrap_or(0);
-        let (blocks, count) = (points.div_ceil(lanes), layout.nodes() / 2);
+        let (points, blocks, count) = (widest(model), Self::blocks(model, lanes), layout.nodes() / 2);
         let mut elements = vec![T::default(); layout.species * blocks * count * ROWS * lanes];
         let mut turns = vec![T::default(); layout.species * blocks * TURN * lanes];
         let tables = elements.chunks_mut(count * ROWS * lanes).zip(turns.chunks_mut(TURN * lanes));
@@ -122,6 +125,11 @@ impl<T: Real> Streaming<T> {
             }
         }
         Self { elements, turns, blocks }
+    }
+
+    /// The vectors of points in the widest plane.
+    pub fn blocks(model: &Model, lanes: usize) -> usize {
+        widest(model).div_ceil(lanes)
     }
 
     /// The scratch values that [`Self::apply`] needs for a chain of so many modes.

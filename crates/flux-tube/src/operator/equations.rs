@@ -53,6 +53,7 @@ impl Response {
 }
 
 /// The fields of this rank's points, and their equations.
+#[derive(Clone)]
 pub struct FieldEquations {
     /// `[z][mode]`.
     pub response: Vec<Response>,
@@ -134,6 +135,10 @@ impl FieldEquations {
                 self.values[at] += Complex::new(re, im) / screening * (1.0 - screened(at));
             }
         }
+    }
+
+    pub fn is_finite(&self) -> bool {
+        self.values.iter().all(|value| value.norm_sqr().is_finite())
     }
 
     /// One of [`FIELDS`].

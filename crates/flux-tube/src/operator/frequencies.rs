@@ -6,7 +6,6 @@ use crate::estimates::{DriftBound, DriftFrequencies, wave_speed};
 use crate::model::Model;
 use crate::setup::STABILITY_RADIUS;
 use crate::terms;
-use numerics::Complex;
 
 /// The largest |D| of the fourth-order difference, for unit spacing.
 const DERIVATIVE_NORM: f64 = 1.3723;
@@ -58,14 +57,14 @@ pub fn fastest_frequencies(model: &Model) -> Vec<f64> {
 }
 
 /// From each plane's [`fastest_frequencies`] and the largest advection frequency of each sheet of χ in this rank's columns. There is
-/// none if the fields are not finite.
-pub fn stable_step(model: &Model, fastest: &[f64], mut flow: Vec<f64>, fields: &[Complex]) -> Option<f64> {
+/// none if the fields are not `finite`.
+pub fn stable_step(model: &Model, fastest: &[f64], mut flow: Vec<f64>, finite: bool) -> Option<f64> {
     let top = model.grid.speed.iter().copied().fold(0.0, f64::max);
     model.domain.along_ky.max(&mut flow);
     let flow =
         flow.chunks(1 + usize::from(model.magnetic())).map(|rates| rates[0] + top * rates.get(1).unwrap_or(&0.0));
     let rates = fastest.iter().zip(flow.chain(std::iter::repeat(0.0))).map(|(linear, flow)| linear + flow);
-    let mut largest = [rates.fold(0.0, f64::max), f64::from(!fields.iter().all(|value| value.norm_sqr().is_finite()))];
+    let mut largest = [rates.fold(0.0, f64::max), f64::from(!finite)];
     model.domain.all.max(&mut largest);
     (largest[1] == 0.0).then(|| STABILITY_RADIUS / largest[0])
 }

@@ -189,7 +189,7 @@ impl<T: Real> Tube for Stepper<T> {
 
     fn stable_step(&self) -> Option<f64> {
         let flow = self.arrays.advection.as_ref().map(|advection| advection.rates.clone()).unwrap_or_default();
-        stable_step(&self.model, &self.fastest, flow, &self.field.equations.values)
+        stable_step(&self.model, &self.fastest, flow, self.field.equations.is_finite())
     }
 
     fn step(&mut self, step: f64) {

@@ -22,66 +22,70 @@ KERNEL void sum_products(IN(double2) a, IN(double2) b, IN(double2) weights, uint
     if (LANE == 0) parts[GROUP_INDEX] = make_double2(first, second);
 }
 
-// TEAM neighbouring items share a row, so that they read neighbouring entries.
+// ROW_ITEMS neighbouring items share a row, so that they read neighbouring entries.
 KERNEL void multiply_rows(IN(uint) starts, IN(uint) columns, IN(double2) entries, IN(double2) vector, OUT(double2) to,
         uint rows) {
     SHARED double2 parts[GROUP];
-    size row = ITEM / TEAM;
+    size row = ITEM / ROW_ITEMS;
     double2 sum = make_double2(0.0, 0.0);
     if (row < rows) {
-        for (size entry = (size)starts[row] + LANE % TEAM; entry < starts[row + 1]; entry += TEAM) {
+        for (size entry = (size)starts[row] + LANE % ROW_ITEMS; entry < starts[row + 1]; entry += ROW_ITEMS) {
             sum = wide_plus(sum, 1, wide_times(entries[entry], vector[columns[entry]]));
         }
     }
     parts[LANE] = sum;
     SYNC();
-    if (row >= rows || LANE % TEAM > 0) return;
-    UNROLLED (int other = 1; other < TEAM; other++) sum = wide_plus(sum, 1, parts[LANE + other]);
+    if (row >= rows || LANE % ROW_ITEMS > 0) return;
+    UNROLLED (int other = 1; other < ROW_ITEMS; other++) sum = wide_plus(sum, 1, parts[LANE + other]);
     to[row] = sum;
 }
 
-// A work-group solves L Lᴴ x = b for one block, through its panels from `firsts` on, with an item for each of their rows.
-// A panel is its first place in `order`, its rows, its columns before the diagonal's, and its first entry. The entries
-// are as `Cholesky::panel` gives them, so no row waits for another of its panel.
+// The sum of the SLICES items that share a row of a panel. All items of a group call it.
+FUNCTION double2 sum_slices(LOCAL double2* parts, double2 own) {
+    SYNC();
+    parts[LANE] = own;
+    SYNC();
+    double2 sum = make_double2(0.0, 0.0);
+    UNROLLED (int slice = 0; slice < SLICES; slice++) sum = wide_plus(sum, 1, parts[slice * PANEL_ROWS + LANE % PANEL_ROWS]);
+    return sum;
+}
+
+// An item takes one row, and every SLICES-th of its entries, several at a time to hide the memory's latency.
+#define SLICE_OF(name, first, end) _Pragma("unroll 8") for (uint name = (first) + LANE / PANEL_ROWS; row < rows && name < (end); name += SLICES)
+
+// A work-group solves L Lᴴ x = b for one block, through its panels from `firsts` on. A panel is its first place in `order`,
+// its rows, its columns before the diagonal's, and its first entry. The entries are as `Cholesky::panel` gives them, so no
+// row waits for another of its panel.
 KERNEL void substitute(IN(uint) firsts, IN(uint) panels, IN(double2) entries, IN(uint) order, IN(double2) given,
         OUT(double2) work, OUT(double2) solution) {
-    SHARED double2 part[GROUP];
+    SHARED double2 parts[GROUP], known[PANEL_ROWS];
+    const double2 zero = make_double2(0.0, 0.0);
+    uint row = LANE % PANEL_ROWS;
     for (uint panel = firsts[GROUP_INDEX]; panel < firsts[GROUP_INDEX + 1]; panel++) {
         uint first = panels[4 * panel], rows = panels[4 * panel + 1], reach = panels[4 * panel + 2];
-        size at = (size)panels[4 * panel + 3] + LANE;
-        if (LANE < rows) {
-            double2 sum = given[order[first + LANE]];
-            for (uint column = 0; column < reach; column++) {
-                sum = wide_plus(sum, -1, wide_times(entries[at + column * rows], work[first - reach + column]));
-            }
-            part[LANE] = sum;
-        }
+        GLOBAL const double2* own = entries + panels[4 * panel + 3] + row;
+        double2 sum = LANE < rows ? given[order[first + row]] : zero;
+        SLICE_OF(column, 0, reach) sum = wide_plus(sum, -1, wide_times(own[column * rows], work[first - reach + column]));
+        sum = sum_slices(parts, sum);
+        if (LANE < rows) known[row] = sum;
         SYNC();
-        if (LANE < rows) {
-            double2 sum = make_double2(0.0, 0.0);
-            for (uint column = 0; column <= LANE; column++) {
-                sum = wide_plus(sum, 1, wide_times(entries[at + (reach + column) * rows], part[column]));
-            }
-            work[first + LANE] = sum;
-        }
+        sum = zero;
+        SLICE_OF(column, 0, row + 1) sum = wide_plus(sum, 1, wide_times(own[(reach + column) * rows], known[column]));
+        sum = sum_slices(parts, sum);
+        if (LANE < rows) work[first + row] = sum;
         SYNC();
     }
     for (uint end = firsts[GROUP_INDEX + 1]; end > firsts[GROUP_INDEX]; end--) {
         uint first = panels[4 * end - 4], rows = panels[4 * end - 3], reach = panels[4 * end - 2];
-        size at = panels[4 * end - 1];
-        if (LANE < rows) {
-            double2 sum = make_double2(0.0, 0.0);
-            for (uint row = LANE; row < rows; row++) {
-                sum = wide_plus(sum, 1, wide_times(conjugate(entries[at + (reach + LANE) * rows + row]), work[first + row]));
-            }
-            part[LANE] = sum, solution[order[first + LANE]] = sum;
-        }
+        GLOBAL const double2* own = entries + panels[4 * end - 1];
+        double2 sum = zero;
+        SLICE_OF(later, row, rows) sum = wide_plus(sum, 1, wide_times(conjugate(own[(reach + row) * rows + later]), work[first + later]));
+        sum = sum_slices(parts, sum);
+        if (LANE < rows) known[row] = sum, solution[order[first + row]] = sum;
         SYNC();
         for (uint column = LANE; column < reach; column += GROUP) {
-            double2 sum = work[first - reach + column];
-            for (uint row = 0; row < rows; row++) {
-                sum = wide_plus(sum, -1, wide_times(conjugate(entries[at + column * rows + row]), part[row]));
-            }
+            sum = work[first - reach + column];
+            _Pragma("unroll 16") for (uint n = 0; n < rows; n++) sum = wide_plus(sum, -1, wide_times(conjugate(own[column * rows + n]), known[n]));
             work[first - reach + column] = sum;
         }
         SYNC();

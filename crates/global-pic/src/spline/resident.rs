@@ -7,9 +7,9 @@ use numerics::Complex;
 use std::io;
 use std::ops::Range;
 
-/// Also the rows of a panel.
-const GROUP: usize = 64;
-const TEAM: usize = 8;
+const GROUP: usize = 256;
+const PANEL_ROWS: usize = 64;
+const ROW_ITEMS: usize = 8;
 /// The most work-groups that share a sum.
 const PARTS: usize = 256;
 
@@ -51,7 +51,11 @@ fn starts(lengths: impl Iterator<Item = usize>) -> io::Result<Vec<u32>> {
 
 impl Resident {
     pub fn new(device: &Device, modes: &Modes) -> io::Result<Self> {
-        let program = device.compile(Source::new::<f64>(GROUP).define("TEAM", TEAM).code(include_str!("algebra.c")))?;
+        let program = device.compile(
+            Source::new::<f64>(GROUP)
+                .define_all([("ROW_ITEMS", ROW_ITEMS), ("PANEL_ROWS", PANEL_ROWS), ("SLICES", GROUP / PANEL_ROWS)])
+                .code(include_str!("algebra.c")),
+        )?;
         let [combine, sum_products] = program.kernels(["combine", "sum_products"])?;
         let weights = modes.all.iter().map(|mode| [mode.multiplicity, mode.multiplicity * f64::from(mode.is_zonal())]);
         Ok(Self {
@@ -77,7 +81,9 @@ impl Resident {
     pub fn panels(&self, blocks: &[Block]) -> io::Result<Panels> {
         let (sizes, mut cuts) = (|| blocks.iter().map(|block| block.unknowns.len()), Vec::new());
         for ((block, size), place) in blocks.iter().zip(sizes()).zip(starts(sizes())?) {
-            cuts.extend((0..size).step_by(GROUP).map(|row| (block, place as usize, row..size.min(row + GROUP))));
+            cuts.extend(
+                (0..size).step_by(PANEL_ROWS).map(|row| (block, place as usize, row..size.min(row + PANEL_ROWS))),
+            );
         }
         let parts: Vec<Vec<Complex>> = parallel::map(&cuts, |(block, _, rows)| block.factors.panel(rows.clone()));
         let offsets = starts(parts.iter().map(Vec::len))?;
@@ -87,7 +93,7 @@ impl Resident {
         let order: Vec<u32> = blocks.iter().flat_map(|block| &block.unknowns).copied().collect();
         Ok(Panels {
             kernel: self.program.kernel("substitute")?,
-            firsts: self.device.upload(&starts(sizes().map(|size| size.div_ceil(GROUP)))?)?,
+            firsts: self.device.upload(&starts(sizes().map(|size| size.div_ceil(PANEL_ROWS)))?)?,
             panels: self.device.upload(&panels.collect::<Vec<_>>())?,
             entries: self.device.upload(&parts.concat())?,
             work: self.device.array(order.len())?,
@@ -119,7 +125,7 @@ impl Sparse {
     pub fn multiply(&self, vector: &Array<Complex>, to: &Array<Complex>) {
         let (Self { kernel, starts, columns, entries }, rows) = (self, self.starts.len() - 1);
         let bytes = columns.bytes() + entries.bytes() + 2 * to.bytes();
-        kernel.items(TEAM * rows, bytes, &[starts, columns, entries, vector, to, &(rows as u32)]);
+        kernel.items(ROW_ITEMS * rows, bytes, &[starts, columns, entries, vector, to, &(rows as u32)]);
     }
 }
 

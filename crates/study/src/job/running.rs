@@ -29,8 +29,6 @@ impl Job<'_> {
     }
 
     fn execute(&self, case: &Case, slot: Option<WarmSlot>) -> Result<Outcome, Error> {
-        let offloaded = self.device.map_or(Ok(None), |_| case.on_device())?;
-        let case = offloaded.as_ref().unwrap_or(case);
         if let Some(folder) = self.folder {
             return kept::run(self, case, folder, slot);
         }

@@ -1,7 +1,7 @@
 //! Benchmarks of a device. One that is itself a CPU gets smaller cases, so that it too ends within minutes.
 
-use super::timing::{Figure, figure, performance, step_time};
-use device::{Device, probes};
+use super::timing::{Figure, figure, nanoseconds, performance, step_time};
+use device::{Cost, Device, probes};
 use global_pic::summary::CPU_SHARE;
 use run::Error;
 use study::Job;
@@ -21,14 +21,15 @@ fn profile(job: &Job, name: &str, example: &str, keys: &[&str]) -> Result<Vec<Fi
     performance(&Job { device: Some(&profiled), ..job.clone() }, example, keys)?;
     let (costs, whole) = (profiled.take_costs(), performance(job, example, keys)?);
     let mut figures = vec![figure(format!("{name}: step"), step_time(&whole), "ns per unknown")];
-    let total: f64 = costs.values().map(|cost| cost.seconds).sum();
-    for (kernel, cost) in costs.into_iter().filter(|(_, cost)| cost.seconds > 0.02 * total) {
-        figures.push(figure(format!("{name}: {kernel}"), 100.0 * cost.seconds / total, "% of the device's time"));
-        figures.push(figure(
-            format!("{name}: {kernel}"),
-            100.0 * cost.bytes / (cost.seconds * bandwidth),
-            "% of copy bandwidth",
-        ));
+    let (transfers, kernels): (Vec<_>, Vec<_>) = costs.into_iter().partition(|(_, cost)| cost.transfer);
+    let total: f64 = kernels.iter().map(|(_, cost)| cost.seconds).sum();
+    for (kernel, Cost { seconds, bytes, .. }) in kernels.into_iter().filter(|(_, cost)| cost.seconds > 0.01 * total) {
+        figures.push(figure(format!("{name}: {kernel}"), 100.0 * seconds / total, "% of the kernels' time"));
+        figures.push(figure(format!("{name}: {kernel}"), 100.0 * bytes / (seconds * bandwidth), "% of copy bandwidth"));
+    }
+    figures.push(figure(format!("{name}: all kernels"), nanoseconds(total, &whole), "ns per unknown"));
+    for (way, Cost { seconds, bytes, .. }) in transfers {
+        figures.push(figure(format!("{name}: transfers {way}"), 1e-9 * bytes / seconds, "GB/s"));
     }
     Ok(figures)
 }
@@ -119,4 +120,28 @@ pub fn advection(job: &Job) -> Result<Vec<Figure>, Error> {
         ],
     );
     profile(job, "f32", "screw-pinch", &["physics.nonlinear=true", grid, "time={step=2, steps=10}", "precision=f32"])
+}
+
+/// The implicit step with all that a real machine needs: three species, three fields, collisions and a rotation.
+pub fn implicit_flux_tube(job: &Job) -> Result<Vec<Figure>, Error> {
+    let plasma = [
+        "species.ion.density=0.82",
+        "species.carbon={charge=6, mass=6, density=0.03, temperature=1, density_gradient=2.22, temperature_gradient=6.9}",
+        "species.electron={response='kinetic', charge=-1, mass=2.7e-4, density=1, temperature=1, density_gradient=2.22, \
+         temperature_gradient=6.9}",
+        "physics={nonlinear=true, beta=0.002, parallel_magnetic_field=true, collision_frequency=0.3, rotation=0.15, flow_shear=0.1}",
+        "precision=f32",
+    ];
+    let small = "flux_tube={scheme='implicit', kx_modes=31, ky_modes=8, ky_min=0.09, parallel_points=16, velocity_points=12, \
+                 magnetic_moment_points=8}";
+    let large = "flux_tube={scheme='implicit', kx_modes=85, ky_modes=22, ky_min=0.05, parallel_points=24, velocity_points=24, \
+                 magnetic_moment_points=8}";
+    let mut figures = Vec::new();
+    for (name, grid, steps) in
+        sized(job, [&[("small", small, 2000), ("large", large, 200)][..], &[("small", small, 5)]]).iter().copied()
+    {
+        let time = format!("time={{step=0.002, steps={steps}}}");
+        figures.extend(profile(job, name, "cyclone-turbulence", &[&plasma[..], &[grid, &time]].concat())?);
+    }
+    Ok(figures)
 }

@@ -61,6 +61,7 @@ const BENCHMARKS: &[(&str, Kind, Measure)] = &[
     ("device-markers", Kind::Device, devices::markers),
     ("device-splines", Kind::Device, devices::splines),
     ("device-flux-tube", Kind::Device, devices::flux_tube),
+    ("device-implicit", Kind::Device, devices::implicit_flux_tube),
     ("device-advection", Kind::Device, devices::advection),
 ];
 

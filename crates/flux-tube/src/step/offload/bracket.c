@@ -1,9 +1,7 @@
 // The bracket of bracket.rs. A *sheet* is all modes of one plane at one v∥, or of χ₀ or χ₁, and a work-group takes one or
 // two lines of LANES sheets. `mixed` is [bundle of sheets][harmonic of ky][+ky, the conjugate of −ky][x][lane].
 
-#define MIXED(bundle, harmonic, sign) (((size)(bundle) * KY_MODES + (harmonic)) * 2 + (sign)) * (X_POINTS * LANES)
-#define EACH(name, count) for (int name = LANE / LANES; name < (count); name += GROUP / LANES)
-#define OWN (LANE % LANES)
+#define MIXED(bundle, harmonic, sign) ((size)(bundle) * (KY_MODES * 2 * X_POINTS * LANES) + ((harmonic) * 2 + (sign)) * (X_POINTS * LANES))
 #define ZERO make_pair(R(0), R(0))
 
 // Transforms ∂/∂x + i ∂/∂y along x, for `count` sheets from `first` of g or, if `of_chi`, of χ.
@@ -12,24 +10,29 @@ KERNEL void along_x(IN(pair) source, uint of_chi, uint first, uint count, IN(qua
     uint harmonic = GROUP_INDEX % KY_MODES, bundle = GROUP_INDEX / KY_MODES, sheet = first + bundle * LANES + OWN;
     size start = of_chi ? sheet % SHEETS * PADDED_ROWS + FIRST_ROW(sheet / SHEETS) : FIRST_ROW(sheet / SPEEDS) * SPEEDS + sheet % SPEEDS;
     EACH(entry, X_POINTS) {
-        int k = (entry + KX_MODES / 2) % X_POINTS, mode = harmonic * KX_MODES + (k < KX_MODES ? k : 0);
+        uint k = (entry + KX_MODES / 2) % X_POINTS, mode = harmonic * KX_MODES + (k < KX_MODES ? k : 0);
+        quad wave = waves[mode];
         pair value = k < KX_MODES && sheet < first + count ? source[start + (size)mode * (of_chi ? 1 : SPEEDS)] : ZERO;
-        lines[entry * LANES + OWN] = times(value, make_pair(-waves[mode].y, waves[mode].x));
-        lines[(X_POINTS + entry) * LANES + OWN] = times(value, make_pair(waves[mode].y, waves[mode].x));
+        lines[entry * LANES + OWN] = times(value, make_pair(-wave.y, wave.x));
+        lines[(X_POINTS + entry) * LANES + OWN] = times(value, make_pair(wave.y, wave.x));
     }
     synthesise_x(lines, 2);
+    GLOBAL pair* own = mixed + MIXED(bundle, harmonic, 0) + OWN;
     EACH(entry, 2 * X_POINTS) {
         pair value = lines[entry * LANES + OWN];
-        mixed[MIXED(bundle, harmonic, 0) + entry * LANES + OWN] = SHEARED ? times(value, phases[harmonic * X_POINTS + entry % X_POINTS]) : value;
+        own[entry * LANES] = SHEARED ? times(value, phases[harmonic * X_POINTS + entry % X_POINTS]) : value;
     }
 }
 
 // Takes the columns at x and x + 1 to real space.
 FUNCTION void columns_to_space(GLOBAL pair* mixed, uint bundle, uint x, LOCAL pair* lines) {
-    EACH(task, 2 * Y_POINTS) {
-        int entry = task / 2, negative = entry >= KY_MODES, harmonic = negative ? Y_POINTS - entry : entry;
-        pair value = harmonic < KY_MODES ? mixed[MIXED(bundle, harmonic, negative) + (x + task % 2) * LANES + OWN] : ZERO;
-        lines[(task % 2 * Y_POINTS + entry) * LANES + OWN] = negative ? conjugate(value) : value;
+    GLOBAL const pair* own = mixed + MIXED(bundle, 0, 0) + x * LANES + OWN;
+    EACH(entry, Y_POINTS) {
+        uint negative = entry >= KY_MODES, harmonic = negative ? Y_POINTS - entry : entry;
+        UNROLLED (int side = 0; side < 2; side++) {
+            pair value = harmonic < KY_MODES ? own[((harmonic * 2 + negative) * X_POINTS + side) * LANES] : ZERO;
+            lines[(side * Y_POINTS + entry) * LANES + OWN] = negative ? conjugate(value) : value;
+        }
     }
     synthesise_y(lines, 2);
 }
@@ -39,7 +42,8 @@ KERNEL void find_flow(OUT(pair) mixed, uint first, uint count, OUT(pair) gradien
     SHARED pair lines[2 * Y_POINTS * LANES];
     uint x = GROUP_INDEX % (X_POINTS / 2) * 2, bundle = GROUP_INDEX / (X_POINTS / 2);
     columns_to_space(mixed, bundle, x, lines);
-    EACH(entry, bundle * LANES + OWN < count ? 2 * Y_POINTS : 0) {
+    if (bundle * LANES + OWN >= count) return;
+    EACH(entry, 2 * Y_POINTS) {
         gradients[((size)(first + bundle * LANES + OWN) * X_POINTS + x) * Y_POINTS + entry] = lines[entry * LANES + OWN];
     }
 }
@@ -61,10 +65,11 @@ KERNEL void multiply(OUT(pair) mixed, uint first, uint count, IN(pair) gradients
         lines[y * LANES + OWN] = make_pair(products[0], products[1]);
     }
     analyse_y(lines, 1);
-    EACH(task, 2 * KY_MODES) {
-        pair own = lines[task / 2 * LANES + OWN], opposite = lines[(Y_POINTS - task / 2) % Y_POINTS * LANES + OWN];
-        mixed[MIXED(bundle, task / 2, 0) + (x + task % 2) * LANES + OWN] =
-            task % 2 ? make_pair(own.y + opposite.y, opposite.x - own.x) : make_pair(own.x + opposite.x, own.y - opposite.y);
+    GLOBAL pair* found = mixed + MIXED(bundle, 0, 0) + x * LANES + OWN;
+    EACH(harmonic, KY_MODES) {
+        pair own = lines[harmonic * LANES + OWN], opposite = lines[(Y_POINTS - harmonic) % Y_POINTS * LANES + OWN];
+        found[harmonic * (2 * X_POINTS * LANES)] = make_pair(own.x + opposite.x, own.y - opposite.y);
+        found[harmonic * (2 * X_POINTS * LANES) + LANES] = make_pair(own.y + opposite.y, opposite.x - own.x);
     }
 }
 
@@ -77,23 +82,22 @@ KERNEL void back_along_x(IN(pair) mixed, uint count, IN(pair) phases, OUT(pair) 
         lines[entry * LANES + OWN] = SHEARED ? times(value, conjugate(phases[harmonic * X_POINTS + entry])) : value;
     }
     analyse_x(lines, 1);
-    EACH(k, sheet < count ? KX_MODES : 0) {
+    if (sheet >= count) return;
+    EACH(k, KX_MODES) {
         size row = (size)(sheet / SPEEDS) * MODES + harmonic * KX_MODES + k;
         transfer[row * SPEEDS + sheet % SPEEDS] = lines[(k + X_POINTS - KX_MODES / 2) % X_POINTS * LANES + OWN];
     }
 }
 
-// A work-group finds the largest |v_x| kx_max + |v_y| ky_max of one sheet of χ.
+// A work-group finds the largest |v_x| kx_max + |v_y| ky_max of one sheet of χ. It is infinite if any is not finite.
 KERNEL void find_fastest(IN(pair) gradients, OUT(real) rates) {
-    SHARED real each[GROUP];
+    SHARED real scratch[GROUP];
     real fastest = 0;
-    for (uint point = LANE; point < X_POINTS * Y_POINTS; point += GROUP) {
+    _Pragma("unroll 8") for (uint point = LANE; point < X_POINTS * Y_POINTS; point += GROUP) {
         pair slope = gradients[(size)GROUP_INDEX * X_POINTS * Y_POINTS + point];
-        fastest = fmax(fastest, fabs(slope.x) * KY_MAX + fabs(slope.y) * KX_MAX);
+        real rate = fabs(slope.x) * KY_MAX + fabs(slope.y) * KX_MAX;
+        fastest = fmax(fastest, isnan(rate) ? BOUNDLESS : rate);
     }
-    each[LANE] = fastest;
-    SYNC();
-    if (LANE > 0) return;
-    for (int lane = 1; lane < GROUP; lane++) fastest = fmax(fastest, each[lane]);
-    rates[GROUP_INDEX] = fastest;
+    fastest = group_max(scratch, fastest);
+    if (LANE == 0) rates[GROUP_INDEX] = fastest;
 }

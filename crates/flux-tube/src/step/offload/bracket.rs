@@ -11,8 +11,6 @@ use std::io;
 
 /// For the half-transformed values of a batch. It is far more than a launch needs to fill a device.
 const BATCH_BYTES: usize = 256 << 20;
-/// The bytes of the sheets that lie side by side, if a work-group has room: two sectors of a GPU's memory.
-const BUNDLE_BYTES: usize = 64;
 
 pub struct Bracket<T> {
     /// In a batch.
@@ -39,17 +37,8 @@ impl<T: Real> Bracket<T> {
         };
         let [x, y] =
             [x_harmonics, y_harmonics].map(|most| Fft::new(fft::points(most)).expect("its factors are 2, 3 and 5"));
-        let (pair, longest, own) = (2 * size_of::<T>(), x.points.max(y.points), device.description());
-        let most = own.local_bytes / (2 * pair);
-        if longest > most {
-            let cause = format!(
-                "the bracket needs {longest} points along a line, and a work-group of {} holds {most}",
-                own.name
-            );
-            return Err(io::Error::other(cause));
-        }
-        let (lanes, speeds, ky_modes) =
-            ((BUNDLE_BYTES / pair).min(1 << (most / longest).ilog2()), model.domain.velocity.len(), y_harmonics + 1);
+        let (pair, speeds, ky_modes) = (2 * size_of::<T>(), model.domain.velocity.len(), y_harmonics + 1);
+        let lanes = Fft::lanes(device, pair, 2 * x.points.max(y.points))?;
         let (each, sheets) = (2 * ky_modes * x.points, model.domain.planes() * (1 + usize::from(model.magnetic())));
         let planes = (BATCH_BYTES / (each * speeds * pair)).clamp(1, model.domain.planes());
         let source = Fft::define_all(source, lanes, &[("x", &x), ("y", &y)])
@@ -60,6 +49,7 @@ impl<T: Real> Bracket<T> {
                 ("KX_MODES", 2 * x_harmonics + 1),
             ])
             .define_all([("KX_MAX", kx_min * x_harmonics as f64), ("KY_MAX", ky_min * y_harmonics as f64)])
+            .define("BOUNDLESS", f64::INFINITY)
             .define("SHEARED", model.physics.flow_shear != 0.0);
         let program = device.compile(source.code(include_str!("bracket.c")))?;
         Ok(Some(Self {

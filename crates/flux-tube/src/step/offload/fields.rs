@@ -1,7 +1,7 @@
 //! The fields on a device. The host works out their tables, and carries what ranks must share.
 
 use crate::model::Model;
-use crate::operator::{Field, zonal_modes};
+use crate::operator::{Field, FieldEquations, zonal_modes};
 use crate::terms;
 use device::{Array, Device, Kernel, Source};
 use num_complex::Complex;
@@ -103,6 +103,12 @@ impl<T: Real> Fields<T> {
 
     pub fn fetch(&mut self) {
         self.values.read(0, &mut self.host.equations.values);
+    }
+
+    pub fn copy(&self) -> FieldEquations {
+        let mut copy = self.host.equations.clone();
+        self.values.read(0, &mut copy.values);
+        copy
     }
 
     /// Takes the host's values.

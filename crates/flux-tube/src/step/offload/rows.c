@@ -16,7 +16,9 @@ FUNCTION Row row_of(uint first_plane, uint planes) {
     return row;
 }
 
-#define EACH_SPEED for (int v = LANE % ROW_ITEMS; v < SPEEDS && row.present; v += ROW_ITEMS)
+// An item takes TURNS values of a row.
+#define TURNS ((SPEEDS + ROW_ITEMS - 1) / ROW_ITEMS)
+#define EACH_SPEED IN_FLIGHT (int turn = 0, v = LANE % ROW_ITEMS; turn < TURNS; turn++, v += ROW_ITEMS) if ((SPEEDS % ROW_ITEMS == 0 || v < SPEEDS) && row.present)
 #define ZERO make_pair(R(0), R(0))
 
 // Sums each of `count` values, at most ROW_ITEMS, over the items of a row. All items of a group call it.
@@ -64,6 +66,13 @@ KERNEL void advance(IN(pair) current, OUT(pair) next, OUT(pair) carried, OUT(pai
         IN(real) end_weights, uint first_plane, uint count, real keep, real a, real b, real c, real d) {
     SHARED pair scratch[SHEETS * GROUP];
     Row row = row_of(first_plane, count);
+    // What comes from far memory is asked for first, and all at once.
+    pair qs[TURNS], gs[TURNS], ts[TURNS];
+    EACH_SPEED {
+        qs[turn] = b != 0 ? carried[row.own * SPEEDS + v] : ZERO;
+        gs[turn] = current[row.padded * SPEEDS + v];
+        ts[turn] = NONLINEAR && keep != 0 ? transfer[(row.own - (size)first_plane * MODES) * SPEEDS + v] : ZERO;
+    }
     Plane plane = *PLANE(row.plane);
     quad wave = waves[row.mode];
     int links[4], beside = ends[2 * row.plane + 1];
@@ -87,19 +96,18 @@ KERNEL void advance(IN(pair) current, OUT(pair) next, OUT(pair) carried, OUT(pai
         real speed = profile.x, response = profile.z * plane.response;
         real along_z[4] = {in_z.x, in_z.y, in_z.z, in_z.w}, along_velocity[4] = {in_v.x, in_v.y, in_v.z, in_v.w};
         size here = row.padded * SPEEDS + v, at = row.own * SPEEDS + v;
-        pair g = current[here], felt = plus(own[0], speed, own[1]), h = plus(g, response, felt);
+        pair g = gs[turn], felt = plus(own[0], speed, own[1]), h = plus(g, response, felt);
         real frequency = point.y * wave.x + point.z * wave.y;
-        pair rate = scaled(point.x + wave.w * plane.dissipation[4] - keep * wave.z, g);
+        pair rate = plus(ts[turn], point.x + wave.w * plane.dissipation[4] - keep * wave.z, g);
         rate = plus(rate, limited(frequency, -plane.max_drift_frequency, plane.max_drift_frequency), make_pair(h.y, -h.x));
         rate = plus(rate, profile.z, plus(terms[0], speed, plus(terms[1], speed, terms[2])));
         rate = plus(rate, point.w * wave.y, make_pair(-felt.y, felt.x));
         if (SHEETS > 1) rate = plus(rate, tabled[3].x, own[1]);
         UNROLLED (int n = 0; n < 4; n++) {
             int offset = n < 2 ? n - 2 : n - 1;
-            if (v + offset >= 0 && v + offset < SPEEDS) rate = plus(rate, along_velocity[n], current[here + offset]);
-            if (links[n] != OPEN_END) {
-                rate = plus(rate, along_z[n] + wave.w * plane.dissipation[n], current[(row.padded + links[n]) * SPEEDS + v]);
-            }
+            bool inside = v + offset >= 0 && v + offset < SPEEDS, linked = links[n] != OPEN_END;
+            rate = plus(rate, inside ? along_velocity[n] : 0, current[here + (inside ? offset : 0)]);
+            rate = plus(rate, linked ? along_z[n] + wave.w * plane.dissipation[n] : 0, current[(row.padded + (linked ? links[n] : 0)) * SPEEDS + v]);
         }
         if (open && beside >= 0) {
             GLOBAL const real* end = end_weights + ends[2 * row.plane];
@@ -108,8 +116,7 @@ KERNEL void advance(IN(pair) current, OUT(pair) next, OUT(pair) carried, OUT(pai
             rate = plus(rate, end[SPEEDS + v], plus(current[other * SPEEDS + v], 1, adiabatic(chi, other, its, profile)));
             rate = plus(rate, end[3 * SPEEDS + v] * its * profile.z, potential(chi, 0, other));
         }
-        if (NONLINEAR && keep != 0) rate = plus(rate, 1, transfer[at - (size)first_plane * MODES * SPEEDS]);
-        pair q = b != 0 ? carried[at] : ZERO, updated = plus(plus(scaled(keep, g), a, rate), b, q);
+        pair q = qs[turn], updated = plus(plus(scaled(keep, g), a, rate), b, q);
         if (c != 0) carried[at] = plus(scaled(c, rate), d, q);
         next[here] = updated;
         add_moments(sums, profile, updated);

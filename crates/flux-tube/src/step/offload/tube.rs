@@ -6,7 +6,9 @@ use super::fields::Fields;
 use super::rows::{ROW_ITEMS, Rows};
 use crate::grid::Point;
 use crate::model::Model;
-use crate::operator::{Budget, OPEN_END, Operator, RowSums, fastest_frequencies, measure_budget, stable_step};
+use crate::operator::{
+    Budget, FieldEquations, OPEN_END, Operator, RowSums, fastest_frequencies, measure_budget, stable_step,
+};
 use crate::setup::Wavenumbers;
 use crate::step::phases::Phases;
 use crate::step::shear::Shear;
@@ -19,6 +21,7 @@ use num_complex::Complex;
 use numerics::simd::Real;
 use run::checkpoint::Array;
 use std::io;
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 const GROUP: usize = 128;
@@ -28,6 +31,8 @@ pub struct Offloaded<T> {
     operator: Operator<T>,
     rows: Rows<T>,
     fields: Fields<T>,
+    /// The current fields, once they have been asked for.
+    shown: OnceLock<FieldEquations>,
     bracket: Option<Bracket<T>>,
     collider: Option<Collider<T>>,
     shear: Option<Shear>,
@@ -78,6 +83,7 @@ impl<T: Real> Offloaded<T> {
             shear: Shear::new(&model),
             fastest: fastest_frequencies(&model),
             stored: Vec::new(),
+            shown: OnceLock::new(),
             waited: Duration::ZERO,
             phases: Phases::default(),
             model,
@@ -97,6 +103,7 @@ impl<T: Real> Offloaded<T> {
         let (model, strain) = (&self.model, self.strain());
         self.rows.tune(model, &self.operator);
         self.fields.tune(model);
+        self.shown.take();
         self.bracket.iter().for_each(|bracket| bracket.tune(model.kx_offsets(strain)));
         self.collider.iter_mut().for_each(|collider| collider.tune(model));
     }
@@ -120,6 +127,7 @@ impl<T: Real> Offloaded<T> {
     /// Makes `next` the state, and solves for its fields.
     fn accept(&mut self) {
         std::mem::swap(&mut self.rows.current, &mut self.rows.next);
+        self.shown.take();
         self.waited += self.fields.solve(&self.model, &self.rows.moments);
     }
 
@@ -131,18 +139,21 @@ impl<T: Real> Offloaded<T> {
     fn settle(&mut self) {
         self.accept();
         self.update_flow();
-        self.fields.fetch();
+    }
+
+    fn shown(&self) -> &FieldEquations {
+        self.shown.get_or_init(|| self.fields.copy())
     }
 
     /// Sets kx for the middle of the coming step.
     fn follow_flow(&mut self, step: f64) {
         let Some(shear) = &mut self.shear else { return };
-        let (before, (interval, sources)) =
-            (self.fields.host.equations.energies(&self.model).interaction, shear.advance(&self.model, step));
+        let (interval, sources) = shear.advance(&self.model, step);
+        let before = self.shown().energies(&self.model).interaction;
         self.rows.remap(sources.into_iter());
         self.tune();
         self.settle();
-        let power = (self.fields.host.equations.energies(&self.model).interaction - before) / interval;
+        let power = (self.shown().energies(&self.model).interaction - before) / interval;
         self.shear.iter_mut().for_each(|shear| shear.state.power = power);
     }
 
@@ -201,12 +212,14 @@ impl<T: Real> Tube for Offloaded<T> {
     }
 
     fn field(&self, index: usize) -> &[Complex<f64>] {
-        self.fields.host.equations.of(index)
+        self.shown().of(index)
     }
 
     fn stable_step(&self) -> Option<f64> {
         let flow = self.bracket.as_ref().map(Bracket::rates).unwrap_or_default();
-        stable_step(&self.model, &self.fastest, flow, &self.fields.host.equations.values)
+        // The flow is finite only if the fields are, which saves a nonlinear run from copying them.
+        let finite = if flow.is_empty() { self.shown().is_finite() } else { flow.iter().all(|rate| rate.is_finite()) };
+        stable_step(&self.model, &self.fastest, flow, finite)
     }
 
     fn step(&mut self, step: f64) {
@@ -232,6 +245,7 @@ impl<T: Real> Tube for Offloaded<T> {
 
     fn budget(&mut self) -> Budget {
         self.sweep(Pass::Dissipation);
+        self.fields.fetch();
         let mut budget = Budget { field_energy: self.field_energy(), ..self.measure() };
         budget.drive += self.shear.as_ref().map_or(0.0, |shear| shear.state.power);
         if let Some(collider) = &self.collider {
@@ -242,7 +256,7 @@ impl<T: Real> Tube for Offloaded<T> {
     }
 
     fn field_energy(&self) -> f64 {
-        self.fields.host.equations.energies(&self.model).field
+        self.shown().energies(&self.model).field
     }
 
     fn strain(&self) -> f64 {
@@ -274,6 +288,7 @@ impl<T: Real> Tube for Offloaded<T> {
             );
         }
         self.stored = stored;
+        self.fields.fetch();
         storage::arrays(
             &self.model,
             prefix,

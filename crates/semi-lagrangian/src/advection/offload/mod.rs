@@ -42,7 +42,9 @@ pub struct Advections<T> {
     /// The time for which those are set.
     streamed: f64,
     kicks: Array<[T; 4]>,
+    /// The sums over w, and the host's copy.
     moments: Array<T>,
+    taken: Vec<T>,
     sums: Array<f64>,
     /// Whether there is a spline to fit, whether streaming follows the field, whether that turns in χ, and whether the
     /// drifts are conservative.
@@ -147,6 +149,7 @@ impl<T: Real> Advections<T> {
             streamed: f64::NAN,
             kicks: device.array(grid.rings)?,
             moments: device.array(2 * grid.rings * grid.sheet())?,
+            taken: vec![T::default(); 2 * grid.rings * grid.sheet()],
             sums: device.array(4 * sheets * grid.angles)?,
             aligned: model.field_aligned,
             turning: motion.streaming.iter().any(|ring| ring[1] != 0.0),
@@ -256,8 +259,15 @@ impl<T: Real> Advections<T> {
     }
 
     /// The sums over w that the last closing [`Self::columns`] found.
-    pub fn take_moments(&self, [density, squares]: [&mut [f64]; 2]) {
-        density.iter_mut().chain(squares).zip(self.moments.to_vec()).for_each(|(sum, found)| *sum = found.to_f64());
+    pub fn take_moments(&mut self, [density, squares]: [&mut [f64]; 2]) {
+        let sheet = self.grid.sheet();
+        self.moments.read(0, &mut self.taken);
+        parallel::for_each(
+            density.chunks_mut(sheet).chain(squares.chunks_mut(sheet)).zip(self.taken.chunks(sheet)),
+            |(sums, found)| {
+                sums.iter_mut().zip(found).for_each(|(sum, found)| *sum = found.to_f64());
+            },
+        );
     }
 
     /// Fits an interpolant to one μ of the state: in its poloidal planes, or along all axes.
