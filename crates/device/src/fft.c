@@ -2,8 +2,9 @@
 
 // An item has one lane, and takes every (GROUP/LANES)-th of `count` tasks there.
 #define OWN (LANE % LANES)
-#define EACH(name, count)                                                                                             \
-    IN_FLIGHT (uint start = 0, name = LANE % GROUP / LANES; start < (count); start += GROUP / LANES, name += GROUP / LANES) \
+#define EACH(name, count)                                                                  \
+    IN_FLIGHT (uint name##_taken = 0, name = LANE % GROUP / LANES; name##_taken < (count); \
+            name##_taken += GROUP / LANES, name += GROUP / LANES)                          \
         if ((count) % (GROUP / LANES) == 0 || name < (count))
 
 FUNCTION pair conjugate(pair a) { return make_pair(a.x, -a.y); }

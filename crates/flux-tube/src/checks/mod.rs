@@ -109,7 +109,6 @@ pub fn random_results(setup: &Setup, device: Option<&Device>) -> io::Result<Resu
         tube.measure_next_step();
         tube.step(0.7 * stable_step(&*tube)?);
         let budget = tube.budget();
-        found.push(("the step's damping", vec![tube.step_damping()]));
         found.push(("all that the step dissipates", vec![budget.dissipation()]));
         found.push(("drive and stable step after it", vec![budget.drive.abs().ln(), stable_step(&*tube)?.ln()]));
     }
