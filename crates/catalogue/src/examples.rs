@@ -23,6 +23,8 @@ pub const EXAMPLES: &[Example] = examples!(
     "electron-scale",
     "alfven-wave",
     "two-scale",
+    "bootstrap-current",
+    "ambipolar-field",
     "global-cyclone",
     "global-zonal-flow",
     "global-turbulence",

@@ -4,6 +4,7 @@
 
 mod case_file;
 mod discharges;
+mod drift_kinetics;
 pub mod examples;
 pub mod migration;
 mod resume;

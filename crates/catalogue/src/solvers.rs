@@ -1,6 +1,6 @@
 //! The list of solvers, with how each one's own sections of the summary are shown.
 
-use crate::discharges;
+use crate::{discharges, drift_kinetics};
 use flux_tube::summary::{BALANCE, GRID};
 use global::summary::MARKERS;
 use report::tables::{averaging, gyrokinetic};
@@ -18,6 +18,7 @@ pub static SOLVERS: &[Entry] = &[
     Entry { solver: &flux_tube::SOLVER, layout: Layout { tables: with_balance, ..Layout::GYROKINETIC } },
     Entry { solver: &global_pic::SOLVER, layout: Layout { tables: with_markers, ..Layout::GYROKINETIC } },
     Entry { solver: &semi_lagrangian::SOLVER, layout: Layout { tables: with_budget, ..Layout::GYROKINETIC } },
+    Entry { solver: &neoclassical::SOLVER, layout: drift_kinetics::LAYOUT },
     Entry { solver: &discharge::SOLVER, layout: discharges::LAYOUT },
 ];
 

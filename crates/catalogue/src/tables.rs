@@ -1,6 +1,6 @@
 //! The tables that a case may hold, which depend on whether it is of a magnetised plasma or of a discharge.
 
-use case::{Document, InputError, Refusal, require};
+use case::{Document, InputError, Refusal, forbid, require};
 use device::Device;
 use discharge::keys::{
     DiagnosticTable, DischargeTable, ElectrodesTable, GasTable, ProcessesTable, ReactionTable, SpeciesTable, SwarmTable,
@@ -8,6 +8,7 @@ use discharge::keys::{
 use flux_tube::FluxTubeTable;
 use global_pic::GlobalPicTable;
 use indexmap::IndexMap;
+use neoclassical::NeoclassicalTable;
 use plasma::profiles::ProfilesTable;
 use plasma::{GeometryTable, Machine, ModesTable, PhysicsTable, Scope, Species, SpeciesTables};
 use run::{OutputTable, ParallelTable, Precision, Resolved, TimeTable};
@@ -29,6 +30,7 @@ enum Solver {
     FluxTube,
     GlobalPic,
     SemiLagrangian,
+    Neoclassical,
     Discharge,
 }
 
@@ -72,6 +74,7 @@ pub struct Gyrokinetic {
     flux_tube: Option<FluxTubeTable>,
     global_pic: Option<GlobalPicTable>,
     semi_lagrangian: Option<SemiLagrangianTable>,
+    neoclassical: Option<NeoclassicalTable>,
     time: TimeTable,
     output: OutputTable,
     parallel: ParallelTable,
@@ -204,12 +207,15 @@ impl Discharge {
 
 impl Gyrokinetic {
     fn resolve(&mut self, folder: &Path) -> Result<Setup, Refusal> {
-        let solver =
-            require("solver", self.solver, "\"flux-tube\", \"global-pic\", \"semi-lagrangian\" or \"discharge\"")?;
+        let solver = require(
+            "solver",
+            self.solver,
+            "\"flux-tube\", \"global-pic\", \"semi-lagrangian\", \"neoclassical\" or \"discharge\"",
+        )?;
         let Self { geometry, species, physics, modes, time, precision, .. } = self;
         geometry.share_file(&mut self.profiles, species, folder);
         let scope = match solver {
-            Solver::FluxTube => Scope::Local,
+            Solver::FluxTube | Solver::Neoclassical => Scope::Local,
             _ => Scope::Global { collisions: matches!(solver, Solver::SemiLagrangian) },
         };
         let (mut machine, seed) = (
@@ -224,7 +230,22 @@ impl Gyrokinetic {
                 let setup = flux_tube::Setup::resolve(tables)?;
                 (heat_drives(setup.plasma().kinetic.iter()), Arc::new(setup))
             }
+            Solver::Neoclassical => {
+                // The sources are there to be set beside the turbulent flux.
+                machine.iter_mut().for_each(|machine| machine.sources = None);
+                let (neoclassical, machine) = (self.neoclassical.get_or_insert_default(), machine.as_ref());
+                let setup = neoclassical::Setup::resolve(neoclassical::Tables {
+                    machine,
+                    geometry,
+                    species,
+                    physics,
+                    neoclassical,
+                })?;
+                (heat_drives(setup.kinetic_species()), Arc::new(setup))
+            }
             _ => {
+                let field = physics.radial_electric_field.filter(|&field| field != 0.0);
+                forbid("physics.radial_electric_field", &field, "in a global run, which has no background field")?;
                 let (profiles, modes) = (self.profiles.as_mut(), modes.as_mut());
                 let machine = machine.as_ref();
                 let tables =
@@ -247,7 +268,7 @@ impl Gyrokinetic {
             let whole = std::path::absolute(folder.join(&*path)).ok().filter(|whole| whole.to_str().is_some());
             *path = whole.ok_or_else(|| refuse("it has no full path that can be written as UTF-8"))?;
         }
-        if let Some(machine) = machine.as_mut().filter(|_| !matches!(solver, Solver::FluxTube)) {
+        if let Some(machine) = machine.as_mut().filter(|_| scope != Scope::Local) {
             machine.check_annulus(geometry)?;
         }
         Ok(Setup { problem, machine: machine.map(Arc::new), heat_drives, cross_section_checksum: None })

@@ -2,6 +2,8 @@
 //!
 //! This crate keeps `faer` behind functions that are not generic, so that it is compiled once.
 
+pub mod real;
+
 use faer::linalg::matmul::matmul;
 use faer::linalg::solvers::{DenseSolveCore, Solve};
 use faer::{Accum, MatMut, MatRef, Par, c64};

@@ -25,3 +25,23 @@ impl Fourier {
         vec![Complex::ZERO; lengths.max().unwrap_or(0)]
     }
 }
+
+/// The amplitudes of exp 2πi(jk/J + lm/L) in real values on a grid `[l][j]` with J = `width`, as `[m][k]`.
+pub fn amplitudes(values: &[f64], width: usize) -> Vec<Complex> {
+    let scale = 1.0 / values.len() as f64;
+    transform_plane(values.iter().map(|value| (value * scale).into()).collect(), width, |own| &own.forward)
+}
+
+/// The real part of the sum of such waves.
+pub fn synthesis(amplitudes: Vec<Complex>, width: usize) -> Vec<f64> {
+    transform_plane(amplitudes, width, |own| &own.inverse).iter().map(|value| value.re).collect()
+}
+
+fn transform_plane(mut values: Vec<Complex>, width: usize, way: fn(&Fourier) -> &Arc<dyn Fft<f64>>) -> Vec<Complex> {
+    for plan in Fourier::of_lengths(&[width, values.len() / width]) {
+        way(&plan).process(&mut values);
+        let len = way(&plan).len();
+        values = (0..len).flat_map(|first| values[first..].iter().step_by(len).copied()).collect();
+    }
+    values
+}

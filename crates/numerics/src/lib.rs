@@ -11,6 +11,7 @@ pub mod elimination;
 pub mod exponentials;
 pub mod fft;
 pub mod fourier;
+pub mod gmres;
 pub mod krylov;
 pub mod number;
 pub mod polynomial;

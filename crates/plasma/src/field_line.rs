@@ -1,6 +1,6 @@
 //! What a flux tube needs to know of an equilibrium.
 
-use crate::{Frame, Metric, Sampled, Torus};
+use crate::{Boozer, Frame, Metric, Sampled, Torus};
 
 /// One field line of an equilibrium's reference surface. θ = 0 is the middle of the tube: in a tokamak,
 /// the outboard midplane.
@@ -47,6 +47,13 @@ pub trait FieldLine: Send + Sync {
     /// The field periods in one poloidal turn of a stellarator, whose turns all differ.
     fn field_periods(&self) -> Option<f64> {
         None
+    }
+
+    /// Its whole surface in Boozer's angles. Arrays do not give one.
+    fn boozer(&self) -> Option<Boozer> {
+        self.torus(0.0).filter(|_| self.flux_gradient() > 0.0)?;
+        let [major_radius, safety_factor] = [self.major_radius(), self.safety_factor()];
+        Some(Boozer::of_tokamak(&|theta| self.metric(theta), major_radius, safety_factor, self.flux_gradient()))
     }
 
     /// The arrays that it was given as, if it was.

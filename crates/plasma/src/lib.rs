@@ -7,6 +7,7 @@
 mod analytic;
 mod axisymmetric;
 pub mod ballooning;
+mod boozer;
 pub mod equilibrium;
 mod field_line;
 mod files;
@@ -26,6 +27,7 @@ pub mod shape;
 mod species;
 mod units;
 
+pub use boozer::{Boozer, Harmonic};
 pub use field_line::FieldLine;
 pub use geometry::{Direction, GeometryKind, GeometryTable};
 pub use machine::{Machine, Scope};

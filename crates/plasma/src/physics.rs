@@ -64,8 +64,11 @@ pub struct PhysicsTable {
     /// γ_E, the derivative of the E×B velocity along y in x. Default: that of `rotation_gradient` in a nonlinear run,
     /// else 0.
     pub(crate) flow_shear: Option<f64>,
-    /// The collision operator. Default: `sugama`.
-    collisions: Option<CollisionModel>,
+    /// E_r = −dΦ/dr in T_ref/(e L_ref), which only a neoclassical run has. Default: a stellarator's ambipolar root,
+    /// and else 0.
+    pub radial_electric_field: Option<f64>,
+    /// The collision operator. A neoclassical run always has the whole one of Fokker and Planck. Default: `sugama`.
+    pub collisions: Option<CollisionModel>,
     /// ν_ee = √2 π n_e e⁴ ln Λ/(√m_e T_e^1.5), in Gaussian units, as in CGYRO. Default: 0.
     pub(crate) collision_frequency: Option<f64>,
     /// Z_eff. In a flux tube the electrons then scatter off the ions as if Σ Z²n/n_e were this, so that an impurity needs

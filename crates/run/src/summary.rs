@@ -83,6 +83,9 @@ pub struct Summary {
     pub format: u32,
     pub solver: String,
     pub status: RunStatus,
+    /// Of a solver that refines a steady state: whether all of its results are within its tolerance.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub convergence: Option<ModeStatus>,
     pub title: String,
     /// Why the run failed.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -194,13 +197,41 @@ pub struct Mode {
     pub resolution: IndexMap<String, usize>,
 }
 
+/// A value that a solver may not give. It is then not a number, and is absent from the file.
+pub trait Known: Default {
+    const UNKNOWN: Self;
+
+    fn unknown() -> Self {
+        Self::UNKNOWN
+    }
+
+    fn is_unknown(&self) -> bool;
+}
+
+impl Known for f64 {
+    const UNKNOWN: Self = f64::NAN;
+
+    fn is_unknown(&self) -> bool {
+        self.is_nan()
+    }
+}
+
+impl Known for Mean {
+    const UNKNOWN: Self = Self { mean: f64::NAN, error: f64::NAN };
+
+    fn is_unknown(&self) -> bool {
+        self.mean.is_nan()
+    }
+}
+
 /// Radial fluxes.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
-#[serde(default)]
+#[serde(default, bound(serialize = "T: Known + Serialize", deserialize = "T: Known + Deserialize<'de>"))]
 pub struct Channels<T> {
     pub heat: T,
     pub particle: T,
     /// Of momentum along the field.
+    #[serde(default = "Known::unknown", skip_serializing_if = "Known::is_unknown")]
     pub momentum: T,
     /// Of angular momentum along the plasma current, in a flux tube that has an axis of symmetry.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -244,7 +275,7 @@ impl Channels<f64> {
 
 /// One species' fluxes.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
-#[serde(default)]
+#[serde(default, bound(serialize = "T: Known + Serialize", deserialize = "T: Known + Deserialize<'de>"))]
 pub struct Fluxes<T: Default> {
     #[serde(flatten)]
     pub total: Channels<T>,

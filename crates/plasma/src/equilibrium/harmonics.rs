@@ -14,6 +14,8 @@ pub(super) struct Shape {
     pub minor_radius: f64,
     pub field_periods: usize,
     pub axisymmetric: bool,
+    /// 1 if the field points towards rising φ, and else −1.
+    pub direction: f64,
     pub major: Harmonics,
     pub height: Harmonics,
     pub lambda: Harmonics,
@@ -33,6 +35,11 @@ impl Harmonics {
         )
     }
 
+    /// The greatest m and |n|.
+    pub fn orders(&self) -> [f64; 2] {
+        [0, 1].map(|axis| self.0.iter().map(|term| term.0[axis].abs()).fold(0.0, f64::max))
+    }
+
     /// The series in θ alone that holds on one plane, which is much shorter.
     pub fn on_plane(&self, phi: f64) -> Self {
         let mut terms: Vec<([f64; 2], [[f64; 2]; 2])> = Vec::new();
@@ -47,6 +54,14 @@ impl Harmonics {
             }
         }
         Self(terms)
+    }
+
+    /// That of the derivative in φ.
+    pub fn toroidal_slope(&self) -> Self {
+        let slope = |&([m, n], [even, odd]): &([f64; 2], [[f64; 2]; 2])| {
+            ([m, n], [odd.map(|part| -n * part), even.map(|part| n * part)])
+        };
+        Self(self.0.iter().map(slope).collect())
     }
 
     /// The value, and its derivatives in ρ, θ and φ.

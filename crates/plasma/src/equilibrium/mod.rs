@@ -10,6 +10,7 @@ mod outline;
 mod reading;
 mod soundness;
 mod stellarator;
+mod stellarator_boozer;
 mod stellarator_checks;
 mod stellarator_line;
 mod tokamak;

@@ -96,6 +96,7 @@ impl Equilibrium for Stellarator {
             minor_radius: file.minor_radius,
             field_periods: file.field_periods,
             axisymmetric: self.device.axisymmetric,
+            direction: file.currents.as_ref().map_or(file.toroidal_flux, |[_, toroidal]| toroidal[0]).signum(),
             major: Harmonics::new(&file.major, full, rho),
             height: Harmonics::new(&file.height, full, rho),
             lambda: Harmonics::new(&file.lambda, half, rho),

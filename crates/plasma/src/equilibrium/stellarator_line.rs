@@ -8,7 +8,7 @@
 
 use super::LineChoice;
 use super::harmonics::Shape;
-use crate::{FieldLine, Frame, Metric};
+use crate::{Boozer, FieldLine, Frame, Metric};
 use std::f64::consts::TAU;
 use std::sync::Arc;
 
@@ -126,6 +126,10 @@ impl FieldLine for Line {
 
     fn major_radius(&self) -> f64 {
         self.shape.facts.major_radius / self.shape.minor_radius
+    }
+
+    fn boozer(&self) -> Option<Boozer> {
+        Some(super::stellarator_boozer::transform(&self.shape))
     }
 
     fn field_periods(&self) -> Option<f64> {

@@ -2,6 +2,7 @@
 
 mod annulus;
 mod shaping;
+mod spectrum;
 
 use crate::analytic::{SAlpha, Slab, Surface};
 use crate::axisymmetric::{Axisymmetric, Section};
@@ -13,6 +14,7 @@ use case::{OneOrMany, Refusal, forbid, require, within};
 use numerics::splines::root;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
+use spectrum::BoozerTable;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -32,6 +34,8 @@ pub enum GeometryKind {
     Vmec,
     Desc,
     Arrays,
+    /// The harmonics of |B| on one surface, for neoclassical runs.
+    Boozer,
 }
 
 /// The kinds that read a file, each with that of its file.
@@ -79,8 +83,9 @@ impl Direction {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct GeometryTable {
-    /// `circular` has concentric surfaces, `stellarator` is a built-in rotating ellipse, and `arrays` is one field
-    /// line. `geqdsk`, `gacode`, `imas`, `vmec` and `desc` read a `file`. Default: that of the file.
+    /// `circular` has concentric surfaces, `stellarator` is a built-in rotating ellipse, `arrays` is one field
+    /// line, and `boozer` is one surface. `geqdsk`, `gacode`, `imas`, `vmec` and `desc` read a `file`. Default: that of
+    /// the file.
     pub kind: Option<GeometryKind>,
     /// The equilibrium, from the folder of the case. It gives R₀, r, q, ŝ and the shape. An input.gacode or an IMAS file also gives
     /// the profiles of a case that has no species. Default: such a `profiles.file`.
@@ -111,7 +116,7 @@ pub struct GeometryTable {
     safety_factor: Option<OneOrMany>,
     /// ŝ = (r/q) dq/dr. A slab's shear length is qR₀/ŝ. Default: 0 in a slab.
     magnetic_shear: Option<f64>,
-    /// A screw pinch's ι. It is 2πR₀ long. Default: 0.
+    /// The ι of `boozer`, or of a screw pinch, which is 2πR₀ long. Default: 0 in a screw pinch.
     rotational_transform: Option<f64>,
     /// κ, for `miller` and `stellarator`. Default: 1, or 2 for `stellarator`.
     elongation: Option<f64>,
@@ -147,9 +152,11 @@ pub struct GeometryTable {
     /// The tube's length. With ŝ = 0 the tube is periodic, so its length is physics: it selects k∥. Default: refined if
     /// linear; 1 if nonlinear or ŝ = 0; all of the `arrays`.
     pub poloidal_turns: Option<f64>,
-    /// For `vmec`, the length in field periods instead. For `stellarator`, its periods. Default: 5 for `stellarator`.
+    /// For `vmec`, the length in field periods instead. For `stellarator` and `boozer`, their periods. Default: 5
+    /// for `stellarator`, and 1 for `boozer`.
     field_periods: Option<f64>,
     pub arrays: Option<ArraysTable>,
+    boozer: Option<BoozerTable>,
 }
 
 fn number_or_list<S: Serializer>(numbers: &Option<OneOrMany>, serializer: S) -> Result<S::Ok, S::Error> {
@@ -260,6 +267,10 @@ impl GeometryTable {
             let remedy = "set `solver` to \"global-pic\", or give a VMEC file";
             return Err(Refusal::new("geometry.kind", "the built-in stellarator has no flux tube", remedy));
         }
+        if kind == Kind::Boozer {
+            let remedy = "set `solver` to \"neoclassical\", or give a VMEC file";
+            return Err(Refusal::new("geometry.kind", "the harmonics of |B| do not give a flux tube", remedy));
+        }
         self.forbid_foreign_keys(kind)?;
         if let Some(surface) = surface {
             return self.line_of(surface);
@@ -283,7 +294,8 @@ impl GeometryTable {
             | Kind::Desc
             | Kind::ScrewPinch
             | Kind::Stellarator
-            | Kind::Arrays => {
+            | Kind::Arrays
+            | Kind::Boozer => {
                 return Err(Refusal::new("geometry.file", "the equilibrium has not been read", "give its path"));
             }
             Kind::Miller => {
@@ -337,6 +349,7 @@ impl GeometryTable {
 
     fn forbid_foreign_keys(&self, kind: GeometryKind) -> Result<(), Refusal> {
         let (vmec, from_file) = (kind.file().is_some_and(formats::Kind::is_spatial), kind.file().is_some());
+        let counts_periods = [GeometryKind::Stellarator, GeometryKind::Boozer].contains(&kind);
         let [model, file, stellarator] = [
             (!from_file, "with an equilibrium file, which gives it"),
             (from_file, "unless `kind` is that of a file, such as \"geqdsk\" or \"vmec\""),
@@ -352,15 +365,19 @@ impl GeometryTable {
             ("rho_toroidal", self.rho_toroidal.is_some(), file),
             ("fit_harmonics", self.fit_harmonics.is_some(), file),
             ("toroidal_centre", self.toroidal_centre.is_some(), stellarator),
-            ("field_periods", self.field_periods.is_some() && kind != GeometryKind::Stellarator, stellarator),
+            ("field_periods", self.field_periods.is_some() && !counts_periods, stellarator),
         ] {
             forbid(&format!("geometry.{key}"), &(given && !allowed).then_some(()), reason)?;
         }
-        if kind != GeometryKind::ScrewPinch {
-            forbid("geometry.rotational_transform", &self.rotational_transform, "unless `kind` is \"screw-pinch\"")?;
+        if ![GeometryKind::ScrewPinch, GeometryKind::Boozer].contains(&kind) {
+            let reason = "unless `kind` is \"screw-pinch\" or \"boozer\"";
+            forbid("geometry.rotational_transform", &self.rotational_transform, reason)?;
         }
         if kind != GeometryKind::Arrays {
             forbid("geometry.arrays", &self.arrays, "unless `kind` is \"arrays\"")?;
+        }
+        if kind != GeometryKind::Boozer {
+            forbid("geometry.boozer", &self.boozer, "unless `kind` is \"boozer\"")?;
         }
         if kind != GeometryKind::SAlpha {
             forbid("geometry.field_strength", &self.field_strength, "unless `kind` is \"s-alpha\"")?;

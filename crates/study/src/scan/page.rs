@@ -37,7 +37,7 @@ fn frequencies(summary: &Summary) -> Vec<Reading> {
 
 fn heat_fluxes(summary: &Summary) -> Vec<Reading> {
     let each = summary.fluxes.iter().map(|(name, fluxes)| (name.clone(), fluxes.total.heat));
-    let trusted = summary.saturated();
+    let trusted = summary.saturated() || summary.convergence == Some(ModeStatus::Converged);
     each.map(|(label, heat)| Reading { label, value: Some(heat.mean), error: Some(heat.error), trusted }).collect()
 }
 

@@ -1,0 +1,112 @@
+//! The sizes of the expansion, and their refinement until the results stop changing.
+
+use crate::modes::typical_wavenumber;
+use plasma::Boozer;
+use serde::{Deserialize, Serialize};
+use std::ops::RangeInclusive;
+
+/// From one size to the next.
+const FACTOR: f64 = 1.4;
+
+/// The Legendre modes in pitch, the Fourier modes on the surface, and the speeds of each species.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+pub struct Grid(pub [usize; 3]);
+
+/// How finely to solve.
+#[derive(Clone, Copy, Debug)]
+pub struct Accuracy {
+    /// The largest error of any result, over its size.
+    pub tolerance: f64,
+    /// Those that are given are not refined, but their error is still measured.
+    pub sizes: [Option<usize>; 3],
+    /// The bytes beyond which no grid is tried.
+    pub memory: f64,
+}
+
+/// The results on the last grid.
+pub struct Refined {
+    pub grid: Grid,
+    pub values: Vec<f64>,
+    /// The sum over the sizes of what a coarser one changes.
+    pub errors: Vec<f64>,
+    /// The largest of those over its scale.
+    pub error: f64,
+}
+
+impl Accuracy {
+    /// To 1% in a tokamak and 2% in a stellarator, within 6 GB.
+    pub fn usual(surface: &Boozer) -> Self {
+        Self { tolerance: if surface.is_axisymmetric() { 0.01 } else { 0.02 }, sizes: [None; 3], memory: 6e9 }
+    }
+}
+
+impl Grid {
+    /// Their keys in `[neoclassical]`.
+    pub const NAMES: [&str; 3] = ["pitch_modes", "surface_modes", "speed_points"];
+    pub const RANGES: [RangeInclusive<usize>; 3] = [6..=2000, 2..=2000, 4..=20];
+
+    /// The first to try where the least ν/v that matters is `collisionality`. Streaming at k∥v spreads the distribution
+    /// over pitch until collisions, at νl², stop it near l = (k∥v/ν)^⅓.
+    pub fn first(surface: &Boozer, collisionality: f64, accuracy: &Accuracy) -> Self {
+        let spread = (typical_wavenumber(surface) / collisionality).cbrt().min(30.0);
+        let modes = if surface.is_axisymmetric() { 8.0 + 0.5 * spread } else { 50.0 + 2.0 * spread };
+        let own = [2 * (5.0 + 1.5 * spread) as usize, modes as usize, 7];
+        Self([0, 1, 2].map(|axis| accuracy.sizes[axis].unwrap_or(own[axis])))
+    }
+
+    /// The Legendre modes stay even in number, since results alternate about their limit.
+    fn scaled(mut self, axis: usize, factor: f64) -> Self {
+        let step = if axis == 0 { 2 } else { 1 };
+        self.0[axis] = step * (self.0[axis] as f64 * factor / step as f64).round() as usize;
+        self
+    }
+
+    pub fn coarser(self, axis: usize) -> Self {
+        self.scaled(axis, FACTOR.recip())
+    }
+
+    /// The functions on the surface in each Legendre mode, if v_E couples both classes of them or if it does not.
+    pub fn functions(self, surface: &Boozer, electric: bool) -> f64 {
+        (self.0[1] * if surface.is_even() && !electric { 1 } else { 2 } + 1) as f64
+    }
+
+    /// Refines its first `axes` sizes, for as long as the next grid `fits`. `solve` gives the results on a grid, and may
+    /// be asked for one twice. `scales` gives the size against which each one's error counts.
+    pub fn refine<E>(
+        mut self,
+        (axes, accuracy): (usize, &Accuracy),
+        fits: impl Fn(Self) -> bool,
+        mut solve: impl FnMut(Self, bool) -> Result<Vec<f64>, E>,
+        scales: impl Fn(&[f64]) -> Vec<f64>,
+    ) -> Result<Refined, E> {
+        loop {
+            let values = solve(self, true)?;
+            let mut changes = Vec::new();
+            for axis in 0..axes {
+                let coarse = solve(self.coarser(axis), false)?;
+                changes.push(Vec::from_iter(values.iter().zip(coarse).map(|(own, coarse)| (own - coarse).abs())));
+            }
+            let scales = scales(&values);
+            let worst = |errors: &[f64]| {
+                let each = errors.iter().zip(&scales).map(|(error, scale)| error / scale.max(f64::MIN_POSITIVE));
+                each.fold(0.0, |most: f64, own| if own.is_nan() { f64::INFINITY } else { most.max(own) })
+            };
+            let errors = Vec::from_iter((0..values.len()).map(|n| changes.iter().map(|own| own[n]).sum::<f64>()));
+            let mut wanting = Vec::from_iter((0..axes).map(|axis| (axis, worst(&changes[axis]))));
+            wanting.retain(|&(axis, error)| accuracy.sizes[axis].is_none() && error > accuracy.tolerance / axes as f64);
+            wanting.sort_by(|a, b| b.1.total_cmp(&a.1));
+            // Once the worst size is better, the others may pass as they are.
+            let needed =
+                wanting.iter().enumerate().filter(|(place, own)| *place == 0 || own.1 > 0.6 * accuracy.tolerance);
+            let next = needed.fold(self, |grid, (_, &(axis, _))| {
+                let finer = grid.scaled(axis, FACTOR);
+                if Self::RANGES[axis].contains(&finer.0[axis]) && fits(finer) { finer } else { grid }
+            });
+            let error = worst(&errors);
+            if error <= accuracy.tolerance || !error.is_finite() || next == self {
+                return Ok(Refined { grid: self, values, errors, error });
+            }
+            self = next;
+        }
+    }
+}

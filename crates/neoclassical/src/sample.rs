@@ -1,0 +1,143 @@
+//! One solution of the equation: on one grid, and at one radial electric field.
+
+use crate::basis::{Basis, Orbits};
+use crate::elimination::{Coupling, Elimination};
+use crate::equation::{Equation, Forces, Moments};
+use crate::grid::Grid;
+use crate::model::Model;
+use crate::modes::ranked;
+use numerics::gmres::Limits;
+use serde::{Deserialize, Serialize};
+
+/// The vectors that GMRES may hold.
+const CAPACITY: usize = 150;
+/// The most rows of a block in which all species are solved together.
+const LARGEST_JOINT: f64 = 4000.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+pub struct Request {
+    pub grid: Grid,
+    /// E_r.
+    pub field: f64,
+    /// Whether the response to an inductive field is wanted too.
+    pub conductivity: bool,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Sample {
+    /// Each species' Γ, Q and ⟨u∥B⟩, and then ⟨j·B⟩, the conductivity and E_r.
+    pub values: Vec<f64>,
+    /// Whether the iteration reached its tolerance.
+    pub solved: bool,
+    pub iterations: usize,
+}
+
+/// The places in [`Sample::values`] after the species'.
+pub const CURRENT: usize = 0;
+pub const CONDUCTIVITY: usize = 1;
+pub const FIELD: usize = 2;
+
+/// It keeps its last equation and factors, but what it gives does not depend on what it gave before.
+pub struct Sampler {
+    pub model: Model,
+    equation: Option<(Grid, Equation)>,
+    /// With the E_r for which they were found.
+    factors: Option<(f64, Elimination)>,
+}
+
+impl Model {
+    /// The modes that hold the density, the momentum and the energy are solved with all of a species' speeds together,
+    /// and in a tokamak, where it is cheap, so is the stress.
+    fn coupled_modes(&self) -> usize {
+        if self.is_stellarator() { 2 } else { 3 }
+    }
+
+    /// The unknowns of a grid, the bytes that it needs, and the operations of its elimination.
+    pub(crate) fn size(&self, grid @ Grid([pitch, _, speeds]): Grid) -> [f64; 3] {
+        let (functions, columns) =
+            (grid.functions(&self.surface, self.is_stellarator()), (speeds * self.species.len()) as f64);
+        let (unknowns, coupled) = (functions * columns * pitch as f64, (self.coupled_modes() * speeds) as f64);
+        let entries = functions * functions * (columns * (pitch as f64 + 2.0 * coupled) + 20.0);
+        let work = functions.powi(3) * columns * (2.5 * pitch as f64 + 2.0 * coupled * speeds as f64);
+        [unknowns, 8.0 * (entries + CAPACITY as f64 * unknowns), work]
+    }
+
+    /// Σ ZΓ of a sample's values, and Σ |ZΓ|.
+    pub(crate) fn radial_current(&self, values: &[f64]) -> [f64; 2] {
+        let each = || self.species.iter().zip(values.chunks(3)).map(|(own, moments)| own.charge * moments[0]);
+        [each().sum(), each().map(f64::abs).sum()]
+    }
+}
+
+impl Sampler {
+    pub fn new(model: Model) -> Self {
+        Self { model, equation: None, factors: None }
+    }
+
+    /// Each species' moments under these forces, the steps that were taken, and whether they sufficed.
+    pub fn respond(&mut self, grid: Grid, field: f64, forces: &[Forces]) -> Option<(Vec<Moments>, usize, bool)> {
+        let (model, Grid([pitch, modes, speeds])) = (&self.model, grid);
+        if self.equation.as_ref().is_none_or(|own| own.0 != grid) {
+            (self.equation, self.factors) = (None, None);
+            let orbits = if model.is_stellarator() { Orbits::Full } else { Orbits::Magnetic };
+            let basis = Basis::new(&model.surface, &ranked(&model.surface, modes), orbits)?;
+            self.equation = Some((grid, Equation::new(basis, &model.species, pitch, speeds)));
+        }
+        // Factors serve within a factor of two of their own field, so they are found only on a coarse ladder of fields.
+        let scale = model.field_scale();
+        let (rung, equation) = (scale * (field / scale).asinh().round().sinh(), &self.equation.as_ref()?.1);
+        let eliminate = |field: f64, columns: usize| {
+            equation.eliminate(model.rho_star * field, Coupling { modes: model.coupled_modes(), columns })
+        };
+        self.factors.take_if(|own| own.0 != rung);
+        let factors = &self.factors.get_or_insert_with(|| (rung, eliminate(rung, speeds))).1;
+        // The rigid rotation of a symmetric plasma is nearly free, so an error in it leaves a small residual.
+        let tolerance = if model.is_stellarator() { 1e-7 } else { 1e-9 };
+        let (limits, mut solution) =
+            (Limits { tolerance, capacity: CAPACITY, steps: CAPACITY }, vec![0.0; equation.unknowns()]);
+        let mut ending = equation.solve((factors, &limits), forces, model.rho_star * field, &mut solution);
+        if ending.residual > tolerance {
+            // Ions that collide often with each other move as one fluid.
+            let all = speeds * model.species.len();
+            let joint = grid.functions(&model.surface, model.is_stellarator()) * all as f64 <= LARGEST_JOINT;
+            self.factors = None;
+            let (factors, first) = (eliminate(field, if joint { all } else { speeds }), ending.steps);
+            ending = equation.solve(
+                (&factors, &Limits { steps: 3 * CAPACITY, ..limits }),
+                forces,
+                model.rho_star * field,
+                &mut solution,
+            );
+            ending.steps += first;
+        }
+        ending
+            .residual
+            .is_finite()
+            .then(|| (equation.moments(&solution), ending.steps, ending.residual <= 10.0 * tolerance))
+    }
+
+    /// There is none if the equation is singular.
+    pub fn solve(&mut self, Request { grid, field, conductivity }: Request) -> Option<Sample> {
+        let species = self.model.species.clone();
+        // In a tokamak E_r only turns the whole plasma rigidly.
+        let (felt, rigid) = if self.model.is_stellarator() { (field, 0.0) } else { (0.0, field * self.model.lever()) };
+        let gradients = Vec::from_iter(species.iter().map(|own| Forces {
+            density: own.density_gradient + own.charge * felt / own.temperature,
+            temperature: own.temperature_gradient,
+            inductive: 0.0,
+        }));
+        let current = |moments: &[Moments]| {
+            species.iter().zip(moments).map(|(own, moments)| own.charge * own.density * moments.flow).sum::<f64>()
+        };
+        let (moments, mut iterations, mut solved) = self.respond(grid, felt, &gradients)?;
+        let mut values = Vec::from_iter(moments.iter().flat_map(|own| [own.particle, own.heat, own.flow + rigid]));
+        let mut own = [current(&moments), 0.0, field];
+        if conductivity {
+            let driven =
+                self.respond(grid, felt, &vec![Forces { inductive: 1.0, ..Forces::default() }; species.len()])?;
+            (own[CONDUCTIVITY], iterations, solved) = (current(&driven.0), iterations + driven.1, solved && driven.2);
+        }
+        values.extend(own);
+        Some(Sample { values, solved, iterations }).filter(|own| own.values.iter().all(|value| value.is_finite()))
+    }
+}
