@@ -25,6 +25,7 @@ const FIELD_MODES: usize = 8;
 
 /// −C in v_ref/L_ref, with a row and a column for each speed of each species.
 pub struct Collisions {
+    pub speeds: Speeds,
     /// The lowest Legendre modes, whole.
     lowest: Vec<Matrix>,
     /// The diffusion in speed, and ν_D at each node.
@@ -136,8 +137,9 @@ pub fn deflection_rate(own: &Species, all: &[Species], x: f64) -> f64 {
 }
 
 impl Collisions {
-    pub fn new(species: &[Species], speeds: &Speeds) -> Self {
-        let (count, size) = (speeds.len(), species.len() * speeds.len());
+    /// On `count` speeds.
+    pub fn new(species: &[Species], count: usize) -> Self {
+        let (speeds, size) = (&Speeds::new(count), species.len() * count);
         let (mut lowest, mut diffusion) = (vec![Matrix::zeros(size, size); FIELD_MODES], Matrix::zeros(size, size));
         let add = |sum: &mut Matrix, [a, b]: [usize; 2], factor: f64, part: &Matrix| {
             for (row, column) in (0..count).flat_map(|column| (0..count).map(move |row| (row, column))) {
@@ -157,7 +159,7 @@ impl Collisions {
             }
         }
         let at_nodes = |own| speeds.nodes.iter().map(move |&x| deflection_rate(own, species, x));
-        Self { lowest, diffusion, deflection: species.iter().flat_map(at_nodes).collect() }
+        Self { speeds: speeds.clone(), lowest, diffusion, deflection: species.iter().flat_map(at_nodes).collect() }
     }
 
     /// That of one Legendre mode. Above l = 1, which holds the momentum, ν_D is taken at the nodes: where it dominates,

@@ -29,15 +29,8 @@ pub struct Tridiagonal<'a> {
     pub electric: f64,
 }
 
-/// The modes in which columns are solved together, and the columns in each group.
-#[derive(Clone, Copy, Debug)]
-pub struct Coupling {
-    pub modes: usize,
-    pub columns: usize,
-}
-
-/// Δ_l⁻¹ as `[l][group]`.
-pub struct Elimination(Vec<Vec<Matrix>>);
+/// Δ_l⁻¹ as `[l][group]`: one matrix for the whole group, or one for each of its columns.
+pub struct Elimination(Vec<Vec<Vec<Matrix>>>);
 
 /// Each mode of a distribution as a matrix, with a row for each function on the surface.
 pub fn modes<'a>(basis: &Basis, columns: usize, mut values: &'a [f64]) -> Vec<View<'a>> {
@@ -118,17 +111,16 @@ impl Tridiagonal<'_> {
         block
     }
 
-    /// Δ_l⁻¹ of `count` columns from `first`. `above` is that of the next mode, for each column or for each group.
+    /// Δ_l⁻¹ of `count` columns from `first`. `above` is theirs in the next mode.
     fn together(&self, l: usize, [first, count]: [usize; 2], above: &[Matrix], streaming: &[Matrix]) -> Matrix {
         let (size, next) = (self.basis.size(l), self.basis.size(l + 1));
         let mut whole = Matrix::zeros(count * size, count * size);
         for (i, j) in (0..count).flat_map(|j| (0..count).map(move |i| (i, j))) {
             let (row, column) = (first + i, first + j);
             let mut block = self.local(l, [row, column]);
-            let above = if above.len() == self.speeds.len() {
-                (i == j).then(|| above[row].as_ref())
-            } else {
-                above.get(first / count).map(|own| own.submatrix(i * next, j * next, next, next))
+            let above = match above {
+                [whole] => Some(whole.submatrix(i * next, j * next, next, next)),
+                each => each.get(i).filter(|_| i == j).map(Matrix::as_ref),
             };
             if let Some(above) = above {
                 self.add_from_above(l, &mut block, self.speeds[row] * self.speeds[column], above, streaming, false);
@@ -138,22 +130,20 @@ impl Tridiagonal<'_> {
         inverse(whole.as_ref())
     }
 
-    /// It keeps what is needed for a source, and a solution, in the lowest `kept` modes.
-    pub fn eliminate(&self, coupling: Coupling, kept: usize) -> Elimination {
-        let (mut inverses, columns) = (Vec::<Vec<Matrix>>::new(), self.speeds.len());
+    /// The columns form equal groups, and `coupled` has the number of modes in which each is solved together. It keeps
+    /// what is needed for a source, and a solution, in the lowest `kept` modes.
+    pub fn eliminate(&self, coupled: &[usize], kept: usize) -> Elimination {
+        let (mut inverses, count) = (Vec::<Vec<Vec<Matrix>>>::new(), self.speeds.len() / coupled.len());
         for l in (0..self.collisions.len()).rev() {
-            let (above, streaming) = (inverses.last().map_or(&[][..], |own| own), self.basis.streaming(l));
-            let own = if l < coupling.modes {
-                let firsts = (0..columns).into_par_iter().step_by(coupling.columns);
-                firsts.map(|first| self.together(l, [first, coupling.columns], above, &streaming)).collect()
-            } else if columns * self.basis.size(l).pow(2) < SHARED_FROM || columns == 1 {
-                (0..columns).map(|column| self.alone(l, column, above.get(column), &streaming)).collect()
-            } else {
-                (0..columns)
-                    .into_par_iter()
-                    .map(|column| self.alone(l, column, above.get(column), &streaming))
-                    .collect()
+            let (above, streaming) = (inverses.last(), self.basis.streaming(l));
+            let of_group = |(group, &modes): (usize, &usize)| {
+                let (first, above) = (group * count, above.map_or(&[][..], |own| &own[group]));
+                if l < modes {
+                    return vec![self.together(l, [first, count], above, &streaming)];
+                }
+                (0..count).into_par_iter().map(|n| self.alone(l, first + n, above.get(n), &streaming)).collect()
             };
+            let own = coupled.par_iter().enumerate().map(of_group).collect();
             if l + 1 >= kept {
                 inverses.clear();
             }
@@ -167,14 +157,17 @@ impl Tridiagonal<'_> {
 impl Elimination {
     /// out = Δ_l⁻¹ `values`.
     fn apply(&self, l: usize, out: &mut [f64], values: &[f64]) {
-        let (inverses, size) = (&self.0[l], self.0[l][0].nrows());
+        let (groups, len) = (&self.0[l], values.len() / self.0[l].len());
         let one = |(inverse, (out, values)): (&Matrix, (&mut [f64], &[f64]))| {
-            multiply(matrix(out, 1), inverse.as_ref(), View::from_column_major_slice(values, size, 1));
+            multiply(matrix(out, 1), inverse.as_ref(), View::from_column_major_slice(values, values.len(), 1));
         };
-        if inverses.len() * size * size < SHARED_FROM || rayon::current_num_threads() == 1 {
-            inverses.iter().zip(out.chunks_mut(size).zip(values.chunks(size))).for_each(one);
+        let parts = groups.iter().zip(out.chunks_mut(len).zip(values.chunks(len))).flat_map(|(own, (out, values))| {
+            own.iter().zip(out.chunks_mut(len / own.len()).zip(values.chunks(len / own.len())))
+        });
+        if values.len() * groups[0][0].nrows() < SHARED_FROM {
+            parts.for_each(one);
         } else {
-            inverses.par_iter().zip(out.par_chunks_mut(size).zip(values.par_chunks(size))).for_each(one);
+            Vec::from_iter(parts).into_par_iter().for_each(one);
         }
     }
 

@@ -18,7 +18,7 @@
 
 use crate::basis::{Basis, legendre_coupling};
 use crate::collisions::Collisions;
-use crate::elimination::{Coupling, Elimination, Tridiagonal, matrix, modes, scaled, slices};
+use crate::elimination::{Elimination, Tridiagonal, matrix, modes, scaled, slices};
 use crate::speeds::Speeds;
 use dense::real::{Matrix, View, multiply_add, product};
 use numerics::gmres::{self, Ending, Limits};
@@ -76,10 +76,16 @@ fn electric_pitch(l: usize) -> [[f64; 2]; 3] {
     ]
 }
 
+/// The sum of the sizes of a row's entries for the other speeds of its species, which has `count` of them.
+fn mixing(collisions: &Matrix, row: usize, count: usize) -> f64 {
+    let others = (0..count).map(|node| row - row % count + node).filter(|&column| column != row);
+    others.map(|column| collisions[(row, column)].abs()).sum()
+}
+
 impl Equation {
-    pub fn new(basis: Basis, species: &[Species], pitch_modes: usize, speed_points: usize) -> Self {
-        let (speeds, count) = (Speeds::new(speed_points), speed_points);
-        let (size, operator) = (species.len() * count, Collisions::new(species, &speeds));
+    pub fn new(basis: Basis, species: &[Species], operator: &Collisions, pitch_modes: usize) -> Self {
+        let (speeds, count) = (operator.speeds.clone(), operator.speeds.len());
+        let size = species.len() * count;
         let thermal = |column: usize| SQRT_2 * species[column / count].thermal_speed();
         let collisions = Vec::from_iter((0..pitch_modes).map(|l| {
             let own = operator.of_mode(l);
@@ -109,6 +115,18 @@ impl Equation {
             heating: within_species(&|_, i, j| -stretch[i] * slopes[i][j][1] - if i == j { 3.0 } else { 0.0 }),
             speeds,
         }
+    }
+
+    /// For each species, the Legendre modes up to the last in which one of its speeds feels the others more than its own
+    /// rate.
+    pub fn mixed_modes(&self) -> Vec<usize> {
+        let count = self.speeds.len();
+        let of_species = |species: usize| {
+            let rows = || species * count..(species + 1) * count;
+            let mixes = |own: &Matrix| rows().any(|row| mixing(own, row, count) > own[(row, row)]);
+            self.collisions.iter().rposition(mixes).map_or(0, |last| last + 1)
+        };
+        (0..self.species.len()).map(of_species).collect()
     }
 
     pub fn unknowns(&self) -> usize {
@@ -213,10 +231,18 @@ impl Equation {
         all
     }
 
-    /// The factors of its block-tridiagonal part, at this ρ* E_r.
-    pub fn eliminate(&self, electric: f64, coupling: Coupling) -> Elimination {
-        let Self { basis, velocities: speeds, collisions, anchor, .. } = self;
-        Tridiagonal { basis, speeds, collisions, anchor, electric }.eliminate(coupling, collisions.len())
+    /// The factors of its block-tridiagonal part, at this ρ* E_r. `coupled` has the modes in which all speeds are solved
+    /// together, for each species or for all of them as one.
+    pub fn eliminate(&self, electric: f64, coupled: &[usize]) -> Elimination {
+        let Self { basis, velocities: speeds, anchor, .. } = self;
+        let collisions = &mut self.collisions.clone();
+        // The drag on a hot species can leave a speed's own rate near zero, which alone would be a poor likeness.
+        for (l, own) in collisions.iter_mut().enumerate() {
+            for n in (0..speeds.len()).filter(|n| l >= coupled[n * coupled.len() / speeds.len()]) {
+                own[(n, n)] = own[(n, n)].max(0.25 * mixing(own, n, self.speeds.len()));
+            }
+        }
+        Tridiagonal { basis, speeds, collisions, anchor, electric }.eliminate(coupled, collisions.len())
     }
 
     /// Improves a `solution` by GMRES. With the factors on the left, its residual is a measure of the error.

@@ -2,13 +2,14 @@
 
 use crate::collisions::{Collisions, deflection_rate};
 use crate::modes::amplitude;
-use crate::speeds::Speeds;
 use case::Refusal;
 use plasma::{Boozer, Composition, Species};
 use std::f64::consts::SQRT_2;
 
 /// The x of the particles that carry most of the heat when collisions are rare.
 const FAST: f64 = 2.5;
+/// The ratio of temperatures above which ions count as fast.
+const HOT: f64 = 8.0;
 
 /// What the neoclassical transport depends on, in reference units.
 #[derive(Clone, Debug)]
@@ -68,20 +69,32 @@ impl Model {
         self.rho_star > 0.0
     }
 
-    /// The least ν_D/v of any species' fast particles.
+    /// Whether it is a population of fast ions: far hotter than the harmonic mean over the charges.
+    pub(crate) fn is_hot(&self, species: &Species) -> bool {
+        let sum = |power: i32| {
+            self.species.iter().map(|own| own.density * own.charge.abs() * own.temperature.powi(power)).sum::<f64>()
+        };
+        species.charge > 0.0 && species.temperature > HOT * sum(0) / sum(-1)
+    }
+
+    pub(crate) fn thermal(&self) -> impl Iterator<Item = &Species> {
+        self.species.iter().filter(|own| !self.is_hot(own))
+    }
+
+    /// The least ν_D/v in the tail of any thermal species.
     pub(crate) fn collisionality(&self) -> f64 {
         let each = |own: &Species| deflection_rate(own, &self.species, FAST) / (SQRT_2 * FAST * own.thermal_speed());
-        self.species.iter().map(each).fold(f64::MAX, f64::min)
+        self.thermal().map(each).fold(f64::MAX, f64::min)
     }
 
     /// The largest |1/L_n| + |1/L_T|.
     pub(crate) fn steepest(&self) -> f64 {
-        self.species.iter().map(|own| own.density_gradient.abs() + own.temperature_gradient.abs()).fold(0.0, f64::max)
+        self.thermal().map(|own| own.density_gradient.abs() + own.temperature_gradient.abs()).fold(0.0, f64::max)
     }
 
     /// The mean of T/|Z| over the charges.
     pub(crate) fn potential(&self) -> f64 {
-        let sum = |part: fn(&Species) -> f64| self.species.iter().map(|own| own.density * part(own)).sum::<f64>();
+        let sum = |part: fn(&Species) -> f64| self.thermal().map(|own| own.density * part(own)).sum::<f64>();
         sum(|own| own.temperature) / sum(|own| own.charge.abs())
     }
 
@@ -98,13 +111,13 @@ impl Model {
                 -own.temperature / own.charge * (own.density_gradient + excess * own.temperature_gradient)
             })
         };
-        self.species.iter().flat_map(balancing).fold([0.0; 2], |[least, most], own| [least.min(own), most.max(own)])
+        self.thermal().flat_map(balancing).fold([0.0; 2], |[least, most], own| [least.min(own), most.max(own)])
     }
 
     /// The E_r above which the fluxes vary as a power of it: where v_E first turns a fast particle faster than it
     /// scatters out of a well, in which it stays for about a tenth of a collision time.
     pub(crate) fn field_scale(&self) -> f64 {
-        let rate = self.species.iter().map(|own| deflection_rate(own, &self.species, FAST)).fold(f64::MAX, f64::min);
+        let rate = self.thermal().map(|own| deflection_rate(own, &self.species, FAST)).fold(f64::MAX, f64::min);
         let [least, most] = self.field_range();
         let width = (most - least).max(1e-3 * self.potential() / self.surface.major_radius);
         (10.0 * rate / (self.rho_star * self.surface.across([1, 0]).abs())).clamp(1e-3 * width, 0.1 * width)
@@ -112,16 +125,15 @@ impl Model {
 
     /// The conductivity in a uniform field, in e² n_ref L_ref/(m_ref v_ref): Spitzer's problem for these species.
     pub(crate) fn spitzer_conductivity(&self) -> f64 {
-        let speeds = Speeds::new(12);
-        let along = speeds.coefficients(|x| x * (2.0 / 3.0_f64).sqrt());
+        let collisions = Collisions::new(&self.species, 12);
+        let along = collisions.speeds.coefficients(|x| x * (2.0 / 3.0_f64).sqrt());
         let column = |part: &dyn Fn(&Species) -> f64| {
             let each =
                 |own: &Species| Vec::from_iter(along.iter().map(|shape| shape * own.thermal_speed() * part(own)));
             Vec::from_iter(self.species.iter().flat_map(each))
         };
         let (shift, momentum) = (column(&|own| own.mass / own.temperature), column(&|own| own.mass * own.density));
-        let (mut friction, rate) =
-            (Collisions::new(&self.species, &speeds).of_mode(1), self.species[0].collision_frequency);
+        let (mut friction, rate) = (collisions.of_mode(1), self.species[0].collision_frequency);
         // Collisions leave a common flow free, so the total momentum is held.
         let mass: f64 = self.species.iter().map(|own| own.mass * own.density).sum();
         for (row, column) in (0..shift.len()).flat_map(|row| (0..shift.len()).map(move |column| (row, column))) {

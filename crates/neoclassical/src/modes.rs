@@ -9,7 +9,10 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashSet};
 
 /// A harmonic that is e times weaker than the strongest costs this much more than that one's step, which costs 1.
-const WEAKNESS: f64 = 0.5;
+const WEAKNESS: f64 = 0.7;
+/// Among N modes are the multiples of the strongest harmonic up to this times √N. They resolve the edge of the trapped
+/// particles, and must keep coming where many faint harmonics would crowd them out.
+const MULTIPLES: f64 = 1.5;
 
 pub fn amplitude(harmonic: &Harmonic) -> f64 {
     if harmonic.numbers == [0, 0] { 0.0 } else { harmonic.cosine.hypot(harmonic.sine) }
@@ -17,7 +20,12 @@ pub fn amplitude(harmonic: &Harmonic) -> f64 {
 
 /// The first m and n after the constant, with one of each pair ±(m, n), by Dijkstra's method.
 pub fn ranked(surface: &Boozer, count: usize) -> Vec<[i32; 2]> {
-    let strongest = surface.harmonics.iter().map(amplitude).fold(0.0, f64::max);
+    if surface.is_axisymmetric() {
+        return (1..=count as i32).map(|m| [m, 0]).collect();
+    }
+    let main = surface.harmonics.iter().max_by(|a, b| amplitude(a).total_cmp(&amplitude(b)));
+    let (strongest, main) = main.map_or((0.0, [0, 0]), |own| (amplitude(own), own.numbers));
+    let upper = |mode: [i32; 2]| mode.max(mode.map(|n| -n));
     let steps = Vec::from_iter(surface.harmonics.iter().filter(|own| amplitude(own) > 0.0).flat_map(|own| {
         let cost = 1.0 + WEAKNESS * (strongest / amplitude(own)).ln();
         [(own.numbers, cost), (own.numbers.map(|n| -n), cost)]
@@ -29,9 +37,10 @@ pub fn ranked(surface: &Boozer, count: usize) -> Vec<[i32; 2]> {
             continue;
         }
         modes.push(mode);
+        let multiple = (MULTIPLES * (modes.len() as f64).sqrt()) as i32;
+        queue.push(Reverse((cost, upper(main.map(|n| multiple * n)))));
         for (step, own) in &steps {
-            let next = [mode[0] + step[0], mode[1] + step[1]];
-            let next = next.max(next.map(|n| -n));
+            let next = upper([mode[0] + step[0], mode[1] + step[1]]);
             if !reached.contains(&next) {
                 queue.push(Reverse(((f64::from_bits(cost) + own).to_bits(), next)));
             }

@@ -11,7 +11,7 @@
 //! with the speed v is (mv/Ze)² v D₁₁/2.
 
 use crate::basis::{Basis, Orbits};
-use crate::elimination::{Coupling, Tridiagonal};
+use crate::elimination::Tridiagonal;
 use crate::equation::{DRIFT_PITCH, PARALLEL_PITCH};
 use crate::grid::{Accuracy, Grid};
 use crate::modes::ranked;
@@ -47,7 +47,7 @@ pub fn coefficients(
         (&Basis::new(surface, &ranked(surface, surface_modes), orbits)?, |value| Matrix::full(1, 1, value));
     let collisions = &Vec::from_iter((0..pitch_modes).map(|l| single(0.5 * rate * (l * (l + 1)) as f64)));
     let system = Tridiagonal { basis, speeds: &[1.0], collisions, anchor: &single(rate), electric };
-    let factors = system.eliminate(Coupling { modes: 0, columns: 1 }, 3);
+    let factors = system.eliminate(&[0], 3);
     let sources = [(DRIFT_PITCH, 0.5), (PARALLEL_PITCH, surface.mean_field().recip())].map(|(pitch, scale)| {
         let modes = [&basis.drift, &basis.field, &basis.drift].into_iter().zip(pitch);
         Vec::from_iter(modes.flat_map(|(shape, part)| shape.iter().map(move |own| scale * part * own)))

@@ -1,18 +1,22 @@
 //! One solution of the equation: on one grid, and at one radial electric field.
 
 use crate::basis::{Basis, Orbits};
-use crate::elimination::{Coupling, Elimination};
+use crate::collisions::Collisions;
+use crate::elimination::Elimination;
 use crate::equation::{Equation, Forces, Moments};
 use crate::grid::Grid;
 use crate::model::Model;
 use crate::modes::ranked;
 use numerics::gmres::Limits;
 use serde::{Deserialize, Serialize};
+use std::collections::HashMap;
 
 /// The vectors that GMRES may hold.
 const CAPACITY: usize = 150;
-/// The most rows of a block in which all species are solved together.
-const LARGEST_JOINT: f64 = 4000.0;
+/// What the coupling of speeds may cost for each group, in cubes of its blocks' sizes: as a rule in a tokamak, and anywhere once the
+/// iteration has stalled.
+const USUAL_WORK: f64 = 2e10;
+const GREATEST_WORK: f64 = 1e11;
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
 pub struct Request {
@@ -39,17 +43,27 @@ pub const FIELD: usize = 2;
 
 /// It keeps its last equation and factors, but what it gives does not depend on what it gave before.
 pub struct Sampler {
-    pub model: Model,
+    model: Model,
+    /// For each number of speeds.
+    collisions: HashMap<usize, Collisions>,
     equation: Option<(Grid, Equation)>,
     /// With the E_r for which they were found.
     factors: Option<(f64, Elimination)>,
 }
 
 impl Model {
-    /// The modes that hold the density, the momentum and the energy are solved with all of a species' speeds together,
-    /// and in a tokamak, where it is cheap, so is the stress.
+    /// The modes that hold the density, the momentum and the energy are always solved with all of a species' speeds
+    /// together, and in a tokamak, where it is cheap, so is the stress.
     fn coupled_modes(&self) -> usize {
         if self.is_stellarator() { 2 } else { 3 }
+    }
+
+    /// The modes in which each group is solved together: those that are `mixed`, as far as `work` affords. There are
+    /// none if it does not afford the least.
+    fn coupling(&self, grid: Grid, mixed: &[usize], work: f64) -> Option<Vec<usize>> {
+        let columns = grid.0[2] * self.species.len() / mixed.len();
+        let most = (work / (columns as f64 * grid.functions(&self.surface, self.is_stellarator())).powi(3)) as usize;
+        (most >= self.coupled_modes()).then(|| mixed.iter().map(|&own| own.clamp(self.coupled_modes(), most)).collect())
     }
 
     /// The unknowns of a grid, the bytes that it needs, and the operations of its elimination.
@@ -71,7 +85,7 @@ impl Model {
 
 impl Sampler {
     pub fn new(model: Model) -> Self {
-        Self { model, equation: None, factors: None }
+        Self { model, collisions: HashMap::new(), equation: None, factors: None }
     }
 
     /// Each species' moments under these forces, the steps that were taken, and whether they sufficed.
@@ -81,39 +95,41 @@ impl Sampler {
             (self.equation, self.factors) = (None, None);
             let orbits = if model.is_stellarator() { Orbits::Full } else { Orbits::Magnetic };
             let basis = Basis::new(&model.surface, &ranked(&model.surface, modes), orbits)?;
-            self.equation = Some((grid, Equation::new(basis, &model.species, pitch, speeds)));
+            let collisions = self.collisions.entry(speeds).or_insert_with(|| Collisions::new(&model.species, speeds));
+            self.equation = Some((grid, Equation::new(basis, &model.species, collisions, pitch)));
         }
         // Factors serve within a factor of two of their own field, so they are found only on a coarse ladder of fields.
+        // The lower rung is the safer, since the higher may be past the resonance of v_E with the streaming.
         let scale = model.field_scale();
-        let (rung, equation) = (scale * (field / scale).asinh().round().sinh(), &self.equation.as_ref()?.1);
-        let eliminate = |field: f64, columns: usize| {
-            equation.eliminate(model.rho_star * field, Coupling { modes: model.coupled_modes(), columns })
+        let place = (field / scale).asinh();
+        let (rung, equation) = (scale * (place - 0.05 * place.signum()).round().sinh(), &self.equation.as_ref()?.1);
+        let (mixed, least) = (equation.mixed_modes(), vec![model.coupled_modes(); model.species.len()]);
+        let eliminate = |field: f64, coupled: Option<Vec<usize>>| {
+            equation.eliminate(model.rho_star * field, coupled.as_ref().unwrap_or(&least))
         };
+        let usual = model.coupling(grid, &mixed, if model.is_stellarator() { 0.0 } else { USUAL_WORK });
         self.factors.take_if(|own| own.0 != rung);
-        let factors = &self.factors.get_or_insert_with(|| (rung, eliminate(rung, speeds))).1;
+        let factors = &self.factors.get_or_insert_with(|| (rung, eliminate(rung, usual))).1;
         // The rigid rotation of a symmetric plasma is nearly free, so an error in it leaves a small residual.
-        let tolerance = if model.is_stellarator() { 1e-7 } else { 1e-9 };
-        let (limits, mut solution) =
-            (Limits { tolerance, capacity: CAPACITY, steps: CAPACITY }, vec![0.0; equation.unknowns()]);
-        let mut ending = equation.solve((factors, &limits), forces, model.rho_star * field, &mut solution);
-        if ending.residual > tolerance {
-            // Ions that collide often with each other move as one fluid.
-            let all = speeds * model.species.len();
-            let joint = grid.functions(&model.surface, model.is_stellarator()) * all as f64 <= LARGEST_JOINT;
+        // An inductive field exerts no net force to drive that.
+        let is_inductive = forces.iter().all(|own| own.density == 0.0 && own.temperature == 0.0);
+        let tolerance = if model.is_stellarator() { 1e-7 } else { 1e-9 } * if is_inductive { 100.0 } else { 1.0 };
+        let mut solution = vec![0.0; equation.unknowns()];
+        let mut iterate = |factors: &Elimination, steps: usize| {
+            let limits = Limits { tolerance, capacity: CAPACITY, steps };
+            let ending = equation.solve((factors, &limits), forces, model.rho_star * field, &mut solution);
+            ending.residual.is_finite().then_some((ending.steps, ending.residual <= 10.0 * tolerance))
+        };
+        let (mut steps, mut solved) = iterate(factors, CAPACITY)?;
+        if !solved {
             self.factors = None;
-            let (factors, first) = (eliminate(field, if joint { all } else { speeds }), ending.steps);
-            ending = equation.solve(
-                (&factors, &Limits { steps: 3 * CAPACITY, ..limits }),
-                forces,
-                model.rho_star * field,
-                &mut solution,
-            );
-            ending.steps += first;
+            // Ions that collide often with each other move as one fluid.
+            let joint = model.coupling(grid, &[mixed.iter().copied().max()?], GREATEST_WORK);
+            let again =
+                iterate(&eliminate(field, joint.or(model.coupling(grid, &mixed, GREATEST_WORK))), 3 * CAPACITY)?;
+            (steps, solved) = (steps + again.0, again.1);
         }
-        ending
-            .residual
-            .is_finite()
-            .then(|| (equation.moments(&solution), ending.steps, ending.residual <= 10.0 * tolerance))
+        Some((equation.moments(&solution), steps, solved))
     }
 
     /// There is none if the equation is singular.

@@ -146,6 +146,12 @@ impl Setup {
                  species for its effect on the ions"
                     .into()
             }));
+            warnings
+                .extend(own.species.iter().filter(|species| own.is_hot(species)).map(|Species { name, .. }| {
+                format!(
+                    "`{name}` is taken as a Maxwellian, which fast ions are not, so its own fluxes and flow are rough"
+                )
+            }));
             warnings.extend(rotation_warning(&surface, &plasma, terms.rotation).filter(|_| terms.centrifugal));
             warnings.extend(
                 physics.rho_star.filter(|_| !own.is_stellarator()).and_then(|rho_star| orbit_warning(own, rho_star)),

@@ -15,6 +15,7 @@ pub fn measure(x: f64) -> f64 {
     4.0 / PI.sqrt() * x * x * (-x * x).exp()
 }
 
+#[derive(Clone)]
 pub struct Speeds {
     pub nodes: Vec<f64>,
     /// √wᵢ.

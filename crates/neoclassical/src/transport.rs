@@ -11,6 +11,9 @@ use serde::{Deserialize, Serialize};
 
 /// The secant steps that one root may take.
 const MOST_STEPS: usize = 16;
+/// Fast ions' own results may have this many times the tolerance. They would need a far finer grid than the rest, and a
+/// Maxwellian is only a rough likeness of them.
+const HOT_ALLOWANCE: f64 = 10.0;
 
 /// E_r = −dΦ/dr, in T_ref/(e L_ref). A tokamak is ambipolar at any, and takes 0 unless one is given.
 #[derive(Clone, Copy, Debug)]
@@ -169,11 +172,14 @@ impl Search<'_> {
         let (model, (moments, common)) = (self.model, values.split_at(3 * self.model.species.len()));
         let field = model.potential() * model.steepest();
         let least_flow = 0.1 * model.lever().abs() * field.max(common[FIELD].abs());
-        let flow = moments.chunks(3).map(|own| own[2].abs()).fold(least_flow, f64::max);
+        let each = || model.species.iter().zip(moments.chunks(3)).filter(|own| !model.is_hot(own.0));
+        let flow = each().map(|(_, moments)| moments[2].abs()).fold(least_flow, f64::max);
         let of_species = model.species.iter().zip(moments.chunks(3)).flat_map(|(own, moments)| {
             let classical = own.density * own.collision_frequency * own.gyroradius().powi(2) * model.steepest();
             let [particle, heat] = [moments[0].abs().max(0.01 * classical), moments[1].abs() / own.temperature];
-            [particle.max(0.1 * heat), own.temperature * heat.max(particle), flow]
+            let allowance = if model.is_hot(own) { HOT_ALLOWANCE } else { 1.0 };
+            [particle.max(0.1 * heat), own.temperature * heat.max(particle), flow.max(moments[2].abs())]
+                .map(|scale| allowance * scale)
         });
         let charge: f64 = model.species.iter().map(|own| own.density * own.charge.abs()).sum();
         let current = if model.has_electrons { common[CURRENT].abs().max(charge * least_flow) } else { f64::INFINITY };

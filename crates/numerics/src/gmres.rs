@@ -40,7 +40,7 @@ fn orthogonalise(vector: &mut [f64], basis: View) -> Vec<f64> {
         multiply_add(column(vector), -1.0, basis, columns(&overlaps, overlaps.len()));
         total.iter_mut().zip(&overlaps).for_each(|(total, overlap)| *total += overlap);
         let before = std::mem::replace(&mut size, norm(vector));
-        if size > 0.05 * before {
+        if size > 0.1 * before {
             break;
         }
     }
@@ -48,19 +48,25 @@ fn orthogonalise(vector: &mut [f64], basis: View) -> Vec<f64> {
     total
 }
 
-/// Improves x towards the solution of Tx = b, where `apply` gives T times a vector.
+/// Improves x towards the solution of Tx = b, where `apply` gives T times a vector. It ends on the residual of x itself,
+/// which rounding may hold above the tolerance, and not on the one that the iteration predicts.
 pub fn solve(apply: &dyn Fn(&[f64]) -> Vec<f64>, b: &[f64], x: &mut [f64], limits: &Limits) -> Ending {
     let (scale, len, mut steps) = (norm(b), b.len(), 0);
     if scale == 0.0 {
         x.fill(0.0);
         return Ending { steps, residual: 0.0 };
     }
+    let mut before = f64::INFINITY;
     loop {
         let mut basis = b.to_vec();
         if x.iter().any(|&value| value != 0.0) {
             basis.iter_mut().zip(apply(x)).for_each(|(value, product)| *value -= product);
         }
         let size = norm(&basis);
+        let gains = size < 0.5 * std::mem::replace(&mut before, size);
+        if size <= limits.tolerance * scale || steps >= limits.steps || !gains {
+            return Ending { steps, residual: size / scale };
+        }
         basis.iter_mut().for_each(|value| *value /= size);
         // Givens's rotations keep the least-squares problem triangular.
         let (mut target, mut triangle, mut rotations) = (vec![size], Vec::<Vec<f64>>::new(), Vec::<[f64; 2]>::new());
@@ -83,18 +89,13 @@ pub fn solve(apply: &dyn Fn(&[f64]) -> Vec<f64>, b: &[f64], x: &mut [f64], limit
             triangle.push(entries);
             steps += 1;
         }
-        let (again, count) = (unsolved(&target, steps), triangle.len());
+        let count = triangle.len();
         for (index, entries) in triangle.iter().enumerate().rev() {
             let solved = target[index] / entries[index];
             target[..index].iter_mut().zip(entries).for_each(|(target, entry)| *target -= solved * entry);
             target[index] = solved;
         }
-        if count > 0 {
-            multiply_add(column(x), 1.0, columns(&basis[..count * len], len), columns(&target[..count], count));
-        }
-        if !again {
-            return Ending { steps, residual: target[count].abs() / scale };
-        }
+        multiply_add(column(x), 1.0, columns(&basis[..count * len], len), columns(&target[..count], count));
     }
 }
 
