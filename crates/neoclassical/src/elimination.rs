@@ -27,6 +27,8 @@ pub struct Tridiagonal<'a> {
     pub anchor: &'a Matrix,
     /// ε.
     pub electric: f64,
+    /// For the lowest modes, if any, what multiplies ε v_E·∇ ln B between their columns.
+    pub compression: &'a [Matrix],
 }
 
 /// Δ_l⁻¹ as `[l][group]`: one matrix for the whole group, or one for each of its columns.
@@ -118,6 +120,10 @@ impl Tridiagonal<'_> {
         for (i, j) in (0..count).flat_map(|j| (0..count).map(move |i| (i, j))) {
             let (row, column) = (first + i, first + j);
             let mut block = self.local(l, [row, column]);
+            let shape = self.basis.electric.as_ref().and_then(|own| own.compression.as_ref());
+            if let Some((shape, factors)) = shape.zip(self.compression.get(l)) {
+                block += &shape[l % 2] * (self.electric * factors[(row, column)]);
+            }
             let above = match above {
                 [whole] => Some(whole.submatrix(i * next, j * next, next, next)),
                 each => each.get(i).filter(|_| i == j).map(Matrix::as_ref),

@@ -242,7 +242,12 @@ impl Equation {
                 own[(n, n)] = own[(n, n)].max(0.25 * mixing(own, n, self.speeds.len()));
             }
         }
-        Tridiagonal { basis, speeds, collisions, anchor, electric }.eliminate(coupled, collisions.len())
+        let within_mode = |l: usize| {
+            let [heating, turning] = electric_pitch(l)[1];
+            self.heating.transpose() * heating + Matrix::identity(speeds.len(), speeds.len()) * turning
+        };
+        let compression = &Vec::from_iter((0..coupled.iter().copied().max().unwrap_or(0)).map(within_mode));
+        Tridiagonal { basis, speeds, collisions, anchor, electric, compression }.eliminate(coupled, collisions.len())
     }
 
     /// Improves a `solution` by GMRES. With the factors on the left, its residual is a measure of the error.

@@ -7,6 +7,8 @@ use std::ops::RangeInclusive;
 
 /// From one size to the next.
 const FACTOR: f64 = 1.4;
+/// The most speeds that are added at once. Their error falls by a like factor with each.
+const MORE_SPEEDS: usize = 3;
 
 /// The Legendre modes in pitch, the Fourier modes on the surface, and the speeds of each species.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
@@ -43,7 +45,7 @@ impl Accuracy {
 impl Grid {
     /// Their keys in `[neoclassical]`.
     pub const NAMES: [&str; 3] = ["pitch_modes", "surface_modes", "speed_points"];
-    pub const RANGES: [RangeInclusive<usize>; 3] = [6..=2000, 2..=2000, 4..=20];
+    pub const RANGES: [RangeInclusive<usize>; 3] = [6..=2000, 2..=2000, 4..=22];
 
     /// The first to try where the least ν/v that matters is `collisionality`. Streaming at k∥v spreads the distribution
     /// over pitch until collisions, at νl², stop it near l = (k∥v/ν)^⅓.
@@ -56,8 +58,9 @@ impl Grid {
 
     /// The Legendre modes stay even in number, since results alternate about their limit.
     fn scaled(mut self, axis: usize, factor: f64) -> Self {
-        let step = if axis == 0 { 2 } else { 1 };
-        self.0[axis] = step * (self.0[axis] as f64 * factor / step as f64).round() as usize;
+        let (own, step) = (self.0[axis], if axis == 0 { 2 } else { 1 });
+        let next = step * (own as f64 * factor / step as f64).round() as usize;
+        self.0[axis] = if axis == 2 { next.clamp(own.saturating_sub(MORE_SPEEDS), own + MORE_SPEEDS) } else { next };
         self
     }
 

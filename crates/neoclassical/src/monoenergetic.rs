@@ -46,7 +46,7 @@ pub fn coefficients(
     let (basis, single) =
         (&Basis::new(surface, &ranked(surface, surface_modes), orbits)?, |value| Matrix::full(1, 1, value));
     let collisions = &Vec::from_iter((0..pitch_modes).map(|l| single(0.5 * rate * (l * (l + 1)) as f64)));
-    let system = Tridiagonal { basis, speeds: &[1.0], collisions, anchor: &single(rate), electric };
+    let system = Tridiagonal { basis, speeds: &[1.0], collisions, anchor: &single(rate), electric, compression: &[] };
     let factors = system.eliminate(&[0], 3);
     let sources = [(DRIFT_PITCH, 0.5), (PARALLEL_PITCH, surface.mean_field().recip())].map(|(pitch, scale)| {
         let modes = [&basis.drift, &basis.field, &basis.drift].into_iter().zip(pitch);

@@ -13,10 +13,10 @@ use std::collections::HashMap;
 
 /// The vectors that GMRES may hold.
 const CAPACITY: usize = 150;
-/// What the coupling of speeds may cost for each group, in cubes of its blocks' sizes: as a rule in a tokamak, and anywhere once the
-/// iteration has stalled.
-const USUAL_WORK: f64 = 2e10;
-const GREATEST_WORK: f64 = 1e11;
+/// In each factor of e in E_r.
+const RUNGS: f64 = 8.0;
+/// What the coupling of speeds may cost for each group, in cubes of its blocks' sizes.
+const COUPLING_WORK: f64 = 1e11;
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
 pub struct Request {
@@ -58,11 +58,12 @@ impl Model {
         if self.is_stellarator() { 2 } else { 3 }
     }
 
-    /// The modes in which each group is solved together: those that are `mixed`, as far as `work` affords. There are
-    /// none if it does not afford the least.
-    fn coupling(&self, grid: Grid, mixed: &[usize], work: f64) -> Option<Vec<usize>> {
+    /// The modes in which each group is solved together: those that are `mixed`, as far as the work is affordable.
+    /// There are none if not even the least are.
+    fn coupling(&self, grid: Grid, mixed: &[usize]) -> Option<Vec<usize>> {
         let columns = grid.0[2] * self.species.len() / mixed.len();
-        let most = (work / (columns as f64 * grid.functions(&self.surface, self.is_stellarator())).powi(3)) as usize;
+        let most =
+            (COUPLING_WORK / (columns as f64 * grid.functions(&self.surface, self.is_stellarator())).powi(3)) as usize;
         (most >= self.coupled_modes()).then(|| mixed.iter().map(|&own| own.clamp(self.coupled_modes(), most)).collect())
     }
 
@@ -98,16 +99,15 @@ impl Sampler {
             let collisions = self.collisions.entry(speeds).or_insert_with(|| Collisions::new(&model.species, speeds));
             self.equation = Some((grid, Equation::new(basis, &model.species, collisions, pitch)));
         }
-        // Factors serve within a factor of two of their own field, so they are found only on a coarse ladder of fields.
-        // The lower rung is the safer, since the higher may be past the resonance of v_E with the streaming.
+        // Factors serve near their own field too, so they are found only on a ladder of fields.
         let scale = model.field_scale();
-        let place = (field / scale).asinh();
-        let (rung, equation) = (scale * (place - 0.05 * place.signum()).round().sinh(), &self.equation.as_ref()?.1);
+        let rung = scale * (((field / scale).asinh() * RUNGS).round() / RUNGS).sinh();
+        let equation = &self.equation.as_ref()?.1;
         let (mixed, least) = (equation.mixed_modes(), vec![model.coupled_modes(); model.species.len()]);
         let eliminate = |field: f64, coupled: Option<Vec<usize>>| {
             equation.eliminate(model.rho_star * field, coupled.as_ref().unwrap_or(&least))
         };
-        let usual = model.coupling(grid, &mixed, if model.is_stellarator() { 0.0 } else { USUAL_WORK });
+        let usual = model.coupling(grid, &mixed).filter(|_| !model.is_stellarator());
         self.factors.take_if(|own| own.0 != rung);
         let factors = &self.factors.get_or_insert_with(|| (rung, eliminate(rung, usual))).1;
         // The rigid rotation of a symmetric plasma is nearly free, so an error in it leaves a small residual.
@@ -124,9 +124,8 @@ impl Sampler {
         if !solved {
             self.factors = None;
             // Ions that collide often with each other move as one fluid.
-            let joint = model.coupling(grid, &[mixed.iter().copied().max()?], GREATEST_WORK);
-            let again =
-                iterate(&eliminate(field, joint.or(model.coupling(grid, &mixed, GREATEST_WORK))), 3 * CAPACITY)?;
+            let joint = model.coupling(grid, &[mixed.iter().copied().max()?]);
+            let again = iterate(&eliminate(field, joint.or(model.coupling(grid, &mixed))), 3 * CAPACITY)?;
             (steps, solved) = (steps + again.0, again.1);
         }
         Some((equation.moments(&solution), steps, solved))

@@ -11,9 +11,6 @@ use serde::{Deserialize, Serialize};
 
 /// The secant steps that one root may take.
 const MOST_STEPS: usize = 16;
-/// Fast ions' own results may have this many times the tolerance. They would need a far finer grid than the rest, and a
-/// Maxwellian is only a rough likeness of them.
-const HOT_ALLOWANCE: f64 = 10.0;
 
 /// E_r = −dΦ/dr, in T_ref/(e L_ref). A tokamak is ambipolar at any, and takes 0 unless one is given.
 #[derive(Clone, Copy, Debug)]
@@ -167,7 +164,8 @@ impl Search<'_> {
 
     /// The size against which each value's error counts. Any of them can pass through zero, so each has a floor: a flux
     /// that of the species' other flux and a hundredth of the classical one, and a flow or a current a tenth of the
-    /// diamagnetic one in a tokamak with the same ι.
+    /// diamagnetic one in a tokamak with the same ι. Fast ions count only through the currents: they would need a far
+    /// finer grid than the rest, and a Maxwellian is a rough likeness of them.
     fn scales(&self, values: &[f64]) -> Vec<f64> {
         let (model, (moments, common)) = (self.model, values.split_at(3 * self.model.species.len()));
         let field = model.potential() * model.steepest();
@@ -177,9 +175,8 @@ impl Search<'_> {
         let of_species = model.species.iter().zip(moments.chunks(3)).flat_map(|(own, moments)| {
             let classical = own.density * own.collision_frequency * own.gyroradius().powi(2) * model.steepest();
             let [particle, heat] = [moments[0].abs().max(0.01 * classical), moments[1].abs() / own.temperature];
-            let allowance = if model.is_hot(own) { HOT_ALLOWANCE } else { 1.0 };
-            [particle.max(0.1 * heat), own.temperature * heat.max(particle), flow.max(moments[2].abs())]
-                .map(|scale| allowance * scale)
+            let scales = [particle.max(0.1 * heat), own.temperature * heat.max(particle), flow];
+            if model.is_hot(own) { [f64::INFINITY; 3] } else { scales }
         });
         let charge: f64 = model.species.iter().map(|own| own.density * own.charge.abs()).sum();
         let current = if model.has_electrons { common[CURRENT].abs().max(charge * least_flow) } else { f64::INFINITY };
