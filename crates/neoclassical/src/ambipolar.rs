@@ -1,18 +1,24 @@
 //! The radial electric fields at which a stellarator's radial current, Σ ZΓ, vanishes.
 //!
 //! The current is sampled at even steps of u = asinh(E_r/E₀), which are fine near zero, where the ions' flux has a narrow
-//! peak, and a fixed ratio apart elsewhere. A spline through the samples finds the roots.
+//! peak, and a fixed ratio apart elsewhere. Steps are halved where it changes sign or nearly does. Only the samples' own
+//! signs count, since near the resonance the current grows too fast for any curve through them.
 
 use crate::grid::Grid;
 use crate::model::Model;
 use crate::sample::{Request, Sample};
-use numerics::splines::{Spline, root};
 use std::collections::BTreeMap;
 
 /// Of u.
 const STEP: f64 = 0.5;
-/// The steps that the search may take beyond [`Model::field_range`].
+/// The parts into which a step may be halved.
+const PARTS: i32 = 4;
+/// The steps that the search may take beyond the fields at which a root is likely.
 const BEYOND: i32 = 4;
+/// The part of [`Model::resonant_field`] at which those fields end.
+const LIKELY: f64 = 0.8;
+/// The part of Σ |ZΓ| within which a current that turns back between samples may have crossed zero.
+const NEAR_MISS: f64 = 0.1;
 
 /// Gives a sample, or says why the work stops for now.
 pub type Source<'a, E> = &'a mut dyn FnMut(Request) -> Result<Sample, E>;
@@ -21,9 +27,9 @@ pub struct Scan<'a> {
     model: &'a Model,
     /// E₀.
     scale: f64,
-    /// By step, those whose iteration succeeded.
+    /// Those that are sound, by the parts of a step from u = `STEP`/2.
     samples: BTreeMap<i32, Vec<f64>>,
-    /// The fields at which it did not.
+    /// The fields at which there is none.
     pub failed: Vec<f64>,
 }
 
@@ -38,35 +44,34 @@ pub struct Crossing {
 }
 
 impl<'a> Scan<'a> {
-    /// Over all fields at which there can be a root or, with a `guess`, only as far as the stable root to which that field
-    /// would relax.
+    /// Over all fields at which a root is likely or, with a `guess`, only as far as a stable root. It goes further only if
+    /// a root must lie beyond.
     pub fn new<E>(model: &'a Model, grid: Grid, guess: Option<f64>, source: Source<E>) -> Result<Self, E> {
         let mut scan = Self { model, scale: model.field_scale(), samples: BTreeMap::new(), failed: Vec::new() };
-        let [least, most] = model.field_range().map(|field| scan.place(field) / STEP);
-        let whole = [least.floor() as i32, most.ceil() as i32];
-        let start = guess.map(|field| ((scan.place(field) / STEP).floor() as i32).clamp(whole[0], whole[1]));
-        let [mut low, mut high] = start.map_or([whole[0].min(-2), whole[1].max(2)], |step| [step - 1, step + 2]);
-        (low..=high).try_for_each(|step| scan.take(step, grid, source))?;
+        let step_below = |field: f64| ((field / scan.scale).asinh() / STEP - 0.5).floor().clamp(-1e3, 1e3) as i32;
+        let ([least, most], limit) =
+            (model.field_range().map(step_below), step_below(LIKELY * model.resonant_field()).max(0));
+        let whole = [least.clamp(-limit - 1, -1), (most + 1).clamp(0, limit)];
+        let [mut low, mut high] =
+            guess.map(|field| step_below(field).clamp(whole[0], whole[1])).map_or(whole, |own| [own, own + 1]);
+        (low..=high).try_for_each(|step| scan.take(PARTS * step, grid, source))?;
         // Far enough out, the current has the sign of the field.
         let is_done =
-            |scan: &Self| guess.is_some() && scan.currents().windows(2).any(|own| own[0] <= 0.0 && own[1] > 0.0);
-        while scan.currents().first().is_some_and(|&own| own > 0.0) && low > whole[0] - BEYOND && !is_done(&scan) {
+            |scan: &Self| guess.is_some() && scan.currents().windows(2).any(|own| own[0].1 <= 0.0 && own[1].1 > 0.0);
+        while scan.currents().first().is_some_and(|own| own.1 > 0.0) && low > whole[0] - BEYOND && !is_done(&scan) {
             low -= 1;
-            scan.take(low, grid, source)?;
+            scan.take(PARTS * low, grid, source)?;
         }
-        while scan.currents().last().is_some_and(|&own| own <= 0.0) && high < whole[1] + BEYOND && !is_done(&scan) {
+        while scan.currents().last().is_some_and(|own| own.1 <= 0.0) && high < whole[1] + BEYOND && !is_done(&scan) {
             high += 1;
-            scan.take(high, grid, source)?;
+            scan.take(PARTS * high, grid, source)?;
         }
-        Ok(scan)
+        scan.halve(grid, source).map(|()| scan)
     }
 
-    fn place(&self, field: f64) -> f64 {
-        (field / self.scale).asinh()
-    }
-
-    fn field(&self, place: f64) -> f64 {
-        self.scale * place.sinh()
+    /// No whole step is at E_r = 0, where nothing but slow streaming evens out the density of a nearly rational surface.
+    fn field(&self, place: i32) -> f64 {
+        self.scale * (STEP * (f64::from(place) / f64::from(PARTS) + 0.5)).sinh()
     }
 
     /// The change of E_r in one step, near this field.
@@ -74,17 +79,51 @@ impl<'a> Scan<'a> {
         STEP * field.hypot(self.scale)
     }
 
-    fn take<E>(&mut self, step: i32, grid: Grid, source: Source<E>) -> Result<(), E> {
-        let field = self.field(STEP * f64::from(step));
+    fn take<E>(&mut self, place: i32, grid: Grid, source: Source<E>) -> Result<(), E> {
+        let field = self.field(place);
         match source(Request { grid, field, conductivity: false })? {
-            Sample { solved: true, values, .. } => drop(self.samples.insert(step, values)),
+            Sample { solved: true, values, .. } => drop(self.samples.insert(place, values)),
+            _ if self.failed.contains(&field) => {}
             _ => self.failed.push(field),
         }
         Ok(())
     }
 
-    fn currents(&self) -> Vec<f64> {
-        self.samples.values().map(|own| self.model.radial_current(own)[0]).collect()
+    /// Each place with its Σ ZΓ.
+    fn currents(&self) -> Vec<(i32, f64)> {
+        self.samples.iter().map(|(&place, own)| (place, self.model.radial_current(own)[0])).collect()
+    }
+
+    /// The places at which the current turns back within `doubt` × Σ |ZΓ| of zero, each between its neighbours.
+    fn near_misses(&self, doubt: f64) -> Vec<[i32; 3]> {
+        let is_miss = |own: &&[(i32, f64)]| {
+            let gross = self.model.radial_current(&self.samples[&own[1].0])[1];
+            (own[1].1 - own[0].1) * (own[2].1 - own[1].1) < 0.0 && own[1].1.abs() < doubt * gross
+        };
+        self.currents().windows(3).filter(is_miss).map(|own| [0, 1, 2].map(|n| own[n].0)).collect()
+    }
+
+    fn halve<E>(&mut self, grid: Grid, source: Source<E>) -> Result<(), E> {
+        for _ in 0..PARTS.ilog2() {
+            let (currents, misses) = (self.currents(), self.near_misses(NEAR_MISS));
+            let crossed =
+                currents.windows(2).filter(|own| (own[0].1 > 0.0) != (own[1].1 > 0.0)).map(|own| [own[0].0, own[1].0]);
+            for [from, to] in crossed.chain(misses.into_iter().flat_map(|[a, b, c]| [[a, b], [b, c]])) {
+                if to - from > 1 {
+                    self.take(from.midpoint(to), grid, source)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Where the current nearly misses zero, a pair of roots may come or go with the grid. This solves there on a finer
+    /// one, and says whether there was such a place.
+    pub fn revisit<E>(&mut self, doubt: f64, grid: Grid, source: Source<E>) -> Result<bool, E> {
+        let (misses, mut places) = (self.near_misses(doubt), Vec::from_iter(self.samples.keys().copied()));
+        places.retain(|place| misses.iter().any(|own| (place - own[1]).abs() <= PARTS));
+        places.iter().try_for_each(|&place| self.take(place, grid, source))?;
+        self.halve(grid, source).map(|()| !places.is_empty())
     }
 
     /// The values at each field, which is the last of them.
@@ -92,37 +131,18 @@ impl<'a> Scan<'a> {
         self.samples.values().cloned().collect()
     }
 
-    /// Where the current comes within `doubt` × Σ |ZΓ| of zero and turns back, a pair of roots may come or go with the
-    /// grid. This solves there on a finer one, and says whether there was such a place.
-    pub fn revisit<E>(&mut self, doubt: f64, grid: Grid, source: Source<E>) -> Result<bool, E> {
-        let (steps, currents) = (Vec::from_iter(self.samples.keys().copied()), self.currents());
-        let is_turn = |n: &usize| (currents[*n] - currents[n - 1]) * (currents[n + 1] - currents[*n]) < 0.0;
-        let is_near = |n: &usize| currents[*n].abs() < doubt * self.model.radial_current(&self.samples[&steps[*n]])[1];
-        let turns = Vec::from_iter((1..steps.len().saturating_sub(1)).filter(is_turn).filter(is_near));
-        for &step in turns.iter().flat_map(|&n| &steps[n - 1..=n + 1]) {
-            self.take(step, grid, source)?;
-        }
-        Ok(!turns.is_empty())
-    }
-
     /// In the order of their fields.
     pub fn crossings(&self) -> Vec<Crossing> {
-        const FINE: f64 = STEP / 32.0;
-        let places = Vec::from_iter(self.samples.keys().map(|&step| STEP * f64::from(step)));
-        let (Some(first), [start, _, _, .., end]) = (self.samples.values().next(), &places[..]) else {
-            return Vec::new();
-        };
-        let spline = |n: usize| Spline::new(&places, &Vec::from_iter(self.samples.values().map(|own| own[n])));
-        let (splines, current) = (Vec::from_iter((0..first.len()).map(spline)), Spline::new(&places, &self.currents()));
         let (mut potential, mut crossings) = (0.0, Vec::new());
-        for from in (0..((end - start) / FINE).round() as usize).map(|n| start + FINE * n as f64) {
-            let [before, after] = [from, from + FINE].map(|place| current.at(place)[0]);
-            if (before < 0.0) != (after < 0.0) {
-                let place = root(|place| current.at(place)[0], [from, from + FINE]);
-                let slopes = splines.iter().map(|own| own.at(place)[1] / (self.scale * place.cosh())).collect();
-                crossings.push(Crossing { field: self.field(place), slopes, potential });
+        for &[(from, before), (to, after)] in self.currents().array_windows() {
+            let width = self.field(to) - self.field(from);
+            if (before > 0.0) != (after > 0.0) {
+                let slopes = self.samples[&from].iter().zip(&self.samples[&to]).map(|(from, to)| (to - from) / width);
+                let way = width * before / (before - after);
+                let potential = potential + 0.5 * before * way;
+                crossings.push(Crossing { field: self.field(from) + way, slopes: slopes.collect(), potential });
             }
-            potential += 0.5 * (before + after) * (self.field(from + FINE) - self.field(from));
+            potential += 0.5 * (before + after) * width;
         }
         crossings
     }

@@ -21,6 +21,8 @@ pub struct Tridiagonal<'a> {
     pub basis: &'a Basis,
     /// v of each column.
     pub speeds: &'a [f64],
+    /// The modes of each column. Above them its inverse is empty, and its solution is zero.
+    pub pitch_modes: &'a [usize],
     /// C_l of each mode.
     pub collisions: &'a [Matrix],
     /// What is added to C_0 for the constant function, which nothing else may determine.
@@ -100,9 +102,12 @@ impl Tridiagonal<'_> {
     /// Δ_l⁻¹ of one column. K is antisymmetric, but if it only joins two classes, then changing the signs of one's rows
     /// makes Δ symmetric, which halves the work.
     fn alone(&self, l: usize, column: usize, above: Option<&Matrix>, streaming: &[Matrix]) -> Matrix {
+        if l >= self.pitch_modes[column] {
+            return Matrix::new();
+        }
         let (mut block, second) = (self.local(l, [column; 2]), self.basis.classes.get(1).map(|own| own[l % 2].start));
         let (symmetric, size) = (self.basis.electric.is_none() || second.is_some(), block.nrows());
-        if let Some(above) = above {
+        if let Some(above) = above.filter(|own| own.nrows() > 0) {
             self.add_from_above(l, &mut block, self.speeds[column].powi(2), above.as_ref(), streaming, symmetric);
         }
         let (second, negate) =
@@ -126,7 +131,7 @@ impl Tridiagonal<'_> {
             }
             let above = match above {
                 [whole] => Some(whole.submatrix(i * next, j * next, next, next)),
-                each => each.get(i).filter(|_| i == j).map(Matrix::as_ref),
+                each => each.get(i).filter(|own| i == j && own.nrows() > 0).map(Matrix::as_ref),
             };
             if let Some(above) = above {
                 self.add_from_above(l, &mut block, self.speeds[row] * self.speeds[column], above, streaming, false);
@@ -165,12 +170,15 @@ impl Elimination {
     fn apply(&self, l: usize, out: &mut [f64], values: &[f64]) {
         let (groups, len) = (&self.0[l], values.len() / self.0[l].len());
         let one = |(inverse, (out, values)): (&Matrix, (&mut [f64], &[f64]))| {
+            if inverse.nrows() == 0 {
+                return out.fill(0.0);
+            }
             multiply(matrix(out, 1), inverse.as_ref(), View::from_column_major_slice(values, values.len(), 1));
         };
         let parts = groups.iter().zip(out.chunks_mut(len).zip(values.chunks(len))).flat_map(|(own, (out, values))| {
             own.iter().zip(out.chunks_mut(len / own.len()).zip(values.chunks(len / own.len())))
         });
-        if values.len() * groups[0][0].nrows() < SHARED_FROM {
+        if groups.iter().flatten().map(|own| own.nrows().pow(2)).sum::<usize>() < SHARED_FROM {
             parts.for_each(one);
         } else {
             Vec::from_iter(parts).into_par_iter().for_each(one);

@@ -55,6 +55,8 @@ pub struct Equation {
     speeds: Speeds,
     /// v of each column.
     velocities: Vec<f64>,
+    /// The Legendre modes of each column. Above them it is zero.
+    pitch_modes: Vec<usize>,
     /// −C of each Legendre mode.
     collisions: Vec<Matrix>,
     /// The projection on each species' density and pressure, and the same times its rate of collisions.
@@ -83,11 +85,11 @@ fn mixing(collisions: &Matrix, row: usize, count: usize) -> f64 {
 }
 
 impl Equation {
-    pub fn new(basis: Basis, species: &[Species], operator: &Collisions, pitch_modes: usize) -> Self {
+    pub fn new(basis: Basis, species: &[Species], operator: &Collisions, pitch_modes: Vec<usize>) -> Self {
         let (speeds, count) = (operator.speeds.clone(), operator.speeds.len());
         let size = species.len() * count;
         let thermal = |column: usize| SQRT_2 * species[column / count].thermal_speed();
-        let collisions = Vec::from_iter((0..pitch_modes).map(|l| {
+        let collisions = Vec::from_iter((0..pitch_modes.iter().copied().max().unwrap_or(0)).map(|l| {
             let own = operator.of_mode(l);
             Matrix::from_fn(size, size, |row, column| thermal(row) * own[(row, column)] / thermal(column))
         }));
@@ -109,6 +111,7 @@ impl Equation {
             basis,
             species: species.to_vec(),
             velocities: (0..size).map(|column| thermal(column) * speeds.nodes[column % count]).collect(),
+            pitch_modes,
             collisions,
             conserved: within_species(&|_, i, j| conserved(i, j)),
             anchor: within_species(&|own, i, j| species[own].collision_frequency * conserved(i, j)),
@@ -161,7 +164,7 @@ impl Equation {
         }
     }
 
-    /// The left side, where `electric` is ρ* E_r.
+    /// The left side, where `electric` is ρ* E_r. The elimination ignores what it gives above a column's last mode.
     fn apply(&self, values: &[f64], electric: f64) -> Vec<f64> {
         let (basis, columns) = (&self.basis, self.velocities.len());
         let (mut values, mut result, mut moving) = (values.to_vec(), vec![0.0; values.len()], Vec::new());
@@ -234,7 +237,9 @@ impl Equation {
     /// The factors of its block-tridiagonal part, at this ρ* E_r. `coupled` has the modes in which all speeds are solved
     /// together, for each species or for all of them as one.
     pub fn eliminate(&self, electric: f64, coupled: &[usize]) -> Elimination {
-        let Self { basis, velocities: speeds, anchor, .. } = self;
+        let Self { basis, velocities: speeds, anchor, pitch_modes, .. } = self;
+        let fewest = pitch_modes.iter().copied().min().unwrap_or(0);
+        let coupled = &Vec::from_iter(coupled.iter().map(|&own| own.min(fewest)));
         let collisions = &mut self.collisions.clone();
         // The drag on a hot species can leave a speed's own rate near zero, which alone would be a poor likeness.
         for (l, own) in collisions.iter_mut().enumerate() {
@@ -247,7 +252,8 @@ impl Equation {
             self.heating.transpose() * heating + Matrix::identity(speeds.len(), speeds.len()) * turning
         };
         let compression = &Vec::from_iter((0..coupled.iter().copied().max().unwrap_or(0)).map(within_mode));
-        Tridiagonal { basis, speeds, collisions, anchor, electric, compression }.eliminate(coupled, collisions.len())
+        Tridiagonal { basis, speeds, pitch_modes, collisions, anchor, electric, compression }
+            .eliminate(coupled, collisions.len())
     }
 
     /// Improves a `solution` by GMRES. With the factors on the left, its residual is a measure of the error.

@@ -12,6 +12,8 @@
 
 mod ambipolar;
 mod basis;
+#[cfg(test)]
+mod checks;
 mod collisions;
 mod elimination;
 mod equation;
@@ -30,13 +32,11 @@ mod speeds;
 pub mod summary;
 mod transport;
 
-pub use equation::{Forces, Moments};
 pub use grid::{Accuracy, Grid};
 pub use keys::NeoclassicalTable;
 pub use model::Model;
 pub use problem::SOLVER;
 pub use ripple::effective_ripple;
-pub use sample::Sampler;
 pub use setup::{Setup, Tables};
 pub use transport::{Field, Settings, SpeciesTransport, State, Transport, transport};
 

@@ -114,6 +114,21 @@ impl Model {
         self.thermal().flat_map(balancing).fold([0.0; 2], |[least, most], own| [least.min(own), most.max(own)])
     }
 
+    /// The E_r at which v_E cancels the poloidal streaming of the main ions at √(2T/m). Beyond it an orbit changes its
+    /// energy by much of T on its way across the surfaces, which a local equation cannot follow. A tokamak has none.
+    pub(crate) fn resonant_field(&self) -> f64 {
+        let ions = self.species.iter().filter(|own| own.charge > 0.0);
+        let main = ions.max_by(|a, b| (a.charge * a.density).total_cmp(&(b.charge * b.density)));
+        let speed = main.map_or(f64::INFINITY, |own| SQRT_2 * own.thermal_speed());
+        speed * self.surface.mean_field() / (self.rho_star * self.lever().abs())
+    }
+
+    /// The Legendre modes that particles need, as a part of those of the least collisional ones. See [`crate::Grid::first`].
+    pub(crate) fn pitch_share(&self, species: &Species, x: f64) -> f64 {
+        let own = deflection_rate(species, &self.species, x) / (SQRT_2 * x * species.thermal_speed());
+        if self.is_stellarator() { (self.collisionality() / own).cbrt().clamp(0.25, 1.0) } else { 1.0 }
+    }
+
     /// The E_r above which the fluxes vary as a power of it: where v_E first turns a fast particle faster than it
     /// scatters out of a well, in which it stays for about a tenth of a collision time.
     pub(crate) fn field_scale(&self) -> f64 {

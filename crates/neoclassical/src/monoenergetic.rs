@@ -20,6 +20,9 @@ use plasma::Boozer;
 use run::summary::Mean;
 use serde::{Deserialize, Serialize};
 
+/// In cubes of the blocks' size. It is about ten seconds of one core. Memory alone would allow hours.
+const GREATEST_WORK: f64 = 1.5e11;
+
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Monoenergetic {
     /// ν/v, in 1/L_ref.
@@ -46,7 +49,15 @@ pub fn coefficients(
     let (basis, single) =
         (&Basis::new(surface, &ranked(surface, surface_modes), orbits)?, |value| Matrix::full(1, 1, value));
     let collisions = &Vec::from_iter((0..pitch_modes).map(|l| single(0.5 * rate * (l * (l + 1)) as f64)));
-    let system = Tridiagonal { basis, speeds: &[1.0], collisions, anchor: &single(rate), electric, compression: &[] };
+    let system = Tridiagonal {
+        basis,
+        speeds: &[1.0],
+        pitch_modes: &[pitch_modes],
+        collisions,
+        anchor: &single(rate),
+        electric,
+        compression: &[],
+    };
     let factors = system.eliminate(&[0], 3);
     let sources = [(DRIFT_PITCH, 0.5), (PARALLEL_PITCH, surface.mean_field().recip())].map(|(pitch, scale)| {
         let modes = [&basis.drift, &basis.field, &basis.drift].into_iter().zip(pitch);
@@ -77,7 +88,10 @@ impl Monoenergetic {
             let least = 0.01 * (own[0] * own[3]).sqrt();
             vec![own[0], own[1].abs().max(least), own[2].abs().max(least), own[3]]
         };
-        let fits = |grid: Grid| 160.0 * grid.functions(surface, electric_field != 0.0).powi(2) < accuracy.memory;
+        let fits = |grid: Grid| {
+            let functions = grid.functions(surface, electric_field != 0.0);
+            160.0 * functions.powi(2) < accuracy.memory && functions.powi(3) * (grid.0[0] as f64) < GREATEST_WORK
+        };
         let found = Grid::first(surface, collisionality, accuracy).refine((2, accuracy), fits, solve, scales).ok()?;
         let [radial, bootstrap, pinch, parallel] =
             [0, 1, 2, 3].map(|n| Mean { mean: found.values[n], error: found.errors[n] });

@@ -7,7 +7,9 @@ use crate::equation::{Equation, Forces, Moments};
 use crate::grid::Grid;
 use crate::model::Model;
 use crate::modes::ranked;
+use crate::speeds::Speeds;
 use numerics::gmres::Limits;
+use plasma::Species;
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 
@@ -31,7 +33,7 @@ pub struct Request {
 pub struct Sample {
     /// Each species' Γ, Q and ⟨u∥B⟩, and then ⟨j·B⟩, the conductivity and E_r.
     pub values: Vec<f64>,
-    /// Whether the iteration reached its tolerance.
+    /// Whether the iteration reached its tolerance, with fluxes that make entropy.
     pub solved: bool,
     pub iterations: usize,
 }
@@ -52,10 +54,16 @@ pub struct Sampler {
 }
 
 impl Model {
-    /// The modes that hold the density, the momentum and the energy are always solved with all of a species' speeds
-    /// together, and in a tokamak, where it is cheap, so is the stress.
-    fn coupled_modes(&self) -> usize {
-        if self.is_stellarator() { 2 } else { 3 }
+    /// The modes that are always solved with all of a species' speeds together: those that hold the density, the momentum
+    /// and the energy, and more as the speeds come closer and so diffuse faster into each other.
+    fn coupled_modes(grid: Grid) -> usize {
+        (grid.0[2] / 2).max(2)
+    }
+
+    /// The Legendre modes of each speed of each species, when the most is `pitch`.
+    fn pitch_modes(&self, pitch: usize, speeds: &Speeds) -> Vec<usize> {
+        let modes = |share: f64| (2 * (0.5 * share * pitch as f64).ceil() as usize).clamp(pitch.min(8), pitch);
+        self.species.iter().flat_map(|own| speeds.nodes.iter().map(|&x| modes(self.pitch_share(own, x)))).collect()
     }
 
     /// The modes in which each group is solved together: those that are `mixed`, as far as the work is affordable.
@@ -64,16 +72,18 @@ impl Model {
         let columns = grid.0[2] * self.species.len() / mixed.len();
         let most =
             (COUPLING_WORK / (columns as f64 * grid.functions(&self.surface, self.is_stellarator())).powi(3)) as usize;
-        (most >= self.coupled_modes()).then(|| mixed.iter().map(|&own| own.clamp(self.coupled_modes(), most)).collect())
+        (most >= Self::coupled_modes(grid))
+            .then(|| mixed.iter().map(|&own| own.clamp(Self::coupled_modes(grid), most)).collect())
     }
 
     /// The unknowns of a grid, the bytes that it needs, and the operations of its elimination.
     pub(crate) fn size(&self, grid @ Grid([pitch, _, speeds]): Grid) -> [f64; 3] {
         let (functions, columns) =
             (grid.functions(&self.surface, self.is_stellarator()), (speeds * self.species.len()) as f64);
-        let (unknowns, coupled) = (functions * columns * pitch as f64, (self.coupled_modes() * speeds) as f64);
-        let entries = functions * functions * (columns * (pitch as f64 + 2.0 * coupled) + 20.0);
-        let work = functions.powi(3) * columns * (2.5 * pitch as f64 + 2.0 * coupled * speeds as f64);
+        let (unknowns, coupled) = (functions * columns * pitch as f64, (Self::coupled_modes(grid) * speeds) as f64);
+        let blocks = self.pitch_modes(pitch, &Speeds::new(speeds)).iter().sum::<usize>() as f64;
+        let entries = functions * functions * (blocks + 2.0 * columns * coupled + 20.0);
+        let work = functions.powi(3) * (2.5 * blocks + 2.0 * columns * coupled * speeds as f64);
         [unknowns, 8.0 * (entries + CAPACITY as f64 * unknowns), work]
     }
 
@@ -82,6 +92,16 @@ impl Model {
         let each = || self.species.iter().zip(values.chunks(3)).map(|(own, moments)| own.charge * moments[0]);
         [each().sum(), each().map(f64::abs).sum()]
     }
+}
+
+/// Whether the sum of fluxes times forces is positive, but for a little of its terms. Past the resonance the local
+/// equation has false solutions, which break that.
+fn makes_entropy(species: &[Species], forces: &[Forces], moments: &[Moments]) -> bool {
+    let terms = species.iter().zip(forces).zip(moments).flat_map(|((own, forces), moments)| {
+        let convected = own.temperature * moments.particle;
+        [convected * forces.density, (moments.heat - 1.5 * convected) * forces.temperature]
+    });
+    terms.map(|own| own + 0.1 * own.abs()).sum::<f64>() >= 0.0
 }
 
 impl Sampler {
@@ -97,13 +117,14 @@ impl Sampler {
             let orbits = if model.is_stellarator() { Orbits::Full } else { Orbits::Magnetic };
             let basis = Basis::new(&model.surface, &ranked(&model.surface, modes), orbits)?;
             let collisions = self.collisions.entry(speeds).or_insert_with(|| Collisions::new(&model.species, speeds));
-            self.equation = Some((grid, Equation::new(basis, &model.species, collisions, pitch)));
+            let modes = model.pitch_modes(pitch, &collisions.speeds);
+            self.equation = Some((grid, Equation::new(basis, &model.species, collisions, modes)));
         }
         // Factors serve near their own field too, so they are found only on a ladder of fields.
         let scale = model.field_scale();
         let rung = scale * (((field / scale).asinh() * RUNGS).round() / RUNGS).sinh();
         let equation = &self.equation.as_ref()?.1;
-        let (mixed, least) = (equation.mixed_modes(), vec![model.coupled_modes(); model.species.len()]);
+        let (mixed, least) = (equation.mixed_modes(), vec![Model::coupled_modes(grid); model.species.len()]);
         let eliminate = |field: f64, coupled: Option<Vec<usize>>| {
             equation.eliminate(model.rho_star * field, coupled.as_ref().unwrap_or(&least))
         };
@@ -145,6 +166,7 @@ impl Sampler {
             species.iter().zip(moments).map(|(own, moments)| own.charge * own.density * moments.flow).sum::<f64>()
         };
         let (moments, mut iterations, mut solved) = self.respond(grid, felt, &gradients)?;
+        solved &= felt == 0.0 || makes_entropy(&species, &gradients, &moments);
         let mut values = Vec::from_iter(moments.iter().flat_map(|own| [own.particle, own.heat, own.flow + rigid]));
         let mut own = [current(&moments), 0.0, field];
         if conductivity {

@@ -127,7 +127,7 @@ impl Setup {
         let surface = surface(geometry, machine)?;
         let given = physics.radial_electric_field.map(|own| within("physics.radial_electric_field", own, -1e6..=1e6));
         let field = given.transpose()?.map_or(Field::Ambipolar, Field::Given);
-        let settings = Settings { accuracy: neoclassical.accuracy(&surface)?, field, conductivity: true };
+        let settings = Settings { accuracy: neoclassical.accuracy(&surface)?, field, currents: true };
         let (mut model, mut warnings) = (None, Vec::new());
         if *neoclassical.fluxes.get_or_insert(true) {
             let (terms, plasma) = physics.resolve(species)?;

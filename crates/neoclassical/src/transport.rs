@@ -11,6 +11,8 @@ use serde::{Deserialize, Serialize};
 
 /// The secant steps that one root may take.
 const MOST_STEPS: usize = 16;
+/// The part of [`Model::resonant_field`] above which a result has a warning.
+const NEAR_RESONANCE: f64 = 0.5;
 
 /// E_r = −dΦ/dr, in T_ref/(e L_ref). A tokamak is ambipolar at any, and takes 0 unless one is given.
 #[derive(Clone, Copy, Debug)]
@@ -18,7 +20,7 @@ pub enum Field {
     Given(f64),
     /// Every root is found, and the plasma takes the most stable.
     Ambipolar,
-    /// The stable root to which this field would relax. It is quicker, and keeps to one branch as a plasma changes.
+    /// The stable root that is nearest to this field. It is quicker, and keeps to one branch as a plasma changes.
     Near(f64),
 }
 
@@ -26,8 +28,9 @@ pub enum Field {
 pub struct Settings {
     pub accuracy: Accuracy,
     pub field: Field,
-    /// It costs a second solution on each grid.
-    pub conductivity: bool,
+    /// Whether the flows and the bootstrap current must meet the tolerance too, and the conductivity is found. Where
+    /// collisions are rare they need a finer grid than the fluxes do.
+    pub currents: bool,
 }
 
 /// Each `error` is the sum of the changes from a grid that is coarser in each size in turn.
@@ -61,7 +64,7 @@ pub struct State {
 #[derive(Clone, Debug)]
 pub struct Transport {
     pub state: State,
-    /// In a stellarator, by rising field, with `state` among them.
+    /// In a stellarator, by rising field, with `state` among them. The others are refined only for their fluxes.
     pub roots: Vec<State>,
     pub warnings: Vec<String>,
     /// The samples in which the roots were sought.
@@ -70,7 +73,7 @@ pub struct Transport {
 
 impl Settings {
     pub fn usual(model: &Model) -> Self {
-        Self { accuracy: Accuracy::usual(&model.surface), field: Field::Ambipolar, conductivity: false }
+        Self { accuracy: Accuracy::usual(&model.surface), field: Field::Ambipolar, currents: false }
     }
 }
 
@@ -97,6 +100,12 @@ pub fn transport(model: &Model, settings: &Settings) -> Result<Transport, Failur
 pub(crate) struct Search<'a> {
     pub model: &'a Model,
     pub settings: &'a Settings,
+}
+
+struct Roots {
+    crossings: Vec<Crossing>,
+    states: Vec<State>,
+    chosen: Option<usize>,
 }
 
 /// The secant method for one root.
@@ -159,7 +168,7 @@ impl Search<'_> {
     }
 
     fn conducts(&self) -> bool {
-        self.settings.conductivity && self.model.has_electrons
+        self.settings.currents && self.model.has_electrons
     }
 
     /// The size against which each value's error counts. Any of them can pass through zero, so each has a floor: a flux
@@ -169,7 +178,8 @@ impl Search<'_> {
     fn scales(&self, values: &[f64]) -> Vec<f64> {
         let (model, (moments, common)) = (self.model, values.split_at(3 * self.model.species.len()));
         let field = model.potential() * model.steepest();
-        let least_flow = 0.1 * model.lever().abs() * field.max(common[FIELD].abs());
+        let diamagnetic = model.lever().abs() * field.max(common[FIELD].abs());
+        let least_flow = if self.settings.currents { 0.1 * diamagnetic } else { f64::INFINITY };
         let each = || model.species.iter().zip(moments.chunks(3)).filter(|own| !model.is_hot(own.0));
         let flow = each().map(|(_, moments)| moments[2].abs()).fold(least_flow, f64::max);
         let of_species = model.species.iter().zip(moments.chunks(3)).flat_map(|(own, moments)| {
@@ -204,7 +214,7 @@ impl Search<'_> {
             100.0 * error.min(1e6),
             100.0 * tolerance
         );
-        let stalled = "the iteration that couples speeds and species has stalled";
+        let stalled = "the iteration has stalled, or has found fluxes that destroy entropy";
         State {
             field: mean(common + FIELD),
             stable: None,
@@ -240,20 +250,74 @@ impl Search<'_> {
         refined.values = values;
         let stable = model.radial_current(&crossing.slopes)[0] > 0.0;
         let mut state = State { stable: Some(stable), ..self.state(refined, root.solved) };
-        if !is_near || stable != (model.radial_current(&root.slopes)[0] > 0.0) {
+        let has_left = (state.field.mean - crossing.field).abs() > 2.0 * scan.spacing(crossing.field);
+        if !is_near || has_left || stable != (model.radial_current(&root.slopes)[0] > 0.0) {
             state.unconverged = Some("a finer grid has no such root nearby".into());
         }
         Ok(state)
     }
 
-    fn at_roots<E>(&self, scan: &Scan, source: Source<E>) -> Result<(Vec<Crossing>, Vec<State>), E> {
-        let crossings = scan.crossings();
-        let states = crossings.iter().map(|own| self.at_root(scan, own, source)).collect::<Result<_, _>>()?;
-        Ok((crossings, states))
+    /// The roots, and the place of the one that the plasma takes. With a `guess`, that is the only one.
+    fn at_roots<E>(&self, scan: &Scan, guess: Option<f64>, source: Source<E>) -> Result<Roots, E> {
+        let mut crossings = scan.crossings();
+        let rank = |own: &Crossing| guess.map_or(own.potential, |field| (own.field - field).abs());
+        let stable = crossings.iter().filter(|own| self.model.radial_current(&own.slopes)[0] > 0.0);
+        let taken = stable.min_by(|a, b| rank(a).total_cmp(&rank(b))).map(|own| own.field);
+        crossings.retain(|own| guess.is_none() || Some(own.field) == taken);
+        let chosen = crossings.iter().position(|own| Some(own.field) == taken);
+        let refine = |(place, crossing): (usize, &Crossing)| {
+            let settings = &Settings { currents: self.settings.currents && Some(place) == chosen, ..*self.settings };
+            Search { settings, ..*self }.at_root(scan, crossing, source)
+        };
+        let states = crossings.iter().enumerate().map(refine).collect::<Result<_, _>>()?;
+        Ok(Roots { crossings, states, chosen })
+    }
+
+    /// The part of the charge that crosses the surface by which the scan's current may be wrong: twice what the roots'
+    /// shifts imply, and a margin for other fields.
+    fn doubt(&self, roots: &Roots) -> f64 {
+        let miss = |(crossing, root): (&Crossing, &State)| {
+            let carried = self.model.species.iter().zip(root.species.values());
+            let total: f64 = carried.map(|(own, flux)| (own.charge * flux.particle.mean).abs()).sum();
+            let [slope, gross] = self.model.radial_current(&crossing.slopes);
+            (slope * (root.field.mean - crossing.field)).abs() / total.max(gross * crossing.field.abs())
+        };
+        0.05 + 2.0 * roots.crossings.iter().zip(&roots.states).map(miss).fold(0.0, f64::max)
+    }
+
+    fn warnings(&self, state: &State, roots: &[State], unsolved: &[f64]) -> Vec<String> {
+        let list = |fields: &[f64]| Vec::from_iter(fields.iter().map(|own| format!("{own:.3}"))).join(", ");
+        let (field, mut warnings) = (state.field.mean, Vec::new());
+        let stable = Vec::from_iter(roots.iter().filter(|own| own.stable == Some(true)).map(|own| own.field.mean));
+        if field.abs() > NEAR_RESONANCE * self.model.resonant_field() {
+            warnings.push(format!(
+                "E_r is {:.2} of the field at which the E×B motion cancels a thermal ion's poloidal streaming, and local \
+                 theory is in doubt there",
+                field.abs() / self.model.resonant_field()
+            ));
+        }
+        if !unsolved.is_empty() {
+            let fields = list(unsolved);
+            warnings
+                .push(format!("the equation has no sound solution at E_r = {fields}, so a root there would be missed"));
+        }
+        if stable.len() > 1 {
+            warnings.push(format!(
+                "there are stable ambipolar roots at E_r = {}; the results are at {field:.3}, but the plasma's history may \
+                 hold it at another, which `physics.radial_electric_field` selects",
+                list(&stable)
+            ));
+        }
+        for root in roots.iter().filter(|own| own.field.mean != field) {
+            let doubt = |cause| format!("the root at E_r = {:.3} has not converged: {cause}", root.field.mean);
+            warnings.extend(root.unconverged.as_ref().map(doubt));
+        }
+        warnings
     }
 
     pub fn run<E>(&self, source: Source<E>) -> Result<Transport, E> {
-        let alone = |state| Transport { state, roots: Vec::new(), warnings: Vec::new(), scan: Vec::new() };
+        let alone =
+            |state| Transport { warnings: self.warnings(&state, &[], &[]), state, roots: Vec::new(), scan: Vec::new() };
         let guess = match self.settings.field {
             Field::Given(field) => return self.at_field(field, source).map(alone),
             _ if !self.model.is_stellarator() || self.model.steepest() == 0.0 => {
@@ -263,50 +327,18 @@ impl Search<'_> {
             Field::Near(field) => Some(field),
         };
         let mut scan = Scan::new(self.model, self.scan_grid(), guess, source)?;
-        let (mut crossings, mut roots) = self.at_roots(&scan, source)?;
-        let finest = roots.iter().map(|own| own.grid).max_by_key(|grid| grid.0.iter().product::<usize>());
-        if let Some(grid) = finest.filter(|_| guess.is_none()) {
-            // How far the roots have moved tells how wrong the scan's current is.
-            let miss = |(crossing, root): (&Crossing, &State)| {
-                let carried = self.model.species.iter().zip(root.species.values());
-                let total: f64 = carried.map(|(own, flux)| (own.charge * flux.particle.mean).abs()).sum();
-                let gross = self.model.radial_current(&crossing.slopes)[1] * crossing.field.abs();
-                (self.model.radial_current(&crossing.slopes)[0] * (root.field.mean - crossing.field)).abs()
-                    / total.max(gross)
-            };
-            if scan.revisit(0.05 + 2.0 * crossings.iter().zip(&roots).map(miss).fold(0.0, f64::max), grid, source)? {
-                (crossings, roots) = self.at_roots(&scan, source)?;
-            }
+        let mut roots = self.at_roots(&scan, guess, source)?;
+        if guess.is_none() && scan.revisit(self.doubt(&roots), self.first_grid(), source)? {
+            roots = self.at_roots(&scan, guess, source)?;
         }
-        let rank = |n: &usize| guess.map_or(crossings[*n].potential, |field| (crossings[*n].field - field).abs());
-        let stable = Vec::from_iter((0..roots.len()).filter(|&n| roots[n].stable == Some(true)));
-        let state = match stable.iter().min_by(|a, b| rank(a).total_cmp(&rank(b))) {
-            Some(&chosen) => roots[chosen].clone(),
+        let state = match roots.chosen {
+            Some(chosen) => roots.states[chosen].clone(),
             None => {
                 let cause = "no stable ambipolar root was found, so it is given at E_r = 0, where it is not ambipolar";
                 State { unconverged: Some(cause.into()), ..self.at_field(0.0, source)? }
             }
         };
-        let list =
-            |fields: &mut dyn Iterator<Item = f64>| Vec::from_iter(fields.map(|own| format!("{own:.3}"))).join(", ");
-        let mut warnings = Vec::from_iter((!scan.failed.is_empty()).then(|| {
-            format!(
-                "the equation could not be solved at E_r = {}, so a root there would be missed",
-                list(&mut scan.failed.iter().copied())
-            )
-        }));
-        warnings.extend((stable.len() > 1).then(|| {
-            format!(
-                "there are stable ambipolar roots at E_r = {}; the results are at {:.3}, but the plasma's history may hold \
-                 it at another, which `physics.radial_electric_field` selects",
-                list(&mut stable.iter().map(|&n| roots[n].field.mean)),
-                state.field.mean
-            )
-        }));
-        for root in roots.iter().filter(|own| own.field.mean != state.field.mean) {
-            let doubt = |cause| format!("the root at E_r = {:.3} has not converged: {cause}", root.field.mean);
-            warnings.extend(root.unconverged.as_ref().map(doubt));
-        }
-        Ok(Transport { state, roots, warnings, scan: scan.samples() })
+        let warnings = self.warnings(&state, &roots.states, &scan.failed);
+        Ok(Transport { state, roots: roots.states, warnings, scan: scan.samples() })
     }
 }

@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod discharges;
+mod drift_kinetics;
 mod faults;
 mod folders;
 mod full_f;

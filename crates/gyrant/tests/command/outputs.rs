@@ -12,6 +12,10 @@ fn every_example_runs() {
             sandbox.gyrant(&["check", name, "--ranks", "4096"]).expect(0, &[]);
             continue;
         }
+        // These take no time steps, and `gyrant verify` runs them.
+        if ["bootstrap-current", "ambipolar-field"].contains(&name) {
+            continue;
+        }
         let fewer = match name {
             "gtc-a" => "--set global_pic.markers_per_cell=0.2",
             "global-turbulence" | "stellarator-turbulence" | "toroidal-alfven-mode" => {

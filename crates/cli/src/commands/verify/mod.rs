@@ -7,6 +7,7 @@ mod check;
 mod coverage;
 mod devices;
 mod discharges;
+mod drift_kinetics;
 mod full_f;
 mod kinetic;
 mod linear;
@@ -71,6 +72,8 @@ const BENCHMARKS: &[Benchmark] = &[
     full_f::FAST_PARTICLES,
     full_f::NEOCLASSICAL,
     full_f::CYCLONE,
+    drift_kinetics::TOKAMAK,
+    drift_kinetics::STELLARATOR,
     discharges::WAVES,
     discharges::SWARMS,
     discharges::PASCHEN,
