@@ -37,6 +37,18 @@ pub fn product(a: View, b: View) -> Matrix {
     out
 }
 
+/// The sum of one or more matrices times their factors.
+pub fn combination(terms: &[(f64, &Matrix)]) -> Matrix {
+    let mut out = Matrix::zeros(terms[0].1.nrows(), terms[0].1.ncols());
+    for column in 0..out.ncols() {
+        let sums = out.col_as_slice_mut(column);
+        for (factor, own) in terms {
+            sums.iter_mut().zip(own.col_as_slice(column)).for_each(|(sum, value)| *sum += factor * value);
+        }
+    }
+    out
+}
+
 /// The inverse by Gaussian elimination with pivots. It is not finite if there is none.
 pub fn inverse(a: View) -> Matrix {
     a.partial_piv_lu().inverse()
@@ -96,14 +108,17 @@ fn invert_small(mut a: ViewMut, symmetric: bool) {
         }
     }
     for pivot in 0..size {
-        let scale = columns[pivot][pivot].recip();
-        columns[pivot][pivot] = 1.0;
-        let scaled = columns[pivot].map(|value| value * scale);
+        // Whole columns are updated alike, since a store to one entry would stall the vector loads that follow.
+        let (scale, mut own, mut kept) = (columns[pivot][pivot].recip(), columns[pivot], [1.0; SMALL]);
+        (own[pivot], kept[pivot]) = (1.0, 0.0);
+        own.iter_mut().for_each(|value| *value *= scale);
         for column in &mut columns[..size] {
-            let factor = std::mem::take(&mut column[pivot]);
-            column.iter_mut().zip(scaled).for_each(|(value, own)| *value -= factor * own);
+            let factor = column[pivot];
+            for row in 0..SMALL {
+                column[row] = column[row] * kept[row] - factor * own[row];
+            }
         }
-        columns[pivot] = scaled;
+        columns[pivot] = own;
     }
     for (column, values) in columns[..size].iter().enumerate() {
         (0..size).for_each(|row| a[(row, column)] = values[row]);

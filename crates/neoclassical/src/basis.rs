@@ -13,7 +13,7 @@
 //!
 //! and back by −A_lᵀ (Escoto et al., Nucl. Fusion 64, 076030 (2024)).
 
-use dense::real::{Matrix, ReborrowMut, View, ViewMut, inverse_cholesky, multiply_add, product};
+use dense::real::{Matrix, ReborrowMut, View, ViewMut, combination, inverse_cholesky, multiply_add, product};
 use numerics::Complex;
 use numerics::fourier::amplitudes;
 use plasma::Boozer;
@@ -44,9 +44,8 @@ pub struct Basis {
     pub classes: Vec<[Range<usize>; 2]>,
     /// Whether the first function of even l is the constant.
     pub has_constant: bool,
-    /// b·∇ and b·∇ ln B, from even l to odd l.
-    gradient: Matrix,
-    mirror: Matrix,
+    /// In each class, b·∇ and b·∇ ln B from even l to odd l, and then their transposes.
+    streaming: Vec<[[Matrix; 2]; 2]>,
     pub electric: Option<Electric>,
     /// The coefficients of B × ∇B·∇r/B³ for even l, and of B for odd l.
     pub drift: Vec<f64>,
@@ -62,6 +61,8 @@ struct Wave {
     phase: Complex,
 }
 
+const CONSTANT: Wave = Wave { numbers: [0, 0], phase: Complex::ONE };
+
 /// The amplitudes of B⁻ᵖ/mean(B⁻²), whose mean with a function over the angles is ⟨B²⁻ᵖ × that⟩.
 struct Weight {
     amplitudes: Vec<Complex>,
@@ -69,20 +70,65 @@ struct Weight {
 }
 
 impl Weight {
-    /// The mean of the two waves' product with this weight, each of whose amplitudes is multiplied by its `factor`.
-    fn between(&self, [first, second]: [Wave; 2], factor: &impl Fn([i32; 2]) -> Complex) -> f64 {
-        let part = |sign: i32| {
-            let numbers = [0, 1].map(|axis| sign * second.numbers[axis] - first.numbers[axis]);
+    /// The mean of each product of two waves with this weight. With a `slope`, which is the wavenumber of some derivative
+    /// for a unit of m and of n, it is the mean with that derivative of the weight.
+    fn matrix(&self, rows: &[Wave], columns: &[Wave], slope: Option<[f64; 2]>) -> Matrix {
+        let amplitude = |m: i32, n: i32| {
             // The sizes are powers of two.
-            let [m, n] = [0, 1].map(|axis| numbers[axis] as usize & (self.sizes[axis] - 1));
-            self.amplitudes[n * self.sizes[0] + m] * factor(numbers)
+            let own = self.amplitudes
+                [(n as usize & (self.sizes[1] - 1)) * self.sizes[0] + (m as usize & (self.sizes[0] - 1))];
+            slope.map_or(own, |[a, b]| Complex::new(-own.im, own.re) * (a * f64::from(m) + b * f64::from(n)))
         };
-        0.5 * (first.phase * (second.phase * part(-1) + second.phase.conj() * part(1))).re
+        let mut matrix = Matrix::zeros(rows.len(), columns.len());
+        for (column, &Wave { numbers: [m, n], phase }) in columns.iter().enumerate() {
+            for (entry, &Wave { numbers: [j, k], phase: own }) in matrix.col_as_slice_mut(column).iter_mut().zip(rows) {
+                *entry = 0.5 * (own * (phase * amplitude(-m - j, -n - k) + phase.conj() * amplitude(m - j, n - k))).re;
+            }
+        }
+        matrix
+    }
+}
+
+/// One class's waves for even or for odd l.
+struct Set {
+    waves: Vec<Wave>,
+    /// Its rows combine them into orthonormal functions.
+    combinations: Matrix,
+}
+
+impl Set {
+    fn new(waves: Vec<Wave>, measure: &Weight) -> Option<Self> {
+        Some(Self { combinations: inverse_cholesky(measure.matrix(&waves, &waves, None).as_ref())?, waves })
     }
 
-    fn matrix(&self, rows: &[Wave], columns: &[Wave], factor: impl Fn([i32; 2]) -> Complex) -> Matrix {
-        Matrix::from_fn(rows.len(), columns.len(), |row, column| self.between([rows[row], columns[column]], &factor))
+    /// An operator from the functions of `other` to these, given its `matrix` between their waves.
+    fn operator(&self, other: &Self, matrix: Matrix) -> Matrix {
+        product(product(self.combinations.as_ref(), matrix.as_ref()).as_ref(), other.combinations.transpose())
     }
+
+    /// The coefficients of a weight, or of its derivative, over the measure.
+    fn coefficients(&self, weight: &Weight, slope: Option<[f64; 2]>) -> Vec<f64> {
+        let means = weight.matrix(&self.waves, &[CONSTANT], slope);
+        product(self.combinations.as_ref(), means.as_ref()).col_as_slice(0).to_vec()
+    }
+
+    fn derivatives(&self, [a, b]: [f64; 2]) -> Vec<Wave> {
+        let wavenumber = |[m, n]: [i32; 2]| Complex::new(0.0, a * f64::from(m) + b * f64::from(n));
+        self.waves.iter().map(|own| Wave { phase: own.phase * wavenumber(own.numbers), ..*own }).collect()
+    }
+}
+
+/// An operator that is odd in the angles, from its `block` between two sets. It joins two classes, or stays in the only one.
+fn across_classes(sets: &[&Set], block: impl Fn(&Set, &Set) -> Matrix) -> Matrix {
+    let size = sets.iter().map(|own| own.waves.len()).sum();
+    let (mut whole, mut row) = (Matrix::zeros(size, size), 0);
+    for (rows, columns) in sets.iter().zip(sets.iter().rev()) {
+        let part = rows.operator(columns, block(rows, columns));
+        let column = if row == 0 { size - part.ncols() } else { 0 };
+        whole.submatrix_mut(row, column, part.nrows(), part.ncols()).copy_from(&part);
+        row += part.nrows();
+    }
+    whole
 }
 
 /// The weights with p = 0, 2 and 4, and ⟨B²⟩.
@@ -101,10 +147,6 @@ fn weights(surface: &Boozer, modes: &[[i32; 2]]) -> ([Weight; 3], f64) {
     ([0, 2, 4].map(weight), mean_square)
 }
 
-fn derivatives(waves: &[Wave], wavenumber: impl Fn([i32; 2]) -> f64) -> Vec<Wave> {
-    waves.iter().map(|own| Wave { phase: own.phase * Complex::new(0.0, wavenumber(own.numbers)), ..*own }).collect()
-}
-
 /// a_l.
 pub fn legendre_coupling(l: usize) -> f64 {
     if l == 0 { 0.0 } else { l as f64 / ((4 * l * l - 1) as f64).sqrt() }
@@ -114,100 +156,92 @@ impl Basis {
     /// With the cosine and the sine of each of these m and n. There is none if |B| varies too much for them to be told
     /// apart.
     pub fn new(surface: &Boozer, modes: &[[i32; 2]], orbits: Orbits) -> Option<Self> {
-        let constant = Wave { numbers: [0, 0], phase: Complex::ONE };
         let waves = |phase: Complex| modes.iter().map(move |&numbers| Wave { numbers, phase });
-        let (cosines, sines) = ([constant].into_iter().chain(waves(Complex::ONE)), waves(-Complex::I));
-        let (cosines, sines, count) = (Vec::from_iter(cosines), Vec::from_iter(sines), modes.len());
-        let (both, all) = ([&cosines[..], &sines].concat(), 2 * count + 1);
-        let (waves, classes) = match (surface.is_even(), orbits) {
-            (true, Orbits::Magnetic) => ([sines, cosines], vec![[0..count, 0..count + 1]]),
-            (true, _) => {
-                ([both, [sines, cosines].concat()], vec![[0..count + 1, 0..count], [count + 1..all, count..all]])
-            }
-            (false, _) => ([both.clone(), both], vec![[0..all, 0..all]]),
+        let cosines = Vec::from_iter([CONSTANT].into_iter().chain(waves(Complex::ONE)));
+        let sines = Vec::from_iter(waves(-Complex::I));
+        let waves = match (surface.is_even(), orbits) {
+            (true, Orbits::Magnetic) => vec![[sines, cosines]],
+            (true, _) => vec![[cosines.clone(), sines.clone()], [sines, cosines]],
+            (false, _) => vec![[(); 2].map(|()| [&cosines[..], &sines].concat())],
         };
         let ([uniform, square, fourth], mean_square) = weights(surface, modes);
-        let (measures, plain) = ([&square, &fourth], |_| Complex::ONE);
-        // A derivative of B⁻ᵖ is −p B⁻ᵖ times that of ln B.
-        let logarithmic = |wavenumber: f64, power: f64| Complex::new(0.0, -wavenumber / power);
-        let [even, odd] = [0, 1].map(|n| inverse_cholesky(measures[n].matrix(&waves[n], &waves[n], plain).as_ref()));
-        let combinations = [even?, odd?];
-        let orthonormal = |[row, column]: [usize; 2], matrix: Matrix| {
-            product(product(combinations[row].as_ref(), matrix.as_ref()).as_ref(), combinations[column].transpose())
-        };
-        let coefficients =
-            |n: usize, column: Matrix| product(combinations[n].as_ref(), column.as_ref()).col_as_slice(0).to_vec();
+        let sets = waves.into_iter().map(|[even, odd]| Some([Set::new(even, &square)?, Set::new(odd, &fourth)?]));
+        let (sets, measures) = (sets.collect::<Option<Vec<_>>>()?, [&square, &fourth]);
+        // A derivative of B⁻ᵖ is −p B⁻ᵖ times that of ln B, and v_E·∇ is −B × ∇r·∇/B².
+        let along = |factor: f64| [[1, 0], [0, 1]].map(|own| factor * surface.along(own));
+        let across = |factor: f64| [[1, 0], [0, 1]].map(|own| factor * surface.across(own));
+        let of_parity = |n: usize| Vec::from_iter(sets.iter().map(|own| &own[n]));
         let advection = |n: usize| {
-            let weight = if orbits == Orbits::Full { measures[n] } else { [&uniform, &square][n] };
-            let scale = if orbits == Orbits::Full { -0.5 } else { -0.5 / mean_square };
-            let whole = weight.matrix(&waves[n], &derivatives(&waves[n], |own| scale * surface.across(own)), plain);
-            orthonormal([n, n], &whole - whole.transpose())
+            let (weight, scale) =
+                if orbits == Orbits::Full { (measures[n], 1.0) } else { ([&uniform, &square][n], mean_square) };
+            let half = across_classes(&of_parity(n), |rows, columns| {
+                weight.matrix(&rows.waves, &columns.derivatives(across(-0.5 / scale)), None)
+            });
+            &half - half.transpose()
         };
         let compression = |n: usize| {
-            let factor = |own| logarithmic(-surface.across(own), [2.0, 4.0][n]);
-            orthonormal([n, n], measures[n].matrix(&waves[n], &waves[n], factor))
+            let slope = Some(across([0.5, 0.25][n]));
+            across_classes(&of_parity(n), |rows, columns| measures[n].matrix(&rows.waves, &columns.waves, slope))
         };
-        let slopes = derivatives(&waves[0], |own| surface.along(own));
+        let streaming = |[even, odd]: &[Set; 2]| {
+            let gradient = square.matrix(&odd.waves, &even.derivatives(along(1.0)), None);
+            let both = [gradient, square.matrix(&odd.waves, &even.waves, Some(along(-0.5)))]
+                .map(|own| odd.operator(even, own));
+            [both.clone(), both.map(|own| own.transpose().to_owned())]
+        };
+        let places = sets.iter().scan([0; 2], |ends, own| {
+            Some([0, 1].map(|n| {
+                ends[n] += own[n].waves.len();
+                ends[n] - own[n].waves.len()..ends[n]
+            }))
+        });
         Some(Self {
-            classes,
-            has_constant: waves[0][0].numbers == [0, 0],
-            gradient: orthonormal([1, 0], square.matrix(&waves[1], &slopes, plain)),
-            mirror: orthonormal(
-                [1, 0],
-                square.matrix(&waves[1], &waves[0], |own| logarithmic(surface.along(own), 2.0)),
-            ),
+            classes: places.collect(),
+            has_constant: sets[0][0].waves[0].numbers == [0, 0],
+            streaming: sets.iter().map(streaming).collect(),
             electric: (orbits != Orbits::Magnetic).then(|| Electric {
                 advection: [0, 1].map(advection),
                 compression: (orbits == Orbits::Full).then(|| [0, 1].map(compression)),
             }),
-            drift: coefficients(0, square.matrix(&waves[0], &[constant], |own| logarithmic(-surface.across(own), 2.0))),
-            field: coefficients(1, square.matrix(&waves[1], &[constant], plain)),
+            drift: sets.iter().flat_map(|own| own[0].coefficients(&square, Some(across(0.5)))).collect(),
+            field: sets.iter().flat_map(|own| own[1].coefficients(&square, None)).collect(),
             mean_square,
         })
     }
 
     /// The number of functions in mode l.
     pub fn size(&self, l: usize) -> usize {
-        if l.is_multiple_of(2) { self.gradient.ncols() } else { self.gradient.nrows() }
+        if l.is_multiple_of(2) { self.drift.len() } else { self.field.len() }
     }
 
     /// A_l within one class, as two matrices with their factors. From odd l it follows by parts, as ∇·b = −b·∇ ln B.
-    fn terms(&self, l: usize, [even, odd]: &[Range<usize>; 2]) -> [(f64, View<'_>); 2] {
-        let [gradient, mirror] = [&self.gradient, &self.mirror].map(|own| own.get(odd.clone(), even.clone()));
-        let (coupling, half) = (legendre_coupling(l + 1), 0.5 * l as f64);
-        if l.is_multiple_of(2) {
-            [(coupling, gradient), (coupling * half, mirror)]
-        } else {
-            [(-coupling, gradient.transpose()), (coupling * (half + 1.0), mirror.transpose())]
-        }
+    fn terms(&self, l: usize, class: usize) -> [(f64, &Matrix); 2] {
+        let ([gradient, mirror], coupling) = (&self.streaming[class][l % 2], legendre_coupling(l + 1));
+        let sign = if l.is_multiple_of(2) { 1.0 } else { -1.0 };
+        [(sign * coupling, gradient), (coupling * (0.5 * l as f64 + (l % 2) as f64), mirror)]
     }
 
     /// A_l within each class.
     pub fn streaming(&self, l: usize) -> Vec<Matrix> {
-        let sum = |[(a, first), (b, second)]: [(f64, View); 2]| {
-            Matrix::from_fn(first.nrows(), first.ncols(), |row, column| {
-                a * first[(row, column)] + b * second[(row, column)]
-            })
-        };
-        self.classes.iter().map(|class| sum(self.terms(l, class))).collect()
+        (0..self.classes.len()).map(|class| combination(&self.terms(l, class))).collect()
     }
 
     /// Adds A_l times each column of mode l to mode l + 1.
     pub fn add_raised(&self, l: usize, mut above: ViewMut, own: View) {
-        for class in &self.classes {
+        for (class, places) in self.classes.iter().enumerate() {
             for (factor, matrix) in self.terms(l, class) {
-                let out = above.rb_mut().get_mut(class[(l + 1) % 2].clone(), ..);
-                multiply_add(out, factor, matrix, own.get(class[l % 2].clone(), ..));
+                let out = above.rb_mut().get_mut(places[(l + 1) % 2].clone(), ..);
+                multiply_add(out, factor, matrix.as_ref(), own.get(places[l % 2].clone(), ..));
             }
         }
     }
 
     /// Adds −A_lᵀ times each column of mode l + 1 to mode l.
     pub fn add_lowered(&self, l: usize, mut own: ViewMut, above: View) {
-        for class in &self.classes {
-            for (factor, matrix) in self.terms(l, class) {
-                let out = own.rb_mut().get_mut(class[l % 2].clone(), ..);
-                multiply_add(out, -factor, matrix.transpose(), above.get(class[(l + 1) % 2].clone(), ..));
+        for (class, places) in self.classes.iter().enumerate() {
+            for ((factor, _), transposed) in self.terms(l, class).into_iter().zip(&self.streaming[class][(l + 1) % 2]) {
+                let out = own.rb_mut().get_mut(places[l % 2].clone(), ..);
+                multiply_add(out, -factor, transposed.as_ref(), above.get(places[(l + 1) % 2].clone(), ..));
             }
         }
     }

@@ -65,6 +65,11 @@ fn stellarator(phase: f64) -> Boozer {
     surface(0.61, 5.0, phase, &[([1, 0], -0.1), ([1, 1], 0.08)])
 }
 
+/// One whose wells are deep, so that few modes resolve them.
+fn mirrors() -> Boozer {
+    surface(0.91, 5.0, 0.0, &[([1, 0], -0.03), ([0, 1], 0.15)])
+}
+
 fn model(surface: Boozer, kinetic: Vec<Species>) -> Model {
     Model::new(surface, &Composition { kinetic, adiabatic: None }, Some(2e-3)).unwrap()
 }
@@ -221,8 +226,8 @@ fn the_origin_of_the_angles_changes_nothing() {
 
 #[test]
 fn the_error_that_is_reported_covers_a_far_finer_grid() {
-    let model = model(tokamak(0.0), with_carbon(0.1, 1.0));
-    let [own, fine] = [[None; 3], [Some(100), Some(20), Some(16)]].map(|sizes| solved(&model, Field::Ambipolar, sizes));
+    let model = model(tokamak(0.0), with_carbon(1.0, 1.0));
+    let [own, fine] = [[None; 3], [Some(64), Some(18), Some(18)]].map(|sizes| solved(&model, Field::Ambipolar, sizes));
     assert!(
         own.unconverged.is_none() && own.grid.0.iter().zip(fine.grid.0).all(|(&own, fine)| own < fine),
         "{:?}",
@@ -231,15 +236,14 @@ fn the_error_that_is_reported_covers_a_far_finer_grid() {
     for (own, fine) in results(&own).into_iter().zip(results(&fine)) {
         assert!((own.mean - fine.mean).abs() < own.error, "{own:?} against {fine:?}");
     }
-    assert!(solved(&model, Field::Ambipolar, [Some(8), None, None]).unconverged.is_some());
+    assert!(solved(&model, Field::Ambipolar, [Some(8), Some(6), Some(5)]).unconverged.is_some());
 }
 
 /// Hot electrons in the 1/ν regime outrun the ions at a small field, which gives an ion root, an electron root and an
 /// unstable one between.
 #[test]
 fn every_root_is_found_where_a_fine_scan_changes_sign() {
-    let mirrors = surface(0.91, 5.0, 0.0, &[([1, 0], -0.03), ([0, 1], 0.15)]);
-    let model = model(mirrors, species(0.03, &[[-1.0, ELECTRON, 1.0, 1.0], [1.0, 1.0, 1.0, 0.7]]));
+    let model = model(mirrors(), species(0.03, &[[-1.0, ELECTRON, 1.0, 1.0], [1.0, 1.0, 1.0, 0.7]]));
     let accuracy = Accuracy { sizes: [Some(32), Some(24), Some(5)], ..Accuracy::usual(&model.surface) };
     let run = |field: Field| transport(&model, &Settings { accuracy, field, currents: false }).unwrap();
     let (all, mut sampler) = (run(Field::Ambipolar), Sampler::new(model.clone()));
@@ -270,9 +274,9 @@ fn the_effective_ripple_of_a_bumpy_torus_is_its_bumps() {
 /// means.
 #[test]
 fn rare_collisions_give_the_transport_of_the_effective_ripple() {
-    let surface = stellarator(0.0);
-    let [frequent, rare] = [8e-5, 2e-5].map(|rate| rate * coefficients(&surface, [160, 200], [rate, 0.0]).unwrap()[0]);
-    // The boundary layer at the edge of the wells adds a part that goes as √ν. It is 12% of `rare`, so the next is 1.5%.
+    let surface = mirrors();
+    let [frequent, rare] = [8e-5, 2e-5].map(|rate| rate * coefficients(&surface, [200, 250], [rate, 0.0]).unwrap()[0]);
+    // The boundary layer at the edge of the wells adds a part that goes as √ν.
     let limit = 2.0 * rare - frequent;
     assert_near(limit, 4.0 * SQRT_2 * effective_ripple(&surface).mean.powf(1.5) / (9.0 * PI * 25.0), 0.02);
 }

@@ -10,7 +10,7 @@
 
 use crate::basis::Basis;
 use dense::real::{
-    Matrix, View, ViewMut, inverse, invert_definite, multiply, multiply_add, multiply_add_lower, product,
+    Matrix, View, ViewMut, combination, inverse, invert_definite, multiply, multiply_add, multiply_add_lower, product,
 };
 use rayon::prelude::*;
 
@@ -67,7 +67,7 @@ impl Tridiagonal<'_> {
     fn local(&self, l: usize, [row, column]: [usize; 2]) -> Matrix {
         let size = self.basis.size(l);
         let mut block = match self.basis.electric.as_ref().filter(|_| row == column) {
-            Some(own) => Matrix::from_fn(size, size, |row, column| self.electric * own.advection[l % 2][(row, column)]),
+            Some(own) => combination(&[(self.electric, &own.advection[l % 2])]),
             None => Matrix::zeros(size, size),
         };
         (0..size).for_each(|n| block[(n, n)] += self.collisions[l][(row, column)]);

@@ -52,7 +52,7 @@ impl Grid {
     pub fn first(surface: &Boozer, collisionality: f64, accuracy: &Accuracy) -> Self {
         let spread = (typical_wavenumber(surface) / collisionality).cbrt().min(30.0);
         let modes = if surface.is_axisymmetric() { 8.0 + 0.5 * spread } else { 50.0 + 2.0 * spread };
-        let own = [2 * (5.0 + 1.5 * spread) as usize, modes as usize, 7];
+        let own = [2 * (5.0 + 1.5 * spread) as usize, modes as usize, 8];
         Self([0, 1, 2].map(|axis| accuracy.sizes[axis].unwrap_or(own[axis])))
     }
 
@@ -86,8 +86,17 @@ impl Grid {
             let values = solve(self, true)?;
             let mut changes = Vec::new();
             for axis in 0..axes {
-                let coarse = solve(self.coarser(axis), false)?;
-                changes.push(Vec::from_iter(values.iter().zip(coarse).map(|(own, coarse)| (own - coarse).abs())));
+                let mut change = |grid: Self, share: f64| {
+                    let coarse = solve(grid, false)?;
+                    Ok(Vec::from_iter(values.iter().zip(coarse).map(|(own, coarse)| share * (own - coarse).abs())))
+                };
+                let (coarse, mut own) = (self.coarser(axis), change(self.coarser(axis), 1.0)?);
+                // Single Fourier modes can resonate, so results wander as they are added, and two grids may agree by chance.
+                if axis == 1 {
+                    let further = change(coarse.coarser(axis), 0.5)?;
+                    own.iter_mut().zip(further).for_each(|(own, further)| *own = own.max(further));
+                }
+                changes.push(own);
             }
             let scales = scales(&values);
             let worst = |errors: &[f64]| {

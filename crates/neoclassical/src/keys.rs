@@ -21,6 +21,8 @@ pub struct NeoclassicalTable {
     pub(crate) max_memory: Option<f64>,
     /// With `false` the species are not read, and only the surface's own coefficients are found. Default: `true`.
     pub(crate) fluxes: Option<bool>,
+    /// Whether a stellarator's effective ripple is found. Default: `true`.
+    pub(crate) effective_ripple: Option<bool>,
     /// Each ν/v, in 1/L_ref, at which the monoenergetic coefficients are wanted. Default: 0.001, 0.01, 0.1, 1 and 10 over
     /// R₀ in a stellarator or without `fluxes`, and else none.
     pub(crate) monoenergetic_collisionality: Option<OneOrMany>,

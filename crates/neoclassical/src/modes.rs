@@ -26,27 +26,26 @@ pub fn ranked(surface: &Boozer, count: usize) -> Vec<[i32; 2]> {
     let main = surface.harmonics.iter().max_by(|a, b| amplitude(a).total_cmp(&amplitude(b)));
     let (strongest, main) = main.map_or((0.0, [0, 0]), |own| (amplitude(own), own.numbers));
     let upper = |mode: [i32; 2]| mode.max(mode.map(|n| -n));
-    let steps = Vec::from_iter(surface.harmonics.iter().filter(|own| amplitude(own) > 0.0).flat_map(|own| {
+    let mut steps = Vec::from_iter(surface.harmonics.iter().filter(|own| amplitude(own) > 0.0).flat_map(|own| {
         let cost = 1.0 + WEAKNESS * (strongest / amplitude(own)).ln();
-        [(own.numbers, cost), (own.numbers.map(|n| -n), cost)]
+        [(cost, own.numbers), (cost, own.numbers.map(|n| -n))]
     }));
-    // Positive numbers have the order of their bits.
-    let (mut queue, mut reached, mut modes) = (BinaryHeap::from([Reverse((0, [0, 0]))]), HashSet::new(), Vec::new());
-    while let Some(Reverse((cost, mode))) = queue.pop().filter(|_| modes.len() <= count) {
-        if !reached.insert(mode) {
-            continue;
-        }
-        modes.push(mode);
-        let multiple = (MULTIPLES * (modes.len() as f64).sqrt()) as i32;
-        queue.push(Reverse((cost, upper(main.map(|n| multiple * n)))));
-        for (step, own) in &steps {
-            let next = upper([mode[0] + step[0], mode[1] + step[1]]);
-            if !reached.contains(&next) {
-                queue.push(Reverse(((f64::from_bits(cost) + own).to_bits(), next)));
+    steps.sort_by(|a, b| a.0.total_cmp(&b.0));
+    // Each mode offers only its cheapest step that is still untried. Positive numbers have the order of their bits.
+    let (mut found, mut reached) = (vec![(0.0, [0, 0])], HashSet::from([[0, 0]]));
+    let mut queue = BinaryHeap::from_iter(steps.first().map(|own| Reverse((own.0.to_bits(), 0, 0))));
+    while let Some(Reverse((cost, from, step))) = queue.pop().filter(|_| found.len() <= count) {
+        let ((start, [m, n]), [dm, dn]) = (found[from], steps[step].1);
+        queue.extend(steps.get(step + 1).map(|next| Reverse((f64::to_bits(start + next.0), from, step + 1))));
+        let multiple = (MULTIPLES * (found.len() as f64).sqrt()) as i32;
+        for mode in [main.map(|own| multiple * own), [m + dm, n + dn]].map(upper) {
+            if reached.insert(mode) {
+                queue.push(Reverse(((f64::from_bits(cost) + steps[0].0).to_bits(), found.len(), 0)));
+                found.push((f64::from_bits(cost), mode));
             }
         }
     }
-    modes.split_off(1)
+    found.into_iter().skip(1).take(count).map(|own| own.1).collect()
 }
 
 /// The mean of |k∥| over the harmonics, by their amplitudes.

@@ -83,9 +83,14 @@ impl Monoenergetic {
             known.push((grid, values));
             Ok::<_, ()>(values.to_vec())
         };
-        // D₃₁ passes through zero, so it counts against a hundredth of the bound √(D₁₁D₃₃) that entropy sets.
+        // D₃₁ passes through zero, so it counts against at least a hundredth of that of a tokamak with the same ι and as
+        // many trapped particles. That follows from what they take from D₃₃.
+        let field = surface.field_on(surface.orders().map(|order| 4 * order + 16));
+        let mean_square =
+            field.len() as f64 / field.iter().map(|own| (surface.mean_field() / own).powi(2)).sum::<f64>();
         let scales = |own: &[f64]| {
-            let least = 0.01 * (own[0] * own[3]).sqrt();
+            let trapped = 2.0 / 3.0 * mean_square - collisionality * own[3];
+            let least = 0.005 * (trapped * surface.across([1, 0]) / surface.along([1, 0]) / surface.mean_field()).abs();
             vec![own[0], own[1].abs().max(least), own[2].abs().max(least), own[3]]
         };
         let fits = |grid: Grid| {

@@ -16,21 +16,21 @@ use run::summary::Mean;
 use std::f64::consts::{PI, SQRT_2, TAU};
 
 /// The lines, the levels of b′, and the steps in a field period.
-const POINTS: usize = 192;
+const POINTS: usize = 128;
 /// The poloidal turns after which a well is given up. Longer ones hold few particles, whose drifts nearly cancel.
 const TURNS: f64 = 8.0;
 
-/// At each step of a period, the coefficient of exp imθ in b and in |∇r| κ_g, for m from `-order`.
+/// At each step of a period, the coefficient of exp imθ in b and in |∇r| κ_g, of which they are the real part.
 fn planes(surface: &Boozer, steps: usize, order: usize) -> Vec<Vec<[Complex; 2]>> {
     let plane = |step: usize| {
-        let mut sums = vec![[Complex::ZERO; 2]; 2 * order + 1];
+        let mut sums = vec![[Complex::ZERO; 2]; order + 1];
         for own in &surface.harmonics {
             let [m, n] = own.numbers;
             let wave =
                 Complex::new(own.cosine, -own.sine) * Complex::cis(TAU * f64::from(n) * step as f64 / steps as f64);
-            let sums = &mut sums[(m + order as i32) as usize];
-            sums[0] += wave / surface.mean_field();
-            sums[1] += wave * Complex::new(0.0, surface.across(own.numbers));
+            let parts = [wave / surface.mean_field(), wave * Complex::new(0.0, surface.across(own.numbers))];
+            let sums = sums[m.unsigned_abs() as usize].iter_mut().zip(parts);
+            sums.for_each(|(sum, part)| *sum += if m < 0 { part.conj() } else { part });
         }
         sums
     };
@@ -74,8 +74,9 @@ fn with_points(surface: &Boozer, points: usize) -> f64 {
         let point = |step: usize| {
             let theta = TAU * (index as f64 + turning * step as f64) / points as f64;
             let (turn, terms) = (Complex::cis(theta), planes[step % points].iter().rev());
-            let sums = terms.fold([Complex::ZERO; 2], |sums, own| [0, 1].map(|part| sums[part] * turn + own[part]));
-            sums.map(|sum| (sum * Complex::cis(-theta * order as f64)).re)
+            let add = |[a, b]: [Complex; 2], own: &[Complex; 2]| [a * turn + own[0], b * turn + own[1]];
+            let [field, curvature] = terms.fold([Complex::ZERO; 2], add);
+            [field.re, curvature.re]
         };
         let line = Vec::from_iter((0..=periods * points).map(point));
         // Each line has its own levels, so that together they sample b′ finely.

@@ -31,6 +31,7 @@ pub struct Setup {
     pub settings: Settings,
     /// ν/v and E_r/v of each monoenergetic point.
     pub(crate) points: Vec<[f64; 2]>,
+    pub(crate) ripple: bool,
     pub(crate) references: Option<References>,
     pub(crate) warnings: Vec<String>,
 }
@@ -158,7 +159,8 @@ impl Setup {
             );
         }
         let (points, references) = (neoclassical.points(&surface)?, machine.and_then(|machine| machine.references));
-        Ok(Self { surface, model, settings, points, references, warnings })
+        let ripple = !surface.is_axisymmetric() && *neoclassical.effective_ripple.get_or_insert(true);
+        Ok(Self { surface, model, settings, points, ripple, references, warnings })
     }
 
     pub fn kinetic_species(&self) -> impl Iterator<Item = &Species> {

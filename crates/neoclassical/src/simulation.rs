@@ -43,7 +43,7 @@ impl Neoclassical {
     }
 
     fn needs_ripple(&self) -> bool {
-        self.done.ripple.is_none() && !self.setup.surface.is_axisymmetric()
+        self.setup.ripple && self.done.ripple.is_none()
     }
 }
 

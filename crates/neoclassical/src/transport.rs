@@ -160,7 +160,8 @@ impl Search<'_> {
 
     /// That on which roots are first sought.
     pub fn scan_grid(&self) -> Grid {
-        self.first_grid().coarser(1).coarser(1).coarser(2)
+        let Grid([pitch, modes, speeds]) = self.first_grid();
+        Grid([pitch, (modes / 2).max(modes.min(40)), speeds.min(5)])
     }
 
     fn fits(&self, grid: Grid) -> bool {

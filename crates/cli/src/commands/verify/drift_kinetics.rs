@@ -70,7 +70,7 @@ pub const STELLARATOR: Benchmark = Benchmark {
         for ([rate, electric], references) in STELLARATOR_ROWS {
             let (own_rate, own_field) = (rate * length, electric / field);
             let keys = format!(
-                "neoclassical={{fluxes=false, monoenergetic_collisionality={own_rate}, monoenergetic_field={own_field}}}"
+                "neoclassical={{fluxes=false, effective_ripple=false, monoenergetic_collisionality={own_rate}, monoenergetic_field={own_field}}}"
             );
             let summary = runner.run(&format!("monoenergetic-{rate}-{electric}"), "ambipolar-field", &[keys])?;
             let point = summary.get(MONOENERGETIC).and_then(|mut points| points.pop()).filter(|own| own.converged);
