@@ -9,6 +9,7 @@ import os
 
 import numpy as np
 import pytest
+from equilibria import write_vmec_tokamak
 
 long = pytest.mark.skipif("GYRANT_LONG" not in os.environ, reason="set GYRANT_LONG to run the whole tables")
 CHARGE, PROTON, PERMITTIVITY = 1.602176634e-19, 1.67262192e-27, 8.8541878e-12
@@ -44,7 +45,11 @@ def neo(run, row):
     names = [name for name in ("ion", "electron", "impurity") if row[f"{name}_charge"]]
     species = {name: table({key: row[f"{name}_{key}"] for key in SPECIES.split()}) for name in names}
     geometry = table({"kind": "'miller'"} | {key: row[key] for key in SHAPE.split()})
-    keys = [f"geometry={geometry}", f"species={table(species)}", f"physics.collision_frequency={row['collision_frequency']}"]
+    keys = [
+        f"geometry={geometry}",
+        f"species={table(species)}",
+        f"physics.collision_frequency={row['collision_frequency']}",
+    ]
     summary = converged(run("bootstrap-current", *keys))
     values = {"current": summary["bootstrap_current"]}
     for name in names:
@@ -58,7 +63,9 @@ def test_a_tokamak_has_neos_transport_from_banana_orbits_to_a_fluid(run, referen
     rows = [row for row in reference("transport/neo_tokamak.csv") if float(row["mach"]) == 0]
     worst = misses(rows, {index: neo(run, row) for index, row in enumerate(rows)})
     # The table trusts its impurity's fluxes to 5%.
-    assert all(miss < (0.05 if name.startswith("impurity") and "flux" in name else 0.03) for name, miss in worst.items())
+    assert all(
+        miss < (0.05 if name.startswith("impurity") and "flux" in name else 0.03) for name, miss in worst.items()
+    )
 
 
 def sfincs(run, file, size, field, density, temperature, gradients, electric, electrons=True):
@@ -70,7 +77,9 @@ def sfincs(run, file, size, field, density, temperature, gradients, electric, el
     speed = math.sqrt(energy / PROTON)
     rho_star = PROTON * speed / (CHARGE * field * size)
     coulomb = (CHARGE**2 / (4 * math.pi * PERMITTIVITY)) ** 2
-    rate = 17 * math.sqrt(2) * math.pi * 1e20 * density * coulomb / math.sqrt(PROTON * ELECTRON * energy**3) * size / speed
+    rate = (
+        17 * math.sqrt(2) * math.pi * 1e20 * density * coulomb / math.sqrt(PROTON * ELECTRON * energy**3) * size / speed
+    )
     common = {"density": 1, "temperature": 1, "density_gradient": gradients[0], "temperature_gradient": gradients[1]}
     response = "'kinetic'" if electrons else "'adiabatic'"
     species = {
@@ -159,3 +168,28 @@ def test_a_shots_flux_tube_case_is_ambipolar_and_has_its_trapped_particles_resis
     # Only passing electrons carry the current, and in either machine more than a tenth and less than all of them pass.
     assert 0.1 < summary["conductivity"] / summary["neoclassical"]["spitzer_conductivity"] < 1
     assert summary["bootstrap_current"] > 0 and summary["fluxes"]["ion"]["power_megawatts"]["mean"] > 0
+
+
+def test_one_tokamak_as_vmec_and_as_geqdsk_has_one_heat_flux_and_current(run, gyrant, shared, tmp_path):
+    vmec, geqdsk = shared / "data/vmec/wout_circular_tokamak.nc", tmp_path / "tokamak.geqdsk"
+
+    def results(file, fluxes):
+        """Each format has its own r, a and B_ref, so the plasma is given in the toroidal flux and in SI units."""
+        inner, own, outer = (gyrant("inspect", file, "--flux", str(flux)) for flux in fluxes)
+        length, field = own["equilibrium"]["minor_radius"], own["surface"]["reference_field"]
+        stretch = (outer["surface"]["radius"] - inner["surface"]["radius"]) / (0.02 * length)
+        keys = [f"geometry={{file='{file}', flux={fluxes[1]}}}", f"physics.collision_frequency={0.5 * length}"]
+        for name in ("ion", "electron", "impurity"):
+            keys += [
+                f"species.{name}.density_gradient={1 / stretch}",
+                f"species.{name}.temperature_gradient={3 / stretch}",
+            ]
+        summary = converged(run("bootstrap-current", *keys))
+        heat = summary["fluxes"]["ion"]["heat"]["mean"] / (field**2 * length**3 * stretch)
+        return [heat, summary["bootstrap_current"] / length, summary["conductivity"] * length]
+
+    toroidal = [0.24, 0.25, 0.26]
+    # Each run is good to 1%.
+    assert results(geqdsk, write_vmec_tokamak(geqdsk, vmec, toroidal)) == pytest.approx(
+        results(vmec, toroidal), rel=0.01
+    )

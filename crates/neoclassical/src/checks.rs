@@ -227,7 +227,7 @@ fn the_origin_of_the_angles_changes_nothing() {
 #[test]
 fn the_error_that_is_reported_covers_a_far_finer_grid() {
     let model = model(tokamak(0.0), with_carbon(1.0, 1.0));
-    let [own, fine] = [[None; 3], [Some(64), Some(18), Some(18)]].map(|sizes| solved(&model, Field::Ambipolar, sizes));
+    let [own, fine] = [[None; 3], [Some(56), Some(16), Some(20)]].map(|sizes| solved(&model, Field::Ambipolar, sizes));
     assert!(
         own.unconverged.is_none() && own.grid.0.iter().zip(fine.grid.0).all(|(&own, fine)| own < fine),
         "{:?}",

@@ -9,6 +9,11 @@ use std::ops::RangeInclusive;
 const FACTOR: f64 = 1.4;
 /// The most speeds that are added at once. Their error falls by a like factor with each.
 const MORE_SPEEDS: usize = 3;
+/// With fewer, the drive is not exact.
+pub const FEWEST_SPEEDS: usize = 5;
+/// Results wander as Fourier modes or speeds are added, so two grids may agree by chance. The error is therefore at least
+/// this part of the change from the next grid but one.
+const WANDERING: [f64; 3] = [0.0, 0.5, 0.25];
 
 /// The Legendre modes in pitch, the Fourier modes on the surface, and the speeds of each species.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
@@ -91,9 +96,8 @@ impl Grid {
                     Ok(Vec::from_iter(values.iter().zip(coarse).map(|(own, coarse)| share * (own - coarse).abs())))
                 };
                 let (coarse, mut own) = (self.coarser(axis), change(self.coarser(axis), 1.0)?);
-                // Single Fourier modes can resonate, so results wander as they are added, and two grids may agree by chance.
-                if axis == 1 {
-                    let further = change(coarse.coarser(axis), 0.5)?;
+                if WANDERING[axis] > 0.0 && (axis == 1 || coarse.coarser(axis).0[axis] >= FEWEST_SPEEDS) {
+                    let further = change(coarse.coarser(axis), WANDERING[axis])?;
                     own.iter_mut().zip(further).for_each(|(own, further)| *own = own.max(further));
                 }
                 changes.push(own);

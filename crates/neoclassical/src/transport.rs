@@ -1,7 +1,7 @@
 //! The transport across one surface, with the grid and a stellarator's electric field found on the way.
 
 use crate::ambipolar::{Crossing, Scan, Source};
-use crate::grid::{Accuracy, Grid, Refined};
+use crate::grid::{Accuracy, FEWEST_SPEEDS, Grid, Refined};
 use crate::model::Model;
 use crate::sample::{CONDUCTIVITY, CURRENT, FIELD, Request, Sample, Sampler};
 use indexmap::IndexMap;
@@ -161,7 +161,7 @@ impl Search<'_> {
     /// That on which roots are first sought.
     pub fn scan_grid(&self) -> Grid {
         let Grid([pitch, modes, speeds]) = self.first_grid();
-        Grid([pitch, (modes / 2).max(modes.min(40)), speeds.min(5)])
+        Grid([pitch, (modes / 2).max(modes.min(40)), speeds.min(FEWEST_SPEEDS)])
     }
 
     fn fits(&self, grid: Grid) -> bool {
