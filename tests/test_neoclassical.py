@@ -7,8 +7,10 @@ crosses zero is held to 3% of its largest value.
 import math
 import os
 
+import h5py
 import numpy as np
 import pytest
+import xarray
 from equilibria import write_vmec_tokamak
 
 long = pytest.mark.skipif("GYRANT_LONG" not in os.environ, reason="set GYRANT_LONG to run the whole tables")
@@ -193,3 +195,55 @@ def test_one_tokamak_as_vmec_and_as_geqdsk_has_one_heat_flux_and_current(run, gy
     assert results(geqdsk, write_vmec_tokamak(geqdsk, vmec, toroidal)) == pytest.approx(
         results(vmec, toroidal), rel=0.01
     )
+
+
+@pytest.mark.parametrize("name", ["w7x_kjm", "asymmetric_stellarator"])
+def test_boozers_angles_keep_a_surfaces_mean_square_field_and_its_area(run, shared, tmp_path, name):
+    path = shared / f"data/vmec/wout_{name}.nc"
+    wout = xarray.load_dataset(path)
+    index, cells, size = int(wout.ns) // 2, int(wout.ns) - 1, float(wout.Aminor_p)
+    flux = (index - 0.5) / cells
+    keys = "neoclassical={fluxes=false, effective_ripple=false, monoenergetic_collisionality=1}"
+    run("ambipolar-field", f"geometry={{file='{path}', flux={flux}}}", keys)
+    results = xarray.load_dataset(tmp_path / "run/results.nc")
+    theta, phi = np.meshgrid(*[np.linspace(0, 2 * np.pi, count, endpoint=False) for count in (96, 241)])
+
+    def series(letter, rows, suffix="", slope=None):
+        m, n = wout[f"xm{suffix}"].values, wout[f"xn{suffix}"].values
+        cosine, sine = (
+            wout[f"{letter}mn{kind}"].values[rows].mean(0) if f"{letter}mn{kind}" in wout else 0 for kind in "cs"
+        )
+        factor = {None: 1, "theta": 1j * m, "phi": -1j * n}[slope]
+        return (np.exp(1j * (theta[..., None] * m - phi[..., None] * n)) @ (factor * (cosine - 1j * sine))).real
+
+    volume, field = (series(letter, [index], "_nyq") for letter in "gb")
+    both = [index - 1, index]
+    tangents = [
+        np.stack(
+            [series("r", both, slope=axis), (axis == "phi") * series("r", both), series("z", both, slope=axis)], -1
+        )
+        for axis in ("theta", "phi")
+    ]
+    gradient = np.linalg.norm(np.cross(*tangents), axis=-1).mean() / abs(volume.mean()) * size / (2 * np.sqrt(flux))
+    square = float(abs(wout.phi[-1]) / (np.pi * size**2)) ** 2 / float((results.field_strength**-2).mean())
+    # VMEC's differences across surfaces are of second order in their spacing.
+    assert [square, float(results.mean_gradient)] == pytest.approx(
+        [(volume * field**2).sum() / volume.sum(), gradient], rel=5e-3
+    )
+
+
+def test_a_thin_desc_torus_has_the_current_of_concentric_circles(run, tmp_path):
+    # With this λ the toroidal field goes as 1/R.
+    series = {"R": {(0, 0, 0): 50.0, (1, 1, 0): 1.0}, "Z": {(1, -1, 0): -1.0}, "L": {(1, -1, 0): -0.02}}
+    with h5py.File(tmp_path / "torus.h5", "w") as file:
+        file["__class__"], file["_NFP"], file["_Psi"] = "desc.equilibrium.equilibrium.Equilibrium", 1, 2 * np.pi
+        for letter, terms in series.items():
+            file[f"_{letter}_lmn"], file[f"_{letter}_basis/_modes"] = list(terms.values()), list(terms)
+        for name, value in {"_iota": 0.8, "_pressure": 0.0}.items():
+            file[f"{name}/__class__"], file[f"{name}/_params"] = "desc.profiles.PowerSeriesProfile", [value]
+            file[f"{name}/_basis/_modes"] = [(0, 0, 0)]
+    circles = "{kind='circular', major_radius=50, radius=0.6, safety_factor=1.25, magnetic_shear=0}"
+    geometries = [f"{{file='{tmp_path / 'torus.h5'}', flux=0.36}}", circles]
+    own, model = (converged(run("bootstrap-current", f"geometry={keys}"))["bootstrap_current"] for keys in geometries)
+    # They differ by terms in r/R₀.
+    assert own == pytest.approx(model, rel=0.012)

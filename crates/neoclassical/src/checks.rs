@@ -193,6 +193,17 @@ fn a_radial_electric_field_only_turns_a_tokamak() {
     }
 }
 
+/// Collisions among themselves leave a shifted Maxwellian as it is.
+#[test]
+fn ions_alone_with_a_density_gradient_only_turn() {
+    let mut all = species(1.0, &[[1.0, 1.0, 1.0, 1.0], [-1.0, ELECTRON, 1.0, 1.0]]);
+    all[0].temperature_gradient = 0.0;
+    let plasma = Composition { adiabatic: all.pop(), kinetic: all };
+    let state = solved(&Model::new(tokamak(0.0), &plasma, None).unwrap(), Field::Ambipolar, [None; 3]);
+    assert_near(state.species[0].flow.mean, 5.0 / (0.6 * 0.5), 1e-6);
+    assert!(state.unconverged.is_none() && state.species[0].heat.mean.abs() < 1e-7, "{state:?}");
+}
+
 /// Boozer, Phys. Fluids 26, 496 (1983). The flows reverse with ι − N.
 #[test]
 fn a_quasi_helical_stellarator_is_a_tokamak_with_another_transform() {

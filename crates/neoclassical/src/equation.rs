@@ -29,6 +29,9 @@ use std::f64::consts::SQRT_2;
 pub const DRIFT_PITCH: [f64; 3] = [4.0 / 3.0, 0.0, 2.0 / (3.0 * 2.236_067_977_499_79)];
 pub const PARALLEL_PITCH: [f64; 3] = [0.0, 0.577_350_269_189_625_8, 0.0];
 
+/// What the factors, but not the equation, add to each species' friction, over its rate of collisions.
+const SLIGHT_FRICTION: f64 = 1e-4;
+
 /// What drives one species.
 #[derive(Clone, Copy, Default)]
 pub struct Forces {
@@ -246,6 +249,10 @@ impl Equation {
             for n in (0..speeds.len()).filter(|n| l >= coupled[n * coupled.len() / speeds.len()]) {
                 own[(n, n)] = own[(n, n)].max(0.25 * mixing(own, n, self.speeds.len()));
             }
+        }
+        // A flow that goes as B^(−½) has no stress, so if collisions kept its momentum then Δ₁ would be singular.
+        for n in 0..speeds.len() {
+            collisions[1][(n, n)] += SLIGHT_FRICTION * self.species[n / self.speeds.len()].collision_frequency;
         }
         let within_mode = |l: usize| {
             let [heating, turning] = electric_pitch(l)[1];

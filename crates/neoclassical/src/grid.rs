@@ -11,9 +11,6 @@ const FACTOR: f64 = 1.4;
 const MORE_SPEEDS: usize = 3;
 /// With fewer, the drive is not exact.
 pub const FEWEST_SPEEDS: usize = 5;
-/// Results wander as Fourier modes or speeds are added, so two grids may agree by chance. The error is therefore at least
-/// this part of the change from the next grid but one.
-const WANDERING: [f64; 3] = [0.0, 0.5, 0.25];
 
 /// The Legendre modes in pitch, the Fourier modes on the surface, and the speeds of each species.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
@@ -34,7 +31,7 @@ pub struct Accuracy {
 pub struct Refined {
     pub grid: Grid,
     pub values: Vec<f64>,
-    /// The sum over the sizes of what a coarser one changes.
+    /// The sum of each size's.
     pub errors: Vec<f64>,
     /// The largest of those over its scale.
     pub error: f64,
@@ -50,14 +47,14 @@ impl Accuracy {
 impl Grid {
     /// Their keys in `[neoclassical]`.
     pub const NAMES: [&str; 3] = ["pitch_modes", "surface_modes", "speed_points"];
-    pub const RANGES: [RangeInclusive<usize>; 3] = [6..=2000, 2..=2000, 4..=22];
+    pub const RANGES: [RangeInclusive<usize>; 3] = [6..=2000, 2..=2000, 4..=21];
 
     /// The first to try where the least ν/v that matters is `collisionality`. Streaming at k∥v spreads the distribution
     /// over pitch until collisions, at νl², stop it near l = (k∥v/ν)^⅓.
     pub fn first(surface: &Boozer, collisionality: f64, accuracy: &Accuracy) -> Self {
         let spread = (typical_wavenumber(surface) / collisionality).cbrt().min(30.0);
         let modes = if surface.is_axisymmetric() { 8.0 + 0.5 * spread } else { 50.0 + 2.0 * spread };
-        let own = [2 * (5.0 + 1.5 * spread) as usize, modes as usize, 8];
+        let own = [2 * (5.0 + 1.5 * spread) as usize, modes as usize, 7];
         Self([0, 1, 2].map(|axis| accuracy.sizes[axis].unwrap_or(own[axis])))
     }
 
@@ -73,13 +70,26 @@ impl Grid {
         self.scaled(axis, FACTOR.recip())
     }
 
+    /// The error of one size is the largest change within these pairs of grids, each times its factor.
+    ///
+    /// Results wander as Fourier modes or speeds are added, so one pair could agree by chance. The speeds' error hardly
+    /// depends on the other sizes, so it is measured against more speeds where those sizes are small.
+    fn comparisons(self, axis: usize) -> Vec<(f64, [Self; 2])> {
+        let (coarse, small) = (self.coarser(axis), self.coarser(0).coarser(1));
+        match axis {
+            0 => vec![(1.0, [self, coarse])],
+            1 => vec![(1.0, [self, coarse]), (0.5, [self, coarse.coarser(axis)])],
+            _ => vec![(2.0, [small, small.scaled(axis, FACTOR)]), (0.25, [small, small.coarser(axis)])],
+        }
+    }
+
     /// The functions on the surface in each Legendre mode, if v_E couples both classes of them or if it does not.
     pub fn functions(self, surface: &Boozer, electric: bool) -> f64 {
         (self.0[1] * if surface.is_even() && !electric { 1 } else { 2 } + 1) as f64
     }
 
-    /// Refines its first `axes` sizes, for as long as the next grid `fits`. `solve` gives the results on a grid, and may
-    /// be asked for one twice. `scales` gives the size against which each one's error counts.
+    /// Refines its first `axes` sizes, for as long as the next grid `fits`. `solve` gives the results on a grid, is
+    /// told whether that is a new finest one, and is asked for some again. `scales` gives the size against which each one's error counts.
     pub fn refine<E>(
         mut self,
         (axes, accuracy): (usize, &Accuracy),
@@ -91,14 +101,11 @@ impl Grid {
             let values = solve(self, true)?;
             let mut changes = Vec::new();
             for axis in 0..axes {
-                let mut change = |grid: Self, share: f64| {
-                    let coarse = solve(grid, false)?;
-                    Ok(Vec::from_iter(values.iter().zip(coarse).map(|(own, coarse)| share * (own - coarse).abs())))
-                };
-                let (coarse, mut own) = (self.coarser(axis), change(self.coarser(axis), 1.0)?);
-                if WANDERING[axis] > 0.0 && (axis == 1 || coarse.coarser(axis).0[axis] >= FEWEST_SPEEDS) {
-                    let further = change(coarse.coarser(axis), WANDERING[axis])?;
-                    own.iter_mut().zip(further).for_each(|(own, further)| *own = own.max(further));
+                let mut own = vec![0.0; values.len()];
+                for (factor, grids) in self.comparisons(axis) {
+                    let (first, second) = (solve(grids[0], false)?, solve(grids[1], false)?);
+                    let each = own.iter_mut().zip(first.iter().zip(second));
+                    each.for_each(|(own, (first, second))| *own = (factor * (first - second).abs()).max(*own));
                 }
                 changes.push(own);
             }

@@ -20,8 +20,8 @@ use plasma::Boozer;
 use run::summary::Mean;
 use serde::{Deserialize, Serialize};
 
-/// In cubes of the blocks' size. It is about ten seconds of one core. Memory alone would allow hours.
-const GREATEST_WORK: f64 = 1.5e11;
+/// In cubes of the blocks' size. It is about a minute of one core. Memory alone would allow hours.
+const GREATEST_WORK: f64 = 1e12;
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Monoenergetic {

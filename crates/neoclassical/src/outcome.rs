@@ -25,6 +25,7 @@ pub fn add_surface(records: &mut Records, surface: &Boozer) {
     let angles = |count: usize, end: f64| (0..count).map(|n| end * n as f64 / count as f64).collect();
     let theta = records.coordinate("boozer_theta", "rad", "Boozer's poloidal angle", angles(poloidal, TAU));
     let name = "field strength on the surface";
+    records.add("mean_gradient", &[], "1", "flux-surface average of |grad r|", [surface.mean_gradient]);
     if surface.is_axisymmetric() {
         return records.add("field_strength", &[theta], "B_ref", name, surface.field_on([poloidal, 1]));
     }

@@ -82,7 +82,7 @@ impl Model {
             (grid.functions(&self.surface, self.is_stellarator()), (speeds * self.species.len()) as f64);
         let (unknowns, coupled) = (functions * columns * pitch as f64, (Self::coupled_modes(grid) * speeds) as f64);
         let blocks = self.pitch_modes(pitch, &Speeds::new(speeds)).iter().sum::<usize>() as f64;
-        let entries = functions * functions * (blocks + 2.0 * columns * coupled + 20.0);
+        let entries = functions * functions * (blocks + columns * coupled + (3 * speeds * speeds + 20) as f64);
         let work = functions.powi(3) * (2.5 * blocks + 2.0 * columns * coupled * speeds as f64);
         [unknowns, 8.0 * (entries + CAPACITY as f64 * unknowns), work]
     }

@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use run::Failure;
 use run::summary::Mean;
 use serde::{Deserialize, Serialize};
+use std::cell::Cell;
 
 /// The secant steps that one root may take.
 const MOST_STEPS: usize = 16;
@@ -33,7 +34,7 @@ pub struct Settings {
     pub currents: bool,
 }
 
-/// Each `error` is the sum of the changes from a grid that is coarser in each size in turn.
+/// Each `error` is an estimate of the grid's, from other grids.
 #[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 pub struct SpeciesTransport {
     /// ⟨Γ·∇r⟩ and the energy flux ⟨Q·∇r⟩, in gyro-Bohm units.
@@ -194,13 +195,22 @@ impl Search<'_> {
         of_species.chain([current, common[CONDUCTIVITY], common[FIELD].abs().max(0.5 * field)]).collect()
     }
 
-    fn refine<E>(&self, solve: impl FnMut(Grid, bool) -> Result<Vec<f64>, E>) -> Result<Refined, E> {
-        self.first_grid().refine(
-            (3, &self.settings.accuracy),
-            |grid| self.fits(grid),
-            solve,
-            |values| self.scales(values),
-        )
+    /// `solve` also says whether its values are sound, and this whether all of them were. A finer grid
+    /// would not mend them.
+    fn refine<E>(
+        &self,
+        mut solve: impl FnMut(Grid, bool) -> Result<(Vec<f64>, bool), E>,
+    ) -> Result<(Refined, bool), E> {
+        let sound = Cell::new(true);
+        let solve = |grid: Grid, is_finest: bool| {
+            let (values, own) = solve(grid, is_finest)?;
+            sound.set(own && sound.get());
+            Ok(values)
+        };
+        let fits = |grid| sound.get() && self.fits(grid);
+        let refined =
+            self.first_grid().refine((3, &self.settings.accuracy), fits, solve, |values| self.scales(values))?;
+        Ok((refined, sound.get()))
     }
 
     fn state(&self, Refined { grid, values, errors, error }: Refined, solved: bool) -> State {
@@ -229,11 +239,8 @@ impl Search<'_> {
     }
 
     fn at_field<E>(&self, field: f64, source: Source<E>) -> Result<State, E> {
-        let mut solved = true;
-        let refined = self.refine(|grid, is_finest| {
-            let sample = source(Request { grid, field, conductivity: self.conducts() })?;
-            solved = sample.solved && (solved || is_finest);
-            Ok(sample.values)
+        let (refined, solved) = self.refine(|grid, _| {
+            source(Request { grid, field, conductivity: self.conducts() }).map(|own| (own.values, own.solved))
         })?;
         Ok(self.state(refined, solved))
     }
@@ -242,9 +249,8 @@ impl Search<'_> {
     fn at_root<E>(&self, scan: &Scan, crossing: &Crossing, source: Source<E>) -> Result<State, E> {
         let (model, slopes, conductivity) = (self.model, crossing.slopes.clone(), self.conducts());
         let mut root = Root { model, scan, conductivity, field: crossing.field, slopes, steps: 0, solved: true };
-        let mut refined = self.refine(|grid, is_finest| {
-            root.solved |= is_finest;
-            Ok(root.values(grid, if is_finest { 0.5 } else { f64::INFINITY }, source)?.0)
+        let (mut refined, _) = self.refine(|grid, is_finest| {
+            Ok((root.values(grid, if is_finest { 0.5 } else { f64::INFINITY }, source)?.0, root.solved))
         })?;
         // What is left to the slopes is then well within the tolerance.
         let (values, is_near) = root.values(refined.grid, self.settings.accuracy.tolerance, source)?;
