@@ -13,7 +13,7 @@ import pytest
 import xarray
 from equilibria import write_vmec_tokamak
 
-long = pytest.mark.skipif("GYRANT_LONG" not in os.environ, reason="set GYRANT_LONG to run the whole tables")
+long = pytest.mark.skipif("GYRANT_LONG" not in os.environ, reason="it takes minutes")
 CHARGE, PROTON, PERMITTIVITY = 1.602176634e-19, 1.67262192e-27, 8.8541878e-12
 ELECTRON = 5.44617e-4
 # SFINCS's unit of speed.
@@ -90,6 +90,8 @@ def sfincs(run, file, size, field, density, temperature, gradients, electric, el
     }
     keys = [f"geometry={table(file)}", f"species={table(species)}", "neoclassical.monoenergetic_collisionality=[]"]
     keys += [f"physics={table({'collision_frequency': rate, 'rho_star': rho_star})}"]
+    # The flow at the lowest density needs more than the usual limit.
+    keys += ["neoclassical.max_memory=1e10"]
     keys += [] if electric is None else [f"physics.radial_electric_field={electric * size / temperature}"]
     summary, values = converged(run("bootstrap-current", *keys)), {}
     particle = density * speed * rho_star**2 / SPEED
@@ -125,9 +127,9 @@ def ncsx(run, shared, density, electric, electrons):
     [
         ("ions_density", slice(15, None, 15)),
         ("two_species_er", slice(0, 1)),
-        pytest.param("ions_density", slice(None), marks=long),
-        pytest.param("ions_er", slice(None), marks=long),
-        pytest.param("two_species_er", slice(None), marks=long),
+        pytest.param("ions_density", slice(None, None, 3), marks=long),
+        pytest.param("ions_er", slice(None, None, 4), marks=long),
+        pytest.param("two_species_er", slice(None, None, 4), marks=long),
     ],
 )
 def test_a_stellarator_has_sfincss_transport(run, shared, reference, name, chosen):

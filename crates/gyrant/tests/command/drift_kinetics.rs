@@ -67,6 +67,6 @@ fn what_has_no_neoclassical_answer_is_refused_with_its_cause() {
 fn a_scan_shows_the_bootstrap_current_fall_as_collisions_free_the_trapped_particles() {
     let sandbox = Sandbox::new();
     let scan = sandbox.study("scan", &["bootstrap-current"], "--vary physics.collision_frequency=3,30").json();
-    let [rare, frequent] = [0, 1].map(|n| number(&scan["points"][n]["summary"]["bootstrap_current"]));
+    let [rare, frequent] = [0, 1].map(|n| number(&scan["points"][n]["bootstrap_current"]));
     assert!(0.0 < frequent && frequent < 0.5 * rare && sandbox.path("study/plots/bootstrap-current-1.svg").exists());
 }

@@ -1,6 +1,7 @@
 //! The `[geometry]` table.
 
 mod annulus;
+mod boozer_table;
 mod shaping;
 mod spectrum;
 
@@ -10,11 +11,11 @@ use crate::equilibrium::{self, Equilibrium, EquilibriumFile, FLUX_RANGE, FluxSur
 use crate::profiles::ProfilesTable;
 use crate::sampled::ArraysTable;
 use crate::{FieldLine, SpeciesTables};
+use boozer_table::BoozerTable;
 use case::{OneOrMany, Refusal, forbid, require, within};
 use numerics::splines::root;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
-use spectrum::BoozerTable;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 

@@ -3,30 +3,10 @@
 use super::{GeometryKind, GeometryTable};
 use crate::{Boozer, Harmonic};
 use case::{Refusal, forbid, require, within};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
 const KEY: &str = "geometry.boozer";
 /// Of |m| and |n|.
 const HIGHEST: f64 = 64.0;
-
-/// One surface in Boozer's angles, where B = ψ′ ∇r × (∇θ − ι∇ζ) = G∇ζ + I∇θ + B_r∇r. It also needs `major_radius` and
-/// `rotational_transform`.
-#[derive(Clone, Debug, Deserialize, JsonSchema, Serialize)]
-#[serde(deny_unknown_fields)]
-pub struct BoozerTable {
-    /// Rows of m, n and the amplitude of cos(mθ − nNζ) in |B|, with N field periods. A fourth number is that of the
-    /// sine.
-    harmonics: Vec<Vec<f64>>,
-    /// G.
-    toroidal_field: f64,
-    /// I. Default: 0.
-    poloidal_field: Option<f64>,
-    /// ψ′, the derivative in r of the toroidal flux over 2π.
-    flux_gradient: f64,
-    /// ⟨|∇r|⟩, which only the effective ripple needs. Default: 1.
-    mean_gradient: Option<f64>,
-}
 
 fn harmonic(row: &[f64]) -> Result<Harmonic, Refusal> {
     let key = format!("{KEY}.harmonics");
