@@ -10,8 +10,11 @@ from launching import assert_same, launch, overrides
 from small_cases import EVERYTHING, FULL_F, MARKERS, SPLINES
 
 OPENCL = ("--device", "opencl")
+# With three ky, one of four ranks has no chains.
+IMPLICIT = ["flux_tube.scheme=implicit", "flux_tube.ky_modes=3", "flux_tube.magnetic_moment_points=4"]
 CASES = {
     "flux-tube": ("two-scale", EVERYTHING, 9),
+    "implicit": ("two-scale", [*EVERYTHING, *IMPLICIT], 9),
     "field-aligned": ("global-turbulence", [*MARKERS, "global_pic.deposition=atomics"], 5),
     "spline": ("stellarator-turbulence", [*SPLINES, "global_pic.deposition=atomics"], 2),
     "semi-lagrangian": ("flux-driven", FULL_F, 2),
@@ -52,6 +55,7 @@ def test_a_checkpoint_resumes_on_the_other_side(on_cpu, tmp_path, name, first, s
     [
         ("flux-tube", 3, [], []),
         ("flux-tube", 4, ["physics.collision_frequency=0"], ["flux_tube.decomposition={magnetic_moment=2, species=2}"]),
+        ("implicit", 4, [], []),
         ("field-aligned", 3, [], ["global_pic.decomposition.toroidal=3", "global_pic.cpu_share=0"]),
         ("field-aligned", 4, [], ["global_pic.decomposition.toroidal=2", "global_pic.cpu_share=0.4"]),
         ("spline", 2, [], ["global_pic.decomposition.toroidal=2", "global_pic.cpu_share=0.4"]),

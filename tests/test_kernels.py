@@ -17,6 +17,8 @@ TUBE = [
     ),
 ]
 ADIABATIC_TUBE = ["physics.nonlinear=true", TUBE[-1]]
+EXPLICIT = "flux_tube.scheme=explicit"
+IMPLICIT = ["flux_tube.scheme=implicit", "flux_tube.velocity_points=8", "flux_tube.refine=[]"]
 ALIGNED = [
     "physics.rho_star=0.012",
     (
@@ -45,8 +47,10 @@ PINCH = [
     "semi_lagrangian={radial_points=9, poloidal_points=17, toroidal_points=5, velocity_points=9}",
 ]
 RUNS = [
-    (1, "miller", TUBE),
-    (2, "miller", [*ADIABATIC_TUBE, "flux_tube.decomposition.parallel=2"]),
+    (1, "miller", [*TUBE, EXPLICIT]),
+    (1, "miller", [*TUBE, *IMPLICIT]),
+    (2, "miller", [*ADIABATIC_TUBE, *IMPLICIT]),
+    (2, "miller", [*ADIABATIC_TUBE, EXPLICIT, "flux_tube.decomposition.parallel=2"]),
     (
         2,
         "global-turbulence",

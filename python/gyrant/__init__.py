@@ -2,7 +2,7 @@
 
 from ._native import CaseError, RunError
 from ._results import Results, ResultWarning, Scan
-from ._running import field_line, resolve, run, scan
+from ._running import field_line, predict, resolve, run, scan
 from ._tracker import Tracked, Tracker
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "Tracked",
     "Tracker",
     "field_line",
+    "predict",
     "resolve",
     "run",
     "scan",

@@ -1,4 +1,4 @@
-"""Runs and scans. Each releases the interpreter's lock, and stops within seconds of Ctrl-C."""
+"""Runs, scans and predictions. Each releases the interpreter's lock, and stops within seconds of Ctrl-C."""
 
 import json
 import os
@@ -63,6 +63,24 @@ def scan(
     for index, point in enumerate(results.points):
         reasons = ([point["failure"]] if "failure" in point else []) + point.get("warnings", [])
         warn(f"at point {index}, {reason}" for reason in reasons)
+    return results
+
+
+def predict(
+    case: Case,
+    overrides: Keys | None = None,
+    *,
+    out: Path,
+    threads: int | None = None,
+    device: Device = "cpu",
+    progress: bool = False,
+) -> Results:
+    """Finds the steady profiles that a case's sources sustain. They are an answer only if the `status` is `converged`.
+
+    `out` keeps every run, and a repeated call goes on from them.
+    """
+    results = Results(_native.predict(given(case, overrides), options(threads, device, progress), os.fspath(out)))
+    warn(results.summary["warnings"])
     return results
 
 

@@ -14,6 +14,7 @@ use std::any::Any;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
+use transport::TransportTable;
 
 /// How a resolved case starts each warning that it keeps as a comment, and the line before them.
 const REMARKS: [&str; 2] = ["# warning: ", "# warnings of this case as it was first written; checksum "];
@@ -40,7 +41,7 @@ pub struct Case {
 /// A case as it was written, which may be whole only with overrides.
 #[derive(Clone)]
 pub struct Source {
-    name: String,
+    pub name: String,
     pub(crate) document: Document,
     /// Where its relative paths start.
     pub(crate) folder: PathBuf,
@@ -76,6 +77,19 @@ impl Source {
 
     pub fn parse(name: &str, text: &str) -> Result<Self, Error> {
         Ok(Self { name: name.into(), document: Document::parse(name, text)?, folder: PathBuf::new(), edition: EDITION })
+    }
+
+    /// With these `KEY=VALUE` overrides, and then without some keys or whole tables.
+    pub fn edited(mut self, overrides: &[String], keys: &[&str]) -> Result<Self, Error> {
+        overrides.iter().try_for_each(|assignment| self.document.set(assignment))?;
+        for key in keys {
+            let root = self.document.table_mut();
+            match key.split_once('.') {
+                Some((table, name)) => drop(root.get_mut(table).and_then(|own| own.as_table_mut()?.remove(name))),
+                None => drop(root.remove(*key)),
+            }
+        }
+        Ok(self)
     }
 
     /// Applies `KEY=VALUE` overrides, and fills in the defaults.
@@ -160,6 +174,15 @@ impl Case {
     /// The folder of the run that it starts from.
     pub fn start_folder(&self) -> Option<&Path> {
         if let CaseFile::Gyrokinetic(tables) = &self.file { tables.start_from.as_deref() } else { None }
+    }
+
+    /// What it asks of `gyrant predict`.
+    pub fn transport(&self) -> TransportTable {
+        if let CaseFile::Gyrokinetic(tables) = &self.file {
+            tables.transport.clone().unwrap_or_default()
+        } else {
+            Default::default()
+        }
     }
 
     /// What files say of the machine.

@@ -19,6 +19,7 @@ use serde_json::Value;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
+use transport::TransportTable;
 
 /// The format of the case files that this version reads and writes.
 pub const FORMAT: u32 = 1;
@@ -74,6 +75,7 @@ pub struct Gyrokinetic {
     flux_tube: Option<FluxTubeTable>,
     global_pic: Option<GlobalPicTable>,
     semi_lagrangian: Option<SemiLagrangianTable>,
+    pub transport: Option<TransportTable>,
     neoclassical: Option<NeoclassicalTable>,
     time: TimeTable,
     output: OutputTable,

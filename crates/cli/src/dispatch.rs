@@ -46,6 +46,7 @@ fn dispatch(cli: &Cli, world: &World) -> Result<(), Error> {
         Command::Scan { options, vary } => studies::scan(&together, options, vary),
         Command::Converge { options, tolerance } => studies::converge(&together, options, *tolerance),
         Command::Compare(options) => studies::compare(&together, options),
+        Command::Predict(options) => studies::predict(&together, options),
         Command::Survey(options) => studies::survey(&together, options),
         Command::Schema { markdown } => listing::schema(&together, *markdown),
         Command::Completions { shell } => {

@@ -68,6 +68,8 @@ pub enum Command {
     Compare(CompareOptions),
     /// Map the fastest linear mode over radius and ky or, in a stellarator, over field lines and kx
     Survey(SurveyOptions),
+    /// Find the steady profiles that the sources sustain
+    Predict(StudyOptions),
     /// Describe and plot an equilibrium, a profile file or a case's field line
     Inspect(InspectOptions),
     /// Print the case that is equivalent to an input of GKV, GS2, stella, GX, CGYRO, GENE, GKW, TGLF, GTC or GTC-P
@@ -264,6 +266,7 @@ impl Command {
         match self {
             Self::Run(options) => Some(&options.folder),
             Self::Scan { options, .. } | Self::Converge { options, .. } => Some(&options.folder),
+            Self::Predict(options) => Some(&options.folder),
             Self::Compare(options) => Some(&options.study.folder),
             Self::Survey(options) => Some(&options.study.folder),
             _ => None,

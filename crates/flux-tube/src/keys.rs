@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 #[serde(deny_unknown_fields)]
 pub struct FluxTubeTable {
     /// How time steps are taken. Default: `implicit` in a nonlinear run, with kinetic electrons and ions, or at a tight
-    /// aspect ratio, unless a key or a device rules it out; else `explicit`.
+    /// aspect ratio, unless a key rules it out; else `explicit`.
     pub(crate) scheme: Option<Scheme>,
     /// A nonlinear box's least ky. Default: 0.05/ρᵢ.
     pub(crate) ky_min: Option<f64>,
@@ -44,7 +44,10 @@ pub struct FluxTubeTable {
     pub(crate) method: Option<Method>,
     /// The fastest modes to report at each wavenumber, up to 20. Default: 1.
     pub(crate) eigenmodes: Option<usize>,
-    /// C in a linear run's quasilinear fluxes. Default: 16.
+    /// Whether the run gives quasilinear fluxes. A nonlinear one then follows no turbulence. Default: in a linear run of
+    /// several ky.
+    pub(crate) quasilinear: Option<bool>,
+    /// The quasilinear fluxes are in proportion to it. Default: 16, which is fitted.
     pub(crate) saturation_constant: Option<f64>,
     /// The sizes that the run may change. `[]` keeps the first grid, which makes a linear run a quick look. Default: those
     /// left out.

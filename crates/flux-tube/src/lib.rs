@@ -30,6 +30,8 @@ mod step;
 pub mod checks;
 mod linear;
 mod nonlinear;
+mod probe;
+mod quasilinear;
 pub mod summary;
 
 // The choice of ranks, and the start of a run.

@@ -19,6 +19,11 @@ pub struct DissipationScale {
 }
 
 impl DissipationScale {
+    /// By species.
+    pub fn all(common: &Common, wavenumbers: Wavenumbers) -> Vec<Self> {
+        common.plasma.kinetic.iter().map(|own| Self::new(common, wavenumbers, own)).collect()
+    }
+
     /// Dissipation rises with a species' thermal speed, but not beyond the frequency of the drift waves: it would act
     /// on trapped electrons as strong collisions do.
     fn new(common: &Common, wavenumbers: Wavenumbers, species: &Species) -> Self {
@@ -62,7 +67,7 @@ impl Model {
             plasma: common.plasma.clone(),
             physics: common.physics,
             dissipation: common.dissipation,
-            dissipation_scales: species.iter().map(|own| DissipationScale::new(common, wavenumbers, own)).collect(),
+            dissipation_scales: DissipationScale::all(common, wavenumbers),
             wave_frequency,
             accurate_step: common.accurate_step(resolution, wave_frequency),
             boundary: common.boundary,

@@ -2,7 +2,8 @@
 
 use crate::keys::{DecompositionTable, Scheme};
 use crate::setup::{
-    AXES, Decomposition, KY, LinearSettings, MOMENT, NonlinearSettings, SPECIES, Setup, Size, VELOCITY,
+    AXES, Decomposition, KY, LinearSettings, MOMENT, NonlinearSettings, Resolution, SPECIES, Setup, Size, VELOCITY,
+    Wavenumbers,
 };
 use case::Refusal;
 use run::{Load, Plan, Resources};
@@ -51,6 +52,32 @@ impl Setup {
             adaptive: self.common.time.steps.is_none(),
             load,
         })
+    }
+
+    /// Of a run that follows only the quasilinear rule's waves, which are each about this many turns long.
+    pub(crate) fn plan_estimate(&self, resources: Resources) -> Plan {
+        const TURNS: usize = 5;
+        const WAVES: usize = 6;
+        let common = self.common.as_default_turbulence();
+        let resolution = Resolution { poloidal_turns: TURNS, ..common.resolution };
+        let wavenumbers = Wavenumbers::Ballooning { kx: 0.0, ky: 0.3 / common.plasma.main_species().gyroradius() };
+        let size = Size::new(&common, wavenumbers, resolution);
+        let (load, at_once) = (
+            size.part(Decomposition::SINGLE, Resources { ranks: 1, threads: 1, ..resources }),
+            resources.threads.min(WAVES),
+        );
+        Plan {
+            resources,
+            axes: &AXES,
+            decomposition: Decomposition::SINGLE,
+            layout: format!("{WAVES} linear waves"),
+            unknowns: size.unknowns(),
+            seconds: load.seconds
+                * size.steps(40.0 * common.time_unit())
+                * WAVES.div_ceil(at_once * resources.ranks) as f64,
+            adaptive: true,
+            load: Load { seconds: 0.0, bytes: load.bytes * at_once as f64, traffic: Vec::new() },
+        }
     }
 
     pub(crate) fn plan_modes(&self, settings: &LinearSettings, resources: Resources) -> Plan {

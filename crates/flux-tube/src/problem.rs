@@ -7,6 +7,7 @@ use crate::keys::Method;
 use crate::linear::Linear;
 use crate::model::Model;
 use crate::nonlinear::{Nonlinear, Turbulence};
+use crate::quasilinear::{Estimate, Spectrum};
 use crate::setup::{Common, FrozenGrids, Kind, Resolution, Setup};
 use device::Device;
 use parallel::Communicator;
@@ -69,6 +70,7 @@ impl Problem<Device> for Setup {
                 let method = if settings.method == Method::Eigenvalue { "eigenvalues" } else { "time steps" };
                 format!("linear flux tube by {method}: {} wavenumber(s) {how} {grid}", settings.targets.len())
             }
+            Kind::Nonlinear(_) if self.quasilinear.is_some() => "quasilinear fluxes of a flux tube".into(),
             Kind::Nonlinear(settings) => {
                 let how = if settings.refine.is_empty() { "" } else { "at first " };
                 format!("nonlinear flux tube in {precision}: {how}{}", settings.sizes.describe(self.common.scheme()))
@@ -77,7 +79,7 @@ impl Problem<Device> for Setup {
     }
 
     fn nonlinear(&self) -> bool {
-        self.common.physics.nonlinear
+        self.common.physics.nonlinear && self.quasilinear.is_none()
     }
 
     fn warnings(&self) -> &[String] {
@@ -86,6 +88,7 @@ impl Problem<Device> for Setup {
 
     fn plan(&self, resources: Resources) -> Result<Plan, case::Refusal> {
         match &self.kind {
+            Kind::Nonlinear(_) if self.quasilinear.is_some() => Ok(self.plan_estimate(resources)),
             Kind::Nonlinear(settings) => self.plan_box(settings, resources),
             Kind::Linear(settings) if resources.offloaded && settings.method == Method::Eigenvalue => {
                 Err(case::Refusal::new(
@@ -110,13 +113,17 @@ impl Problem<Device> for Setup {
         device: Option<&Device>,
     ) -> io::Result<Box<dyn Simulation>> {
         let (common, all) = (self.on(device), all.clone());
+        let spectrum = self.quasilinear.map(|constant| Spectrum::new(&common, constant));
         Ok(match &self.kind {
             Kind::Linear(settings) => {
                 if common.device.is_some() {
                     all.agree(self.try_first_grid(&common, &all), io::Error::other)?;
                 }
-                Box::new(Linear::new(common, settings.clone(), self.standard.clone(), all, memory))
+                let mut run = Linear::new(common, settings.clone(), self.standard.clone(), all, memory);
+                run.quasilinear = spectrum;
+                Box::new(run)
             }
+            Kind::Nonlinear(_) if let Some(spectrum) = spectrum => Box::new(Estimate { spectrum, all }),
             Kind::Nonlinear(settings) => {
                 let ranks = Ranks { all, decomposition: plan.decomposition, overlap: plan.resources.overlap };
                 Box::new(Nonlinear::new(common, settings.clone(), ranks, (plan.resources, memory), self.start.clone())?)
@@ -148,10 +155,9 @@ impl Problem<Device> for Setup {
     }
 
     fn refinement(&self, case: &Resolved) -> Option<Refinement> {
-        Some(if self.nonlinear() {
-            Refinement::Fluxes(convergence::of_fluxes(case))
-        } else {
-            Refinement::Modes(Box::new(convergence::OfModes::new(self, case)))
-        })
+        match self.kind {
+            Kind::Nonlinear(_) => self.nonlinear().then(|| Refinement::Fluxes(convergence::of_fluxes(case))),
+            Kind::Linear(_) => Some(Refinement::Modes(Box::new(convergence::OfModes::new(self, case)))),
+        }
     }
 }

@@ -86,8 +86,20 @@ pub struct Shot {
     pub current: Option<f64>,
     /// R B_φ in the vacuum, in T m.
     pub toroidal_field: Option<f64>,
-    /// The net power into the electrons and into the ions within a surface, in MW.
-    pub heating: Option<[Curve; 2]>,
+    pub sources: Option<Sources>,
+}
+
+/// What is put within a surface, in MW. A pair is for the electrons and for the ions.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sources {
+    /// All of the others, and the exchange by collisions.
+    pub net: [Curve; 2],
+    /// From outside, and by α particles.
+    pub supplied: [Curve; 2],
+    pub fused: [Curve; 2],
+    pub radiated: Curve,
+    /// Electrons in a second.
+    pub particles: Curve,
 }
 
 #[derive(Clone, Debug, PartialEq)]

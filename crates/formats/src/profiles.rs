@@ -1,6 +1,6 @@
 //! Files of radial profiles.
 
-pub use crate::curves::{Curve, Heat, Ion, Label, MAX_IONS, MAX_POINTS, Profiles, Shot};
+pub use crate::curves::{Curve, Heat, Ion, Label, MAX_IONS, MAX_POINTS, Profiles, Shot, Sources};
 
 use crate::{FormatError, Kind, gacode, imas, pfile, table, text};
 

@@ -9,7 +9,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use study::scan::{self, Axis};
-use study::{Attempt, Job, finished};
+use study::{Attempt, Conclusion, Job, finished};
 
 pub struct Host {
     world: World,
@@ -57,6 +57,14 @@ impl Host {
         let job = Job { folder: folder.as_ref().map(|(path, existing)| (&**path, *existing)), ..self.job() };
         let Outcome { summary, records } = job.run(case)?;
         Ok(Outcome { summary: finished(summary)?, records })
+    }
+
+    /// Finds the steady profiles, in a folder that keeps its runs. One that is already there goes on.
+    pub fn predict(&self, (source, overrides): (Source, &[String]), folder: &Path) -> Result<Conclusion, Error> {
+        let path = from_home(folder);
+        let conclusion =
+            study::predict::run(&Job { folder: Some((&path, Existing::Keep)), ..self.job() }, source, overrides)?;
+        conclusion.ending.clone().and(conclusion.page.clone()).map(|_| conclusion)
     }
 
     /// Runs every combination of these keys' values in turn, and returns how each went, and their arrays. A value

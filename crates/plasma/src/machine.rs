@@ -1,8 +1,10 @@
 //! A case that starts from a machine's files: its surface, and the plasma that the profiles put there.
 
-use crate::equilibrium::{self, EquilibriumFile, MU_0};
+use crate::equilibrium::{self, EquilibriumFile};
 use crate::files::read;
-use crate::profiles::{self, KILOELECTRONVOLT, Measured, Placement, ProfilesTable, differs, take_scale, value_at};
+use crate::profiles::{
+    self, Impurity, KILOELECTRONVOLT, Measured, Placement, ProfilesTable, differs, take_scale, value_at,
+};
 use crate::shape::Shape;
 use crate::units::{DEUTERON_MASS, References, collision_rate, coulomb_logarithm};
 use crate::{GeometryKind, GeometryTable, PhysicsTable, SpeciesTables};
@@ -51,6 +53,7 @@ pub struct Machine {
 /// A profile file, and what it says of the reference surface.
 pub(crate) struct Measurement {
     pub placement: Placement,
+    pub impurity: Impurity,
     /// With derivatives in the file's ψ_N.
     pub species: Vec<Measured>,
     /// Ω and dΩ/dr, in reference units.
@@ -255,7 +258,7 @@ impl Machine {
         let time = length / references.speed();
         let rate = coulomb_logarithm(density, temperature)
             * collision_rate(density, measured[0].mass * DEUTERON_MASS, temperature);
-        let beta = 2.0 * MU_0 * density * temperature / field.powi(2);
+        let beta = references.beta();
         let collides = scope != Scope::Global { collisions: false };
         self.unused = placement.file.unused.clone();
         let rotation = self.measure_rotation(&site, physics, scope)?;
@@ -282,7 +285,7 @@ impl Machine {
         if !overridden.is_empty() {
             self.notes.push(format!("these keys of the case replace the profiles' values: {}", overridden.join(", ")));
         }
-        let heating = placement.file.shot.as_ref().and_then(|shot| shot.heating.as_ref());
+        let heating = placement.file.shot.as_ref().and_then(|shot| shot.sources.as_ref()).map(|sources| &sources.net);
         self.sources = heating.and_then(|[electrons, ions]| {
             Some([value_at(electrons, placement.flux)?[0], value_at(ions, placement.flux)?[0]])
         });
@@ -291,6 +294,7 @@ impl Machine {
             gives_rotation: taken.is_some() && keeps("rotation") && keeps("rotation_gradient"),
             gives_flow_shear: shear.is_some() && keeps("flow_shear") && keeps("rotation_gradient"),
             placement: site.placement,
+            impurity: table.impurity.unwrap_or_default(),
             species: measured,
             rotation,
         });

@@ -1,9 +1,10 @@
 //! The reference values in SI units, and the collision rates that follow from them.
 
+use crate::equilibrium::MU_0;
 use std::f64::consts::{PI, SQRT_2};
 
 const CHARGE: f64 = 1.602_176_634e-19;
-pub(crate) const DEUTERON_MASS: f64 = 3.343_583_8e-27;
+pub const DEUTERON_MASS: f64 = 3.343_583_8e-27;
 const PERMITTIVITY: f64 = 8.854_187_8e-12;
 
 /// The reference values in SI units, with the temperature in joules.
@@ -22,6 +23,10 @@ impl References {
 
     pub fn gyroradius(&self) -> f64 {
         DEUTERON_MASS * self.speed() / (CHARGE * self.field)
+    }
+
+    pub fn beta(&self) -> f64 {
+        2.0 * MU_0 * self.density * self.temperature / self.field.powi(2)
     }
 }
 

@@ -130,6 +130,13 @@ fn scan(py: Python, case: Given, options: Options, vary: &str, folder: Option<Pa
     Ok((points.to_string(), arrays(py, &records)))
 }
 
+#[pyfunction]
+fn predict(py: Python, case: Given, options: Options, folder: PathBuf) -> PyResult<(String, Arrays)> {
+    let (source, overrides) = source(case)?;
+    let found = interruptible(py, options, |host| host.predict((source, &overrides), &folder))?;
+    Ok((found.summary.to_string(), arrays(py, &found.records.unwrap_or_default())))
+}
+
 #[pyclass(frozen)]
 struct Tracker(Mutex<embedding::Tracker>);
 
@@ -168,5 +175,5 @@ fn command(py: Python, arguments: Vec<OsString>) -> u8 {
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{CaseError, RunError, Tracker, command, field_line, resolve, run_case, scan};
+    use super::{CaseError, RunError, Tracker, command, field_line, predict, resolve, run_case, scan};
 }

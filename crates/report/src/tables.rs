@@ -174,7 +174,11 @@ pub fn gyrokinetic(summary: &Summary, own: Vec<Table>) -> Vec<Table> {
     if let Some(estimate) = &summary.quasilinear {
         let rows =
             estimate.fluxes.iter().map(|(name, fluxes)| flux_row(name.clone(), fluxes, |flux| format!("{flux:.2e}")));
-        tables.push(flux_table(&format!("quasilinear ({})", estimate.rule), rows.collect()));
+        let error = match estimate.relative_error {
+            Some(_) if !estimate.outside_range.is_empty() => ", outside its range".into(),
+            error => error.map(|own| format!(", ± {:.0}%", 100.0 * own)).unwrap_or_default(),
+        };
+        tables.push(flux_table(&format!("quasilinear ({}{error})", estimate.rule), rows.collect()));
     }
     tables.extend(own);
     tables.push(Table::of_numbers("surface and references", summary.surface.iter().chain(&summary.references)));

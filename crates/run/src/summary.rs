@@ -319,6 +319,12 @@ pub struct Quasilinear {
     pub fluxes: IndexMap<String, Channels<f64>>,
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub power_megawatts: IndexMap<String, f64>,
+    /// The rule's rms error in the heat flux, on plasmas that it was not fitted to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub relative_error: Option<f64>,
+    /// How this plasma differs from those.
+    #[serde(default)]
+    pub outside_range: Vec<String>,
 }
 
 /// A time average and its standard error.

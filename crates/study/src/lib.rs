@@ -1,7 +1,7 @@
 //! A [`Job`] takes a case to its outcome. A [`Study`] shares many jobs out among ranks and threads, each in a folder of its
-//! own, and scans, convergence studies, comparisons and surveys are made of that.
+//! own, and scans, convergence studies, comparisons, surveys and predictions are made of that.
 //!
-//! Only the survey names a solver, and nothing here knows of the command line.
+//! Only the last two name a solver, and nothing here knows of the command line.
 
 pub mod accelerator;
 mod attempt;
@@ -9,6 +9,7 @@ pub mod compare;
 pub mod converge;
 mod job;
 mod points;
+pub mod predict;
 pub mod scan;
 mod sharing;
 pub mod stopping;

@@ -27,6 +27,8 @@ pub struct Study<'a> {
     pub(crate) points: Points,
     /// The files that its page may show.
     plots: Vec<String>,
+    /// Those of them that are not plots, each with its text.
+    pub(crate) attachments: Vec<(String, String)>,
 }
 
 /// A part of the ranks and threads, which makes one run at a time.
@@ -40,6 +42,8 @@ pub struct Worker<'a> {
 pub struct Conclusion {
     /// Its `summary.json`.
     pub summary: Value,
+    /// Its `results.nc`.
+    pub records: Option<Records>,
     /// Its tables, for a terminal.
     pub text: String,
     /// Its page, unless its files could not be written.
@@ -73,7 +77,7 @@ impl<'a> Study<'a> {
         };
         let (folder, points) = all.agree(opened, FolderError::Elsewhere)?.unzip();
         let points = all.broadcast(|| points.expect("the root has opened the folder"));
-        Ok(Self { job, kind, path, folder, points, plots })
+        Ok(Self { job, kind, path, folder, points, plots, attachments: Vec::new() })
     }
 
     /// The arrays of the run in one of its folders.
@@ -136,6 +140,7 @@ impl<'a> Study<'a> {
         let written = self.folder.as_mut().map(|folder| {
             records.map(|records| folder.write(RESULTS_FILE, |out| records.write(out))).transpose()?;
             let mut files = page.files(report::PAGE);
+            files.append(&mut self.attachments);
             // A plot of an earlier attempt may be of other points.
             let mut stale = self.plots.iter().filter(|plot| files.iter().all(|file| file.0 != **plot));
             stale.try_for_each(|plot| folder.remove(plot))?;
@@ -143,6 +148,12 @@ impl<'a> Study<'a> {
             files.iter().try_for_each(|(name, text)| folder.write_text(name, text))
         });
         let written = self.job.world.communicator.agree(written.transpose().map_err(Error::failed), Error::Failed);
-        Conclusion { summary, text, page: written.map(|_| self.path.join(report::PAGE)), ending }
+        Conclusion {
+            summary,
+            records: records.cloned(),
+            text,
+            page: written.map(|_| self.path.join(report::PAGE)),
+            ending,
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! `gyrant scan`, `gyrant converge`, `gyrant compare` and `gyrant survey`.
+//! `gyrant scan`, `gyrant converge`, `gyrant compare`, `gyrant survey` and `gyrant predict`.
 
 use crate::invocation::Invocation;
 use crate::options::{CompareOptions, StudyOptions, SurveyOptions};
@@ -16,7 +16,7 @@ fn conduct(
     study: impl FnOnce(&Job) -> Result<Conclusion, Error>,
 ) -> Result<(), Error> {
     let path = options.folder.path(&named);
-    let Conclusion { summary, text, page, ending } =
+    let Conclusion { summary, text, page, ending, .. } =
         study(&Job { folder: Some((&path, options.folder.existing())), ..job })?;
     let _attended = Attended::begin();
     if invocation.json {
@@ -68,4 +68,11 @@ pub fn survey(
     );
     let named = format!("{}-survey", case.name);
     conduct(invocation, (job, options), named, |job| study::survey::run(job, &case, radii, ky))
+}
+
+pub fn predict(invocation: &Invocation, options: &StudyOptions) -> Result<(), Error> {
+    let job = invocation.stoppable_job(options.folder.deadline())?;
+    let source = invocation.all().agree(Source::find(&options.case.case), Error::Refused)?;
+    let named = format!("{}-predict", source.name);
+    conduct(invocation, (job, options), named, |job| study::predict::run(job, source, &options.case.set))
 }

@@ -12,7 +12,6 @@ mod mode;
 mod parity;
 mod progress;
 mod purity;
-mod quasilinear;
 mod records;
 mod refinement;
 mod roughness;

@@ -3,14 +3,13 @@
 use super::answer::{Answer, answer};
 use super::context::Context;
 use super::mode::Mode;
-use super::quasilinear;
 use super::structure::Details;
 use crate::operator::FIELDS;
 use crate::step::Phases;
 use indexmap::IndexSet;
 use run::Outcome;
 use run::records::Records;
-use run::summary::{self, Channels, ModeStatus, Summary};
+use run::summary::{self, Channels, Summary};
 
 const RATE: &str = "v_ref/L_ref";
 
@@ -29,14 +28,9 @@ pub fn describe(context: &Context, mode: &Mode) -> String {
 
 pub fn outcome(context: &Context, answers: &[Answer], phases: Phases) -> Outcome {
     let modes: Vec<summary::Mode> = answers.iter().map(|answer| answer.mode.clone()).collect();
-    let mut warnings: IndexSet<String> = answers.iter().flat_map(|answer| answer.warnings.clone()).collect();
-    let quasilinear = quasilinear::estimate(context, &modes);
-    if quasilinear.is_some() && modes.iter().any(|mode| mode.status == ModeStatus::Unconverged) {
-        warnings.insert("the quasilinear fluxes rest on modes that are unconverged".into());
-    }
+    let warnings: IndexSet<String> = answers.iter().flat_map(|answer| answer.warnings.clone()).collect();
     let summary = Summary {
         field_energy: Some(answers.iter().map(|answer| answer.details.field_energy).sum()),
-        quasilinear,
         shearing_rate: Some((context.common.line.flux_gradient() * context.common.physics.rotation_gradient).abs())
             .filter(|&rate| rate > 0.0 && context.common.physics.flow_shear == 0.0),
         modes,

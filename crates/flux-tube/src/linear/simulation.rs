@@ -4,12 +4,14 @@ use super::answer::{Answer, answer};
 use super::context::Context;
 use super::mode::Mode;
 use super::records;
+use crate::quasilinear::Spectrum;
 use crate::setup::{Common, LinearSettings, Standard};
 use crate::step::Phases;
 use parallel::Communicator;
 use run::checkpoint::{Checkpoint, Snapshot};
 use run::{Failure, Note, Outcome, Progress, Simulation};
-use serde_json::Value;
+use serde::Deserialize;
+use serde_json::{Value, json};
 use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -24,6 +26,8 @@ pub struct Linear {
     /// Over all ranks: the modes that are done, and the sum of how far each has come.
     done: f64,
     fractions: f64,
+    /// It is followed once the modes are done.
+    pub quasilinear: Option<Spectrum>,
 }
 
 impl Linear {
@@ -36,7 +40,13 @@ impl Linear {
     ) -> Self {
         let own = settings.targets.iter().skip(all.rank()).step_by(all.ranks());
         let modes = own.map(|&target| Mode::new(target)).collect();
-        Self { modes, context: Context::new(common, settings, doubts, all, memory), done: 0.0, fractions: 0.0 }
+        Self {
+            modes,
+            context: Context::new(common, settings, doubts, all, memory),
+            done: 0.0,
+            fractions: 0.0,
+            quasilinear: None,
+        }
     }
 
     fn count(&mut self) {
@@ -58,6 +68,10 @@ impl Linear {
 impl Simulation for Linear {
     fn advance(&mut self, notes: &mut Vec<Note>) -> Result<(), Failure> {
         let (context, started) = (&self.context, Instant::now());
+        if let Some(spectrum) = self.quasilinear.as_mut().filter(|_| self.done == context.settings.targets.len() as f64)
+        {
+            return spectrum.advance(&context.all);
+        }
         let slice = SLICES[usize::from(context.all.ranks() > 1)];
         let work = |mode: &mut Mode| {
             let started = Instant::now();
@@ -87,6 +101,7 @@ impl Simulation for Linear {
 
     fn finished(&self) -> bool {
         self.done == self.context.settings.targets.len() as f64
+            && self.quasilinear.iter().all(|own| own.fraction() == 1.0)
     }
 
     fn progress(&self) -> Progress {
@@ -101,11 +116,14 @@ impl Simulation for Linear {
         let answers: Vec<Answer> = self.collect(ranked).into_iter().flatten().collect();
         let mut phases = Phases::default();
         self.modes.iter().for_each(|mode| phases += mode.record.phases);
-        records::outcome(context, &answers, phases)
+        let mut outcome = records::outcome(context, &answers, phases);
+        self.quasilinear.iter().for_each(|own| own.report(&mut outcome.summary));
+        outcome
     }
 
     fn snapshot(&mut self) -> Snapshot<'_> {
-        let state = self.collect(Mode::state).into();
+        let state =
+            self.collect(Mode::state).into_iter().chain(self.quasilinear.iter().map(|own| json!(own.found))).collect();
         let solves = self.modes.iter_mut().filter_map(|mode| Some((mode.prefix(), mode.solve.as_mut()?)));
         Snapshot { state, arrays: solves.flat_map(|(prefix, solve)| solve.tube.arrays(&prefix)).collect() }
     }
@@ -116,6 +134,9 @@ impl Simulation for Linear {
             .iter_mut()
             .try_for_each(|mode| mode.restore(&self.context, &state[mode.target.index], checkpoint));
         self.context.all.agree(restored, io::Error::other)?;
+        for (own, found) in self.quasilinear.iter_mut().zip(state.get(self.context.settings.targets.len())) {
+            own.found = Deserialize::deserialize(found)?;
+        }
         self.count();
         Ok(())
     }

@@ -12,7 +12,7 @@ use crate::backend::new_tube;
 use crate::guard::Guard;
 use crate::keys::Axis;
 use crate::setup::{Common, Resolution, Target};
-use crate::step::Tube;
+use crate::step::{Tube, mean_square};
 use crate::terms::Dissipation;
 use numerics::Complex;
 use numerics::exponentials::norm;
@@ -156,7 +156,7 @@ impl Solve {
         if self.state.balance.last().is_some_and(|last| last[0] == self.state.clock.time) {
             return Ok(());
         }
-        let (budget, mean_square) = (self.tube.budget(), structure::mean_square(&*self.tube, |_| 1.0));
+        let (budget, mean_square) = (self.tube.budget(), mean_square(&*self.tube, |_| 1.0));
         let state = &mut self.state;
         state.guard.audit(&state.clock, &budget, state.log_scale)?;
         let energy = budget.free_energy.max(f64::MIN_POSITIVE);
@@ -175,7 +175,7 @@ impl Solve {
         if regular || self.state.guard.suspicious() {
             self.audit()?;
         }
-        let log_size = 0.5 * structure::mean_square(&*self.tube, |_| 1.0).ln();
+        let log_size = 0.5 * mean_square(&*self.tube, |_| 1.0).ln();
         if log_size.abs() > LOG_RANGE || regular && self.target.parallel.is_some() && !self.target.zonal() {
             self.rescale(log_size.clamp(-60.0, 60.0));
         }
@@ -231,7 +231,7 @@ impl Solve {
         parity.iter().for_each(|parity| parity.project(&mut values));
         let index = self.tube.model().grid.indexing();
         self.tube.fill(&|point| values[index(point)]);
-        self.state.weights = structure::weights(&self.tube.budget(), structure::mean_square(&*self.tube, |_| 1.0));
+        self.state.weights = structure::weights(&self.tube.budget(), mean_square(&*self.tube, |_| 1.0));
         self.conclude_with(is_pure, |potential| {
             parity.as_ref().map(|own| own.potential(&potential)).unwrap_or(potential)
         })

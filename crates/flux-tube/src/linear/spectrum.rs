@@ -8,6 +8,7 @@ use super::roughness::Unresolved;
 use super::structure::{self, Details};
 use crate::eigen::{LinearOperator, growth_scale};
 use crate::setup::{Resolution, Target};
+use crate::step::mean_square;
 use numerics::Complex;
 use numerics::krylov::norm;
 use run::summary::ModeStatus;
@@ -75,7 +76,7 @@ impl Spectrum {
             parity.project(&mut g);
         }
         let tube = linear.load(&g);
-        let weights = structure::weights(&tube.budget(), structure::mean_square(tube, |_| 1.0));
+        let weights = structure::weights(&tube.budget(), mean_square(tube, |_| 1.0));
         let details = Details::new(tube, structure::along_line(tube, 0), Some(weights));
         let measurement = Measurement {
             status: if residual <= 10.0 * self.tolerance * growth_scale(rate) {

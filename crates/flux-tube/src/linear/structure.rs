@@ -5,7 +5,7 @@ use crate::grid::{Grid, Point};
 use crate::model::Model;
 use crate::operator::Budget;
 use crate::setup::{Common, Target};
-use crate::step::Tube;
+use crate::step::{Tube, mean_square};
 use crate::terms;
 use numerics::Complex;
 use run::summary::Channels;
@@ -50,16 +50,6 @@ fn along_tube(grid: &Grid) -> impl Iterator<Item = (f64, usize, usize)> {
 pub fn along_line(tube: &dyn Tube, field: usize) -> Vec<Complex> {
     let (grid, values) = (&tube.model().grid, tube.field(field));
     along_tube(grid).map(|(_, z, mode)| values[z * grid.modes.len() + mode]).collect()
-}
-
-/// ⟨weight(k⊥²) |φ|²⟩.
-pub fn mean_square(tube: &dyn Tube, weight: impl Fn(f64) -> f64) -> f64 {
-    let (grid, potential) = (&tube.model().grid, tube.field(0));
-    let terms = along_tube(grid).map(|(_, z, mode)| {
-        let square = grid.metric[z].wavenumber_squared(grid.modes[mode].kx, grid.modes[mode].ky);
-        grid.average[z] * weight(square) * potential[z * grid.modes.len() + mode].norm_sqr()
-    });
-    terms.sum::<f64>().max(f64::MIN_POSITIVE)
 }
 
 pub fn weights(budget: &Budget, mean_square: f64) -> FluxWeights {

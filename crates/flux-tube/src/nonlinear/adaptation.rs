@@ -1,10 +1,10 @@
 //! How a run chooses its box and its grid, and moves to them.
 
 use super::edges;
-use super::probe::Probe;
 use super::transfer::Turbulence;
 use super::turbulence::Nonlinear;
 use crate::keys::Axis;
+use crate::probe;
 use crate::setup::{Size, Sizes};
 use crate::summary::Change;
 use run::{Failure, Note};
@@ -50,17 +50,12 @@ impl Nonlinear {
                 return self.resize(sizes, "the linear modes ask for other sizes", notes);
             }
         };
-        if self.probes.is_empty() {
-            let own = waves.into_iter().skip(all.rank()).step_by(all.ranks()).take(rayon::current_num_threads());
-            let probes = own.map(|wave| Probe::new(&self.common, self.tube.model(), &all, wave)).collect();
-            self.probes = all.agree(probes, std::io::Error::other).map_err(|error| Failure(error.to_string()))?;
-        }
-        parallel::for_each(&mut self.probes, Probe::advance);
-        // Each rank waits for all, so that all know the same waves.
-        if all.any([!self.probes.iter().all(Probe::is_over)]) == [false] {
-            let found: Vec<_> = self.probes.drain(..).map(|probe| (probe.wave, probe.growth())).collect();
-            self.state.survey.0.extend(all.all_gather(found).into_iter().flatten());
-        }
+        self.state.survey.0.extend(probe::follow(
+            (&self.common, self.sizes.wavenumbers()),
+            &all,
+            waves,
+            &mut self.probes,
+        )?);
         self.state.phases.survey += started.elapsed().as_secs_f64();
         Ok(())
     }

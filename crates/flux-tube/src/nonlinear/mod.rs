@@ -6,7 +6,6 @@ mod eddies;
 mod edges;
 mod film;
 mod history;
-mod probe;
 mod records;
 mod simulation;
 mod survey;

@@ -4,8 +4,8 @@
 //! to ky (Staebler et al., Phys. Plasmas 23, 062518 (2016)). There the fluxes are taken to vary from grid to grid as the
 //! mixing-length estimate Σ w (γ/ky²)² does. That has no noise, and costs a few percent of the run.
 
-use super::probe::{Growth, Wave};
 use crate::keys::Axis;
+use crate::probe::{Growth, Wave};
 use crate::setup::{Common, Resolution, finer};
 use run::summary::Channels;
 use serde::{Deserialize, Serialize};

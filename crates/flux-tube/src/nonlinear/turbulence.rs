@@ -3,7 +3,6 @@
 use super::cadence::{Cadence, Limits};
 use super::film::{self, Film};
 use super::history::{Sample, Snapshots, Window};
-use super::probe::Probe;
 use super::survey::{Findings, Survey};
 use super::transfer::Turbulence;
 use crate::backend::new_tube;
@@ -12,6 +11,7 @@ use crate::grid::Point;
 use crate::guard::Guard;
 use crate::keys::Scheme;
 use crate::model::Model;
+use crate::probe::Probe;
 use crate::setup::{Common, NonlinearSettings, Sizes};
 use crate::step::{Phases, Tube};
 use crate::summary::Change;

@@ -15,8 +15,6 @@ use run::{Precision, Schedule};
 const ROUGH: f64 = 0.1;
 const ROUGH_WAIT: f64 = 0.3;
 const MAX_EIGENMODES: usize = 20;
-/// docs/flux-tube.md gives its calibration.
-const SATURATION_CONSTANT: f64 = 16.0;
 /// The turns of the first tube, unless the mode is likely to be longer.
 const FIRST_TURNS: usize = 3;
 /// The most bytes of tubes that are kept after their time is up, so that a later end can extend them.
@@ -57,7 +55,6 @@ pub struct LinearSettings {
     pub method: Method,
     /// The modes to report at each wavenumber.
     pub eigenmodes: usize,
-    pub saturation_constant: f64,
     pub refine: Vec<Axis>,
     /// The relative change between grids at which refinement stops.
     pub tolerance: f64,
@@ -128,6 +125,13 @@ pub fn resolution(
 }
 
 impl LinearSettings {
+    /// Whether it has drift waves of more than one ky.
+    pub fn is_spectrum(&self) -> bool {
+        let first = self.targets[0].ky;
+        self.targets.iter().any(|own| own.ky != first)
+            && self.targets.iter().all(|own| own.ky != 0.0 && own.parallel.is_none())
+    }
+
     /// `coarse` is what [`choose_axes`] returned.
     pub fn resolve(
         tables: &mut Tables<'_>,
@@ -193,14 +197,12 @@ impl LinearSettings {
             let cause = "time steps find only the fastest mode";
             return Err(Refusal::new("flux_tube.eigenmodes", cause, "set `flux_tube.method` to \"eigenvalue\""));
         }
-        let constant = *table.saturation_constant.get_or_insert(SATURATION_CONSTANT);
         let mut settings = Self {
             convergence_check: table.convergence_check == Some(true),
             own_lengths: coarse.contains(&Axis::PoloidalTurns),
             keeps_tubes: method == Method::InitialValue,
             method,
             eigenmodes,
-            saturation_constant: within("flux_tube.saturation_constant", constant, 1e-9..=1e9)?,
             tolerance: within("flux_tube.tolerance", *table.tolerance.get_or_insert(0.01), 1e-6..=0.5)?,
             own_limits: end == default_end,
             sample_interval: table.sample_interval,

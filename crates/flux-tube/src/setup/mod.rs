@@ -18,6 +18,7 @@ pub use cost::Size;
 pub use frozen::{FrozenGrid, FrozenGrids};
 pub use growth::{Sizes, finer};
 pub use linear::LinearSettings;
+pub(crate) use nonlinear::KY_MAX;
 pub use nonlinear::{NonlinearSettings, shortest_average};
 pub use resolve::{Kind, Setup};
 pub use sizes::{

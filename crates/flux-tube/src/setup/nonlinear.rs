@@ -1,10 +1,10 @@
 //! The box, dissipation and duration of a nonlinear run.
 
-use super::common::Common;
+use super::common::{Common, Numerics};
 use super::growth::{Sizes, filling};
 use super::length;
 use super::sizes::Resolution;
-use crate::keys::{Axis, DecompositionTable, Scheme, Tables};
+use crate::keys::{Axis, DecompositionTable, FluxTubeTable, Scheme, Tables};
 use case::rounded;
 use case::{Refusal, within};
 use plasma::{Composition, FieldLine, Metric};
@@ -54,9 +54,29 @@ pub fn resolution(scheme: Scheme, line: &dyn FieldLine, trapping: bool) -> Resol
     }
 }
 
+impl Common {
+    /// The same plasma, with the default numerics of the implicit scheme's turbulence.
+    pub fn as_default_turbulence(&self) -> Self {
+        let (line, mut own) = (&*self.line, self.clone());
+        let transit =
+            self.plasma.main_species().thermal_speed() * self.midplane.parallel_gradient * length::ripple(line);
+        let Numerics { velocity_space, boundary, dissipation, drift_limit, courant_number } = FluxTubeTable::default()
+            .numerics(Scheme::Implicit, true, self.trapping, transit)
+            .expect("defaults are valid");
+        let usual = resolution(Scheme::Implicit, line, self.trapping);
+        // A stellarator's tube keeps its length, and arrays their points.
+        let along =
+            line.samples().map_or(usual.parallel_points, |_| self.resolution.parallel_points.next_multiple_of(2));
+        let turns = line.field_periods().map_or(1, |_| self.resolution.poloidal_turns);
+        own.resolution = Resolution { poloidal_turns: turns, parallel_points: along, ..usual };
+        own.turn = line.field_periods().map_or(1.0, |_| self.turn);
+        Self { velocity_space, boundary, dissipation, drift_limit, courant_number, ..own }
+    }
+}
+
 // Defaults, in the main species' gyroradius and in R₀/v_t. docs/flux-tube.md gives the evidence for them.
 const KY_MIN: f64 = 0.05;
-const KY_MAX: f64 = 0.75;
+pub const KY_MAX: f64 = 0.75;
 const KX_MIN: f64 = 0.05;
 const KX_MAX: f64 = 1.9;
 const HYPERDIFFUSION: f64 = 0.3;

@@ -13,6 +13,9 @@ use plasma::{Composition, FieldLine, GeometryKind, Gyroaverage, Physics};
 use run::Precision;
 use std::sync::Arc;
 
+/// That with which the quasilinear rule meets the nonlinear runs.
+const SATURATION_CONSTANT: f64 = 16.0;
+
 #[derive(Clone)]
 pub enum Kind {
     Linear(LinearSettings),
@@ -26,6 +29,8 @@ pub struct Setup {
     pub(crate) kind: Kind,
     /// What a linear run's numerical keys are checked against.
     pub(crate) standard: Option<Arc<Standard>>,
+    /// The `saturation_constant`, if the run gives quasilinear fluxes.
+    pub(crate) quasilinear: Option<f64>,
     /// The turbulence from which a nonlinear run begins.
     pub(crate) start: Option<run::WarmStart>,
     /// Settings that are allowed but are unlikely to do what was meant.
@@ -113,11 +118,18 @@ impl Setup {
             resolution,
             dissipation,
         };
+        let (asked, estimates) = (table.quasilinear, !nonlinear || table.quasilinear == Some(true));
+        forbid(
+            "flux_tube.saturation_constant",
+            &table.saturation_constant.filter(|_| !estimates),
+            "in a run of turbulence",
+        )?;
+        let constant = estimates.then(|| *table.saturation_constant.get_or_insert(SATURATION_CONSTANT));
+        let constant = constant.map(|own| within("flux_tube.saturation_constant", own, 1e-9..=1e9)).transpose()?;
         let kind = if nonlinear {
             forbid("flux_tube.tolerance", &table.tolerance, "in a nonlinear run (it has `flux_tolerance`)")?;
             forbid("flux_tube.method", &table.method, "in a nonlinear run")?;
             forbid("flux_tube.eigenmodes", &table.eigenmodes, "in a nonlinear run")?;
-            forbid("flux_tube.saturation_constant", &table.saturation_constant, "in a nonlinear run")?;
             Kind::Nonlinear(NonlinearSettings::resolve(&mut tables, &mut common, own_length, &mut warnings)?)
         } else {
             Kind::Linear(LinearSettings::resolve(&mut tables, &common, &coarse, &mut warnings)?)
@@ -136,7 +148,9 @@ impl Setup {
             Kind::Linear(settings) => Some(Arc::new(Standard::new(&common, settings, defaults))),
             Kind::Nonlinear(_) => None,
         };
-        Ok(Self { common, kind, standard, start: None, warnings })
+        let is_spectrum = matches!(&kind, Kind::Linear(own) if own.is_spectrum()) && common.time.steps.is_none();
+        let quasilinear = constant.filter(|_| asked.unwrap_or(is_spectrum));
+        Ok(Self { common, kind, standard, quasilinear, start: None, warnings })
     }
 
     /// kx, ky and a plane wave's k∥, of each mode of a linear run.

@@ -21,4 +21,4 @@ pub use offload::Offloaded;
 pub use phases::Phases;
 pub use stencil::Pass;
 pub use stepper::Stepper;
-pub use tube::Tube;
+pub use tube::{Tube, mean_square};

@@ -60,3 +60,15 @@ pub trait Tube: Send + Sync {
 
     fn restored(&mut self);
 }
+
+/// ⟨weight(k⊥²) |φ|²⟩ along the whole of a linear tube.
+pub fn mean_square(tube: &dyn Tube, weight: impl Fn(f64) -> f64) -> f64 {
+    let (grid, potential) = (&tube.model().grid, tube.field(0));
+    let terms =
+        grid.modes.iter().enumerate().flat_map(|(index, mode)| (0..grid.theta.len()).map(move |z| (index, mode, z)));
+    let terms = terms.map(|(index, mode, z)| {
+        let square = grid.metric[z].wavenumber_squared(mode.kx, mode.ky);
+        grid.average[z] * weight(square) * potential[z * grid.modes.len() + index].norm_sqr()
+    });
+    terms.sum::<f64>().max(f64::MIN_POSITIVE)
+}

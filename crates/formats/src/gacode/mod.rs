@@ -2,7 +2,9 @@
 
 mod profiles;
 mod surfaces;
+mod writing;
 
 pub(crate) use profiles::heading;
 pub use profiles::parse;
 pub use surfaces::{Surfaces, surfaces};
+pub use writing::{Block, rewrite};

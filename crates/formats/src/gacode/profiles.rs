@@ -1,6 +1,6 @@
 //! The blocks of an input.gacode, and the profiles in them.
 
-use crate::curves::{Curve, Heat, Ion, MAX_IONS, MAX_POINTS, Profiles, Shot};
+use crate::curves::{Curve, Heat, Ion, MAX_IONS, MAX_POINTS, Profiles, Shot, Sources};
 use crate::scanner::Scanner;
 use crate::{FormatError, excerpt};
 use std::f64::consts::{PI, TAU};
@@ -25,6 +25,8 @@ const SOURCES: [(&str, [f64; 2]); 14] = [
     ("qline", RADIATED),
     ("qei", [-1.0, 1.0]),
 ];
+/// Those of particles, in 1/(m³ s).
+const FUELLING: [&str; 2] = ["qpar_beam", "qpar_wall"];
 const ELECTRONS: [f64; 2] = [1.0, 0.0];
 const IONS: [f64; 2] = [0.0, 1.0];
 const RADIATED: [f64; 2] = [-1.0, 0.0];
@@ -166,8 +168,8 @@ fn volume([radius, major, elongation, triangularity, squareness]: [f64; 5]) -> f
     (0..POINTS).map(|n| slice(TAU * f64::from(n) / f64::from(POINTS))).sum::<f64>() * TAU / f64::from(POINTS)
 }
 
-/// The net power into the electrons and into the ions within each surface, in MW, if the file has sound sources.
-fn heating(blocks: &mut Blocks, radius: &Curve) -> Option<[Curve; 2]> {
+/// There are none unless they are sound.
+fn sources(blocks: &mut Blocks, radius: &Curve) -> Option<Sources> {
     let points = radius.values.len();
     SOURCES.iter().find(|source| blocks.has(source.0))?;
     let mut column = |name: &str, default: Option<f64>| match blocks.has(name) {
@@ -179,18 +181,33 @@ fn heating(blocks: &mut Blocks, radius: &Curve) -> Option<[Curve; 2]> {
     let volumes = Vec::from_iter(
         (0..points).map(|n| volume([radius.values[n], shape[0][n], shape[1][n], shape[2][n], shape[3][n]])),
     );
-    let mut powers = [(); 2].map(|()| Curve { flux: radius.flux.clone(), values: vec![0.0; points] });
+    let add = |sum: &mut Curve, factor: f64, density: &[f64]| {
+        let mut within = 0.0;
+        for n in 1..points {
+            within += 0.5 * (density[n - 1] + density[n]) * (volumes[n] - volumes[n - 1]);
+            sum.values[n] += factor * within;
+        }
+    };
+    let none = || Curve { flux: radius.flux.clone(), values: vec![0.0; points] };
+    let pair = || [none(), none()];
+    let mut sums = Sources { net: pair(), supplied: pair(), fused: pair(), radiated: none(), particles: none() };
     for (name, shares) in SOURCES {
         // Files give radiation with either sign.
         let density =
             Vec::from_iter(column(name, Some(0.0))?.into_iter().map(|q| if shares == RADIATED { q.abs() } else { q }));
-        let mut within = 0.0;
-        for n in 1..points {
-            within += 0.5 * (density[n - 1] + density[n]) * (volumes[n] - volumes[n - 1]);
-            powers.iter_mut().zip(shares).for_each(|(power, share)| power.values[n] += share * within);
-        }
+        let own = match name {
+            "qei" => &mut [][..],
+            "qfuse" | "qfusi" => &mut sums.fused,
+            _ if shares == RADIATED => std::slice::from_mut(&mut sums.radiated),
+            _ => &mut sums.supplied,
+        };
+        own.iter_mut().zip(shares).for_each(|(sum, share)| add(sum, share.abs(), &density));
+        sums.net.iter_mut().zip(shares).for_each(|(sum, share)| add(sum, share, &density));
     }
-    Some(powers)
+    for name in FUELLING {
+        add(&mut sums.particles, 1.0, &column(name, Some(0.0))?);
+    }
+    Some(sums)
 }
 
 /// Ω from the toroidal velocity at the outboard midplane, of the first ion that has one.
@@ -252,18 +269,18 @@ pub fn parse(text: &str) -> Result<Profiles, FormatError> {
         Some(Ok(curve)) if curve.is_blank() => None,
         given => given.map(|curve| ("w0", curve)),
     };
-    let (heating, rotation) = (
-        heating(&mut blocks.clone(), &radius),
+    let (sources, rotation) = (
+        sources(&mut blocks.clone(), &radius),
         rotation.or_else(|| Some(("vtor", spin(&mut blocks, &radius, count).transpose()?))),
     );
-    blocks.0.retain(|block| heating.is_none() || SOURCES.iter().all(|source| source.0 != block.name));
+    blocks.0.retain(|block| sources.is_none() || SOURCES.iter().all(|source| source.0 != block.name));
     let along_current = |curve: Result<Curve, FormatError>| Ok(curve?.times(current.clone()?.map_or(1.0, f64::signum)));
     let described = ["ze", "shot", "time"];
     Ok(Profiles {
         electron_mass: electron.map(|mass| mass_unit * mass),
         rotation: rotation.map(|(name, curve)| (name.into(), along_current(curve))),
         shot: Some(Shot {
-            heating,
+            sources,
             radius,
             rho_toroidal: rho_toroidal.and_then(Result::ok),
             safety_factor: safety_factor.and_then(Result::ok),

@@ -10,6 +10,7 @@ mod imports;
 mod markers;
 mod outputs;
 mod physics;
+mod predictions;
 mod splines;
 mod stored;
 mod studies;

@@ -19,6 +19,18 @@ pub struct Measured {
     pub temperature: [f64; 2],
 }
 
+impl Measured {
+    /// Whether it is a beam, or born of fusion.
+    pub fn is_fast(&self) -> bool {
+        is_fast(&self.name)
+    }
+}
+
+/// Whether a profile file's species of this name is fast.
+pub fn is_fast(name: &str) -> bool {
+    name.starts_with("fast")
+}
+
 fn spline(curve: &Curve) -> Spline {
     Spline::new(&curve.flux, &curve.values)
 }

@@ -6,7 +6,7 @@ mod placement;
 mod table;
 
 pub(crate) use measured::{Fitted, ion_names, value_at};
-pub use measured::{KILOELECTRONVOLT, Measured, measure};
+pub use measured::{KILOELECTRONVOLT, Measured, is_fast, measure};
 pub(crate) use mixture::{lumped, neutralise, scarce};
 pub(crate) use placement::Placement;
 pub use table::{Impurity, ProfilesTable};

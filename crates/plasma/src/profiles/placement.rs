@@ -60,7 +60,7 @@ impl Placement {
     }
 
     /// r in metres against the file's ψ_N. It is NaN where that is not known.
-    fn radii(&self) -> Box<dyn Fn(f64) -> f64 + '_> {
+    pub fn radii(&self) -> Box<dyn Fn(f64) -> f64 + '_> {
         let is_vmec = self.equilibrium.as_ref().is_some_and(|own| own.equilibrium.device().kind.is_spatial());
         if let Some(shot) = &self.file.shot {
             let (label, unit) = match &shot.rho_toroidal {

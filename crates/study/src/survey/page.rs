@@ -13,7 +13,7 @@ use run::summary::{Label, Mode};
 const PLOTS: [&str; 3] = ["plots/modes.svg", "plots/growth-rates.svg", "plots/thresholds.svg"];
 const KY: &str = "k_{y}_ρ_{ref}_";
 /// How each run's warning that its grid was not checked begins. The page says so once.
-const UNCHECKED: [&str; 2] = ["modes are unconverged, as nothing has measured", "the quasilinear fluxes rest on"];
+const UNCHECKED: &str = "modes are unconverged, as nothing has measured";
 
 pub fn file_names() -> Vec<String> {
     PLOTS.map(String::from).into()
@@ -153,7 +153,7 @@ fn records(findings: &[Finding], wavenumbers: &[f64]) -> Records {
 pub fn page(case: &Case, findings: &[Finding], wavenumbers: &[f64]) -> Drawn<(Page, Records)> {
     let (mut attempts, mut warnings) = (Vec::from_iter(findings.iter().map(|own| own.attempt.clone())), Vec::new());
     for (attempt, own) in attempts.iter_mut().zip(findings) {
-        attempt.warnings.retain(|warning| !UNCHECKED.iter().any(|start| warning.starts_with(start)));
+        attempt.warnings.retain(|warning| !warning.starts_with(UNCHECKED));
         warnings.extend(attempt.error().map(|error| format!("at {} there is no result: {error}", own.place.name)));
     }
     if findings.iter().flat_map(Finding::modes).any(|mode| mode.unchecked) {

@@ -84,7 +84,7 @@ pub fn choose(case: &Case, radii: &[f64], wavenumbers: &[f64]) -> Result<(Vec<Pl
 
     // What the case leaves out is a quick look's.
     let mut defaults = vec![("flux_tube.refine", json!([])), ("flux_tube.tolerance", json!(0.1))];
-    defaults.push(("flux_tube.convergence_check", json!(false)));
+    defaults.extend(["flux_tube.convergence_check", "flux_tube.quasilinear"].map(|key| (key, json!(false))));
     let takes_grid = kinetic && tube.line().field_periods().is_none() && !case.sets("flux_tube.refine");
     defaults.extend(GRID.map(|(key, size)| (key, json!(size))).into_iter().filter(|_| takes_grid));
     defaults.extend(stellarator.map(|_| ("modes.kx", json!(scaled(&TILTS)))));

@@ -3,6 +3,7 @@
 mod advection;
 mod devices;
 mod discharges;
+mod drift_kinetics;
 mod markers;
 mod ranks;
 mod splines;
@@ -51,6 +52,7 @@ const BENCHMARKS: &[(&str, Kind, Measure)] = &[
     ("planes", Kind::Long, markers::size),
     ("grid-size", Kind::Long, steps::grid_scaling),
     ("developed", Kind::Long, steps::developed_turbulence),
+    ("neoclassical", Kind::Long, drift_kinetics::surfaces),
     ("messages", Kind::Ranks, ranks::messages),
     ("ranks", Kind::Ranks, ranks::scaling),
     ("overlap", Kind::Ranks, ranks::overlap),

@@ -3,11 +3,12 @@
 use crate::backend::new_tube;
 use crate::domain::Ranks;
 use crate::grid::Point;
-use crate::model::Model;
+use crate::model::{DissipationScale, Model};
 use crate::setup::{Common, Resolution, Wavenumbers};
-use crate::step::Tube;
+use crate::step::{Tube, mean_square};
 use numerics::Complex;
 use parallel::Communicator;
+use run::Failure;
 use run::summary::Channels;
 use serde::{Deserialize, Serialize};
 use std::f64::consts::TAU;
@@ -31,17 +32,42 @@ pub struct Growth {
     pub rate: f64,
     /// The fluxes over ⟨|φ|²⟩, as `[species][field]`.
     pub weights: Vec<Vec<Channels<f64>>>,
+    /// ⟨k⊥²|φ|²⟩/⟨|φ|²⟩.
+    #[serde(default)]
+    pub mean_square_wavenumber: f64,
 }
 
 struct Sample {
     log_energy: f64,
     /// These are for unit free energy.
     intensity: f64,
+    vorticity: f64,
     fluxes: Vec<Vec<Channels<f64>>>,
 }
 
+/// Follows the first few of these waves for a moment, on all threads and ranks. `probes` are this rank's that are under way.
+/// Returns what they have found, once every rank's are over.
+pub fn follow(
+    (common, run): (&Common, Wavenumbers),
+    all: &Communicator,
+    waves: Vec<Wave>,
+    probes: &mut Vec<Probe>,
+) -> Result<Vec<(Wave, Growth)>, Failure> {
+    let own = waves.into_iter().skip(all.rank()).step_by(all.ranks()).take(rayon::current_num_threads());
+    let begun = own.filter(|_| probes.is_empty()).map(|wave| Probe::new(common, run, all, wave)).collect();
+    let begun: Vec<Probe> = all.agree(begun, io::Error::other).map_err(|error| Failure(error.to_string()))?;
+    probes.extend(begun);
+    parallel::for_each(&mut *probes, Probe::advance);
+    // Each rank waits for all, so that all know the same waves.
+    if all.any([!probes.iter().all(Probe::is_over)]) == [true] {
+        return Ok(Vec::new());
+    }
+    let found = Vec::from_iter(probes.drain(..).map(|probe| (probe.wave, probe.growth())));
+    Ok(all.all_gather(found).into_iter().flatten().collect())
+}
+
 pub struct Probe {
-    pub wave: Wave,
+    wave: Wave,
     tube: Box<dyn Tube>,
     interval: f64,
     /// The steps in an interval, and those taken since the last sample.
@@ -52,8 +78,8 @@ pub struct Probe {
 }
 
 impl Probe {
-    /// `run` is the model of the nonlinear run, whose dissipation it takes.
-    pub fn new(common: &Common, run: &Model, all: &Communicator, wave: Wave) -> io::Result<Self> {
+    /// It takes the dissipation of a nonlinear run that has the wavenumbers `run`.
+    fn new(common: &Common, run: Wavenumbers, all: &Communicator, wave: Wave) -> io::Result<Self> {
         let mut common = Common { device: None, ..common.clone() };
         (common.physics.nonlinear, common.physics.flow_shear, common.dissipation.hyperdiffusion) = (false, 0.0, 0.0);
         let (twist, mut resolution) = (common.line.twist().abs(), wave.resolution);
@@ -63,7 +89,7 @@ impl Probe {
         }
         let wavenumbers = Wavenumbers::Ballooning { kx: 0.0, ky: wave.ky };
         let mut model = Model::new(&common, wavenumbers, resolution, &Ranks::alone(all));
-        model.dissipation_scales.clone_from(&run.dissipation_scales);
+        model.dissipation_scales = DissipationScale::all(&common, run);
         let (theta, maxwellian) = (model.grid.theta.clone(), model.grid.maxwellian());
         let mut tube = new_tube(&common, model)?;
         // It has both parities, and no net charge.
@@ -76,13 +102,13 @@ impl Probe {
         Ok(Self { wave, tube, interval, count, taken: 0, samples: Vec::new(), broken: false })
     }
 
-    pub fn is_over(&self) -> bool {
+    fn is_over(&self) -> bool {
         let grown = || self.samples[self.samples.len() - 1].log_energy - self.samples[0].log_energy;
         self.broken || self.samples.len() >= SAMPLES || self.samples.len() >= 4 && grown() > GROWTH
     }
 
     /// Goes on for a moment. The steps do not depend on how long that is.
-    pub fn advance(&mut self) {
+    fn advance(&mut self) {
         let started = Instant::now();
         while !self.is_over() && started.elapsed() < LONGEST_ADVANCE {
             self.tube.step(self.interval / self.count as f64);
@@ -94,21 +120,20 @@ impl Probe {
     }
 
     fn sample(&mut self) {
-        let (budget, grid) = (self.tube.budget(), &self.tube.model().grid);
-        let (energy, planes) = (budget.free_energy, self.tube.field(0).chunks(grid.modes.len()).zip(&grid.average));
-        let intensity: f64 =
-            planes.map(|(plane, weight)| weight * plane.iter().map(Complex::norm_sqr).sum::<f64>()).sum();
+        let budget = self.tube.budget();
+        let (energy, intensity) = (budget.free_energy, mean_square(&*self.tube, |_| 1.0));
         self.broken = !(energy.is_normal() && energy > 0.0 && intensity.is_finite());
         let scaled = |own: &Channels<f64>| own.map(|_, flux| flux / energy);
         self.samples.push(Sample {
             log_energy: self.samples.last().map_or(0.0, |last| last.log_energy) + energy.ln(),
             intensity: intensity / energy,
+            vorticity: mean_square(&*self.tube, |square| square) / energy,
             fluxes: budget.fluxes.iter().map(|fields| fields.iter().map(scaled).collect()).collect(),
         });
         self.tube.scale(energy.sqrt().recip());
     }
 
-    pub fn growth(&self) -> Growth {
+    fn growth(&self) -> Growth {
         let late = &self.samples[self.samples.len() / 2..];
         let intensity: f64 = late.iter().map(|sample| sample.intensity).sum();
         if self.broken || intensity == 0.0 {
@@ -128,6 +153,10 @@ impl Probe {
             .iter()
             .enumerate()
             .map(|(n, fields)| (0..fields.len()).map(|field| weight(n, field)).collect());
-        Growth { rate: 0.5 * slope / self.interval, weights: weights.collect() }
+        Growth {
+            rate: 0.5 * slope / self.interval,
+            weights: weights.collect(),
+            mean_square_wavenumber: late.iter().map(|sample| sample.vorticity).sum::<f64>() / intensity,
+        }
     }
 }
