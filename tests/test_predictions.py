@@ -74,5 +74,7 @@ def test_ranks_take_the_radii_of_a_turbulent_prediction(gyrant, design, tmp_path
     command = [*MPIRUN, "-n", "2", MPI_BUILD / "gyrant", "predict", design, "--json", "--out", tmp_path / "two", *keys]
     shared = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE, timeout=300).stdout)
     assert alone["evaluations"] == 2 and shared["misses"] == pytest.approx(alone["misses"])
-    last = json.loads((tmp_path / "two/points" / shared["points"][0]["folder"].split("/")[-1] / "summary.json").read_text())
+    last = json.loads(
+        (tmp_path / "two/points" / shared["points"][0]["folder"].split("/")[-1] / "summary.json").read_text()
+    )
     assert last["grid"]["warm_start"]

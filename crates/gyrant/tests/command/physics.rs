@@ -22,6 +22,7 @@ benchmarks! {
     kinetic_electron_modes_match_gkv: "kinetic-electrons",
     ballooning_modes_match_cgyro_with_and_without_compression: "compression",
     electron_scale_modes_mirror_the_ions: "electron-scale",
+    quasilinear_fluxes_have_the_error_that_they_state: "quasilinear",
     a_tokamaks_neoclassical_transport_matches_neo: "bootstrap-current",
     a_stellarators_coefficients_match_monkes: "monoenergetic",
 }

@@ -23,8 +23,16 @@ const OWN_KEYS: [&str; 6] =
 const FIXED_KEYS: [&str; 5] =
     ["density", "temperature", "density_gradient", "temperature_gradient", "collision_frequency"];
 
+fn lacks_files() -> Refusal {
+    let cause = "a prediction needs an equilibrium file and a profile file";
+    Refusal::new("profiles", cause, "set `geometry.file` and `profiles.file`; a short table in CSV will do")
+}
+
 fn check(case: &Case) -> Result<(), Error> {
     let plasma = case.flux_tube("predict")?.plasma();
+    if case.machine().is_none_or(|machine| machine.references.is_none()) {
+        return Err(case.refusal(lacks_files()));
+    }
     let names = plasma.kinetic.iter().chain(&plasma.adiabatic).map(|own| &own.name);
     let keys = names.flat_map(|name| FIXED_KEYS.map(|key| format!("species.{name}.{key}")));
     if let Some(key) = keys.into_iter().find(|key| case.sets(key)) {
@@ -52,10 +60,7 @@ pub fn run(job: &Job, source: Source, overrides: &[String]) -> Result<Conclusion
         let settings = middle.transport().resolve(adiabatic).map_err(|problem| middle.refusal(problem))?;
         let edge = Surface::resolve(&source, settings.boundary)?;
         let layers = edge.machine().and_then(|machine| machine.layers(&PlasmaBalance::radii(&settings)));
-        let cause = "a prediction needs an equilibrium file and a profile file";
-        let lacking =
-            Refusal::new("profiles", cause, "set `geometry.file` and `profiles.file`; a short table in CSV will do");
-        let balance = layers.ok_or(lacking).and_then(|layers| PlasmaBalance::new(settings, layers));
+        let balance = layers.ok_or_else(lacks_files).and_then(|layers| PlasmaBalance::new(settings, layers));
         let balance = balance.map_err(|problem| edge.refusal(problem))?;
         // A run that does not hold this table is the same run whatever is asked of the prediction.
         let source = source.edited(&[], &["transport"])?;

@@ -12,6 +12,7 @@ mod full_f;
 mod kinetic;
 mod linear;
 mod markers;
+mod quasilinear;
 mod rotation;
 mod scheme;
 mod splines;
@@ -50,6 +51,7 @@ const BENCHMARKS: &[Benchmark] = &[
     turbulence::HYPERDIFFUSION,
     turbulence::STIFFNESS,
     turbulence::DIMITS_SHIFT,
+    quasilinear::RULE,
     markers::ORBITS,
     markers::SCHEME,
     markers::ZONAL_FLOW,
