@@ -40,11 +40,9 @@ def test_three_profiles_meet_their_targets_and_are_a_whole_plasma(gyrant, design
     # The exchange cancels in the sum, nearly all of the source lies within, and little is radiated.
     assert 4.7 < sum(own["target_megawatts"] for own in point["species"].values()) < 5
 
-    # With no other file, the exported one has the same surface, and the same net sources.
-    exported = {"file": "study/input.gacode"}
+    # With no other file, the exported one has the predicted gradients.
+    exported = {"file": str(tmp_path / "study/input.gacode")}
     case = {"solver": "flux-tube", "geometry": {**exported, "radius": 0.6}, "profiles": exported, "modes": {"ky": 0.3}}
-    for table in ("geometry", "profiles"):
-        case[table] = {**case[table], "file": str(tmp_path / exported["file"])}
     species = package.resolve(case)["species"]
     for name, own in point["species"].items():
         assert species[name]["temperature_gradient"] == pytest.approx(own["temperature_gradient"], rel=0.05)
@@ -68,13 +66,11 @@ def test_a_stellarator_is_outside_the_quasilinear_rules_range(gyrant, design, sh
 @pytest.mark.ranks
 def test_ranks_take_the_radii_of_a_turbulent_prediction(gyrant, design, tmp_path):
     box = "ky_min=0.15, kx_min=0.2, kx_modes=11, ky_modes=4, parallel_points=8, velocity_points=8"
-    keys = [*ADIABATIC, "transport.model=turbulence", "transport.most_evaluations=2", "time.steps=40", "precision=f64"]
+    keys = [*ADIABATIC, "transport.model=turbulence", "transport.most_evaluations=2", "precision=f64"]
     keys = overrides([*keys, f"flux_tube={{{box}, magnetic_moment_points=4, initial_amplitude=3, refine=[]}}"])
     alone = gyrant("predict", design, "--out", "alone", *keys)
     command = [*MPIRUN, "-n", "2", MPI_BUILD / "gyrant", "predict", design, "--json", "--out", tmp_path / "two", *keys]
     shared = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE, timeout=300).stdout)
     assert alone["evaluations"] == 2 and shared["misses"] == pytest.approx(alone["misses"])
-    last = json.loads(
-        (tmp_path / "two/points" / shared["points"][0]["folder"].split("/")[-1] / "summary.json").read_text()
-    )
+    last = json.loads((tmp_path / "two" / shared["points"][0]["folder"] / "summary.json").read_text())
     assert last["grid"]["warm_start"]

@@ -1,7 +1,7 @@
 //! What a prediction has found, as its summary gives it. Its references are those of the boundary.
 
 use super::iteration::{End, Iteration, Runs, Stage};
-use super::surfaces::total;
+use super::surfaces::{model_error, total};
 use crate::attempt::{Attempt, gathered};
 use catalogue::Case;
 use indexmap::IndexMap;
@@ -178,15 +178,14 @@ fn point(iteration: &Iteration, references: References, (node, runs): (usize, &R
     }
 }
 
-/// Each of one standard error. The quasilinear rule's own is taken to be common to all radii.
+/// Each of one standard error. The model's own is taken to be common to all radii.
 fn doubts(iteration: &Iteration, stage: &Stage) -> Vec<Vec<f64>> {
-    let rule =
-        stage.runs.iter().filter_map(|own| own.turbulent.quasilinear.as_ref()?.relative_error).fold(0.0, f64::max);
+    let common = stage.runs.iter().map(|own| model_error(&own.turbulent)).fold(0.0, f64::max);
     let turbulent = stage.runs.iter().zip(iteration.surfaces).flat_map(|(runs, surface)| {
         let [carried, _] = runs.carried(surface);
         iteration.balance.settings.channels.iter().map(move |&channel| total(&carried, channel).mean)
     });
-    Search::new(iteration.balance, &stage.evaluations).doubts(rule, &Vec::from_iter(turbulent))
+    Search::new(iteration.balance, &stage.evaluations).doubts(common, &Vec::from_iter(turbulent))
 }
 
 /// How a stage that was not cut short ended, and why its profiles are no answer if they are none.

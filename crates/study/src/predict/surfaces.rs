@@ -104,6 +104,24 @@ impl Surface {
         };
         let estimates = summary.quasilinear.iter().flat_map(|own| &own.fluxes);
         let estimates = estimates.map(|(name, own)| of_species(name, own.map(|_, &mean| Mean { mean, error: 0.0 })));
-        estimates.chain(summary.fluxes.iter().map(|(name, own)| of_species(name, own.total))).collect()
+        // More rounds would not average away the error of the grid, so that is left to `model_error`.
+        let measured = summary.fluxes.iter().map(|(name, own)| {
+            let noise = |channel, own_error| own.statistical_error.map_or(own_error, |errors| errors.value(channel));
+            of_species(
+                name,
+                own.total.map(|channel, &Mean { mean, error }| Mean { mean, error: noise(channel, error) }),
+            )
+        });
+        estimates.chain(measured).collect()
     }
+}
+
+/// The relative error of a run's turbulent heat flux that is not noise: the quasilinear rule's, or the grid's.
+pub fn model_error(summary: &Summary) -> f64 {
+    let grid = || {
+        let own = summary.fluxes.get("ion")?;
+        let (Mean { mean, error }, noise) = (own.total.heat, own.statistical_error?.heat);
+        Some((error * error - noise * noise).max(0.0).sqrt() / mean.hypot(error))
+    };
+    summary.quasilinear.as_ref().map_or_else(grid, |own| own.relative_error).unwrap_or(0.0)
 }
