@@ -138,6 +138,15 @@ def test_a_signal_stops_a_run_with_a_checkpoint(tmp_path, number):
     assert job.returncode == 3
 
 
+def test_a_device_is_chosen_by_its_name(gyrant, monkeypatch):
+    name = next(own["name"] for own in gyrant("devices")["devices"] if own["runtime"] == "opencl")
+    command = ["check", "screw-pinch", "--set", "modes.poloidal=5", *OPENCL]
+    monkeypatch.setenv("GYRANT_DEVICE_NAME", name[1:].upper())
+    assert gyrant(*command)["unknowns"] > 0
+    monkeypatch.setenv("GYRANT_DEVICE_NAME", "no such card")
+    assert "no such card" in gyrant(*command, status=2)
+
+
 def test_a_missing_driver_is_refused(gyrant, tmp_path, monkeypatch):
     monkeypatch.setenv("OCL_ICD_VENDORS", str(tmp_path))
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")

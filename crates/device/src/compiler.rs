@@ -22,6 +22,7 @@ pub fn description(architecture: u32) -> Description {
         runtime: Runtime::Cuda,
         index: 0,
         name: format!("sm_{architecture}"),
+        uuid: None,
         is_cpu: false,
         f64: true,
         memory_bytes: 80 << 30,

@@ -28,6 +28,7 @@ pub fn devices() -> Result<Vec<Description>> {
     if !unsafe { sys::is_culib_present() } {
         return Err("NVIDIA's driver (libcuda) is not installed".into());
     }
+    nvrtc::version()?;
     // No context is made, since each would take memory on a card that another rank uses.
     let describe = |index: i32| {
         let device = result::device::get(index)?;
@@ -42,6 +43,7 @@ pub fn devices() -> Result<Vec<Description>> {
             runtime: Runtime::Cuda,
             index: index as usize,
             name: result::device::get_name(device)?,
+            uuid: Some(bytemuck::cast(result::device::get_uuid(device)?.bytes)),
             is_cpu: false,
             f64: true,
             memory_bytes: memory.saturating_sub(RESERVED_BYTES) as u64,
@@ -92,7 +94,6 @@ struct Card {
 }
 
 pub fn open(index: usize) -> Result<Box<dyn Driver>> {
-    nvrtc::version()?;
     let context = CudaContext::new(index).map_err(text)?;
     let (major, minor) = context.compute_capability().map_err(text)?;
     // SAFETY: the driver gives this many bytes, which are cleared at once.

@@ -35,6 +35,9 @@ pub struct Description {
     /// Among its runtime's.
     pub index: usize,
     pub name: String,
+    /// The same in every process, even where each sees its own card as the first. OpenCL's drivers need not give one.
+    #[serde(skip)]
+    pub uuid: Option<[u8; 16]>,
     /// Whether it is the host's own processor, as PoCL's device is.
     pub is_cpu: bool,
     /// Whether it has `f64`, with the 64-bit atomics that sums of them need.

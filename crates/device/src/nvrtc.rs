@@ -6,18 +6,44 @@ use crate::driver::Result;
 use cudarc::nvrtc::{result, sys};
 use serde::Serialize;
 use std::ffi::CString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// Where NVIDIA's wheels, its toolkit and conda put the library. The system's loader looks in none of them.
+fn folders() -> Vec<PathBuf> {
+    let python = Command::new("python3").args(["-c", "import sys; print(*sys.path[1:], sep='\\n')"]).output();
+    let packages = python.map(|reply| String::from_utf8_lossy(&reply.stdout).into_owned()).unwrap_or_default();
+    let wheels = packages
+        .lines()
+        .flat_map(|root| ["nvidia/cuda_nvrtc/lib", "nvidia/cu13/lib"].map(|own| Path::new(root).join(own)));
+    let named = [("CUDA_HOME", "lib64"), ("CUDA_PATH", "lib64"), ("CONDA_PREFIX", "lib")];
+    let named = named.into_iter().filter_map(|(name, own)| Some(Path::new(&std::env::var_os(name)?).join(own)));
+    wheels.chain(named).chain(["/usr/local/cuda/lib64".into()]).filter(|folder| folder.is_absolute()).collect()
+}
+
+/// Whether the library is there. Once it is loaded by its path, the loader finds it by its name.
+fn load() -> bool {
+    // SAFETY: these only load NVIDIA's library, which then stays loaded.
+    unsafe {
+        sys::is_culib_present() || {
+            let mut paths =
+                folders().into_iter().flat_map(|own| ["libnvrtc.so.12", "libnvrtc.so.13"].map(|name| own.join(name)));
+            paths.any(|path| libloading::Library::new(path).map(std::mem::forget).is_ok()) && sys::is_culib_present()
+        }
+    }
+}
 
 pub fn version() -> Result<[i32; 2]> {
-    let [mut major, mut minor] = [0; 2];
-    // SAFETY: the library is called only if it loads, with two places to write to.
-    unsafe {
-        if !sys::is_culib_present() {
-            return Err("NVIDIA's compiler (libnvrtc, 12 or 13) is not on the library path. It comes with the CUDA \
-                        toolkit, and with `pip install nvidia-cuda-nvrtc`"
-                .into());
-        }
-        sys::nvrtcVersion(&mut major, &mut minor).result().map_err(|error| error.to_string())?;
+    if !load() {
+        return Err(
+            "NVIDIA's compiler (libnvrtc) was not found. It comes with the CUDA toolkit, and with `pip install \
+                    nvidia-cuda-nvrtc-cu12`, or `nvidia-cuda-nvrtc` for CUDA 13"
+                .into(),
+        );
     }
+    let [mut major, mut minor] = [0; 2];
+    // SAFETY: the library has loaded, and it has two places to write to.
+    unsafe { sys::nvrtcVersion(&mut major, &mut minor) }.result().map_err(|error| error.to_string())?;
     Ok([major, minor])
 }
 

@@ -52,6 +52,7 @@ pub fn devices() -> Result<Vec<Description>> {
             runtime: Runtime::Opencl,
             index,
             name: device.name()?.trim().into(),
+            uuid: extensions.contains("cl_khr_device_uuid").then(|| device.uuid_khr()).transpose()?,
             is_cpu: device.dev_type()? & CL_DEVICE_TYPE_CPU != 0,
             f64: ["cl_khr_fp64", "cl_khr_int64_base_atomics"].iter().all(|name| extensions.contains(name)),
             memory_bytes: device.global_mem_size()?,

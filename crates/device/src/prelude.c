@@ -101,9 +101,9 @@ struct __align__(16) quad {
 #define UNROLLED _Pragma("unroll") for
 #define TURN 6.283185307179586
 
-// Adds two or four values, atomically each, from an aligned place. From sm_90 on, that is one instruction in f32.
+// Adds two or four values, atomically each, from an aligned place. From sm_90 and CUDA 12.1 on, that is one instruction in f32.
 FUNCTION void add_reals(GLOBAL real* sums, const real* values, int count) {
-#if __CUDA_ARCH__ >= 900 && !F64
+#if __CUDA_ARCH__ >= 900 && 100 * __CUDACC_VER_MAJOR__ + __CUDACC_VER_MINOR__ >= 1201 && !F64
     if (count == 2) {
         atomicAdd((float2*)sums, make_float2(values[0], values[1]));
     } else {

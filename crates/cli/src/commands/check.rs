@@ -96,7 +96,8 @@ pub fn command(invocation: &Invocation, options: &CheckOptions) -> Result<(), Er
         lines.push(format!("mean hops on {network}: {segmented:.2} segmented, {default:.2} by default"));
     }
     lines.push(format!(
-        "time estimate: {}",
+        "time estimate{}: {}",
+        if invocation.device.is_some() { " without the device" } else { "" },
         humantime::format_duration(Duration::from_secs(plan.seconds.ceil().min(1e15) as u64))
     ));
     if plan.adaptive {

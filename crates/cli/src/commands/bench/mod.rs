@@ -86,7 +86,12 @@ pub fn command(invocation: &Invocation, name: Option<&str>) -> Result<(), Error>
         }
         if named || possible && name.map_or(kind != Kind::Long, |name| name == "all") {
             invocation.note(Note::Information(format!("running {benchmark}")));
-            results.push((benchmark, measure(&Job { device, ..Job::in_memory(invocation.world, threads) })?));
+            let figures = measure(&Job { device, ..Job::in_memory(invocation.world, threads) })?;
+            // A GPU's job has a time limit, which must not take these with it.
+            for own in figures.iter().filter(|_| device.is_some() && !named) {
+                invocation.note(Note::Information(format!("  {}: {} {}", own.quantity, number(own.value), own.unit)));
+            }
+            results.push((benchmark, figures));
         }
     }
     if results.is_empty() {
