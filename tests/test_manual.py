@@ -24,11 +24,12 @@ PAGES = [*TUTORIALS, *GUIDES, DOCS / "SUMMARY.md", ROOT / "ARCHITECTURE.md", ROO
 FILES = {
     "g132010.003058": "geqdsk/efit_diiid_132010.geqdsk",
     "p132010.003058.peq": "profiles/diiid_132010.pfile",
+    "input.gacode": "profiles/diiid_141397.input.gacode",
     "input.cgyro": "inputs/cgyro/reg01.input.cgyro",
     "O2.txt": "lxcat/O2_ISTLisbon.txt",
 }
 QUICK = {"examples", "check", "inspect", "import", "schema"}
-LONG = {"run", "scan", "converge", "compare"}
+LONG = {"run", "scan", "converge", "compare", "predict"}
 
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 CODE = re.compile(r"`([^`]+)`")
@@ -98,6 +99,8 @@ def options(command: str) -> set[str]:
 def as_check(words: list[str]) -> list[str]:
     """The command that validates a long one's case, with the keys that it sets."""
     check = ["check", words[1]]
+    if words[0] == "predict":
+        check += ["--set", "geometry.radius=0.5", "--set", "physics.nonlinear=true"]
     for option, value in pairwise(words):
         if option in ("--set", "--vary"):
             check += ["--set", value if option == "--set" else re.split("[,:]", value)[0]]

@@ -64,6 +64,8 @@ pub struct TransportTable {
     radiation: Option<bool>,
     /// Whether α particles heat a plasma of deuterium and tritium. Default: `true`.
     fusion: Option<bool>,
+    /// Whether the fast ions' gradients drive the turbulence. Default: `false`.
+    fast_ion_drive: Option<bool>,
     /// The relative miss within which a flux meets its target. Default: 0.05.
     tolerance: Option<f64>,
     /// The most evaluations of each model. Default: 30.
@@ -90,6 +92,7 @@ pub struct Settings {
     pub exchange: bool,
     pub radiation: bool,
     pub fusion: bool,
+    pub fast_ion_drive: bool,
     pub tolerance: f64,
     pub most_evaluations: usize,
     pub sources: Option<Vec<Source>>,
@@ -147,6 +150,7 @@ impl TransportTable {
         let [neoclassical, exchange, radiation, fusion] =
             [self.neoclassical, self.exchange, self.radiation, self.fusion].map(|given| given.unwrap_or(true));
         Ok(Settings {
+            fast_ion_drive: self.fast_ion_drive.unwrap_or(false),
             model: self.model.unwrap_or(FluxModel::Quasilinear),
             tolerance: within("transport.tolerance", self.tolerance.unwrap_or(0.05), 1e-3..=0.5)?,
             most_evaluations: within("transport.most_evaluations", self.most_evaluations.unwrap_or(30), 1..=200)?,

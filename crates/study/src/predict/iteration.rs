@@ -75,6 +75,12 @@ impl<'a> Iteration<'a> {
         self.stages.iter().rfind(|stage| !stage.evaluations.is_empty())
     }
 
+    /// The plasma at one radius, for its turbulent run or its neoclassical one.
+    fn keys(&self, node: usize, gradients: &[f64], is_turbulent: bool) -> Vec<String> {
+        let changes = self.balance.changes(gradients, self.balance.layer_of(node));
+        self.surfaces[node].keys(changes, is_turbulent && !self.balance.settings.fast_ion_drive)
+    }
+
     /// What the turbulent run of the stage's next round has beside its plasma.
     fn model_keys(&self, stage: &Stage, surface: &Surface) -> Vec<String> {
         if stage.model == FluxModel::Quasilinear {
@@ -95,7 +101,7 @@ impl<'a> Iteration<'a> {
         (study, worker): (&Study, &Worker),
         stage: &Stage,
         node: usize,
-        plasma: &[String],
+        gradients: &[f64],
     ) -> (String, [Option<Attempt>; 2]) {
         let surface = &self.surfaces[node];
         let earlier = stage
@@ -103,13 +109,14 @@ impl<'a> Iteration<'a> {
             .get(node)
             .filter(|_| stage.model == FluxModel::Turbulence)
             .map(|own| study.points.folder(&own.folder));
-        let run = |more: &[String], neighbour| {
-            let keys = [plasma, more].concat();
+        let run = |is_turbulent: bool, more: &[String], neighbour| {
+            let keys = [&self.keys(node, gradients, is_turbulent), more].concat();
             let (job, folder) = (Job { neighbour, ..worker.job.clone() }, run_folder(&keys));
-            let job = if more[0].starts_with("seed") { job } else { Job { device: None, ..job } };
+            let job =
+                if is_turbulent && stage.model == FluxModel::Turbulence { job } else { Job { device: None, ..job } };
             (study.points.run(&job, &folder, &keys, || surface.case.with(&keys)), folder)
         };
-        let (turbulent, folder) = run(&self.model_keys(stage, surface), earlier.as_deref());
+        let (turbulent, folder) = run(true, &self.model_keys(stage, surface), earlier.as_deref());
         // The ambipolar field needs the electrons' flux, whatever the turbulence takes them to be.
         let mut own = Vec::from(
             [
@@ -123,13 +130,12 @@ impl<'a> Iteration<'a> {
         if !surface.case.sets("neoclassical.tolerance") {
             own.push(format!("neoclassical.tolerance={NEOCLASSICAL_TOLERANCE}"));
         }
-        (folder, [Some(turbulent), self.balance.settings.neoclassical.then(|| run(&own, None).0)])
+        (folder, [Some(turbulent), self.balance.settings.neoclassical.then(|| run(false, &own, None).0)])
     }
 
     fn evaluate(&self, study: &Study, stage: &Stage, gradients: &[f64]) -> Result<(Evaluation, Vec<Runs>), Error> {
-        let keys = |node: usize| self.surfaces[node].keys(self.balance.changes(gradients, self.balance.layer_of(node)));
         let found =
-            study.share(self.surfaces.len(), |node, worker| self.run_at((study, worker), stage, node, &keys(node)));
+            study.share(self.surfaces.len(), |node, worker| self.run_at((study, worker), stage, node, gradients));
         let errors = || found.iter().flat_map(|own| own.1.iter().flatten()).map(Attempt::error);
         attempt::ending(errors().flatten().filter(|error| matches!(error, Error::Interrupted(_))), "runs")?;
         let (mut runs, mut fluxes) = (Vec::new(), Vec::new());
@@ -143,7 +149,7 @@ impl<'a> Iteration<'a> {
             let [turbulent, neoclassical] =
                 [turbulent, neoclassical].map(|own| own.map(|own| own.result.map_err(placed)).transpose());
             runs.push(Runs {
-                keys: keys(node),
+                keys: self.keys(node, gradients, true),
                 folder,
                 turbulent: turbulent?.expect("it always runs"),
                 neoclassical: neoclassical?,

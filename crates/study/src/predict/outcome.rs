@@ -236,10 +236,12 @@ fn fast_ion_warning(iteration: &Iteration, runs: &[Runs]) -> Option<String> {
             };
             (radius, power(true), power(false))
         });
-    let (radius, power, _) = excess.filter(|own| own.1 > 0.5 * own.2.abs()).max_by(|a, b| a.1.total_cmp(&b.1))?;
+    let (radius, power, _) = excess
+        .filter(|own| iteration.balance.settings.fast_ion_drive && own.1 > 0.5 * own.2.abs())
+        .max_by(|a, b| a.1.total_cmp(&b.1))?;
     Some(format!(
         "the turbulence also takes {:.2} MW from the fast ions at r/a = {radius}, which would flatten their profile, but it is \
-         held; `profiles.omit` can leave them out",
+         held; remove `transport.fast_ion_drive`",
         1e-6 * power
     ))
 }

@@ -65,25 +65,31 @@ impl Surface {
         })
     }
 
-    /// The keys that give its plasma these `PlasmaBalance::changes`.
-    pub fn keys(&self, changes: [[f64; 2]; 3]) -> Vec<String> {
+    /// The keys that give its plasma these `PlasmaBalance::changes`. With `flatten`, fast ions lose their gradients, except in
+    /// the equilibrium, and the main ion's density keeps the plasma neutral.
+    pub fn keys(&self, changes: [[f64; 2]; 3], flatten: bool) -> Vec<String> {
         let ([heat, _], [density, steeper]) = (changes[0], changes[Channel::Density as usize]);
         let mut keys =
             vec![format!("geometry.radius={}", self.case.keys.value("geometry.radius").expect("it was given"))];
         let mut set = |key: &str, value: f64| keys.push(format!("{key}={value:.6e}"));
+        let is_flat = |own: &Species| flatten && is_fast(&own.name);
         let mut pressure_drop = 0.0;
         for own @ Species { name, .. } in &self.species {
             let [factor, more] = if is_fast(name) { [1.0, 0.0] } else { changes[usize::from(own.charge > 0.0)] };
             let (temperature, gradient) = (own.temperature * factor, own.temperature_gradient + more);
-            set(&format!("species.{name}.temperature_gradient"), gradient);
+            set(&format!("species.{name}.temperature_gradient"), if is_flat(own) { 0.0 } else { gradient });
             set(&format!("species.{name}.temperature"), temperature);
             pressure_drop += own.density * density * temperature * (gradient + own.density_gradient + steeper);
         }
         if self.follows_pressure {
             set("geometry.beta_gradient", -self.references.beta() * pressure_drop);
         }
-        for own in self.species.iter().filter(|_| [density, steeper] != [1.0, 0.0]) {
-            set(&format!("species.{}.density_gradient", own.name), own.density_gradient + steeper);
+        let flattened = self.species.iter().filter(|own| is_flat(own));
+        let lost: f64 = flattened.map(|own| own.charge * own.density * (own.density_gradient + steeper)).sum();
+        for own in self.species.iter().filter(|_| [density, steeper, lost] != [1.0, 0.0, 0.0]) {
+            let taken = if own.name == "ion" { lost / (own.charge * own.density) } else { 0.0 };
+            let gradient = if is_flat(own) { 0.0 } else { own.density_gradient + steeper + taken };
+            set(&format!("species.{}.density_gradient", own.name), gradient);
             set(&format!("species.{}.density", own.name), own.density * density);
         }
         let References { density: first, temperature, .. } = self.references;
