@@ -168,8 +168,8 @@ impl<'a> Search<'a> {
     pub fn has_converged(&self, tolerance: f64, precision: f64) -> bool {
         let Evaluation { gradients, demands, fluxes } = self.last;
         let each = self.excess(gradients).into_iter().zip(self.errors()).zip(demands.iter().zip(fluxes));
-        each.into_iter().all(|((excess, [error, factor]), (Demand { target, scale, .. }, flux))| {
-            let agrees = (flux.mean - target).abs() <= (tolerance * scale).max(AGREEMENT * flux.error);
+        each.zip(&self.surrogates).all(|(((excess, [error, factor]), (Demand { target, scale, .. }, flux)), own)| {
+            let agrees = (flux.mean - target).abs() <= (tolerance * scale).max(AGREEMENT * own.scatter * flux.error);
             agrees && factor * excess.abs() <= tolerance.max(factor * error) && factor * error <= precision
         })
     }

@@ -2,10 +2,12 @@
 //! Machine Learning (2006)), as Rodriguez-Fernandez et al., Nucl. Fusion 62, 076036 (2022), use it.
 //!
 //! It is a plane whose slopes have a prior, plus a rough part of Matérn's kind that can follow a threshold. That part's size
-//! and length are those, of a few, that best predict each value from the others.
+//! and length are those, of a few, that best predict each value from the others. So is a factor on the error bars, since a
+//! run's own bar misses whatever changes more slowly than the run is long, as zonal flows can.
 
 /// The sizes and the lengths that are tried. The first is kept until there are values enough to choose.
 const ROUGHNESS: [[f64; 2]; 6] = [[0.3, 0.6], [0.03, 1.0], [0.15, 1.0], [1.0, 1.0], [0.5, 0.3], [1.0, 0.15]];
+const SCATTER: [f64; 3] = [1.0, 1.7, 3.0];
 const FEWEST_TO_CHOOSE: usize = 4;
 /// The prior's spread of the plane's height.
 const HEIGHT: f64 = 3.0;
@@ -28,6 +30,8 @@ pub struct Surrogate {
     priors: Vec<Prior>,
     samples: Vec<Sample>,
     roughness: [f64; 2],
+    /// The values' standard errors over their bars.
+    pub scatter: f64,
     /// The inverse of the samples' covariance, and that times their values less the prior's.
     inverse: Vec<f64>,
     weights: Vec<f64>,
@@ -36,10 +40,15 @@ pub struct Surrogate {
 impl Surrogate {
     /// Places and values are to be of order one.
     pub fn new(priors: Vec<Prior>, samples: Vec<Sample>) -> Self {
-        let tried = if samples.len() < FEWEST_TO_CHOOSE { 1 } else { ROUGHNESS.len() };
-        let mut own = Self { priors, samples, roughness: ROUGHNESS[0], inverse: Vec::new(), weights: Vec::new() };
-        let scores = ROUGHNESS[..tried].iter().map(|&roughness| (own.fit(roughness), roughness));
-        let best = scores.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(ROUGHNESS[0], |best| best.1);
+        let (first, tried) =
+            ((ROUGHNESS[0], SCATTER[0]), if samples.len() < FEWEST_TO_CHOOSE { 0 } else { usize::MAX });
+        let mut own =
+            Self { priors, samples, roughness: first.0, scatter: first.1, inverse: Vec::new(), weights: Vec::new() };
+        let choices =
+            SCATTER.into_iter().flat_map(|scatter| ROUGHNESS.map(|roughness| (roughness, scatter))).take(tried);
+        // A factor must earn its place, as in Akaike's criterion.
+        let scores = choices.map(|choice| (own.fit(choice) + 2.0 * f64::from(choice.1 > 1.0), choice));
+        let best = scores.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(first, |best| best.1);
         own.fit(best);
         own
     }
@@ -60,12 +69,13 @@ impl Surrogate {
     }
 
     /// Returns twice the negative logarithm of each value's probability, given the others.
-    fn fit(&mut self, roughness: [f64; 2]) -> f64 {
+    fn fit(&mut self, (roughness, scatter): ([f64; 2], f64)) -> f64 {
         let count = self.samples.len();
-        self.roughness = roughness;
+        (self.roughness, self.scatter) = (roughness, scatter);
         let entry = |at: usize| {
             let (a, b) = (&self.samples[at / count], &self.samples[at % count]);
-            self.covariance(&a.place, &b.place) + if at / count == at % count { a.error.powi(2) + 1e-10 } else { 0.0 }
+            self.covariance(&a.place, &b.place)
+                + if at / count == at % count { (scatter * a.error).powi(2) + 1e-10 } else { 0.0 }
         };
         self.inverse = (0..count * count).map(entry).collect();
         dense::invert_real(&mut self.inverse);
@@ -111,5 +121,13 @@ mod tests {
         assert!((surrogate.value(&[0.0]) - 222.5 / 225.0).abs() < 1e-3);
         assert!((surrogate.error(&[0.0]) * 15.0 - 1.0).abs() < 1e-3);
         assert!((surrogate.value(&[0.1]) - surrogate.value(&[0.0]) - 0.2).abs() < 1e-3);
+    }
+
+    #[test]
+    fn values_that_scatter_beyond_their_bars_are_trusted_less() {
+        let samples = [0.9, 1.1, 1.0, 0.85, 1.15, 1.0].map(|value| Sample { place: vec![0.0], value, error: 0.035 });
+        let surrogate = Surrogate::new(vec![Prior { slope: 2.0, spread: 3.0 }], samples.into());
+        // Their standard deviation is 0.114, so that of their mean is 0.047. The bars would give 0.014.
+        assert!((surrogate.error(&[0.0]) / 0.047 - 1.0).abs() < 0.2);
     }
 }
