@@ -28,7 +28,13 @@ fn load() -> bool {
         sys::is_culib_present() || {
             let mut paths =
                 folders().into_iter().flat_map(|own| ["libnvrtc.so.12", "libnvrtc.so.13"].map(|name| own.join(name)));
-            paths.any(|path| libloading::Library::new(path).map(std::mem::forget).is_ok()) && sys::is_culib_present()
+            let open = |path: &PathBuf| libloading::Library::new(path).map(std::mem::forget).is_ok();
+            let Some(found) = paths.find(open) else { return false };
+            // It opens its built-in functions by their name alone, which the loader then knows too.
+            let beside = found.parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
+            let builtins = beside.filter(|own| own.file_name().to_string_lossy().starts_with("libnvrtc-builtins.so"));
+            builtins.for_each(|own| _ = open(&own.path()));
+            sys::is_culib_present()
         }
     }
 }
