@@ -103,10 +103,11 @@ def sfincs(run, file, size, field, density, temperature, gradients, electric, el
     return summary, values
 
 
-def test_a_vmec_tokamak_has_sfincss_transport_across_its_radius(run, shared, reference):
+@pytest.mark.parametrize("chosen", [slice(4, None, 4), pytest.param(slice(None), marks=long)])
+def test_a_vmec_tokamak_has_sfincss_transport_across_its_radius(run, shared, reference, chosen):
     # Nearer the axis the table's two particle fluxes differ by 5%.
     rows, found = [row for row in reference("transport/sfincs_dshape.csv") if float(row["rho"]) >= 0.15], {}
-    for index, row in enumerate(rows):
+    for index, row in list(enumerate(rows))[chosen]:
         rho, density = float(row["rho"]), float(row["n"])
         file = {"file": f"'{shared / 'data/vmec/wout_dshape.nc'}'", "rho_toroidal": rho}
         gradients = [0.1 * (16 * rho**7 - 12 * rho**11) / density, 4 * rho / (1 - rho**2)]
@@ -148,6 +149,7 @@ def test_ncsx_has_sfincss_one_ambipolar_root(run, shared):
     assert values["particle_flux_i"] == pytest.approx(values["particle_flux_e"], rel=1e-9)
 
 
+@long
 def test_w7x_has_monkess_coefficients(run, reference):
     size, field = 0.4981877, 2.5003335
     rows = [row for row in reference("transport/monkes_w7x_kjm.csv") if float(row["nu_over_v"]) >= 1e-4]

@@ -5,6 +5,7 @@ import subprocess
 
 import gyrant as package
 import pytest
+import tomllib
 import xarray
 from launching import MPI_BUILD, MPIRUN, overrides
 
@@ -55,6 +56,19 @@ def test_python_gives_the_commands_prediction(gyrant, design, tmp_path):
         results = package.predict(design, {"species.electron.response": "adiabatic"}, out=tmp_path / "python")
     assert results.summary["status"] == "converged" and results.summary["points"] == found["points"]
     assert results.dataset.ion_temperature.equals(xarray.load_dataset(tmp_path / "command/results.nc").ion_temperature)
+
+
+def test_fast_ions_are_flat_for_the_turbulence_and_the_plasma_stays_neutral(gyrant, shared, tmp_path):
+    (shot,) = (shared / "data").rglob("*141397*.gacode")
+    case = tmp_path / "shot.toml"
+    case.write_text(f'solver = "flux-tube"\ngeometry.file = "{shot}"\nprofiles.file = "{shot}"\n')
+    keys = ["transport={radii=[0.6], neoclassical=false, most_evaluations=1}"]
+    (point,) = gyrant("predict", case, "--out", "study", *overrides(keys))["points"]
+    species = tomllib.loads((tmp_path / "study" / point["folder"] / "case.toml").read_text("utf-8"))["species"]
+    assert species["fast"]["density"] > 0.01
+    assert species["fast"]["density_gradient"] == species["fast"]["temperature_gradient"] == 0
+    slope = sum(own["charge"] * own["density"] * own["density_gradient"] for own in species.values())
+    assert slope == pytest.approx(0, abs=1e-4)
 
 
 def test_a_stellarator_is_outside_the_quasilinear_rules_range(gyrant, design, shared, tmp_path):
