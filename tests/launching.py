@@ -62,4 +62,6 @@ def assert_same(first, second, tolerance=1e-10):
             assert expected.shape == second[name].shape, name
             assert (expected.isnull() == second[name].variable.isnull()).all(), name
             expected, found = expected.fillna(0), second[name].variable.fillna(0)
-            assert abs(expected - found).max() <= tolerance * abs(expected).max() + 1e-15, name
+            # That error is what is left when far larger energies cancel.
+            scale = abs(first["kinetic_energy"] if name == "energy_error" else expected).max()
+            assert abs(expected - found).max() <= tolerance * scale + 1e-15, name

@@ -50,10 +50,18 @@ pub const CHANGES: &[Change] = &[
     (1, "flux_tube.parallel_points", Computed),
     (1, "flux_tube.velocity_points", Computed),
     (1, "flux_tube.magnetic_moment_points", Computed),
+    // It now starts on the axis, on a mesh that can.
+    (1, "geometry.radial_range", Computed),
     // In a nonlinear torus.
+    (1, "semi_lagrangian.heat_source", Was("0.0")),
     (1, "semi_lagrangian.radial_points", Computed),
     (1, "semi_lagrangian.max_velocity", Computed),
     (1, "semi_lagrangian.velocity_points", Computed),
+    (1, "global_pic.buffer_rate", Was("0.0")),
+    // In turbulence that is driven harder than Cyclone's.
+    (1, "global_pic.noise_control", Computed),
+    (1, "global_pic.heat_source", Computed),
+    (1, "global_pic.sample_interval", Computed),
     (1, "processes.coulomb", Was("false")),
     (1, "discharge.refine_particles", Was("false")),
     (1, "discharge.neutrality_tolerance", Was("0.0")),

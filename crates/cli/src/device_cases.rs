@@ -26,6 +26,8 @@ const ALIGNED: &[&str] = &[
 ];
 const STELLARATOR: &[&str] = &[
     "physics.rho_star=0.04",
+    // The splines' only inner wall among these cases.
+    "geometry.radial_range=[0.1, 0.9]",
     "global_pic={radial_cells=7, poloidal_cells=26, toroidal_cells=25, wedges=5, markers=3001, max_wavenumber=0.4}",
 ];
 const ALFVEN: &[&str] = &[
@@ -116,6 +118,11 @@ const CASES: &[(&str, &str, &[&[&str]])] = &[
     ),
     ("semi-Lagrangian torus", "flux-driven", &[TORUS]),
     ("semi-Lagrangian torus, unsplit", "flux-driven", &[TORUS, &["semi_lagrangian.scheme=unsplit"]]),
+    (
+        "semi-Lagrangian annulus",
+        "flux-driven",
+        &[TORUS, &["geometry.radial_range=[0.06, 0.3]", "semi_lagrangian.interpolation=lagrange"]],
+    ),
 ];
 
 /// Each case with its name, for a few steps at this precision.

@@ -65,13 +65,17 @@ pub struct GlobalPicTable {
     pub(crate) zonal_flows: Option<bool>,
     /// Whether φ changes v∥ in a nonlinear run. Default: `true`.
     pub(crate) parallel_nonlinearity: Option<bool>,
-    /// The rate at which the weights decay. Default: 0 if linear, else 0.025 v_t/R₀.
+    /// The rate at which the weights decay. Default: 0 if linear, else 0.025 over the eddy time.
     pub(crate) noise_control: Option<f64>,
-    /// The rate at which a nonlinear run's temperature relaxes. Default: 0.05 v_t/R₀.
+    /// The rate at which a nonlinear run's temperature relaxes. Default: 0.05 over the eddy time.
     pub(crate) heat_source: Option<f64>,
+    /// The rate at which a nonlinear run's weights decay at each wall. Default: 1 over the eddy time; 0 in a screw pinch.
+    pub(crate) buffer_rate: Option<f64>,
+    /// The part of the radial range that each buffer fills. Default: 0.1.
+    pub(crate) buffer_width: Option<f64>,
     /// On a linear mode's errors. Default: 0.02, or 0.005 in a pinch.
     pub(crate) tolerance: Option<f64>,
-    /// The time between diagnostics. Default: up to 0.5 R₀/v_t if linear, else R₀/v_t.
+    /// The time between diagnostics. Default: up to 0.5 R₀/v_t if linear, else the eddy time.
     pub(crate) sample_interval: Option<f64>,
     /// The first δf/f₀, in ρ*. Default: 1.
     pub(crate) initial_amplitude: Option<f64>,

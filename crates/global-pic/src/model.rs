@@ -25,6 +25,9 @@ pub struct Model {
     /// Absent on the field-aligned mesh.
     pub splines: Option<SplineChoices>,
     pub zonal_flows: bool,
+    /// The weights' decay at each wall, and the part of the radial range over which it falls to none.
+    pub buffer_rate: f64,
+    pub buffer_width: f64,
     /// Whether the potential also changes v∥.
     pub parallel_nonlinearity: bool,
     pub radial_cells: usize,

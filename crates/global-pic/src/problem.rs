@@ -1,6 +1,6 @@
 //! This solver as the rest of Gyrant sees it.
 
-use crate::keys::GlobalPicTable;
+use crate::keys::{GlobalPicTable, MeshKind};
 use crate::nonlinear::Nonlinear;
 use crate::ranks::Ranks;
 use crate::setup::{Setup, control, defaults};
@@ -35,7 +35,7 @@ pub const SOLVER: Solver = Solver {
 impl Setup {
     /// Validates a case, and writes its defaults into its tables.
     pub fn resolve(mut tables: Tables<'_>, table: &mut GlobalPicTable) -> Result<Self, case::Refusal> {
-        let plasma = tables.plasma()?;
+        let plasma = tables.plasma(|plasma| table.mesh.unwrap_or(defaults::usual_mesh(plasma)) == MeshKind::Spline)?;
         let mut setup = defaults::as_given(&plasma, &mut tables, table)?;
         if !plasma.nonlinear {
             control::add(&mut setup, &plasma, &mut tables, table);

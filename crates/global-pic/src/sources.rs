@@ -13,7 +13,10 @@
 //! A flow much wider than the gyroradius holds so little charge that this noise can drive it, so a run of such a flow
 //! gives that charge back.
 //!
-//! Noise, and the drive of a flat background, also make a net charge. Its field would reach the outer boundary, so it is
+//! In a buffer beside each wall the weights decay faster, and nothing is given back. That ends the turbulence smoothly, and
+//! takes the zonal charge that would gather where it ends.
+//!
+//! Noise, the buffers, and the drive of a flat background also make a net charge. Its field would reach the outer boundary, so it is
 //! taken away where the weights are large, and booked.
 
 use crate::model::Model;
@@ -42,6 +45,16 @@ pub struct Sums {
     size: f64,
 }
 
+/// What becomes of the weights in one shell.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Correction {
+    /// The g.
+    pub factors: [f64; MOMENTS],
+    /// The part of each weight that is left.
+    pub kept: f64,
+}
+
 /// What the sources do in one application, which covers the time since the last.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct SourceStep {
@@ -49,6 +62,8 @@ pub struct SourceStep {
     pub weight_decay: f64,
     /// The fraction of a shell's change of temperature that the heat source removes.
     pub temperature_decay: f64,
+    /// The e-foldings by which a buffer damps the weights at its wall.
+    pub buffering: f64,
     /// The time for which a zonal field's noise charge is given back, or zero.
     pub zonal_time: f64,
     /// Whether the net charge is taken away.
@@ -61,6 +76,8 @@ struct Shell<T> {
     length: [T; ANGLES],
     strongest: f64,
     inverse_temperature: f64,
+    /// The buffer's rate, over that at the wall.
+    buffer: f64,
 }
 
 pub struct Sources<T> {
@@ -101,6 +118,7 @@ impl<T: Real> Sources<T> {
                 length: field.map(|field| T::from_f64((field * volume).recip())),
                 strongest,
                 inverse_temperature: own.profiles.temperature.value(radius).recip(),
+                buffer: plasma.buffer(model.buffer_width, radius),
             }
         };
         Self {
@@ -149,23 +167,32 @@ impl<T: Real> Sources<T> {
         sums[index].current += marker.background * marker.drift * shell.inverse_temperature;
         moments
     }
-}
 
-/// Each shell's g, given its φ̄′ and the species' `charge`, and the Σ w that is taken away in all.
-pub fn corrections(
-    sums: &[Sums],
-    step: SourceStep,
-    charge: f64,
-    flows: impl Iterator<Item = f64>,
-) -> (Vec<[f64; MOMENTS]>, f64) {
-    let refunds: Vec<f64> =
-        sums.iter().zip(flows).map(|(sums, flow)| step.zonal_time * charge * flow * sums.current).collect();
-    let net = sums.iter().zip(&refunds).map(|(sums, refund)| sums.moments[0][MOMENTS] + refund).sum::<f64>()
-        * f64::from(step.neutralise);
-    let size = sums.iter().map(|sums| sums.size).sum::<f64>().max(f64::MIN_POSITIVE);
-    let each =
-        sums.iter().zip(refunds).map(|(sums, refund)| correction(sums.moments, step, refund - net * sums.size / size));
-    (each.collect(), net)
+    /// Each shell's correction, given its φ̄′ and the species' `charge`, and the Σ w that is taken away in all.
+    pub fn corrections(
+        &self,
+        mut sums: Vec<Sums>,
+        step: SourceStep,
+        charge: f64,
+        flows: impl Iterator<Item = f64>,
+    ) -> (Vec<Correction>, f64) {
+        let (left, mut buffered) = (|shell: &Shell<T>| (-step.buffering * shell.buffer).exp(), 0.0);
+        for (sums, left) in sums.iter_mut().zip(self.surfaces.iter().map(left)) {
+            buffered += (1.0 - left) * sums.moments[0][MOMENTS];
+            sums.moments.iter_mut().for_each(|row| row[MOMENTS] *= left);
+            sums.size *= left;
+        }
+        let refunds: Vec<f64> =
+            sums.iter().zip(flows).map(|(sums, flow)| step.zonal_time * charge * flow * sums.current).collect();
+        let net = sums.iter().zip(&refunds).map(|(sums, refund)| sums.moments[0][MOMENTS] + refund).sum::<f64>()
+            * f64::from(step.neutralise);
+        let size = sums.iter().map(|sums| sums.size).sum::<f64>().max(f64::MIN_POSITIVE);
+        let each = sums.iter().zip(refunds).zip(&self.surfaces).map(|((sums, refund), shell)| Correction {
+            factors: correction(sums.moments, step, refund - net * sums.size / size),
+            kept: (1.0 - step.weight_decay) * left(shell),
+        });
+        (each.collect(), net + buffered)
+    }
 }
 
 /// The g of a shell whose Σ w is to rise by `added`.

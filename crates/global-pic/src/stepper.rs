@@ -50,6 +50,7 @@ impl Stepper {
         let sources = SourceStep {
             weight_decay: -(-setup.noise_control * interval).exp_m1(),
             temperature_decay: -(-setup.heat_source * interval).exp_m1(),
+            buffering: model.buffer_rate * interval,
             zonal_time: if zonal { interval } else { 0.0 },
             neutralise: zonal || model.plasma.nonlinear,
         };

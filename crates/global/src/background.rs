@@ -3,6 +3,7 @@
 use crate::torus::Torus;
 use plasma::{Cubics, Envelope, Gyration, Polarisation, Profile, RadialSpecies, Species};
 use run::records::Records;
+use std::f64::consts::FRAC_PI_2;
 use std::sync::Arc;
 
 /// A radial grid's points in the width of a formula's steep part, and in the shortest scale length of a table.
@@ -130,8 +131,8 @@ impl Plasma {
         };
         let needs = [
             ("geometry.kind", "an equilibrium file or a stellarator", self.torus.annulus.shape.is_some()),
-            ("geometry.radial_range", "the magnetic axis", self.torus.annulus.range[0] == 0.0),
             ("species", species, self.kinetic.len() > 1),
+            ("geometry.radial_range", "the magnetic axis", self.torus.annulus.has_axis()),
         ];
         needs.into_iter().find(|need| need.2).map(|(key, what, _)| (key, what))
     }
@@ -141,22 +142,41 @@ impl Plasma {
         self.torus.annulus.major_radius / self.ion.thermal_speed()
     }
 
-    /// Of the geodesic acoustic mode, and of drift waves with ky ρ up to `shortest`.
-    pub fn fastest_frequency(&self, shortest: f64) -> f64 {
-        let (annulus, ion) = (&self.torus.annulus, &self.ion);
-        let at = |radius: f64| {
-            let (speed, ratio) = ((self.ions(radius)[1] / ion.mass).sqrt(), self.temperature_ratio(radius));
-            let sound = ((3.5 + 2.0 * ratio) * (1.0 + 0.5 / self.torus.transform(radius).powi(-2))).sqrt()
-                / annulus.major_radius;
-            let [density, temperature] =
-                self.kinetic[0].profiles.named().map(|(_, profile)| profile.gradient(radius).abs());
-            // Polarisation and the gyro-average slow the short waves.
-            let drift = shortest.min(0.5)
-                * (ratio * density / (1.0 + ratio * shortest.min(0.5).powi(2))).max(0.5 * temperature);
-            speed * sound.max(drift)
-        };
+    /// The time on which the defaults of turbulence are set. It is R₀/v_t in a plasma like Cyclone, and shorter in proportion
+    /// where R₀ over the temperature's scale length is more than 7, as in any stellarator.
+    pub fn eddy_time(&self) -> f64 {
+        let drive = self.ion.temperature_gradient.abs() * self.torus.annulus.major_radius;
+        self.time_unit() / if self.torus.is_pinch() { 1.0 } else { (drive / 7.0).max(1.0) }
+    }
+
+    /// A buffer's rate over that at the wall, if it fills this part of the radial range.
+    pub fn buffer(&self, part: f64, radius: f64) -> f64 {
+        let depth = self.torus.annulus.depth(radius) / (part * self.torus.annulus.width());
+        if depth < 1.0 { (FRAC_PI_2 * depth).cos().powi(2) } else { 0.0 }
+    }
+
+    /// On one surface, the greater of the geodesic acoustic mode's and that of drift waves with ky ρ up to `shortest`.
+    pub fn frequency(&self, radius: f64, shortest: f64) -> f64 {
+        let (speed, ratio) = ((self.ions(radius)[1] / self.ion.mass).sqrt(), self.temperature_ratio(radius));
+        let sound = ((3.5 + 2.0 * ratio) * (1.0 + 0.5 / self.torus.transform(radius).powi(-2))).sqrt()
+            / self.torus.annulus.major_radius;
+        let [density, temperature] =
+            self.kinetic[0].profiles.named().map(|(_, profile)| profile.gradient(radius).abs());
+        // Polarisation and the gyro-average slow the short waves.
+        let drift =
+            shortest.min(0.5) * (ratio * density / (1.0 + ratio * shortest.min(0.5).powi(2))).max(0.5 * temperature);
+        speed * sound.max(drift)
+    }
+
+    /// The largest value of a smooth function of the profiles, across the radial range.
+    pub fn largest(&self, value: impl Fn(f64) -> f64) -> f64 {
+        let annulus = &self.torus.annulus;
         let even = (0..=16).map(|n| annulus.range[0] + annulus.width() * f64::from(n) / 16.0);
-        even.chain(self.radii_of_extremes().filter(|_| self.is_tabulated())).map(at).fold(0.0, f64::max)
+        even.chain(self.radii_of_extremes().filter(|_| self.is_tabulated())).map(value).fold(0.0, f64::max)
+    }
+
+    pub fn fastest_frequency(&self, shortest: f64) -> f64 {
+        self.largest(|radius| self.frequency(radius, shortest))
     }
 
     /// ky of the toroidal mode n = 1 on the reference surface.

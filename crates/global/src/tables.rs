@@ -36,7 +36,19 @@ impl Tables<'_> {
         }
     }
 
-    pub fn plasma(&mut self) -> Result<Plasma, Refusal> {
+    /// Unless the case gives its range, the plasma reaches the magnetic axis if it can, and if its mesh `has_axis`.
+    pub fn plasma(&mut self, has_axis: impl Fn(&Plasma) -> bool) -> Result<Plasma, Refusal> {
+        let given = self.geometry.radial_range.is_some();
+        let annulus = self.within_range()?;
+        if given || !has_axis(&annulus) {
+            return Ok(annulus);
+        }
+        let range = annulus.torus.annulus.range;
+        self.geometry.radial_range = Some([0.0, range[1]]);
+        Ok(self.within_range().inspect_err(|_| self.geometry.radial_range = Some(range)).unwrap_or(annulus))
+    }
+
+    fn within_range(&mut self) -> Result<Plasma, Refusal> {
         let annulus = self.geometry.resolve_annulus(self.machine)?;
         let Self { machine, geometry, species, physics, .. } = self;
         let tables = plasma::Tables { machine: *machine, geometry, species, physics };

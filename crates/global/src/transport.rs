@@ -15,6 +15,10 @@ const DIFFUSIVITY: &str = "v_ref rho_ref^2/L_ref";
 /// Fluxes are means over this part of the radial range, about the reference surface.
 const WINDOW: f64 = 0.25;
 
+/// The bands of a spectrum, and their width in ky ρ.
+const BANDS: usize = 12;
+const BAND: f64 = 0.1;
+
 /// The state at one time.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Transport {
@@ -28,6 +32,9 @@ pub struct Transport {
     heat_flux: Vec<f64>,
     temperature: Vec<f64>,
     zonal_flow: Vec<f64>,
+    /// In the window, the mean square potential in each band of ky. The first release had none.
+    #[serde(default)]
+    spectrum: Vec<f64>,
 }
 
 /// Means over a shell, in reference units.
@@ -65,7 +72,25 @@ impl Transport {
             heat_flux: flux(0),
             zonal_flow: field.flows(shells).collect(),
             temperature,
+            spectrum: Vec::new(),
         }
+    }
+
+    /// Adds the spectrum of this potential. A wave with the poloidal number m has the ky of the n = m/q on its surface.
+    pub fn with_spectrum(self, plasma: &Plasma, section: &Section) -> Self {
+        let (annulus, last) = (&plasma.torus.annulus, section.0.len() - 1);
+        let radius = |ring: usize| annulus.range[0] + annulus.width() * ring as f64 / last as f64;
+        let reach = annulus.width() * (0.5 * WINDOW).max(1.0 / last as f64);
+        let rings: Vec<usize> = (0..=last).filter(|&ring| (radius(ring) - annulus.radius).abs() <= reach).collect();
+        let (mut spectrum, scale) = (vec![0.0; BANDS], 0.5 / (plasma.rho_star.powi(2) * rings.len() as f64));
+        for ring in rings {
+            let ((first, harmonics), flux) = (&section.0[ring], plasma.torus.toroidal_flux_gradient(radius(ring)));
+            for (m, harmonic) in (*first..).zip(harmonics) {
+                let band = (f64::from(m.abs()) * plasma.gyroradius() / (flux * BAND)) as usize;
+                spectrum.get_mut(band).into_iter().for_each(|sum| *sum += scale * harmonic.norm_sqr());
+            }
+        }
+        Self { spectrum, ..self }
     }
 
     pub fn progress(&self, schedule: &Schedule, clock: &Clock) -> Progress {
@@ -168,6 +193,18 @@ pub fn records(plasma: &Plasma, each: &[Vec<&Transport>], saturated: Option<usiz
         HEAT_FLUX,
         "heat flux over the averaging time",
         (0..shells.count).map(mean),
+    );
+    let middles = (0..BANDS).map(|band| (band as f64 + 0.5) * BAND / plasma.ion.gyroradius());
+    let ky = records.coordinate("ky", "1/rho_ref", "binormal wavenumber in the middle of a band", middles.collect());
+    let power = |band: usize| {
+        statistics::mean(&window.iter().filter_map(|sample| sample.spectrum.get(band).copied()).collect::<Vec<_>>())
+    };
+    records.add(
+        "potential_spectrum_ky",
+        &[ky],
+        "(T_ref rho_ref/(e L_ref))^2",
+        "mean square potential by ky about the reference surface, without its zonal part, averaged in time",
+        (0..BANDS).map(power),
     );
     let (axes, picture) = (Section::axes(plasma, &mut records), section.picture(plasma));
     records.add(

@@ -55,7 +55,7 @@ fn plasma(name: &str, keys: &[&str]) -> Result<Plasma, Refusal> {
     let machine =
         Machine::load(geometry, Some(profiles), species, physics, &folder, Scope::Global { collisions: true })?;
     let (machine, profiles, time, precision) = (machine.as_ref(), Some(profiles), &mut Default::default(), &mut None);
-    Tables { machine, geometry, profiles, species, physics, modes: None, time, precision, seed: 0 }.plasma()
+    Tables { machine, geometry, profiles, species, physics, modes: None, time, precision, seed: 0 }.plasma(|_| false)
 }
 
 #[test]

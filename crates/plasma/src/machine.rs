@@ -367,6 +367,8 @@ impl Machine {
     /// of doubt it keeps the worst.
     pub fn check_annulus(&mut self, geometry: &GeometryTable) -> Result<(), Refusal> {
         let (Some([inner, outer]), Some(file)) = (geometry.radial_range, &self.geometry) else { return Ok(()) };
+        // Most files are rough about the axis, in the last hundredth of the volume.
+        let inner = inner.max(outer / 9.0);
         let refuse = |cause: String| {
             let remedy = "narrow `geometry.radial_range`, or compute the equilibrium again, more accurately";
             Refusal::new("geometry.radial_range", cause, remedy)

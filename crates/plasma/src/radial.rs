@@ -38,6 +38,15 @@ impl Annulus {
         self.range[1] - self.range[0]
     }
 
+    pub fn has_axis(&self) -> bool {
+        self.range[0] == 0.0
+    }
+
+    /// The distance from the nearest wall. The axis is none.
+    pub fn depth(&self, radius: f64) -> f64 {
+        (self.range[1] - radius).min(if self.has_axis() { f64::MAX } else { radius - self.range[0] })
+    }
+
     pub fn safety_factor(&self, radius: f64) -> f64 {
         match &self.shape {
             Some(shape) => shape.radial(TRANSFORM, radius).recip(),

@@ -150,6 +150,27 @@ pub const FIGURES: &[Figure] = &[
         },
     },
     Figure {
+        name: "power-balance",
+        caption: "The power that is supplied within each radius, that crosses it and that is stored, over the averaging time.",
+        draw: |data| {
+            let (times, window) = (data.values("time")?, data.summary.averaging?);
+            let (first, last) = (times.partition_point(|&time| time < window.start), times.len().checked_sub(1)?);
+            let power = |(label, name): (&str, &str)| {
+                let rates = data.row(name, first)?.iter().zip(data.row(name, last)?);
+                let rates = rates.map(|(before, after)| (after - before) / (window.end - window.start));
+                Some(Curve::new(label, data.values("radius")?, rates))
+            };
+            let parts = [
+                ("supplied", "supplied_energy_within"),
+                ("crossing", "crossed_energy"),
+                ("stored", "stored_energy_within"),
+            ];
+            let curves: Vec<Curve> = parts.into_iter().map(power).collect::<Option<_>>()?;
+            let known = curves[0].points.iter().any(|point| point.1.is_finite());
+            known.then(|| Lines { labels: [RADIUS, "power / volume (gyro-Bohm)"], curves, ..Lines::default() }.svg())
+        },
+    },
+    Figure {
         name: "invariants",
         caption: "Changes of the mass, of ∫f² and of the entropy. Interpolation smooths filaments, which lowers ∫f².",
         draw: |data| {

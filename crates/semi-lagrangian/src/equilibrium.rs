@@ -18,8 +18,9 @@ pub struct Place {
 pub struct Equilibrium<'a> {
     model: &'a Model,
     maxwellian: Maxwellian,
-    /// Ψ(r) = ∫ (dΦ/dr)/(B dl/dχ) dr and its inverse. Orbits keep Ψ − ρ* (m/Z) v∥/B.
+    /// Ψ(r) = ∫ (dΦ/dr)/(B dl/dχ) dr. Orbits keep Ψ − ρ* (m/Z) v∥/B.
     flux: Spline,
+    /// Of Ψ: r or, since that is singular on the axis, r².
     radius: Spline,
     range: [f64; 2],
 }
@@ -37,11 +38,12 @@ impl<'a> Equilibrium<'a> {
         };
         let fluxes: Vec<f64> = radii.iter().map(flux).collect();
         let maxwellian = if torus.is_pinch() { Maxwellian::Local } else { maxwellian };
+        let powers: Vec<f64> = radii.iter().map(|radius| radius.powi(1 + i32::from(model.grid.axis))).collect();
         Self {
             model,
             maxwellian,
             flux: Spline::new(&radii, &fluxes),
-            radius: Spline::new(&fluxes, &radii),
+            radius: Spline::new(&fluxes, &powers),
             range: [0.0, fluxes[256]],
         }
     }
@@ -63,15 +65,29 @@ impl<'a> Equilibrium<'a> {
         // Beyond the walls, r goes on along its tangent.
         let inside = flux.clamp(self.range[0], self.range[1]);
         let [radius, slope] = self.radius.at(inside);
-        radius + slope * (flux - inside)
+        let radius = radius + slope * (flux - inside);
+        if self.model.grid.axis { self.rounded(radius) } else { radius }
+    }
+
+    /// A smooth radius from its square, which is negative on an orbit that passes the axis. No profile can be sharper there
+    /// than those orbits are wide, but one with a slope on the axis would be a cone.
+    fn rounded(&self, square: f64) -> f64 {
+        let (plasma, annulus) = (&self.model.plasma, &self.model.plasma.torus.annulus);
+        let potato = (2.0 * annulus.safety_factor(0.0) * plasma.gyroradius() / annulus.major_radius).powf(2.0 / 3.0);
+        (0.5 * (square + square.hypot((potato * annulus.major_radius).powi(2)))).sqrt()
     }
 
     pub fn at(&self, place: Place) -> f64 {
         let (plasma, ion) = (&self.model.plasma, &self.model.plasma.ion);
         let field = plasma.torus.field_strength(place.radius, place.angle);
         let energy = 0.5 * (place.velocity / field).powi(2) + place.moment * field;
-        let radius =
-            if self.maxwellian == Maxwellian::Local { place.radius } else { self.orbit_radius(place, field, energy) };
+        let radius = match self.maxwellian {
+            Maxwellian::Canonical => self.orbit_radius(place, field, energy),
+            Maxwellian::Local if self.model.grid.axis && self.model.is_full_torus() => {
+                self.rounded(place.radius.powi(2))
+            }
+            Maxwellian::Local => place.radius,
+        };
         let ([density, temperature], freedoms) =
             (plasma.ions(radius), if self.model.grid.drift_kinetic() { 1 } else { 3 });
         let maxwellian = |variance: f64| (TAU * variance).sqrt().powi(-freedoms) * (-energy / variance).exp();

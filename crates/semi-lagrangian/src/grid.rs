@@ -2,6 +2,9 @@
 //!
 //! The distribution is `[μ][r][w][φ][χ]`, and fields are `[r][φ][χ]`. A *row* runs along χ, as vector lanes do, and a
 //! *block* has one μ and one r. Phase space has the measure (dΦ/dr)/B² dr dχ dφ dw dμ, where Φ is the toroidal flux.
+//!
+//! A wall has a ring on it. The magnetic axis lies half a cell within the first ring, so no point is singular, and a line
+//! of constant χ goes on through it to the opposite χ.
 
 use global::Plasma;
 use std::f64::consts::TAU;
@@ -10,10 +13,15 @@ use std::f64::consts::TAU;
 pub const WIDEST: usize = 16;
 /// A *wide* row has this many periodic ghosts before its points, and three times as many after them.
 pub const LEAD: usize = 8;
+/// The moments are sums over w with this many powers of w, from the zeroth. The magnetic drift of the energy needs them.
+pub const POWERS: usize = 5;
 
 #[derive(Clone, Debug)]
 pub struct Grid {
     pub rings: usize,
+    /// Whether the first ring surrounds the axis, and is no wall.
+    pub axis: bool,
+    /// The first ring's radius.
     pub inner: f64,
     pub radial_spacing: f64,
     /// The points in χ and in φ, and how many copies of them fill a turn.
@@ -73,9 +81,34 @@ impl Grid {
         [self.moments.len(), self.rings, self.velocities, self.planes, self.angles].iter().map(|&n| n as f64).product()
     }
 
-    /// The trapezoidal rule's weight.
+    pub fn is_wall(&self, ring: usize) -> bool {
+        ring == self.rings - 1 || ring == 0 && !self.axis
+    }
+
+    /// The trapezoidal rule's weight or, beside the axis, the midpoint rule's with its end correction.
     pub fn ring_weight(&self, ring: usize) -> f64 {
-        if ring.is_multiple_of(self.rings - 1) { 0.5 } else { 1.0 }
+        match ring {
+            _ if self.is_wall(ring) => 0.5,
+            0 => 11.0 / 12.0,
+            _ => 1.0,
+        }
+    }
+
+    /// The points from one χ to the opposite one.
+    pub fn half_turn(&self) -> usize {
+        self.angles * self.wedges[0] as usize / 2 % self.angles
+    }
+
+    /// The ghosts that an interpolant has within the first ring.
+    pub fn ghosts(&self) -> usize {
+        1 + usize::from(self.axis)
+    }
+
+    /// A function of a radius within the range, from its values on the rings.
+    pub fn between(&self, radius: f64, value: impl Fn(usize) -> f64) -> f64 {
+        let place = (radius - self.inner) / self.radial_spacing;
+        let ring = place as usize;
+        value(ring) + (place - ring as f64) * (value(ring + 1) - value(ring))
     }
 }
 

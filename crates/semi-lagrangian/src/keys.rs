@@ -17,11 +17,11 @@ pub struct SemiLagrangianTable {
     pub(crate) interpolation: Option<Interpolation>,
     /// Whether interpolation between planes follows the field. Default: in the split scheme, if the field is tilted.
     pub(crate) field_aligned: Option<bool>,
-    /// Whether planes' integrals are restored. Default: where they can be.
+    /// Whether each surface keeps its balance of ions, momentum and energy. Default: in a nonlinear run.
     pub(crate) conservative: Option<bool>,
-    /// Both walls are among them. Default: from the modes and profiles; at least 64, or 32 if linear in a torus.
+    /// Each wall is among them. Default: from the modes and profiles; at least 64, or 32 if linear in a torus.
     pub(crate) radial_points: Option<usize>,
-    /// Across one wedge; at least 16. Default: from the modes.
+    /// Across one wedge; at least 16, and made even if the axis is in the range. Default: from the modes.
     pub(crate) poloidal_points: Option<usize>,
     /// Across one wedge. One plane is axisymmetric. Default: from the modes.
     pub(crate) toroidal_points: Option<usize>,
@@ -43,6 +43,9 @@ pub struct SemiLagrangianTable {
     pub(crate) equilibrium: Option<Maxwellian>,
     /// If `false`, the surface mean of φ is removed. Default: `true`.
     pub(crate) zonal_flows: Option<bool>,
+    /// The rate at which the temperature relaxes to its first profile. Default: as in global PIC, in the turbulence of a
+    /// torus with no `sources`; else 0.
+    pub(crate) heat_source: Option<f64>,
     /// The drag at the walls. Default: v_t/R₀ in a nonlinear torus or with sources.
     pub(crate) buffer_rate: Option<f64>,
     /// Its part of the radial range at each wall. Default: 0.1.

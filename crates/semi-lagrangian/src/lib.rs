@@ -12,14 +12,13 @@ mod setup;
 
 // The terms of the equations.
 mod advection;
-mod budget;
+mod balance;
 mod collisions;
 mod equilibrium;
 mod field;
 mod motion;
 mod sources;
 mod tables;
-mod walls;
 
 // The time step, and its cost.
 mod engine;
@@ -28,6 +27,7 @@ mod stepper;
 
 // Diagnostics, and the way in.
 pub mod checks;
+mod means;
 mod nonlinear;
 mod problem;
 pub mod summary;

@@ -7,6 +7,12 @@ use global::{Plasma, Start};
 use numerics::simd::Level;
 use run::Precision;
 
+/// Thermal ions drift less than a tenth of this in a step.
+const CENTRAL_GYRORADII: f64 = 10.0;
+
+/// The most collisions on the reference surface that are taken together.
+const RARE_COLLISIONS: f64 = 0.005;
+
 /// Rates per volume, at the peak of exp(−((r − `radius`)/`width`)²).
 #[derive(Clone, Copy, Debug)]
 pub struct Sources {
@@ -25,11 +31,13 @@ pub struct Model {
     pub scheme: Scheme,
     pub interpolation: Interpolation,
     pub field_aligned: bool,
-    /// Whether the drifts' step restores what each plane should keep.
+    /// Whether each ring is given back what its [balance](crate::balance) lacks.
     pub conservative: bool,
     pub maxwellian: Maxwellian,
     pub fast_particles: Option<FastParticles>,
     pub sources: Option<Sources>,
+    /// The rate at which each ring's temperature relaxes to the equilibrium's.
+    pub heat_source: f64,
     /// The drag at the walls.
     pub buffer_rate: f64,
     /// The part of the radial range that the drag fills at each wall.
@@ -50,14 +58,45 @@ impl Model {
         self.plasma.nonlinear || !self.plasma.torus.is_pinch()
     }
 
-    /// Whether the drifts carry the plasma itself, and not only a small wave, through the walls.
-    pub fn has_open_walls(&self) -> bool {
+    /// Whether the drifts carry the plasma itself, and not only a small wave, across the surfaces.
+    pub fn is_full_torus(&self) -> bool {
         self.plasma.nonlinear && !self.plasma.torus.is_pinch()
+    }
+
+    /// Whether an ion that drifts into a wall comes back. A wave with n ≠ 0 needs no such care, since it has no net charge.
+    pub fn has_closed_walls(&self) -> bool {
+        self.is_full_torus() || self.start.radial_wavenumber().is_some()
+    }
+
+    /// Whether each ring's ions, momentum and energy are followed.
+    pub fn keeps_books(&self) -> bool {
+        self.plasma.nonlinear || self.buffer_rate > 0.0
+    }
+
+    /// Whether a given power drives its turbulence, and not a given gradient.
+    pub fn is_flux_driven(&self) -> bool {
+        self.sources.is_some_and(|sources| sources.heat != 0.0)
+    }
+
+    /// The rings whose feet are found in Cartesian coordinates, since a step can take an ion through the axis.
+    pub fn central_rings(&self) -> usize {
+        let cells = (CENTRAL_GYRORADII * self.plasma.gyroradius() / self.grid.radial_spacing) as usize;
+        if self.grid.axis { cells.clamp(4, self.grid.rings) } else { 0 }
     }
 
     /// Whether collisions alone carry its heat.
     pub fn is_neoclassical(&self) -> bool {
-        self.has_open_walls() && self.grid.planes == 1 && self.plasma.ion.collision_frequency > 0.0
+        self.is_full_torus() && self.grid.planes == 1 && self.plasma.ion.collision_frequency > 0.0
+    }
+
+    /// Rare collisions in turbulence act once in a few of these steps, for all of them.
+    pub fn steps_per_collision(&self, step: f64) -> u64 {
+        let turbulent = self.is_full_torus() && self.grid.planes > 1;
+        if turbulent {
+            (RARE_COLLISIONS / (self.plasma.ion.collision_frequency * step)).clamp(1.0, 3.0) as u64
+        } else {
+            1
+        }
     }
 
     /// When the echo of the first perturbation comes back from the grid in v∥, if it has one k∥.

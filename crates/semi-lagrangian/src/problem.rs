@@ -26,7 +26,7 @@ pub const SOLVER: Solver = Solver {
 impl Setup {
     /// Validates a case, and writes its defaults into its tables.
     pub fn resolve(mut tables: Tables<'_>, table: &mut SemiLagrangianTable) -> Result<Self, case::Refusal> {
-        let plasma = tables.plasma()?;
+        let plasma = tables.plasma(|_| true)?;
         let mut setup = defaults::as_given(&plasma, &mut tables, table)?;
         if !plasma.nonlinear {
             control::add(&mut setup, &plasma, &mut tables, table);

@@ -1,5 +1,6 @@
 //! Advances one distribution in time, and checks it.
 
+use crate::balance::Books;
 use crate::engine::{self, Distribution, PHASES};
 use crate::layout::{AXES, Layout};
 use crate::model::Model;
@@ -16,15 +17,18 @@ use std::io;
 use std::sync::Arc;
 
 /// What a checkpoint keeps of a stepper, beside the distribution.
-#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct StepperState {
     pub clock: Clock,
-    /// Per volume so far: given by the sources, and taken by the buffers and walls.
+    /// Per volume so far: given by the sources, and taken by the buffers.
     pub energies: [f64; 2],
-    /// Within the inner wall. It is absent from the checkpoints of runs that assumed there was none.
-    core_charge: Option<f64>,
-    /// The time until which a torus was run with that assumption.
-    pub uncharged_until: Option<f64>,
+    /// The time for which collisions have yet to act.
+    #[serde(default)]
+    uncollided: f64,
+    /// Absent from the checkpoints of the first release, which kept none.
+    books: Option<Books>,
+    /// The time until which that release ran it.
+    pub unbalanced_until: Option<f64>,
     seconds: [f64; PHASES.len()],
 }
 
@@ -67,8 +71,12 @@ impl Stepper {
 
     /// Takes a step no longer than `longest`, unless it is fixed, and returns whether a sample is due.
     pub fn advance(&mut self, longest: f64) -> Result<bool, Failure> {
-        let StepperState { clock, energies, seconds, .. } = &mut self.state;
+        let StepperState { clock, energies, uncollided, seconds, .. } = &mut self.state;
         let tick = self.schedule.tick(clock, longest);
+        *uncollided += tick.step;
+        if clock.steps.is_multiple_of(self.model.steps_per_collision(self.setup.timing.step)) {
+            self.distribution.collide(std::mem::take(uncollided));
+        }
         energies.iter_mut().zip(self.distribution.step(tick.step)).for_each(|(sum, more)| *sum += more);
         seconds.iter_mut().zip(self.distribution.take_phases()).for_each(|(sum, more)| *sum += more);
         if self.distribution.solver().field.energy.is_finite() {
@@ -128,7 +136,7 @@ impl Trial for Stepper {
     }
 
     fn section(&self) -> Section {
-        self.distribution.solver().section.clone()
+        self.distribution.solver().section()
     }
 
     fn rescale(&mut self, factor: f64) {
@@ -157,15 +165,16 @@ impl Trial for Stepper {
     }
 
     fn snapshot(&mut self) -> (StepperState, Vec<Array<'_>>) {
-        self.state.core_charge = Some(*self.distribution.core_charge());
-        (self.state, vec![self.distribution.array()])
+        let books = self.distribution.books().cloned();
+        (StepperState { books, ..self.state.clone() }, vec![self.distribution.array()])
     }
 
     fn restore(&mut self, state: StepperState, checkpoint: &mut Checkpoint) -> io::Result<()> {
         self.state = state;
-        *self.distribution.core_charge() = state.core_charge.unwrap_or(0.0);
-        if state.core_charge.is_none() && self.model.has_open_walls() && state.clock.steps > 0 {
-            self.state.uncharged_until = Some(state.clock.time);
+        match (self.distribution.books(), self.state.books.take()) {
+            (Some(books), Some(stored)) => *books = stored,
+            (Some(_), None) if self.state.clock.steps > 0 => self.state.unbalanced_until = Some(self.state.clock.time),
+            _ => {}
         }
         self.layout.all.agree(checkpoint.read(vec![self.distribution.array()]), io::Error::other)?;
         self.distribution.refresh();

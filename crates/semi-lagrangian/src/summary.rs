@@ -15,4 +15,20 @@ pub struct Budget {
     /// At the end: the relative change of ∫ f², and the change of −∫ f ln f for each ion.
     pub l2: f64,
     pub entropy: f64,
+    /// The largest error of the total canonical toroidal momentum, over the most that the flows, sources and buffers exchanged.
+    pub momentum: Option<f64>,
+    /// The largest errors of the balances within any radius.
+    pub radial: Option<Balances>,
+    /// The most that had to be given back within any radius, outside the buffers. It is the error of the interpolation.
+    pub corrected: Option<Balances>,
+    /// With a heat source: whether the profile has stopped changing.
+    pub steady: Option<bool>,
+}
+
+/// Each is over the largest term of its balance.
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+pub struct Balances {
+    pub particles: f64,
+    pub momentum: f64,
+    pub energy: f64,
 }

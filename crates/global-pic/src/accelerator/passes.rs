@@ -224,11 +224,11 @@ impl<T: Real> Accelerator<T> {
         self.take_shells(sources.shells)
     }
 
-    /// Multiplies each weight by `factor`, and adds its shell's corrections if there are any.
-    pub fn correct(&self, species: usize, factor: f64, shells: Shells, corrections: &[[f64; sources::MOMENTS]]) {
+    /// Multiplies each weight by `factor`, and applies its shell's correction if there are any.
+    pub fn correct(&self, species: usize, factor: f64, shells: Shells, corrections: &[sources::Correction]) {
         let (markers, [inner, per_radius]) = (&self.species[species], shells.scale());
         let (count, shell_count) = (markers.count as u32, corrections.len() as i32);
-        self.shells.write(0, corrections.as_flattened());
+        self.shells.write(0, bytemuck::cast_slice(corrections));
         markers.reweigh.items(
             markers.count,
             markers.bytes(),

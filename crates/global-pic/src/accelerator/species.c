@@ -126,7 +126,7 @@ KERNEL void sum_sources(IN(real) state, uint count, IN(quad) tables, IN(real) po
     }
 }
 
-// Multiplies each weight by `factor` and, if there are shells, adds their corrections times what `sum_sources` kept.
+// Multiplies each weight by `factor` and, if there are shells, applies their corrections with what `sum_sources` kept.
 KERNEL void reweigh(OUT(real) state, uint count, double factor, double inner, double per_radius, int shell_count,
         IN(double) corrections, IN(real) kept) {
     uint marker = ITEM;
@@ -134,7 +134,8 @@ KERNEL void reweigh(OUT(real) state, uint count, double factor, double inner, do
     double weight = factor * state[AT(PARTS, marker, WEIGHT)];
     if (shell_count > 0) {
         int shell = shell_of(state[AT(PARTS, marker, RADIUS)], inner, per_radius, shell_count);
-        UNROLLED (int row = 0; row < 4; row++) weight += corrections[4 * shell + row] * kept[AT(PARTS, marker, row)];
+        weight *= corrections[5 * shell + 4];
+        UNROLLED (int row = 0; row < 4; row++) weight += corrections[5 * shell + row] * kept[AT(PARTS, marker, row)];
     }
     state[AT(PARTS, marker, WEIGHT)] = weight;
 }

@@ -72,7 +72,7 @@ fn results_of<T: Real>(model: &Model, step: f64, device: Option<&Device>) -> io:
     found.push(("work", totals.work.into()));
     engine.rescale(0.5);
     engine.relax(
-        SourceStep { weight_decay: 0.2, temperature_decay: 0.3, zonal_time: step, neutralise: true },
+        SourceStep { weight_decay: 0.2, temperature_decay: 0.3, buffering: 0.5, zonal_time: step, neutralise: true },
         &mut totals,
     );
     found.push(("sources", cast_slice(engine.scheme.stored()[0].1).to_vec()));

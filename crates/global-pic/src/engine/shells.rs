@@ -4,7 +4,7 @@ use super::state::{Engine, Phase};
 use super::step::Totals;
 use crate::markers::{BLOCK, RADIUS, WEIGHT};
 use crate::moments::{Moments, Observed};
-use crate::sources::{self, SourceStep, Sums};
+use crate::sources::{Correction, SourceStep, Sums};
 use bytemuck::cast_slice_mut;
 use global::Shells;
 use numerics::simd::Real;
@@ -54,15 +54,15 @@ impl<T: Real> Engine<T> {
         let (shells, charge) = (sources.shells, self.model.plasma.kinetic[species].species.charge);
         sums.extend(self.accelerator().map(|own| own.sum_sources(species, sources)));
         let (corrections, removed) =
-            sources::corrections(&self.total(sums), step, charge, self.solution.field.flows(shells));
-        self.accelerator().inspect(|own| own.correct(species, 1.0 - step.weight_decay, shells, &corrections));
+            sources.corrections(self.total(sums), step, charge, self.solution.field.flows(shells));
+        self.accelerator().inspect(|own| own.correct(species, 1.0, shells, &corrections));
         parallel::for_each(&mut self.tiles[species], |tile| {
             let blocks = tile.blocks();
             for (index, (block, kept)) in tile.state[..blocks].iter_mut().zip(&*tile.stage).enumerate() {
                 for lane in 0..BLOCK.min(tile.count - index * BLOCK) {
-                    let factors = &corrections[shells.of(block[RADIUS][lane].to_f64())];
+                    let Correction { factors, kept: left } = &corrections[shells.of(block[RADIUS][lane].to_f64())];
                     let added: f64 = factors.iter().zip(kept).map(|(factor, row)| factor * row[lane].to_f64()).sum();
-                    block[WEIGHT][lane] = T::from_f64((1.0 - step.weight_decay) * block[WEIGHT][lane].to_f64() + added);
+                    block[WEIGHT][lane] = T::from_f64(left * block[WEIGHT][lane].to_f64() + added);
                 }
             }
         });

@@ -11,7 +11,7 @@ use run::Outcome;
 use run::records::Records;
 use run::summary::Summary;
 
-/// A saturated phase is at least this long, in R₀/v_t.
+/// A saturated phase is at least this many eddy times long.
 const SHORTEST_SATURATION: f64 = 50.0;
 /// Below this, noise has a part in the transport (Bottino et al., Phys. Plasmas 14, 010701 (2007)).
 const LEAST_SIGNAL_TO_NOISE: f64 = 10.0;
@@ -43,7 +43,7 @@ pub fn outcome(stepper: &Stepper, history: &History) -> Outcome {
     let plasma = &stepper.model.plasma;
     let samples: Vec<&Sample> = history.samples.iter().chain(&history.closing).collect();
     let intensity: Vec<f64> = history.samples.iter().map(|sample| sample.transport.turbulent_energy()).collect();
-    let fewest = SHORTEST_SATURATION * plasma.time_unit() / stepper.schedule.interval();
+    let fewest = SHORTEST_SATURATION * plasma.eddy_time() / stepper.schedule.interval();
     let start = statistics::saturated_from(&intensity, fewest);
     let window = &samples[start.unwrap_or(0)..];
     let (first, last) = (window[0], window[window.len() - 1]);

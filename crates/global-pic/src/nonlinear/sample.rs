@@ -64,7 +64,10 @@ impl Sample {
         });
         let total = |part: fn(&Moments) -> f64| sums[0].iter().map(part).sum::<f64>();
         Self {
-            transport: transports.next().expect("a plasma has a kinetic ion"),
+            transport: transports
+                .next()
+                .expect("a plasma has a kinetic ion")
+                .with_spectrum(plasma, &population.section()),
             others: transports.collect(),
             noise_energy: with_noise.then(|| bohm * population.noise()),
             work: state.totals.work.map(|work| bohm * work),

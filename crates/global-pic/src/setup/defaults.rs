@@ -10,10 +10,14 @@ use plasma::radial::Surfaces;
 use run::Precision;
 use std::collections::BTreeSet;
 
+const BUFFER_WIDTH: f64 = 0.1;
+
 /// The keys that differ between linear and nonlinear runs. Each kind of run forbids those of the other.
 struct Regime {
     noise_control: f64,
     heat_source: f64,
+    /// The rate and the width.
+    buffer: [f64; 2],
     tolerance: f64,
     max_wavenumber: Option<f64>,
 }
@@ -27,11 +31,14 @@ impl Regime {
         )?;
         forbid("global_pic.max_wavenumber", &table.max_wavenumber, "in a linear run")?;
         forbid("global_pic.heat_source", &table.heat_source, "in a linear run")?;
+        forbid("global_pic.buffer_rate", &table.buffer_rate, "in a linear run")?;
+        forbid("global_pic.buffer_width", &table.buffer_width, "in a linear run")?;
         // A pinch's second radial mode grows nearly as fast as its first, and its markers have little noise.
         let usual = if plasma.torus.is_pinch() && !plasma.rings() { 0.005 } else { 0.02 };
         Ok(Self {
             noise_control: KEYS.number("noise_control", &mut table.noise_control, 0.0, 0.0..=1e6)?,
             heat_source: 0.0,
+            buffer: [0.0, BUFFER_WIDTH],
             tolerance: KEYS.number("tolerance", &mut table.tolerance, usual, 1e-4..=0.5)?,
             max_wavenumber: None,
         })
@@ -43,18 +50,22 @@ impl Regime {
         // Four ring points are good to about ky ρ = 1. A pinch keeps its first wave's second harmonic.
         let usual =
             starts.iter().map(|start| 2.2 * start.wavenumber(plasma)).fold(plasma.ion.gyroradius().recip(), f64::max);
-        let unit = plasma.time_unit();
+        let (unit, torus) = (plasma.eddy_time(), f64::from(!plasma.torus.is_pinch()));
         Ok(Self {
             max_wavenumber: Some(KEYS.number("max_wavenumber", &mut table.max_wavenumber, usual, 1e-6..=1e6)?),
             noise_control: KEYS.number("noise_control", &mut table.noise_control, 0.025 / unit, 0.0..=1e6)?,
             heat_source: KEYS.number("heat_source", &mut table.heat_source, 0.05 / unit, 0.0..=1e6)?,
+            buffer: [
+                KEYS.number("buffer_rate", &mut table.buffer_rate, torus / unit, 0.0..=1e6)?,
+                KEYS.number("buffer_width", &mut table.buffer_width, BUFFER_WIDTH, 0.01..=0.5)?,
+            ],
             tolerance: 0.0,
         })
     }
 }
 
 /// The field-aligned mesh, unless only the splines can run this plasma.
-fn usual_mesh(plasma: &Plasma) -> MeshKind {
+pub fn usual_mesh(plasma: &Plasma) -> MeshKind {
     let general = plasma.needs_splines().is_some() || plasma.torus.is_pinch();
     let s_alpha = matches!(plasma.torus.annulus.surfaces, Surfaces::InverseField | Surfaces::LinearField);
     if general && !s_alpha { MeshKind::Spline } else { MeshKind::FieldAligned }
@@ -83,14 +94,16 @@ pub fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut GlobalPicT
     };
     let filter_width = KEYS.number("filter_width", &mut table.filter_width, usual, 1.0..=100.0)?;
 
-    let Regime { noise_control, heat_source, tolerance, max_wavenumber } = if nonlinear {
-        if tables.modes.is_some() && !pinch {
-            warnings.push("`[modes]` is for linear runs; `global_pic.toroidal_modes` filters a nonlinear one".into());
-        }
-        Regime::nonlinear(plasma, &starts, table)?
-    } else {
-        Regime::linear(plasma, table)?
-    };
+    let Regime { noise_control, heat_source, buffer: [buffer_rate, buffer_width], tolerance, max_wavenumber } =
+        if nonlinear {
+            if tables.modes.is_some() && !pinch {
+                warnings
+                    .push("`[modes]` is for linear runs; `global_pic.toroidal_modes` filters a nonlinear one".into());
+            }
+            Regime::nonlinear(plasma, &starts, table)?
+        } else {
+            Regime::linear(plasma, table)?
+        };
 
     let waves = Waves::new(plasma, &starts, max_wavenumber, filter_width);
     let whole_torus = table.toroidal_cells.is_some() || table.markers_per_cell.is_some();
@@ -109,6 +122,8 @@ pub fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut GlobalPicT
     let model = Model {
         splines,
         zonal_flows,
+        buffer_rate,
+        buffer_width,
         parallel_nonlinearity: nonlinear && *table.parallel_nonlinearity.get_or_insert(true),
         radial_cells,
         poloidal_cells,
@@ -159,10 +174,15 @@ pub fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut GlobalPicT
     table.resolve_preconditioner(&mut models);
 
     let sampled = limits::sampled_frequency(&models, shortest);
-    let interval = if nonlinear { unit } else { (0.5 * unit).min(1.5 / sampled) };
+    let interval = if nonlinear { plasma.eddy_time() } else { (0.5 * unit).min(1.5 / sampled) };
     let sample_interval = KEYS.number("sample_interval", &mut table.sample_interval, interval, 1e-9..=1e9)?;
     let setup = Setup {
-        timing: Timing { given: tables.time.clone(), step, sample_interval, turbulence_end: 300.0 * unit },
+        timing: Timing {
+            given: tables.time.clone(),
+            step,
+            sample_interval,
+            turbulence_end: 300.0 * plasma.eddy_time(),
+        },
         decomposition: table.decomposition.unwrap_or_default(),
         models,
         tolerance,

@@ -39,7 +39,7 @@ fn a_trapped_particle_at_a_large_aspect_ratio_is_a_pendulum() {
 /// A speed or a step of 10²⁰⁰ overflows the rates, and the kernels take such a marker back to its start.
 #[test]
 fn a_step_that_gives_no_number_is_a_failure_and_not_a_crossing_of_a_wall() {
-    let case = Case::new("global-cyclone", &["global_pic.integrator=rk2"]);
+    let case = Case::new("global-cyclone", &["global_pic.integrator=rk2", "geometry.radial_range=[0.036, 0.324]"]);
     let aligned = case.measure(|setup| checks::banana(setup, [1e200, 1.0], 0.1, 1).map(drop));
     let splines =
         case.with(&["global_pic.mesh=spline"]).measure(|setup| checks::orbit_errors(setup, 1e200, 1.0).map(drop));

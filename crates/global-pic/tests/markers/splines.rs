@@ -96,7 +96,8 @@ fn twin_of_shear_alfven_waves() {
 fn twin_of_spline_tokamak() {
     let on = |mesh: &str| {
         let table = format!("global_pic={{markers=8000, filter_width=3, ring_points=4, {mesh}}}");
-        Case::new("global-cyclone", &["physics.rho_star=0.006", "modes.toroidal=7", &table, "time.end=24"]).mode()
+        let plasma = ["physics.rho_star=0.006", "modes.toroidal=7", "geometry.radial_range=[0.036, 0.324]"];
+        Case::new("global-cyclone", &plasma).with(&[&table, "time.end=24"]).mode()
     };
     let (aligned, splines) = (on("radial_cells=32"), on("mesh='spline', radial_cells=20, poloidal_cells=64"));
     // Both load the same markers and so have the same noise, which leaves the benchmark's tolerance.
@@ -130,7 +131,7 @@ fn twin_of_stellarator_wall() {
     let margin = (0.25_f64.powi(2) + blank * (0.9_f64.powi(2) - 0.25_f64.powi(2))).sqrt() - 0.25;
     assert!((margin - 2.5 * 0.025).abs() < 0.5 * 0.65 / 16.0, "{margin}");
     // A stored regression value, from before chaos has amplified the rounding of `f64`.
-    assert_near(&summary["fluxes"]["ion"]["heat"]["mean"], 0.2060, 0.02);
+    assert_near(&summary["fluxes"]["ion"]["heat"]["mean"], 0.2104, 0.02);
 }
 
 /// The thermal ions' noise goes as 1/ρ*², so ρ* is six times the benchmark's. Six times the charge gives the fast ions

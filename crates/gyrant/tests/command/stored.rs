@@ -25,9 +25,12 @@ fn continues_as_a_fresh_run_would(kind: &str, end: &str, result: &str, tolerance
 #[test]
 fn every_stored_run_opens_and_continues() {
     // The stored steps may have been taken with another vector width, which changes the rounding.
-    for kind in ["mode", "turbulence", "global-mode", "global-turbulence", "splines", "full-f"] {
+    for kind in ["mode", "turbulence", "global-mode", "global-turbulence", "splines"] {
         continues_as_a_fresh_run_would(kind, "time.end=3", "/field_energy", 1e-9);
     }
+    // Its stored steps conserved by planes, and the fresh ones by surfaces. Either correction is of second order in a wave
+    // whose size is 10⁻³.
+    continues_as_a_fresh_run_would("full-f", "time.end=3", "/field_energy", 1e-6);
     // These store velocities in f32, or take many collisions in a step.
     continues_as_a_fresh_run_would("discharge", "time.steps=60", "/field_energy", 1e-4);
     continues_as_a_fresh_run_would("swarm", "time.steps=60", "/swarm/mean_energy_ev/mean", 1e-3);

@@ -110,8 +110,9 @@ pub struct GeometryTable {
     pub(crate) minor_radius: Option<f64>,
     /// The surface's half-width r. With a file it is r/a, in place of `flux`. Default: 0 in a slab.
     radius: Option<f64>,
-    /// A global run's inner and outer r. On splines the inner one may be 0. Default: 0.1a to 0.9a.
-    pub(crate) radial_range: Option<[f64; 2]>,
+    /// A global run's inner and outer r. Default: from the axis to 0.9a; from 0.1a on the field-aligned mesh, or if q or
+    /// the profiles do not reach the axis.
+    pub radial_range: Option<[f64; 2]>,
     /// q, or the coefficients of a polynomial in r/a. A slab is 2πqR₀ long. Default: 1 in a slab.
     #[serde(serialize_with = "number_or_list", skip_serializing_if = "Option::is_none")]
     safety_factor: Option<OneOrMany>,

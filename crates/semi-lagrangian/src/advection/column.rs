@@ -3,9 +3,9 @@
 
 use super::kernels::{Kernels, Scratch};
 use super::rows::{copy, get, set, vectors};
-use crate::grid::LEAD;
+use crate::grid::{LEAD, POWERS};
 use crate::motion::{Line, Motion, PARALLEL, POLOIDAL, RADIAL};
-use crate::tables::{EQUILIBRIUM, ROWS, STEADY};
+use crate::tables::{EQUILIBRIUM, HEAT, ROWS, STEADY};
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use numerics::elementary::constant;
@@ -15,8 +15,8 @@ use numerics::simd::{Real, Vector, prefetch};
 #[derive(Clone, Copy)]
 pub struct Kick<'a, T> {
     pub tables: &'a [T],
-    /// The factors on f − f_eq, on the rates, and on f_eq.
-    pub factors: [T; 3],
+    /// The factors on f − f_eq and on the rates; on f_eq, w f_eq and ε f_eq; and on f − f_eq at the two ends of w.
+    pub factors: [T; 6],
 }
 
 /// What is done to a block, in this order.
@@ -27,16 +27,19 @@ pub struct Column<'a, T> {
     /// The time of the advection.
     pub time: Option<f64>,
     pub after: Option<Kick<'a, T>>,
-    /// Sheets for the sums over w of f − f_eq, and of that times w².
-    pub moments: Option<[&'a mut [f64]; 2]>,
+    /// A sheet for each of the first few [`POWERS`] of f − f_eq. With a kick `before`, they are those of the block as it came.
+    pub moments: &'a mut [f64],
 }
 
 impl<T: Real> Kick<'_, T> {
     #[inline(always)]
-    fn apply<S: Simd>(&self, simd: S, line: &Line<T>, velocity: usize, row: &mut [T]) {
-        let (len, [kept, time, refill]) = (row.len(), self.factors);
-        let table = numerics::inlined!(|which: usize| &self.tables[(velocity * ROWS + which) * len..][..len]);
-        let (factors, steady, equilibrium) = ([table(0), table(1), table(2)], table(STEADY), table(EQUILIBRIUM));
+    fn apply<S: Simd>(&self, simd: S, line: &Line<T>, (index, velocity): (usize, f64), row: &mut [T]) {
+        let (len, [kept, time, ions, flow, heating, tail]) = (row.len(), self.factors);
+        let kept = if index == 0 || (index + 1) * ROWS * len == self.tables.len() { tail } else { kept };
+        let table = numerics::inlined!(|which: usize| &self.tables[(index * ROWS + which) * len..][..len]);
+        let (factors, steady, equilibrium, heat) =
+            ([table(0), table(1), table(2)], table(STEADY), table(EQUILIBRIUM), table(HEAT));
+        let refill = ions + flow * T::from_f64(velocity);
         let forces = [&line.force(RADIAL)[..len], &line.force(POLOIDAL)[..len], &line.force(PARALLEL)[..len]];
         for at in vectors::<S, T>(simd, len) {
             let mut rate = get(simd, steady, at);
@@ -44,8 +47,8 @@ impl<T: Real> Kick<'_, T> {
                 rate = get(simd, factor, at).mul_add(get(simd, force, at), rate);
             }
             let mut value = rate.mul_add(time, get(simd, row, at) * kept);
-            if refill.to_f64() != 0.0 {
-                value = get(simd, equilibrium, at).mul_add(refill, value);
+            if refill.to_f64() != 0.0 || heating.to_f64() != 0.0 {
+                value += get(simd, equilibrium, at).mul_add(refill, get(simd, heat, at) * heating);
             }
             set(simd, row, at, value);
         }
@@ -54,16 +57,19 @@ impl<T: Real> Kick<'_, T> {
 
 impl<T: Real> Kernels<T> {
     #[simd]
-    pub fn columns<S: Simd>(&self, simd: S, block: &mut [T], mut work: Column<T>, scratch: &mut Scratch<T>) {
+    pub fn columns<S: Simd>(&self, simd: S, block: &mut [T], work: Column<T>, scratch: &mut Scratch<T>) {
         let (grid, pitch, sheet) = (&self.grid, self.grid.pitch(), self.grid.sheet());
-        let (rows, (sums, rates)) = (&mut *scratch.rows, scratch.spare.split_at_mut(2 * pitch));
+        let (rows, (sums, rates)) = (&mut *scratch.rows, scratch.spare.split_at_mut(POWERS * pitch));
         for plane in 0..grid.planes {
             let line = work.motion.line(work.ring, plane);
+            if work.before.is_some() {
+                self.sum_powers(simd, block, plane, sums, work.moments);
+            }
             if let Some(time) = work.time {
                 for (index, row) in rows[pitch..].chunks_exact_mut(pitch).take(grid.velocities).enumerate() {
                     copy(simd, &block[index * sheet + plane * pitch..][..pitch], row);
                     if let Some(kick) = &work.before {
-                        kick.apply(simd, &line, index, row);
+                        kick.apply(simd, &line, (index, grid.velocity(index)), row);
                     }
                 }
                 self.parallel.apply(simd, rows, pitch, pitch);
@@ -73,28 +79,43 @@ impl<T: Real> Kernels<T> {
                     }
                 }
             }
-            sums.fill(T::default());
-            let (density, squares) = sums.split_at_mut(pitch);
             for index in 0..grid.velocities {
                 let row = &mut block[index * sheet + plane * pitch..][..pitch];
                 prefetch(row, pitch);
                 if work.time.is_some() {
                     self.accelerate(simd, rows, rates, index, row);
                 } else if let Some(kick) = &work.before {
-                    kick.apply(simd, &line, index, row);
+                    kick.apply(simd, &line, (index, grid.velocity(index)), row);
                 }
                 if let Some(kick) = &work.after {
-                    kick.apply(simd, &line, index, row);
-                }
-                let square = T::from_f64(grid.velocity(index).powi(2));
-                for at in vectors::<S, T>(simd, if work.moments.is_some() { pitch } else { 0 }) {
-                    set(simd, density, at, get(simd, density, at) + get(simd, row, at));
-                    set(simd, squares, at, get(simd, row, at).mul_add(square, get(simd, squares, at)));
+                    kick.apply(simd, &line, (index, grid.velocity(index)), row);
                 }
             }
-            for (sheet, sums) in work.moments.iter_mut().flatten().zip(sums.chunks(pitch)) {
-                sheet[plane * pitch..].iter_mut().zip(sums).for_each(|(value, sum)| *value = sum.to_f64());
+            if work.before.is_none() {
+                self.sum_powers(simd, block, plane, sums, work.moments);
             }
+        }
+    }
+
+    /// Fills one plane's row in each sheet of `moments`.
+    #[inline(always)]
+    fn sum_powers<S: Simd>(&self, simd: S, block: &[T], plane: usize, rows: &mut [T], moments: &mut [f64]) {
+        let (pitch, sheet) = (self.grid.pitch(), self.grid.sheet());
+        for at in vectors::<S, T>(simd, if moments.is_empty() { 0 } else { pitch }) {
+            let mut sums = [constant::<S, T>(simd, 0.0); POWERS];
+            for (index, &velocity) in self.velocities.iter().enumerate() {
+                let mut term = get(simd, block, index * sheet + plane * pitch + at);
+                for sum in &mut sums {
+                    *sum += term;
+                    term *= velocity;
+                }
+            }
+            for (power, sum) in sums.into_iter().enumerate() {
+                set(simd, rows, power * pitch + at, sum);
+            }
+        }
+        for (sheet, sums) in moments.chunks_mut(sheet).zip(rows.chunks(pitch)) {
+            sheet[plane * pitch..].iter_mut().zip(sums).for_each(|(value, sum)| *value = sum.to_f64());
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::cubic::{Across, Cubic};
 use super::probe::Probe;
-use crate::grid::Grid;
+use crate::grid::{Grid, POWERS};
 use crate::model::Model;
 use numerics::buffer::Buffer;
 use numerics::simd::Real;
@@ -16,17 +16,18 @@ pub struct Kernels<T> {
     pub(super) toroidal: Across<T>,
     pub(super) parallel: Across<T>,
     pub(super) field_aligned: bool,
-    /// If the drifts are to be conservative: 1 at each point of a row, and 0 in its padding.
-    pub(super) conserved: Option<Vec<T>>,
+    pub(super) central_rings: usize,
+    pub(super) closed_walls: bool,
+    /// Each w, and the index of each point of a row.
+    pub(super) velocities: Vec<T>,
+    pub(super) points: Vec<T>,
 }
 
 /// A thread's memory.
 pub struct Scratch<T> {
-    /// Wide rows along any one axis, with three of ghosts.
+    /// Wide rows along any one axis, with their ghosts.
     pub(super) rows: Buffer<T>,
     pub(super) spare: Buffer<T>,
-    /// A plane's new values.
-    pub(super) advected: Buffer<T>,
     pub(super) flat: Box<Probe<T, 2>>,
     pub(super) deep: Box<Probe<T, 4>>,
 }
@@ -39,9 +40,10 @@ impl<T: Real> Kernels<T> {
             radial: Across::new(kind, grid.rings, false),
             toroidal: Across::new(kind, grid.planes, true),
             parallel: Across::new(kind, grid.velocities, false),
-            conserved: model
-                .conservative
-                .then(|| (0..grid.pitch()).map(|point| T::from_f64((point < grid.angles).into())).collect()),
+            central_rings: model.central_rings(),
+            closed_walls: model.has_closed_walls(),
+            points: (0..grid.pitch()).map(|point| T::from_f64(point as f64)).collect(),
+            velocities: (0..grid.velocities).map(|index| T::from_f64(grid.velocity(index))).collect(),
             field_aligned: model.field_aligned,
             grid,
         }
@@ -49,13 +51,7 @@ impl<T: Real> Kernels<T> {
 
     pub fn scratch(&self) -> io::Result<Scratch<T>> {
         let (grid, wide) = (&self.grid, self.grid.wide());
-        let rows = Buffer::zeroed((grid.rings.max(grid.planes).max(grid.velocities) + 3) * wide)?;
-        Ok(Scratch {
-            rows,
-            advected: Buffer::zeroed(grid.rings * grid.pitch())?,
-            spare: Buffer::zeroed(5 * wide)?,
-            flat: Box::default(),
-            deep: Box::default(),
-        })
+        let rows = Buffer::zeroed((grid.rings.max(grid.planes).max(grid.velocities) + 4) * wide)?;
+        Ok(Scratch { rows, spare: Buffer::zeroed((POWERS + 3) * wide)?, flat: Box::default(), deep: Box::default() })
     }
 }

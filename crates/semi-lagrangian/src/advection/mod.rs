@@ -1,5 +1,6 @@
 //! The advections: each replaces a value by the interpolant's at the foot of its characteristic.
 
+mod axis;
 mod column;
 mod cubic;
 mod kernels;
@@ -9,6 +10,7 @@ mod probe;
 mod rows;
 mod stream;
 mod unsplit;
+mod walls;
 
 pub use column::{Column, Kick};
 pub use kernels::{Kernels, Scratch};

@@ -10,6 +10,7 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use numerics::buffer::Buffer;
 use numerics::dispatch;
+use numerics::elementary::constant;
 use numerics::simd::{Level, Real, Vector, prefetch};
 use parallel::PerThread;
 use rayon::prelude::*;
@@ -26,6 +27,8 @@ pub struct Coefficients<T> {
     values: Buffer<T>,
     /// χ, φ, w and r.
     axes: [Axis; 4],
+    /// Where the rings lie among the blocks and their ghosts.
+    rings: Range<usize>,
 }
 
 impl<T: Real> Coefficients<T> {
@@ -37,14 +40,15 @@ impl<T: Real> Coefficients<T> {
             axis(grid.angles, 1, true),
             axis(grid.planes, grid.wide(), true),
             axis(grid.velocities, sheet, false),
-            axis(grid.rings, block, false),
+            grid.radial_axis(block),
         ];
-        Ok(Self { values: Buffer::zeroed((grid.rings + 3) * block)?, axes })
+        let rings = grid.ghosts()..grid.ghosts() + grid.rings;
+        Ok(Self { values: Buffer::zeroed((rings.end + 2) * block)?, axes, rings })
     }
 
     /// The memory of each ring.
     pub fn blocks(&mut self) -> Vec<&mut [T]> {
-        self.values.chunks_mut(self.axes[3].stride).skip(1).take(self.axes[3].count).collect()
+        self.values.chunks_mut(self.axes[3].stride).skip(self.rings.start).take(self.rings.len()).collect()
     }
 
     /// Fits these rings' blocks along every axis but r.
@@ -91,7 +95,7 @@ impl<T: Real> Kernels<T> {
             for (sheet, row) in sheets.iter().zip(scratch.rows.chunks_exact_mut(wide)) {
                 copy(simd, &sheet[start..], row);
             }
-            self.radial.apply(simd, &mut scratch.rows, wide, wide);
+            self.fit_across_rings(simd, &mut scratch.rows, wide);
             for (sheet, row) in sheets.iter_mut().zip(scratch.rows.chunks_exact(wide)) {
                 prefetch(&sheet[start..][..wide], wide);
                 copy(simd, row, &mut sheet[start..]);
@@ -112,6 +116,7 @@ impl<T: Real> Kernels<T> {
     ) {
         let (grid, pitch, probe, values): (_, _, &mut Probe<T, 4>, _) =
             (&self.grid, self.grid.pitch(), &mut scratch.deep, &from.values[LEAD - 1..]);
+        let ring = ring + grid.ghosts() - 1;
         for (planes, index) in (0..grid.planes)
             .step_by(PLANES)
             .flat_map(|first| (0..grid.velocities).map(move |index| (first..grid.planes.min(first + PLANES), index)))
@@ -143,44 +148,56 @@ impl<T: Real> Kernels<T> {
     ) {
         let (grid, real) = (&self.grid, T::from_f64);
         let (below, above) = (ring.saturating_sub(1), (ring + 1).min(grid.rings - 1));
+        let ([lower, upper], half_square) = (self.levers(ring, [below, above]), 0.5 * time * time);
+        // Streaming turns a whole ring, so it is added to the foot of the drifts. This is its χ̇/w.
+        let turning = |ring: usize| motion.streaming[ring][0] * motion.streaming[ring][1];
+        let (turn, shear) = (turning(ring), (turning(above) - turning(below)) / (above - below) as f64);
         let feet =
             numerics::inlined!(|[index, plane, first]: [usize; 3], len: usize, moves: &mut [[T; STRETCH]; 4]| {
                 let (velocity, spacing, next) =
                     (grid.velocity(index), grid.velocity_spacing, |step: usize| (plane + step) % grid.planes);
-                let at = |ring: usize, plane: usize, velocity: f64, offset: usize| {
-                    let [along, slope] = motion.streaming[ring];
-                    Point {
-                        line: motion.line(ring, plane),
-                        velocity: real(velocity),
-                        square: real(velocity * velocity),
-                        toroidal: real(velocity * along),
-                        poloidal: real(velocity * along * slope),
-                        offset: LEAD - 1 + first + offset,
-                    }
+                let at = |ring: usize, plane: usize, velocity: f64, offset: usize| Point {
+                    line: motion.line(ring, plane),
+                    velocity: real(velocity),
+                    square: real(velocity * velocity),
+                    toroidal: real(velocity * motion.streaming[ring][0]),
+                    lever: real(1.0),
+                    offset: LEAD - 1 + first + offset,
                 };
-                let here = at(ring, plane, velocity, 1);
+                let (here, beside) = (at(ring, plane, velocity, 1), |ring, lever| Point {
+                    lever: real(lever),
+                    ..at(ring, plane, velocity, 1)
+                });
                 let neighbours = [
                     ([at(ring, plane, velocity, 0), at(ring, plane, velocity, 2)], 2),
                     ([at(ring, next(grid.planes - 1), velocity, 1), at(ring, next(1), velocity, 1)], 2),
                     ([at(ring, plane, velocity - spacing, 1), at(ring, plane, velocity + spacing, 1)], 2),
-                    ([at(below, plane, velocity, 1), at(above, plane, velocity, 1)], above - below),
+                    ([beside(below, lower), beside(above, upper)], above - below),
                 ];
                 for lane in vectors::<S, T>(simd, len) {
-                    let speeds = here.speeds(simd, lane);
-                    let mut moved = speeds;
-                    for moved in &mut moved {
-                        *moved *= real(-time);
-                    }
+                    let (drifts, mut bends) = (here.speeds(simd, lane), [constant::<S, T>(simd, 0.0); 4]);
+                    let speeds = [drifts[0] + real(velocity * turn), drifts[1], drifts[2], drifts[3]];
                     for (speed, ([before, after], cells)) in speeds.iter().zip(&neighbours) {
                         let (reach, before, after) = (
-                            *speed * real(0.5 * time * time / *cells as f64),
+                            *speed * real(half_square / *cells as f64),
                             before.speeds(simd, lane),
                             after.speeds(simd, lane),
                         );
-                        for (axis, moved) in moved.iter_mut().enumerate() {
-                            *moved = (after[axis] - before[axis]).mul_add(reach, *moved);
+                        for (axis, bend) in bends.iter_mut().enumerate() {
+                            *bend = (after[axis] - before[axis]).mul_add(reach, *bend);
                         }
                     }
+                    let mut moved = bends;
+                    for (moved, speed) in moved.iter_mut().zip(drifts) {
+                        *moved = speed.mul_add(real(-time), *moved);
+                    }
+                    if ring < self.central_rings {
+                        let steps = [drifts[3] * real(time), drifts[0] * real(time)];
+                        [moved[3], moved[0]] = self.straight_foot(simd, ring, steps, [bends[3], bends[0]]);
+                    }
+                    let bend = drifts[2].mul_add(real(spacing * turn), drifts[3] * real(velocity * shear));
+                    moved[0] = bend.mul_add(real(half_square), moved[0] - real(time * velocity * turn));
+                    [moved[3], moved[0]] = self.reflected(simd, [ring, first + lane], [moved[3], moved[0]]);
                     for (moves, moved) in moves.iter_mut().zip(moved) {
                         set(simd, moves, lane, moved);
                     }
@@ -196,20 +213,20 @@ struct Point<'a, T> {
     /// w and w².
     velocity: T,
     square: T,
-    /// The streaming in φ and in χ.
+    /// The streaming in φ, and the factor on the drift in χ.
     toroidal: T,
-    poloidal: T,
+    lever: T,
     offset: usize,
 }
 
 impl<T: Real> Point<'_, T> {
-    /// χ̇, φ̇, ẇ and ṙ.
+    /// χ̇ without streaming, φ̇, ẇ and ṙ.
     #[inline(always)]
     fn speeds<S: Simd>(&self, simd: S, lane: usize) -> [Vector<S, T>; 4] {
-        let (&Self { velocity, square, toroidal, poloidal, .. }, at) = (self, self.offset + lane);
+        let (&Self { velocity, square, toroidal, lever, .. }, at) = (self, self.offset + lane);
         let [steady, linear, quadratic] = self.line.acceleration(simd, at);
         [
-            self.line.drift(simd, POLOIDAL, square, at) + poloidal,
+            self.line.drift(simd, POLOIDAL, square, at) * lever,
             Vector::<S, T>::splat(simd, toroidal),
             quadratic.mul_add(square, linear.mul_add(velocity, steady)),
             self.line.drift(simd, RADIAL, square, at),

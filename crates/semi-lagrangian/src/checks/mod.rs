@@ -1,7 +1,9 @@
 //! Measurements of the scheme itself. This crate's tests and `gyrant verify` judge them.
 
+mod axis;
 mod timing;
 
+pub use axis::{axis_crossing, axis_potential};
 pub use timing::{Timing, time_kernels};
 
 use crate::engine::{self, Distribution, Engine};
@@ -127,6 +129,7 @@ fn random_results_in<T: Real>(model: &Model, step: f64, device: Option<&Device>)
         &|radius, angle, toroidal| 1.0 + random([radius, angle, toroidal, 0.0]),
     );
     found.push(("potential", engine.solver().potential.clone()));
+    engine.collide(step);
     engine.step(step);
     engine.rescale(0.5);
     let means = engine.means();

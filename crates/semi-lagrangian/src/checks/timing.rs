@@ -28,12 +28,7 @@ pub type Timing = (&'static str, f64, f64);
 pub fn time_kernels(setup: &Setup, repeats: usize) -> io::Result<Vec<Timing>> {
     const MOVES: [f64; 4] = [0.3, 0.6, 0.45, 0.2];
     let model = &Model { interpolation: Interpolation::Lagrange, field_aligned: false, ..setup.models[0].clone() };
-    let (grid, level, kernels, mut motion) = (
-        &model.grid,
-        model.level,
-        Kernels::<f64>::new(&Model { conservative: false, ..model.clone() }),
-        Motion::new(model),
-    );
+    let (grid, level, kernels, mut motion) = (&model.grid, model.level, Kernels::<f64>::new(model), Motion::new(model));
     let (mut state, mut scratch) = (Buffer::<f64>::zeroed(grid.rings * grid.block())?, kernels.scratch()?);
     let place = |n: usize| {
         let within = n % grid.block();
@@ -86,7 +81,7 @@ pub fn time_kernels(setup: &Setup, repeats: usize) -> io::Result<Vec<Timing>> {
                 dispatch!(level, simd => if axes == 1 { &flat } else { &kernels }.stream(simd, block, &stream, &mut scratch));
                 if axes > 2 {
                     let work =
-                        Column { motion: &motion, ring, before: None, time: Some(1.0), after: None, moments: None };
+                        Column { motion: &motion, ring, before: None, time: Some(1.0), after: None, moments: &mut [] };
                     dispatch!(level, simd => kernels.columns(simd, block, work, &mut scratch));
                 }
             }

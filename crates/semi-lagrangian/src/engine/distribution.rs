@@ -2,16 +2,14 @@
 
 use super::offload::Offload;
 use super::operators::Operators;
-use super::stages::{PHASES, Stage};
+use super::stages::{PHASES, Phase, Stage};
 use super::state::Engine;
-use crate::budget::{self, Means};
+use crate::balance::Books;
 use crate::equilibrium::{Equilibrium, Place};
 use crate::field::Solver;
 use crate::layout::Layout;
+use crate::means::{Means, sum_planes};
 use crate::model::Model;
-use crate::sources;
-use crate::tables::drag;
-use crate::walls::Flows;
 use numerics::simd::Real;
 use run::Precision;
 use run::checkpoint::Array;
@@ -24,12 +22,14 @@ pub trait Distribution: Send {
     fn fill(&mut self, value: &(dyn Fn(Place) -> f64 + Sync), shape: &(dyn Fn(f64, f64, f64) -> f64 + Sync));
     /// Finds the field, once [`Self::array`] has been changed.
     fn refresh(&mut self);
-    /// Returns the energy per volume that the sources gave, and that the buffers and walls took.
+    /// Collisions change no charge, so they need no field of their own.
+    fn collide(&mut self, time: f64);
+    /// All but the collisions. Returns the energy per volume that the sources gave, and that the buffers took.
     fn step(&mut self, time: f64) -> [f64; 2];
     fn rescale(&mut self, factor: f64);
     fn solver(&self) -> &Solver;
-    /// The charge within the inner wall, for a unit of the annulus's volume.
-    fn core_charge(&mut self) -> &mut f64;
+    /// A linear run with no buffers has none.
+    fn books(&mut self) -> Option<&mut Books>;
     /// By ring.
     fn means(&mut self) -> Vec<Means>;
     /// Wall seconds in each of [`PHASES`] since the last call.
@@ -84,26 +84,27 @@ impl<T: Real> Distribution for Engine<T> {
     fn refresh(&mut self) {
         self.offload.iter().for_each(|own| own.transfer(&mut self.state, false));
         self.sweep(Stage::Moments, 0.0);
+        self.balance(None);
         self.take_phases();
     }
 
-    /// Collisions change no charge, so they come first and need no field of their own.
+    fn collide(&mut self, time: f64) {
+        let (Some(collisions), Operators { model, layout, .. }) = (&mut self.collisions, &self.operators) else {
+            return;
+        };
+        self.stopwatch.time(Phase::Collisions, || match &self.offload {
+            Some(Offload { advections, collider: Some(collider) }) => {
+                collider.apply(collisions, model, layout, time, &advections.state);
+                advections.device.finish();
+            }
+            _ => collisions.apply(model, layout, time, &mut self.state),
+        });
+    }
+
     fn step(&mut self, time: f64) -> [f64; 2] {
-        self.collide(time);
         self.sweep(Stage::Predictor, time);
-        let (Operators { model, background, changes, .. }, mut given, mut taken) = (&self.operators, 0.0, 0.0);
-        for (ring, part) in self.solver.measure.volume.iter().enumerate() {
-            let (change, background, [_, heat, _]) = (changes[ring], background[ring], sources::rates(model, ring));
-            let excess = change.energy - change.particles * background.energy / background.particles;
-            given += time * part * heat;
-            taken += time * part * drag(model, ring) * excess;
-        }
-        let (before, potential) = (self.core_charge, self.solver.core_potential);
         self.sweep(Stage::Corrector, time);
-        let Flows { inner, outer } = self.sums.flows();
-        // The core's charge is part of the field, so the potential energy of ions that come from there is no gain.
-        taken += time * (outer.energy - inner.energy) - potential * (self.core_charge - before);
-        [given, taken]
+        self.balance(Some(time))
     }
 
     fn rescale(&mut self, factor: f64) {
@@ -117,14 +118,15 @@ impl<T: Real> Distribution for Engine<T> {
             }),
         }
         self.sweep(Stage::Moments, 0.0);
+        self.balance(None);
     }
 
     fn solver(&self) -> &Solver {
         &self.solver
     }
 
-    fn core_charge(&mut self) -> &mut f64 {
-        &mut self.core_charge
+    fn books(&mut self) -> Option<&mut Books> {
+        self.operators.balance.as_mut().map(|balance| &mut balance.books)
     }
 
     fn means(&mut self) -> Vec<Means> {
@@ -141,7 +143,7 @@ impl<T: Real> Distribution for Engine<T> {
                     let (grid, tables) = (&model.grid, tables.of(moment, ring));
                     let sums = match &offloaded {
                         Some(all) => &all[ring * all.len() / grid.rings..],
-                        None => &budget::sum_planes(grid, motion, place[1], block, tables),
+                        None => &sum_planes(grid, motion, place[1], block, tables),
                     };
                     means.add(model, &self.solver.measure, motion, place, sums, tables);
                 },

@@ -1,7 +1,9 @@
 //! The order of the phases for one μ, on the CPU.
 
-use super::operators::{Operators, Pass};
+use super::operators::Operators;
+use super::pass::Pass;
 use super::stages::{Phase, Stage};
+use super::sums::powers;
 use crate::advection::Coefficients;
 use crate::layout::Layout;
 use crate::model::{Model, Scheme};
@@ -43,18 +45,21 @@ impl<T: Real> Host<T> {
 
     /// `blocks` are this rank's, of the pass's μ. Only the corrector changes them.
     pub fn advance<'a>(&'a mut self, pass: Pass<'_, T>, mut blocks: &'a mut [T]) {
-        let Pass { operators, solver, sums, stopwatch, moment, stage, step } = pass;
+        let Pass { operators, measure, sums, stopwatch, moment, stage, step } = pass;
         let Operators { model: model @ Model { grid, level, .. }, layout, kernels, scratch, motion, .. } = operators;
-        let (rings, span, half) = (&layout.rings, stage.span(step), (stage != Stage::Moments).then_some(0.5 * step));
-        stopwatch.time(Phase::Parallel, || {
-            if stage == Stage::Corrector {
-                let opening = |(block, ring)| operators.half_step([moment, ring], block, half, None);
-                parallel::for_each(blocks.chunks_mut(grid.block()).zip(rings.clone()), opening);
+        let (rings, span, each) = (&layout.rings, stage.span(step), powers(model, stage) * grid.sheet());
+        if stage == Stage::Corrector {
+            let work = blocks.chunks_mut(grid.block()).zip(sums.powers.chunks_mut(each).skip(rings.start));
+            stopwatch.time(Phase::Parallel, || {
+                parallel::for_each(work.zip(rings.clone()), |((block, powers), ring)| {
+                    let moments = &mut powers[..if model.keeps_books() { each } else { 0 }];
+                    operators.half_step([moment, ring], block, (stage, step, false), moments);
+                })
+            });
+            if model.keeps_books() {
+                stopwatch.time(Phase::Field, || sums.measure(operators, measure, moment, false));
             }
-            if stage != Stage::Moments {
-                sums.add_flows(stage, &operators.flows_by_ring(&solver.measure, moment, blocks));
-            }
-        });
+        }
 
         let mut unsplit = None;
         match self {
@@ -86,24 +91,17 @@ impl<T: Real> Host<T> {
         }
 
         // The unsplit interpolation joins the closing half step, while each block is in cache.
-        solver.values.fill(0.0);
         stopwatch.time(if unsplit.is_some() { Phase::Interpolation } else { Phase::Parallel }, || {
-            let moments =
-                solver.values.chunks_mut(grid.sheet()).zip(sums.squares.chunks_mut(grid.sheet())).skip(rings.start);
-            let work = blocks.chunks_mut(grid.block()).zip(rings.clone()).zip(moments);
-            let flows = parallel::map(work, |((block, ring), (density, squares))| {
+            let work = blocks.chunks_mut(grid.block()).zip(sums.powers.chunks_mut(each).skip(rings.start));
+            parallel::for_each(work.zip(rings.clone()), |((block, moments), ring)| {
                 let mut spare = unsplit.filter(|_| stage == Stage::Predictor).map(|(_, spare)| spare.mine());
                 let block = spare.as_mut().map_or(block, |spare| &mut spare[..]);
                 if let Some((coefficients, _)) = unsplit {
                     let scratch = &mut *scratch.mine();
                     dispatch!(*level, simd => kernels.advect(simd, coefficients, motion, (ring, span), block, scratch));
                 }
-                let flows =
-                    (stage == Stage::Corrector).then(|| operators.flows(&solver.measure, [moment, ring], block));
-                operators.half_step([moment, ring], block, half, Some([density, squares]));
-                flows.unwrap_or_default()
+                operators.half_step([moment, ring], block, (stage, step, true), moments);
             });
-            sums.add_flows(stage, &flows);
         });
     }
 }

@@ -9,10 +9,11 @@ mod distribution;
 mod host;
 mod offload;
 mod operators;
+mod pass;
 mod stages;
 mod state;
 mod sums;
 
 pub use distribution::{Distribution, load, new};
-pub use stages::PHASES;
+pub use stages::{PHASES, Stage};
 pub use state::Engine;

@@ -1,11 +1,12 @@
 //! The order of the phases for one μ that lives on a device.
 
-use super::operators::{Operators, Pass};
+use super::operators::Operators;
+use super::pass::Pass;
 use super::stages::{Phase, Stage};
-use crate::advection::offload::{Advections, Values};
+use super::sums::powers;
+use crate::advection::offload::{Advections, Kicked, Values};
 use crate::collisions::{Collider, Collisions};
 use crate::model::Scheme;
-use crate::walls;
 use device::Device;
 use numerics::simd::Real;
 use std::io;
@@ -30,7 +31,7 @@ impl<T: Real> Offload<T> {
     }
 
     /// The twin of [`Host::advance`](super::host::Host::advance).
-    pub fn advance(&mut self, Pass { operators, solver, sums, stopwatch, moment, stage, step }: Pass<'_, T>) {
+    pub fn advance(&mut self, Pass { operators, measure, sums, stopwatch, moment, stage, step }: Pass<'_, T>) {
         let mut timed = |phase: Phase, work: &mut dyn FnMut(&mut Advections<T>)| {
             stopwatch.time(phase, || {
                 work(&mut self.advections);
@@ -38,28 +39,25 @@ impl<T: Real> Offload<T> {
             });
         };
         let (model, moving, half) = (&operators.model, stage != Stage::Moments, 0.5 * step);
-        let (split, span) = (model.scheme == Scheme::Split, stage.span(step));
-        let mut block = vec![T::default(); model.grid.block() * usize::from(model.has_open_walls())];
-        let mut book = |own: &Advections<T>, values: Values| {
-            let beside = (0..model.grid.rings).filter(|&ring| walls::beside(model, ring));
-            let of_ring = |ring: usize| {
-                own.of(values).read(ring * block.len(), &mut block);
-                operators.flows(&solver.measure, [moment, ring], &block)
-            };
-            sums.add_flows(stage, &beside.map(of_ring).collect::<Vec<_>>());
-        };
+        let (split, span, powers) = (model.scheme == Scheme::Split, stage.span(step), powers(model, stage));
         let advected = if moving && split && model.drifts() { half } else { 0.0 };
         timed(Phase::Parallel, &mut |own| {
             if moving && moment == 0 {
-                let kicks = (0..model.grid.rings).map(|ring| operators.kick(moment, ring, half).factors);
-                own.set_time(half, kicks, &operators.kernels, &operators.motion);
+                let kicks =
+                    |ring: usize| [true, false].map(|first| operators.kick([moment, ring], half, first).factors);
+                own.set_time(half, (0..model.grid.rings).map(kicks), &operators.kernels, &operators.motion);
             }
             if stage == Stage::Corrector {
-                own.columns((Values::State(moment), moment), [true, false, false], advected);
+                own.columns((Values::State(moment), moment), Kicked::Before, advected, powers);
                 split.then(|| own.stream(Values::State(moment)));
             }
-            moving.then(|| book(own, Values::State(moment)));
         });
+        if stage == Stage::Corrector && model.keeps_books() {
+            timed(Phase::Field, &mut |own| {
+                own.take_moments(&mut sums.powers, powers);
+                sums.measure(operators, measure, moment, false);
+            });
+        }
         let copied = moving && (!split || model.drifts() || stage == Stage::Predictor);
         if copied && !split {
             timed(Phase::Coefficients, &mut |own| own.fit(moment, true));
@@ -67,19 +65,23 @@ impl<T: Real> Offload<T> {
         } else if copied && model.drifts() {
             timed(Phase::Drifts, &mut |own| {
                 own.fit(moment, false);
-                own.drift(moment, span);
+                own.drift(span);
             });
         } else if copied {
             timed(Phase::Parallel, &mut |own| own.copy(moment, 1.0));
         }
         timed(Phase::Parallel, &mut |own| {
             let values = if copied { Values::Work } else { Values::State(moment) };
-            (stage == Stage::Corrector).then(|| book(own, values));
             (moving && split).then(|| own.stream(values));
-            own.columns((values, moment), [false, moving, true], advected);
+            let kicked = match stage {
+                Stage::Moments => Kicked::Never,
+                Stage::Predictor => Kicked::OnlyAfter,
+                Stage::Corrector => Kicked::After,
+            };
+            own.columns((values, moment), kicked, advected, powers);
             (copied && stage == Stage::Corrector).then(|| own.keep(moment));
         });
-        timed(Phase::Field, &mut |own| own.take_moments([&mut solver.values, &mut sums.squares]));
+        timed(Phase::Field, &mut |own| own.take_moments(&mut sums.powers, powers));
     }
 
     /// Copies the host's state to a device or, if `back`, from it.

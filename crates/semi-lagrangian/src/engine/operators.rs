@@ -1,18 +1,12 @@
 //! The split scheme's operators on the blocks of one μ, and all that they read.
 
-use super::stages::{Stage, Stopwatch};
-use super::sums::Sums;
+use super::stages::Stage;
 use crate::advection::{Column, Kernels, Kick, Plane, Scratch, Stream};
-use crate::budget::Content;
-use crate::equilibrium::{Equilibrium, Place};
-use crate::field::Solver;
-use crate::grid::Measure;
+use crate::balance::Balance;
 use crate::layout::{Layout, by_column};
 use crate::model::{Model, Scheme};
 use crate::motion::Motion;
-use crate::sources;
 use crate::tables::{Tables, drag};
-use crate::walls::{self, Flows};
 use numerics::dispatch;
 use numerics::simd::Real;
 use parallel::PerThread;
@@ -21,6 +15,10 @@ use std::io;
 /// A thread drifts the planes of this many w in turn, while their forces are in cache.
 const TOGETHER: usize = 16;
 
+/// The rate in v_t/R₀ at which the ends of the velocity grid absorb f − f_eq. The mirror force brings in whatever is there, at
+/// ever higher energies, and the tail would fill up.
+const TAIL_RATE: f64 = 30.0;
+
 pub struct Operators<T> {
     pub model: Model,
     pub layout: Layout,
@@ -28,44 +26,11 @@ pub struct Operators<T> {
     pub scratch: PerThread<Scratch<T>>,
     pub motion: Motion<T>,
     pub tables: Tables<T>,
-    /// By ring: the means of f_eq and of f − f_eq, which the buffers' drag needs.
-    pub background: Vec<Content>,
-    pub changes: Vec<Content>,
-}
-
-/// One μ's way through one stage. It leaves its moments in the solver's `values` and in the sums' `squares`.
-pub struct Pass<'a, T> {
-    pub operators: &'a Operators<T>,
-    pub solver: &'a mut Solver,
-    pub sums: &'a mut Sums,
-    pub stopwatch: &'a mut Stopwatch,
-    /// Among this rank's.
-    pub moment: usize,
-    pub stage: Stage,
-    pub step: f64,
-}
-
-/// The mean of f_eq on a ring with a buffer. Elsewhere it is not used, and is 1.
-fn background(model: &Model, measure: &Measure, ring: usize) -> Content {
-    if drag(model, ring) == 0.0 {
-        return Content { particles: 1.0, energy: 1.0 };
-    }
-    let (grid, equilibrium, mut sum) = (&model.grid, Equilibrium::new(model, model.maxwellian), Content::default());
-    for (&(moment, weight), point) in
-        grid.moments.iter().flat_map(|node| (0..grid.angles).map(move |point| (node, point)))
-    {
-        for velocity in (0..grid.velocities).map(|index| grid.velocity(index)) {
-            let value = equilibrium.at(Place { radius: grid.radius(ring), angle: grid.angle(point), velocity, moment });
-            let [_, _, energy, _] =
-                sources::moments(model.plasma.ion.mass, measure.field[ring][point], velocity, moment);
-            sum.add(value * weight * grid.velocity_spacing * measure.surface[ring][point] * grid.planes as f64, energy);
-        }
-    }
-    sum
+    pub balance: Option<Balance>,
 }
 
 impl<T: Real> Operators<T> {
-    pub fn new(model: &Model, layout: &Layout, measure: &Measure) -> io::Result<Self> {
+    pub fn new(model: &Model, layout: &Layout) -> io::Result<Self> {
         let kernels = Kernels::new(model);
         Ok(Self {
             model: model.clone(),
@@ -74,35 +39,36 @@ impl<T: Real> Operators<T> {
             kernels,
             motion: Motion::new(model),
             tables: Tables::new(model, layout.moments.clone(), layout.rings.clone())?,
-            background: (0..model.grid.rings).map(|ring| background(model, measure, ring)).collect(),
-            changes: vec![Content::default(); model.grid.rings],
+            balance: model.keeps_books().then(|| Balance::new(model)),
         })
     }
 
-    /// The tables' rates and the buffers' drag for this time, with the drag integrated exactly.
-    pub fn kick(&self, moment: usize, ring: usize, time: f64) -> Kick<'_, T> {
+    /// The tables' rates and the buffers' drag for half a step, with the drag integrated exactly. The `first` kick of a
+    /// stage also brings the step's gifts.
+    pub fn kick(&self, [moment, ring]: [usize; 2], time: f64, first: bool) -> Kick<'_, T> {
         let rate = drag(&self.model, ring);
         let lost = -(-rate * time).exp_m1();
-        let factors = [
-            1.0 - lost,
-            if rate > 0.0 { lost / rate } else { time },
-            lost * self.changes[ring].particles / self.background[ring].particles,
-        ];
+        let gift = |balance: &Balance| balance.gift(&self.model, ring, lost, first.then_some(2.0 * time));
+        let [ions, flow, heat] = self.balance.as_ref().map_or([0.0; 3], gift);
+        let absorbed = f64::from(self.model.is_full_torus()) * TAIL_RATE * time / self.model.plasma.time_unit();
+        let tail = (1.0 - lost) * (-absorbed).exp();
+        let factors = [1.0 - lost, if rate > 0.0 { lost / rate } else { time }, ions, flow, heat, tail];
         Kick { tables: self.tables.of(moment, ring - self.layout.rings.start), factors: factors.map(T::from_f64) }
     }
 
-    /// The kick, the advection in w and the streaming that come before the drifts. If there are `moments` to fill, they come
-    /// after the drifts, in reverse. With no `time`, only the moments are found.
+    /// The kick, the advection in w and the streaming that come before the drifts or, if `closing`, after them in reverse.
+    /// The `moments` are those at that end of the stage.
     pub fn half_step(
         &self,
         [moment, ring]: [usize; 2],
         block: &mut [T],
-        time: Option<f64>,
-        moments: Option<[&mut [f64]; 2]>,
+        (stage, step, closing): (Stage, f64, bool),
+        moments: &mut [f64],
     ) {
-        let (model, closing, scratch) = (&self.model, moments.is_some(), &mut *self.scratch.mine());
-        let (kick, advected) =
-            (time.map(|time| self.kick(moment, ring, time)), time.filter(|_| model.scheme == Scheme::Split));
+        let (model, scratch, time) =
+            (&self.model, &mut *self.scratch.mine(), (stage != Stage::Moments).then_some(0.5 * step));
+        let kick = time.map(|time| self.kick([moment, ring], time, !closing || stage == Stage::Predictor));
+        let advected = time.filter(|_| model.scheme == Scheme::Split);
         let stream = |block: &mut [T], scratch: &mut Scratch<T>| {
             let (Some(time), [along, slope]) = (advected, self.motion.streaming[ring]) else { return };
             let streams = |index: usize| Stream { planes: time * along * model.grid.velocity(index), slope };
@@ -118,20 +84,6 @@ impl<T: Real> Operators<T> {
         if !closing {
             stream(block, scratch);
         }
-    }
-
-    /// A block's part of the flows through the walls.
-    pub fn flows(&self, measure: &Measure, [moment, ring]: [usize; 2], block: &[T]) -> Flows {
-        let (node, tables) =
-            (self.layout.moments.start + moment, self.tables.of(moment, ring - self.layout.rings.start));
-        walls::flows((&self.model, measure, &self.motion), [node, ring], block, tables)
-    }
-
-    /// The same for each of this rank's blocks of one μ.
-    pub fn flows_by_ring(&self, measure: &Measure, moment: usize, blocks: &[T]) -> Vec<Flows> {
-        let rings = self.layout.rings.start..if self.model.has_open_walls() { self.layout.rings.end } else { 0 };
-        let blocks = blocks.chunks(self.model.grid.block()).zip(rings);
-        parallel::map(blocks, |(block, ring)| self.flows(measure, [moment, ring], block))
     }
 
     /// The advection in r and χ. `values` has all rings, and this rank's w in the second layout.

@@ -2,7 +2,8 @@
 
 use super::host::Host;
 use super::offload::Offload;
-use super::operators::{Operators, Pass};
+use super::operators::Operators;
+use super::pass::Pass;
 use super::stages::{Phase, Stage, Stopwatch};
 use super::sums::Sums;
 use crate::collisions::Collisions;
@@ -19,12 +20,10 @@ pub struct Engine<T> {
     pub state: Buffer<T>,
     host: Host<T>,
     pub offload: Option<Offload<T>>,
-    collisions: Option<Collisions>,
+    pub collisions: Option<Collisions>,
     pub solver: Solver,
     /// The sums of the last sweep.
     pub sums: Sums,
-    /// The charge within the inner wall, for a unit of the annulus's volume.
-    pub core_charge: f64,
     pub stopwatch: Stopwatch,
 }
 
@@ -36,13 +35,12 @@ impl<T: Real> Engine<T> {
         }
         let (state, solver) =
             (Buffer::zeroed(layout.moments.len() * each)?, Solver::new(model, layout.moments.clone())?);
-        let operators = Operators::new(model, layout, &solver.measure)?;
+        let operators = Operators::new(model, layout)?;
         let collisions = (model.plasma.ion.collision_frequency > 0.0).then(|| Collisions::new(model, layout));
         Ok(Self {
             offload: device.map(|device| Offload::new(device, &operators, collisions.as_ref())).transpose()?,
             host: Host::new(model, layout)?,
-            sums: Sums::new(&model.grid),
-            core_charge: 0.0,
+            sums: Sums::new(model),
             stopwatch: Stopwatch::new(&layout.all.timeline),
             operators,
             state,
@@ -69,36 +67,28 @@ impl<T: Real> Engine<T> {
                 self.set_forces(moment);
             }
             let Self { operators, state, host, offload, solver, sums, stopwatch, .. } = self;
-            let (model, layout) = (&operators.model, &operators.layout);
-            let (pass, each) =
-                (Pass { operators, solver, sums, stopwatch, moment, stage, step }, state.len() / layout.moments.len());
+            let each = state.len() / operators.layout.moments.len();
+            let pass = Pass { operators, measure: &solver.measure, sums, stopwatch, moment, stage, step };
             match offload {
                 Some(offload) => offload.advance(pass),
                 None => host.advance(pass, &mut state[moment * each..][..each]),
             }
-            stopwatch.time(Phase::Field, || sums.add_moments(model, layout, solver, moment));
+            stopwatch.time(Phase::Field, || sums.add_moments(operators, solver, moment, stage));
         }
-        let Self { operators: Operators { model, layout, changes, .. }, solver, sums, stopwatch, .. } = self;
-        stopwatch.time(Phase::Communication, || layout.all.sum(&mut sums.all));
-        changes.copy_from_slice(sums.changes());
-        let core_charge = self.core_charge - stage.span(step) * model.plasma.ion.charge * sums.flows().inner.particles;
-        if stage == Stage::Corrector {
-            self.core_charge = core_charge;
-        }
-        stopwatch.time(Phase::Field, || solver.solve(sums.charge(), core_charge));
+        let Self { operators, solver, sums, stopwatch, .. } = self;
+        stopwatch.time(Phase::Communication, || operators.layout.all.sum(&mut sums.all));
+        stopwatch.time(Phase::Field, || solver.solve(sums.charge()));
     }
 
-    pub fn collide(&mut self, time: f64) {
-        let (Some(collisions), Operators { model, layout, .. }) = (&mut self.collisions, &self.operators) else {
-            return;
+    /// Books the `step` that the last sweep ended, if any, and starts the next from there. Returns the energy per volume
+    /// that the sources gave, and that the buffers took.
+    pub fn balance(&mut self, step: Option<f64>) -> [f64; 2] {
+        let Self { operators: Operators { model, balance: Some(balance), .. }, solver, sums, .. } = self else {
+            return [0.0; 2];
         };
-        self.stopwatch.time(Phase::Collisions, || match &self.offload {
-            Some(Offload { advections, collider: Some(collider) }) => {
-                collider.apply(collisions, model, layout, time, &advections.state);
-                advections.device.finish();
-            }
-            _ => collisions.apply(model, layout, time, &mut self.state),
-        });
+        let energies = step.map(|step| balance.settle(model, solver, sums.charge(), sums.measured(), step));
+        balance.open(sums.measured()[1], solver, sums.charge());
+        energies.unwrap_or_default()
     }
 
     /// A step with no potential and no collisions.

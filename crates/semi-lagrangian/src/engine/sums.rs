@@ -1,71 +1,74 @@
 //! What a sweep adds up over μ and then over the ranks.
 
+use super::operators::Operators;
 use super::stages::Stage;
-use crate::budget::Content;
+use crate::balance::Measured;
 use crate::field::Solver;
-use crate::grid::Grid;
-use crate::layout::Layout;
+use crate::grid::{Measure, POWERS};
 use crate::model::Model;
-use crate::tables::drag;
-use crate::walls::Flows;
 use bytemuck::{cast_slice, cast_slice_mut};
-
-const FLOWS: usize = size_of::<Flows>() / size_of::<f64>();
+use numerics::simd::Real;
 
 pub struct Sums {
-    /// One μ's sum over w of w² (f − f_eq). The solver's `values` have that of f − f_eq.
-    pub squares: Vec<f64>,
-    /// The charge, the changes and the flows, in one array so that one message sums them.
+    /// `[r][power][φ][χ]`: the sums over w of one μ's f − f_eq, with as many powers of w as the stage needs.
+    pub powers: Vec<f64>,
+    /// The charge, and then what was measured on each ring before and after the stage, so that one message sums them.
     pub all: Vec<f64>,
+    field: usize,
+}
+
+/// The powers of w that a stage sums: the first for the charge, and the rest for the balance.
+pub fn powers(model: &Model, stage: Stage) -> usize {
+    if model.keeps_books() && stage != Stage::Predictor { POWERS } else { 1 }
 }
 
 impl Sums {
-    pub fn new(grid: &Grid) -> Self {
-        let field = grid.rings * grid.sheet();
-        Self { squares: vec![0.0; field], all: vec![0.0; field + 2 * grid.rings + FLOWS] }
+    pub fn new(model: &Model) -> Self {
+        let (rings, field) = (model.grid.rings, model.grid.rings * model.grid.sheet());
+        let all = vec![0.0; field + 2 * rings * size_of::<Measured>() / size_of::<f64>()];
+        Self { powers: vec![0.0; powers(model, Stage::Corrector) * field], all, field }
     }
 
     /// The gyro-averaged charge density.
     pub fn charge(&self) -> &[f64] {
-        &self.all[..self.squares.len()]
+        &self.all[..self.field]
     }
 
-    /// The mean of f − f_eq on each ring that has a buffer.
-    pub fn changes(&self) -> &[Content] {
-        cast_slice(&self.all[self.squares.len()..self.all.len() - FLOWS])
+    /// By ring, before and after the stage.
+    pub fn measured(&self) -> [&[Measured]; 2] {
+        let both = cast_slice(&self.all[self.field..]);
+        both.split_at(both.len() / 2).into()
     }
 
-    pub fn flows(&self) -> Flows {
-        cast_slice(&self.all[self.all.len() - FLOWS..])[0]
-    }
-
-    /// Adds some blocks' flows through the walls. The predictor takes those before the drifts, and the corrector the mean
-    /// of those before and after them.
-    pub fn add_flows(&mut self, stage: Stage, blocks: &[Flows]) {
-        let (part, first) = (if stage == Stage::Corrector { 0.5 } else { 1.0 }, self.all.len() - FLOWS);
-        for own in cast_slice::<_, f64>(blocks).chunks(FLOWS) {
-            self.all[first..].iter_mut().zip(own).for_each(|(sum, more)| *sum += part * more);
-        }
+    /// Adds the terms of the balance from all the `powers` of one μ, which are those `after` the stage or before it.
+    pub fn measure<T: Real>(&mut self, operators: &Operators<T>, measure: &Measure, moment: usize, after: bool) {
+        let Operators { model: model @ Model { grid, .. }, layout, motion, tables, .. } = operators;
+        let measured =
+            &mut cast_slice_mut::<_, Measured>(&mut self.all[self.field..])[usize::from(after) * grid.rings..];
+        let rings = measured.iter_mut().zip(self.powers.chunks(POWERS * grid.sheet())).skip(layout.rings.start);
+        parallel::for_each(rings.zip(layout.rings.clone()), |((measured, powers), ring)| {
+            let background = tables.powers(moment, ring - layout.rings.start);
+            measured.add((model, measure, motion), [layout.moments.start + moment, ring], powers, background);
+        });
     }
 
     /// Adds the moments of the μ that has just been advanced.
-    pub fn add_moments(&mut self, model: &Model, layout: &Layout, solver: &mut Solver, moment: usize) {
-        let (grid, ion, measure) = (&model.grid, &model.plasma.ion, &solver.measure);
-        let (value, weight) = grid.moments[layout.moments.start + moment];
-        let (weight, (charge, rest)) = (weight * grid.velocity_spacing, self.all.split_at_mut(self.squares.len()));
-        let sheets = solver.values.chunks(grid.sheet()).zip(self.squares.chunks_mut(grid.sheet()));
-        let rings = sheets.zip(cast_slice_mut::<_, Content>(rest)).enumerate();
-        let buffers = rings.filter(|(ring, _)| layout.rings.contains(ring) && drag(model, *ring) > 0.0);
-        parallel::for_each(buffers, |(ring, ((density, energy), change))| {
-            for (energy, density) in energy.chunks_mut(grid.pitch()).zip(density.chunks(grid.pitch())) {
-                for ((energy, density), field) in energy.iter_mut().zip(density).zip(&measure.field[ring]) {
-                    *energy = ion.mass * (0.5 * *energy / (field * field) + value * field * density);
-                }
+    pub fn add_moments<T: Real>(&mut self, operators: &Operators<T>, solver: &mut Solver, moment: usize, stage: Stage) {
+        let Operators { model: model @ Model { grid, .. }, layout, .. } = operators;
+        let count = powers(model, stage);
+        if count == POWERS {
+            self.measure(operators, &solver.measure, moment, true);
+        }
+        let sheets = solver.values.chunks_mut(grid.sheet()).zip(self.powers.chunks(count * grid.sheet()));
+        for (ring, (density, powers)) in sheets.enumerate() {
+            if layout.rings.contains(&ring) {
+                density.copy_from_slice(&powers[..grid.sheet()])
+            } else {
+                density.fill(0.0)
             }
-            change.particles += weight * measure.mean(ring, density, grid.pitch());
-            change.energy += weight * measure.mean(ring, energy, grid.pitch());
-        });
+        }
         solver.average(moment);
-        charge.iter_mut().zip(&solver.values).for_each(|(sum, density)| *sum += ion.charge * weight * density);
+        let weight = model.plasma.ion.charge * grid.moments[layout.moments.start + moment].1 * grid.velocity_spacing;
+        self.all.iter_mut().zip(&solver.values).for_each(|(sum, density)| *sum += weight * density);
     }
 }

@@ -1,7 +1,8 @@
-//! (M + K) u = b for the modes of one k, with u = 0 on both walls. K is the operator of [`global::Ring`], and M a function
+//! (M + K) u = b for the modes of one k, with u = 0 on the walls. K is the operator of [`global::Ring`], and M a function
 //! of r and χ. Conjugate gradients remove the coupling between different m, which a screw pinch does not have.
 
 use crate::grid::Grid;
+use crate::model::Model;
 use global::{Plasma, Ring};
 use numerics::Complex;
 use numerics::conjugate_gradients::{self, Limits, System};
@@ -29,9 +30,11 @@ struct Coefficients {
 pub struct Elliptic {
     poloidal: Vec<f64>,
     rings: Vec<Coefficients>,
-    /// The inverse pivots of the tridiagonal system of each m.
+    /// The inverse pivots of the tridiagonal system of each m, which are zero on a wall.
     pivots: Vec<f64>,
     coupled: bool,
+    /// The first ring that is no wall.
+    first: usize,
 }
 
 /// Adds to a ring's modes the product of another's with a function whose harmonics are given.
@@ -45,8 +48,14 @@ pub fn add_product(harmonics: [f64; 3], values: &[Complex], out: &mut [Complex])
     }
 }
 
+/// The ring within this one, and the radial and oblique links to it. Nothing passes through the axis, which has no area.
+fn inward_links(rings: &[Coefficients], ring: usize) -> (usize, [f64; 2]) {
+    ring.checked_sub(1).map_or((0, [0.0; 2]), |below| (below, [rings[below].radial, rings[below].oblique]))
+}
+
 impl Elliptic {
-    pub fn new(rings: &[Ring], poloidal: &[f64], coupled: bool, mass: impl Fn(&Ring) -> [f64; 3]) -> Self {
+    pub fn new(model: &Model, rings: &[Ring], poloidal: &[f64], mass: impl Fn(&Ring) -> [f64; 3]) -> Self {
+        let (coupled, first) = (!model.plasma.torus.is_pinch(), usize::from(!model.grid.axis));
         let (count, mut pivots) = (poloidal.len(), vec![0.0; rings.len() * poloidal.len()]);
         let of_ring = |ring: &Ring| Coefficients {
             mass: mass(ring),
@@ -55,26 +64,25 @@ impl Elliptic {
             oblique: ring.oblique,
         };
         let rings: Vec<_> = rings.iter().map(of_ring).collect();
-        for ring in 1..rings.len() - 1 {
-            let (Coefficients { mass, poloidal: around, radial: outward, .. }, inward) =
-                (rings[ring], rings[ring - 1].radial);
+        for ring in first..rings.len() - 1 {
+            let Coefficients { mass, poloidal: around, radial: outward, .. } = rings[ring];
+            let (below, [inward, _]) = inward_links(&rings, ring);
             for (column, m) in poloidal.iter().enumerate() {
                 let diagonal = mass[0] + m * m * around[0] + outward + inward;
-                pivots[ring * count + column] =
-                    (diagonal - inward * inward * pivots[(ring - 1) * count + column]).recip();
+                pivots[ring * count + column] = (diagonal - inward * inward * pivots[below * count + column]).recip();
             }
         }
-        Self { poloidal: poloidal.to_vec(), rings, pivots, coupled }
+        Self { poloidal: poloidal.to_vec(), rings, pivots, coupled, first }
     }
 
     /// Sets `out` to K, or with `massive` M + K, times the values.
     pub fn apply(&self, values: &[Complex], massive: bool, out: &mut [Complex]) {
         let (count, m) = (self.poloidal.len(), &self.poloidal);
         out.fill(Complex::ZERO);
-        for (ring, out) in out.chunks_mut(count).enumerate().take(self.rings.len() - 1).skip(1) {
+        for (ring, out) in out.chunks_mut(count).enumerate().take(self.rings.len() - 1).skip(self.first) {
             let Coefficients { mass, poloidal: around, radial: outward, oblique } = self.rings[ring];
-            let Coefficients { radial: inward, oblique: lower, .. } = self.rings[ring - 1];
-            let [below, here, above] = [ring - 1, ring, ring + 1].map(|ring| &values[ring * count..][..count]);
+            let (below, [inward, lower]) = inward_links(&self.rings, ring);
+            let [below, here, above] = [below, ring, ring + 1].map(|ring| &values[ring * count..][..count]);
             if massive {
                 add_product(mass, here, out);
             }
@@ -100,13 +108,13 @@ impl Elliptic {
     /// Solves without the coupling between different m.
     fn solve_tridiagonal(&self, values: &mut [Complex]) {
         let (count, last) = (self.poloidal.len(), self.rings.len() - 1);
-        values[..count].fill(Complex::ZERO);
+        values[..count].iter_mut().zip(&self.pivots).for_each(|(value, pivot)| *value *= pivot);
         values[last * count..].fill(Complex::ZERO);
         for place in count..last * count {
             values[place] =
                 (values[place] + self.rings[place / count - 1].radial * values[place - count]) * self.pivots[place];
         }
-        for place in (count..last * count).rev() {
+        for place in (self.first * count..last * count).rev() {
             let outer = values[place + count];
             values[place] += self.rings[place / count].radial * self.pivots[place] * outer;
         }

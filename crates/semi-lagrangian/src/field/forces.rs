@@ -2,11 +2,26 @@
 
 use super::solver::Solver;
 use crate::advection::wrap;
-use crate::grid::LEAD;
+use crate::grid::{Grid, LEAD};
 use crate::model::Model;
 use crate::motion::{FORCES, Motion};
 use numerics::Complex;
 use numerics::simd::Real;
+
+/// The terms of a difference across a ring: each one's ring, the points by which it is turned, and its weight.
+fn radial_stencil(grid: &Grid, ring: usize) -> Vec<(usize, usize, f64)> {
+    let (first, weights): (isize, &[f64]) = match (if grid.axis { usize::MAX } else { ring }, grid.rings - 1 - ring) {
+        (0, _) => (0, &[-1.5, 2.0, -0.5]),
+        (_, 0) => (-2, &[0.5, -2.0, 1.5]),
+        (1, _) | (_, 1) => (-1, &[-0.5, 0.0, 0.5]),
+        _ => (-2, &[1.0 / 12.0, -2.0 / 3.0, 0.0, 2.0 / 3.0, -1.0 / 12.0]),
+    };
+    let term = |(place, &weight): (isize, &f64)| match usize::try_from(place) {
+        Ok(ring) => (ring, 0, weight),
+        Err(_) => (place.unsigned_abs() - 1, grid.half_turn(), weight),
+    };
+    (ring as isize + first..).zip(weights).filter(|term| *term.1 != 0.0).map(term).collect()
+}
 
 impl Solver {
     /// Sets the forces on one of this rank's μ. They are spectral in the angles, and of fourth order in r.
@@ -15,16 +30,11 @@ impl Solver {
         self.average(moment);
         self.spectral.analyse(&self.values, &mut self.modes);
         let Self { model: Model { grid, plasma, .. }, spectral, values, measure, .. } = &*self;
-        let (count, wide, last) = (grid.angles, grid.wide(), grid.rings - 1);
+        let (count, wide) = (grid.angles, grid.wide());
         let rings = motion.forces.chunks_mut(grid.planes * FORCES * wide).zip(self.modes.chunks(spectral.ring_len()));
         parallel::for_each(rings.enumerate(), |(ring, (forces, modes))| {
             let (transform, response) = (plasma.torus.transform(grid.radius(ring)), motion.responses[ring]);
-            let stencil: &[(usize, f64)] = match ring.min(last - ring) {
-                0 if ring == 0 => &[(0, -1.5), (1, 2.0), (2, -0.5)],
-                0 => &[(last, 1.5), (last - 1, -2.0), (last - 2, 0.5)],
-                1 => &[(ring - 1, -0.5), (ring + 1, 0.5)],
-                _ => &[(ring - 2, 1.0 / 12.0), (ring - 1, -2.0 / 3.0), (ring + 1, 2.0 / 3.0), (ring + 2, -1.0 / 12.0)],
-            };
+            let stencil = radial_stencil(grid, ring);
             // One transform has ∂/∂χ as its real part, and the derivative along the field as its imaginary one.
             let fill = |slopes: &mut [Complex]| {
                 for (row, (slopes, modes)) in slopes.chunks_mut(count).zip(modes.chunks(count)).enumerate() {
@@ -42,7 +52,10 @@ impl Solver {
                     for (point, (slope, field)) in slopes.iter().zip(&measure.field[ring]).enumerate() {
                         let outward: f64 = stencil
                             .iter()
-                            .map(|(ring, weight)| weight * values[ring * grid.sheet() + plane * grid.pitch() + point])
+                            .map(|&(ring, turn, weight)| {
+                                let point = if point + turn < count { point + turn } else { point + turn - count };
+                                weight * values[ring * grid.sheet() + plane * grid.pitch() + point]
+                            })
                             .sum();
                         let all = [
                             response.radial * slope.re,

@@ -28,7 +28,7 @@ impl Average {
                     [0, 1, 2]
                         .map(|order| scale * harmonic(order, |angle| plasma.torus.field_strength(ring.radius, angle)))
                 };
-                Self::Pade(Elliptic::new(&rings(&uniform, &model.grid), poloidal, !plasma.torus.is_pinch(), mass))
+                Self::Pade(Elliptic::new(model, &rings(&uniform, &model.grid), poloidal, mass))
             }
         }
     }
@@ -49,6 +49,9 @@ fn ring_moves(model: &Model, moment: f64) -> Vec<f64> {
                 plasma.rho_star * plasma.ion.mass / plasma.ion.charge,
                 moment / torus.field_strength(radius, angle),
             );
+            // A nonlinear run's rings shrink at a wall, so that ⟨φ⟩ is uniform on it and drives nothing through it.
+            let room = torus.annulus.depth(radius).max(0.0) / gyroradius.abs().max(f64::MIN_POSITIVE);
+            let gyroradius = if plasma.nonlinear { gyroradius * room.tanh() } else { gyroradius };
             let tilt = -gyroradius * torus.shear_of_angle(radius) * angle.sin();
             let span = (gyroradius.powi(2) * torus.angle_metric(radius, angle) - tilt * tilt).sqrt();
             let (outward, sideways) = (radius + gyroradius * cos, radius * span * sin);

@@ -1,5 +1,8 @@
 //! From the density to the potential, by the equation of [`global::Ring`], and from that to each μ's forces.
 //!
+//! Its polarisation is taken as K (v/B²), with the measure's change along r shared evenly between the two sides of K. That is
+//! symmetric in the grid's measure, as the true operator is, and so the field has an energy.
+//!
 //! Every rank holds the whole of each field, in f64.
 
 mod elliptic;

@@ -13,25 +13,38 @@ use parallel::PerThread;
 use std::io;
 use std::ops::Range;
 
-/// Sets φ̄ by Gauss's law, from each ring's mean charge density and the charge within the inner wall, and returns the potential
-/// there. The outer wall has none.
-fn zonal_potential(
-    (grid, rings, measure): (&Grid, &[Ring], &Measure),
-    means: &[f64],
-    core_charge: f64,
-    zonal: &mut [f64],
-) -> f64 {
-    let slab = |ring: usize| rings[ring].volume_slope * grid.ring_weight(ring) * grid.radial_spacing;
-    let (mut enclosed, mut level) = (core_charge * slab(0) / measure.volume[0], 0.0);
+/// Sets φ̄ by Gauss's law, from each ring's mean charge density. It is zero on the outer wall.
+fn zonal_potential(grid: &Grid, rings: &[Ring], means: &[f64], zonal: &mut [f64]) {
+    let (mut enclosed, mut level) = (0.0, 0.0);
     for (index, ((ring, mean), zonal)) in rings.iter().zip(means).zip(&mut *zonal).enumerate() {
         *zonal = level + mean * ring.pade;
-        enclosed += mean * slab(index);
+        enclosed += mean * ring.volume_slope * grid.ring_weight(index) * grid.radial_spacing;
         level -= enclosed * ring.elastance;
     }
     let edge = zonal[grid.rings - 1];
     zonal.iter_mut().for_each(|value| *value -= edge);
-    -edge
 }
+
+/// Values on evenly spaced rings that span the radial range, as outputs have them. With the axis, every second of those
+/// is the grid's, and the rest are cubics between them. A value changes by the factor `parity` through the axis.
+fn spanning<V>(grid: &Grid, parity: f64, value: impl Fn(usize) -> V) -> Vec<V>
+where
+    V: std::ops::Mul<f64, Output = V> + std::iter::Sum,
+{
+    let last = grid.rings - 1;
+    let at = |place: isize| match usize::try_from(place) {
+        Ok(ring) => value(ring.min(2 * last - ring)),
+        Err(_) => value(place.unsigned_abs() - 1) * parity,
+    };
+    let within = |ring: usize| {
+        (ring as isize - 2..).zip([-1.0, 9.0, 9.0, -1.0]).map(|(place, weight)| at(place) * (weight / 16.0)).sum()
+    };
+    (0..grid.rings).flat_map(|ring| grid.axis.then(|| within(ring)).into_iter().chain([value(ring)])).collect()
+}
+
+/// The largest |m − nq| of the potential in a nonlinear torus. Sound waves that are shorter along the field are strongly
+/// damped, but turn by so much in a step that the step would make them grow.
+const FILTER_WIDTH: f64 = 8.0;
 
 type Memory = [Vec<Complex>; 3];
 
@@ -72,24 +85,27 @@ pub struct Solver {
     pub values: Vec<f64>,
     pub(super) modes: Vec<Complex>,
     pub potential: Vec<f64>,
+    /// φ̄ by ring.
+    pub levels: Vec<f64>,
     pub field: Field,
-    pub section: Section,
-    /// The potential of the plasma within the inner wall.
-    pub core_potential: f64,
+    /// By ring, the potential's harmonics in χ on the first plane.
+    harmonics: Vec<Vec<Complex>>,
 }
 
 impl Solver {
     pub fn new(model: &Model, moments: Range<usize>) -> io::Result<Self> {
         let (grid, plasma, spectral) = (&model.grid, &model.plasma, Spectral::new(model));
-        let (rings, kernels) =
-            (rings(plasma, grid), Kernels::new(&Model { interpolation: Interpolation::Spline, ..model.clone() }));
+        let (rings, kernels) = (
+            rings(plasma, grid),
+            Kernels::new(&Model { interpolation: Interpolation::Spline, ..model.clone() }).with_open_walls(),
+        );
         let mass =
             |ring: &Ring| ring.field_squared.map(|harmonic| ring.radius * ring.electrons * ring.dilution * harmonic);
         let plane = || vec![Complex::ZERO; grid.rings * grid.angles];
         Ok(Self {
             model: model.clone(),
             measure: Measure::new(plasma, grid),
-            elliptic: Elliptic::new(&rings, &spectral.poloidal, !plasma.torus.is_pinch(), mass),
+            elliptic: Elliptic::new(model, &rings, &spectral.poloidal, mass),
             averages: grid.moments[moments]
                 .iter()
                 .map(|node| Average::new(model, &spectral.poloidal, node.0))
@@ -100,25 +116,46 @@ impl Solver {
             modes: vec![Complex::ZERO; grid.rings * spectral.ring_len()],
             potential: vec![0.0; grid.rings * grid.sheet()],
             field: Field::default(),
-            section: Section::default(),
-            core_potential: 0.0,
+            levels: vec![0.0; grid.rings],
+            harmonics: Vec::new(),
             rings,
             spectral,
             kernels,
         })
     }
 
-    /// Finds the potential of a charge density, and of the charge within the inner wall for a unit of the annulus's volume.
-    pub fn solve(&mut self, charge: &[f64], core_charge: f64) {
-        let Self { model, measure, rings, spectral, elliptic, work, modes, potential, .. } = self;
+    /// The potential on the first plane, without its zonal part.
+    pub fn section(&self) -> Section {
+        let of_order =
+            |m: usize| spanning(&self.model.grid, 1.0 - 2.0 * (m % 2) as f64, |ring| self.harmonics[ring][m]);
+        let orders: Vec<_> = (0..self.harmonics.first().map_or(0, Vec::len)).map(of_order).collect();
+        let rings = 0..orders.first().map_or(0, Vec::len);
+        Section(rings.map(|ring| (0, orders.iter().map(|order| order[ring]).collect())).collect())
+    }
+
+    /// Finds the potential of a charge density.
+    pub fn solve(&mut self, charge: &[f64]) {
+        let Self { model, measure, rings, spectral, elliptic, work, modes, potential, levels: zonal, .. } = self;
         let (grid, count, torus) = (&model.grid, model.grid.angles, &model.plasma.torus);
         let means = parallel::map(charge.chunks(grid.sheet()).enumerate(), |(ring, sheet)| {
             measure.mean(ring, sheet, grid.pitch())
         });
         spectral.analyse(charge, modes);
         modes.chunks_mut(spectral.ring_len()).zip(&means).for_each(|(modes, mean)| modes[count / 2] -= mean);
-        // Rounding would seed other modes than a linear run's own, and some of them are faster.
         let filter = |row: usize, values: &mut [Complex]| {
+            // Points crowd about the axis, and waves far shorter than the reference surface's would set the step.
+            for (ring, values) in values.chunks_mut(count).enumerate().filter(|_| grid.axis) {
+                let most = 2.0 - 2.0 * spectral.poloidal[0] * grid.radius(ring) / torus.annulus.radius;
+                values.iter_mut().zip(&spectral.poloidal).for_each(|(value, m)| *value *= f64::from(m.abs() <= most));
+            }
+            for (ring, values) in values.chunks_mut(count).enumerate().filter(|_| model.is_full_torus()) {
+                let transform = torus.transform(grid.radius(ring));
+                for (value, &m) in values.iter_mut().zip(&spectral.poloidal) {
+                    let along = spectral.toroidal(row, m * transform).map(|k| m + k / transform);
+                    *value *= f64::from(along.is_some_and(|along| along.abs() <= FILTER_WIDTH));
+                }
+            }
+            // Rounding would seed other modes than a linear run's own, and some of them are faster.
             for (ring, values) in values.chunks_mut(count).enumerate().filter(|_| !model.plasma.nonlinear) {
                 let transform = torus.transform(grid.radius(ring));
                 for (value, &m) in values.iter_mut().zip(&spectral.poloidal) {
@@ -134,21 +171,16 @@ impl Solver {
         };
         work.each_row(modes, grid, |row, values, solution, memory| {
             filter(row, values);
-            solution.fill(Complex::ZERO);
             for ((ring, values), solution) in rings.iter().zip(values.chunks(count)).zip(solution.chunks_mut(count)) {
-                add_product(
-                    ring.field_squared.map(|harmonic| ring.radius * ring.dilution * harmonic),
-                    values,
-                    solution,
-                );
+                let factor = (ring.radius * ring.measure).sqrt() * ring.dilution;
+                solution.iter_mut().zip(values).for_each(|(solution, value)| *solution = factor * value);
             }
             elliptic.solve(solution, memory);
             for (index, (values, solution)) in values.chunks_mut(count).zip(solution.chunks(count)).enumerate() {
-                let (ring, inside) = (&rings[index], f64::from(grid.ring_weight(index) == 1.0));
-                values
-                    .iter_mut()
-                    .zip(solution)
-                    .for_each(|(value, solution)| *value = (solution + ring.pade * *value) * ring.dilution * inside);
+                let (ring, inside) = (&rings[index], f64::from(!grid.is_wall(index)));
+                let factor = (ring.radius / ring.measure).sqrt() * ring.dilution;
+                values.iter_mut().for_each(|value| *value *= ring.pade * ring.dilution * inside);
+                add_product(ring.field_squared.map(|harmonic| factor * harmonic), solution, values);
             }
             filter(row, values);
         });
@@ -161,18 +193,19 @@ impl Solver {
                     .for_each(|(sum, value)| *sum += 2.0 * value);
             }
             sums[0] *= 0.5;
-            (0, sums)
+            sums
         };
-        self.section = Section(parallel::map(modes.chunks(spectral.ring_len()), harmonics));
+        self.harmonics = parallel::map(modes.chunks(spectral.ring_len()), harmonics);
 
         let flows = model.zonal_flows && (model.plasma.nonlinear || model.start.radial_wavenumber().is_some());
-        let mut zonal = vec![0.0; grid.rings];
         if flows {
-            self.core_potential = zonal_potential((grid, rings, measure), &means, core_charge, &mut zonal);
+            zonal_potential(grid, rings, &means, zonal);
         }
-        let core_energy = 0.5 * core_charge * self.core_potential;
-        modes.chunks_mut(spectral.ring_len()).zip(&zonal).for_each(|(modes, level)| modes[count / 2] += level);
         spectral.restore(modes, potential);
+        parallel::for_each(potential.chunks_mut(grid.sheet()).zip(&*zonal).enumerate(), |(ring, (sheet, level))| {
+            let shift = level - measure.mean(ring, sheet, grid.pitch());
+            sheet.chunks_mut(grid.pitch()).flat_map(|row| &mut row[..count]).for_each(|value| *value += shift);
+        });
         let sheets =
             self.values.chunks_mut(grid.sheet()).zip(charge.chunks(grid.sheet()).zip(potential.chunks(grid.sheet())));
         let products = parallel::map(sheets.enumerate(), |(ring, (products, (charge, potential)))| {
@@ -180,12 +213,12 @@ impl Solver {
             measure.mean(ring, products, grid.pitch())
         });
         let energy = |part: &dyn Fn(usize) -> f64| {
-            core_energy + 0.5 * (0..grid.rings).map(|ring| measure.volume[ring] * part(ring)).sum::<f64>()
+            0.5 * (0..grid.rings).map(|ring| measure.volume[ring] * part(ring)).sum::<f64>()
         };
         self.field = Field {
             energy: energy(&|ring| products[ring]),
             zonal_energy: energy(&|ring| means[ring] * zonal[ring]),
-            zonal,
+            zonal: spanning(grid, 1.0, |ring| zonal[ring]),
         };
     }
 

@@ -1,7 +1,9 @@
 //! Nonlinear runs: profiles, transport and budgets.
 
+mod audit;
 mod records;
 mod sample;
+mod steady;
 
 use crate::stepper::{Stepper, StepperState};
 use global::linear::Trial;
@@ -41,7 +43,11 @@ impl Simulation for Nonlinear {
     }
 
     fn finished(&self) -> bool {
-        self.stepper.schedule.over(&self.stepper.state.clock)
+        let Stepper { schedule, state, setup, model, .. } = &self.stepper;
+        let open_ended =
+            model.is_flux_driven() && setup.timing.given.end.is_none() && setup.timing.given.steps.is_none();
+        schedule.over(&state.clock)
+            || open_ended && steady::steady_from(&self.history.samples, model.plasma.time_unit()).is_some()
     }
 
     fn progress(&self) -> Progress {

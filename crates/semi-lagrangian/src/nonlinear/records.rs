@@ -1,10 +1,12 @@
 //! A nonlinear run's summary, budgets and arrays.
 
+use super::audit::{Audit, Enclosed};
 use super::sample::{History, LARGEST_TURN, Sample};
+use super::steady::{steady_from, storing};
+use crate::balance::Amounts;
 use crate::model::Model;
 use crate::stepper::Stepper;
-use crate::summary::BUDGET;
-use crate::summary::Budget;
+use crate::summary::{BUDGET, Balances, Budget};
 use global::Plasma;
 use global::linear::Trial;
 use global::transport::{self, ENERGY, Transport};
@@ -27,7 +29,16 @@ fn heat_carried(plasma: &Plasma, samples: &[&Sample]) -> f64 {
     samples.windows(2).map(between).sum::<f64>().abs() * torus.volume_slope(torus.annulus.radius) / torus.volume()
 }
 
-fn budget(model: &Model, samples: &[&Sample]) -> Budget {
+fn budget(model: &Model, samples: &[&Sample], steady: Option<bool>) -> Budget {
+    let largest = |value: &dyn Fn(&Audit) -> f64| {
+        let audits = samples.iter().filter_map(|sample| sample.audit.as_ref());
+        audits.map(|audit| value(audit).abs()).fold(f64::MIN_POSITIVE, f64::max)
+    };
+    let balances = |amounts: fn(&Audit) -> Amounts| {
+        let [particles, momentum, energy] =
+            [0, 1, 2].map(|which| largest(&|audit| amounts(audit)[which]) / largest(&|audit| audit.terms[which]));
+        Some(Balances { particles, momentum, energy })
+    };
     let (first, last) = (samples[0], samples[samples.len() - 1]);
     let most = |value: &dyn Fn(&Sample) -> f64| {
         samples.iter().map(|sample| (value(sample) - value(first)).abs()).fold(0.0, f64::max)
@@ -46,6 +57,10 @@ fn budget(model: &Model, samples: &[&Sample]) -> Budget {
         energy: most(&Sample::total_energy) / exchanged.max(f64::MIN_POSITIVE),
         l2: last.square - first.square,
         entropy: last.entropy - first.entropy,
+        momentum: Some(largest(&|audit| audit.momentum[0]) / largest(&|audit| audit.momentum[1])),
+        radial: balances(|audit| audit.errors),
+        corrected: balances(|audit| audit.corrected),
+        steady,
     }
 }
 
@@ -59,7 +74,7 @@ fn add_budgets(samples: &[&Sample], records: &mut Records) {
     series("entropy_change", "1", "change of the integral of -f ln f, for each ion", &|sample| sample.entropy);
     series("kinetic_energy", ENERGY, "kinetic energy less the equilibrium's", &|sample| sample.energies[0]);
     series("source_energy", ENERGY, "energy that the sources have given", &|sample| sample.energies[1]);
-    series("buffer_energy", ENERGY, "energy that the buffers and walls have taken", &|sample| sample.energies[2]);
+    series("buffer_energy", ENERGY, "energy that the buffers have taken", &|sample| sample.energies[2]);
     series("energy_error", ENERGY, "change of the total energy, less sources and buffers", &|sample| {
         sample.total_energy() - samples[0].total_energy()
     });
@@ -79,6 +94,16 @@ fn add_budgets(samples: &[&Sample], records: &mut Records) {
         "particle flux",
         samples.iter().flat_map(|sample| (0..radius.1).map(move |shell| flux(sample, shell))),
     );
+    let mut within = |name: &str, long_name: &str, value: fn(&Enclosed) -> f64| {
+        let at = move |sample: &Sample, shell: usize| {
+            sample.audit.as_ref().map_or(f64::NAN, |own| value(&own.energies[shell]))
+        };
+        let values = samples.iter().flat_map(|sample| (0..radius.1).map(move |shell| at(sample, shell)));
+        records.add(name, &[time, radius], ENERGY, long_name, values);
+    };
+    within("stored_energy_within", "energy that the ions and the field within a radius have gained", |own| own.0);
+    within("supplied_energy_within", "energy that sources within a radius have given, less the buffers'", |own| own.1);
+    within("crossed_energy", "energy that has flowed out through a surface", |own| own.2);
 }
 
 pub fn outcome(stepper: &Stepper, history: &History) -> Outcome {
@@ -95,10 +120,11 @@ pub fn outcome(stepper: &Stepper, history: &History) -> Outcome {
         statistics::saturated_from(&states[..history.samples.len()].iter().map(level).collect::<Vec<_>>(), shortest);
     // The geodesic acoustic mode that the start sets off rings on after the heat flux has levelled.
     let damped = if stepper.model.is_neoclassical() { history.samples.len() / 2 } else { 0 };
-    let start = start.map(|start| start.max(damped));
+    let steady = stepper.model.is_flux_driven().then(|| steady_from(&history.samples, plasma.time_unit()));
+    let start = steady.flatten().or(start.map(|start| start.max(damped)));
     let mut summary = Summary {
         solver: crate::NAME.into(),
-        sections: run::Sections::of(BUDGET, Some(budget(&stepper.model, &samples))),
+        sections: run::Sections::of(BUDGET, Some(budget(&stepper.model, &samples, steady.map(|from| from.is_some())))),
         performance: stepper.performance(stepper.state.clock.steps),
         ..transport::summary(plasma, std::slice::from_ref(&states), start)
     };
@@ -112,19 +138,29 @@ pub fn outcome(stepper: &Stepper, history: &History) -> Outcome {
     let grown = states.iter().any(|state| state.turbulent_energy() > 10.0 * states[0].turbulent_energy())
         && stepper.model.grid.planes > 1;
     let measurable = grown || stepper.model.sources.is_some() || stepper.model.is_neoclassical();
-    summary.warnings.extend(summary.get(BUDGET).filter(|budget| measurable && budget.energy > 0.05).map(|budget| {
+    let error = |budget: Budget| budget.corrected.map_or(0.0, |own| own.energy).max(budget.energy);
+    summary.warnings.extend(summary.get(BUDGET).map(error).filter(|&error| measurable && error > 0.05).map(|error| {
         format!(
-            "energy is kept only to {:.0}% of what was exchanged, so the fluxes and zonal flows may be spurious; lower \
-                 `time.step`, and raise `semi_lagrangian.radial_points` and `poloidal_points`",
-            100.0 * budget.energy
+            "the steps' errors in the energy come to {:.0}% of what was exchanged, so the fluxes and zonal flows may be \
+             spurious; lower `time.step`, and raise `semi_lagrangian.radial_points` and `poloidal_points`",
+            100.0 * error
         )
     }));
-    summary.warnings.extend(stepper.state.uncharged_until.map(|time| {
-            format!(
-                "until t = {time:.4} this run was made by a version whose walls passed a false ion current, and did not count \
-                 the heat that crossed them; its fluxes and budgets before then are wrong, so start it again with --overwrite"
-            )
-        }));
+    let stored =
+        start.filter(|_| steady == Some(None)).and_then(|start| storing(samples[start], samples[samples.len() - 1]));
+    summary.warnings.extend(stored.map(|part| {
+        format!(
+            "the profile is not yet steady, and the mean flux differs from the source's power by up to {:.0}%; raise \
+             `time.end`, or remove it",
+            100.0 * part
+        )
+    }));
+    summary.warnings.extend(stepper.state.unbalanced_until.filter(|_| !plasma.torus.is_pinch()).map(|time| {
+        format!(
+            "until t = {time:.4} this run was made by a version whose walls passed a false ion current, and did not count \
+             the heat that crossed them; its fluxes and budgets before then are wrong, so start it again with --overwrite"
+        )
+    }));
     if stepper.layout.all.is_root() {
         records = transport::records(plasma, &[states], start, &stepper.section());
         add_budgets(&samples, &mut records);

@@ -1,6 +1,8 @@
 //! The state of a nonlinear run at one time.
 
-use crate::budget::Means;
+use super::audit::Audit;
+use crate::balance::{ENERGY, IONS};
+use crate::means::Means;
 use crate::stepper::{Stepper, StepperState};
 use global::Shells;
 use global::transport::{Shell, Transport};
@@ -23,6 +25,8 @@ pub struct Sample {
     /// In gyro-Bohm units, by shell.
     #[serde(default)]
     pub particle_flux: Vec<f64>,
+    /// Absent from the first release's samples.
+    pub audit: Option<Audit>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -37,9 +41,12 @@ pub struct History {
 impl Sample {
     pub fn new(stepper: &mut Stepper) -> Self {
         let (means, plasma, grid) = (stepper.distribution.means(), &stepper.model.plasma, &stepper.model.grid);
+        let layers = Shells::new(plasma, grid.rings - 1);
+        let books = stepper.distribution.books().cloned().unwrap_or_default();
         let (solver, freedoms) = (stepper.distribution.solver(), if grid.drift_kinetic() { 1.0 } else { 3.0 });
+        let audit = Audit::new(&stepper.model, &solver.measure, layers, &books);
         let between = |value: &dyn Fn(&Means) -> f64| {
-            means.windows(2).map(|pair| 0.5 * (value(&pair[0]) + value(&pair[1]))).collect::<Vec<_>>()
+            layers.radii().map(|radius| grid.between(radius, |ring| value(&means[ring]))).collect::<Vec<_>>()
         };
         let density = between(&|mean| mean.change.particles / mean.background.particles);
         let temperature = between(&|mean| {
@@ -60,15 +67,18 @@ impl Sample {
         let total = |value: fn(&Means) -> f64| {
             means.iter().zip(&solver.measure.volume).map(|(mean, part)| part * value(mean)).sum::<f64>()
         };
-        let (particles, StepperState { clock, energies: [given, taken], .. }) =
-            (total(|mean| mean.background.particles), stepper.state);
+        let (particles, &StepperState { clock, energies: [given, taken], .. }) =
+            (total(|mean| mean.background.particles), &stepper.state);
         Self {
-            transport: Transport::new(plasma, 0, clock.time, &solver.field, Shells::new(plasma, shells.len()), &shells),
-            mass: total(|mean| mean.change.particles) / particles,
+            transport: Transport::new(plasma, 0, clock.time, &solver.field, layers, &shells)
+                .with_spectrum(plasma, &solver.section()),
+            mass: (total(|mean| mean.change.particles) + audit.owed[IONS]) / particles,
             square: total(|mean| mean.square_change) / total(|mean| mean.square),
             entropy: total(|mean| mean.entropy_change) / particles,
-            energies: [total(|mean| mean.change.energy), given, taken].map(|energy| energy / plasma.rho_star.powi(2)),
+            energies: [total(|mean| mean.change.energy) + audit.owed[ENERGY], given, taken]
+                .map(|energy| energy / plasma.rho_star.powi(2)),
             density,
+            audit: Some(audit),
             particle_flux: particle_flux.iter().map(|flux| flux / plasma.rho_star.powi(2)).collect(),
         }
     }

@@ -42,7 +42,7 @@ fn check_fast_particles(fast: FastParticles) -> Result<(), Refusal> {
 /// The problem with the keys as they are given, and defaults for the rest, which it writes into the tables.
 pub fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut SemiLagrangianTable) -> Result<Setup, Refusal> {
     let mut warnings = [plasma.background.warnings.clone(), tables.time.validate()?].concat();
-    if let Some((key, what)) = plasma.needs_splines() {
+    if let Some((key, what)) = plasma.needs_splines().filter(|need| need.0 != "geometry.radial_range") {
         let remedy = format!("change `{key}`, or set `solver` to \"global-pic\"");
         return Err(Refusal::new(key, format!("a semi-Lagrangian run cannot have {what}"), remedy));
     }
@@ -59,7 +59,16 @@ pub fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut SemiLagran
     table.fast_particles.map_or(Ok(()), check_fast_particles)?;
     let (scheme, axisymmetric) = (*table.scheme.get_or_insert(Scheme::Split), table.toroidal_points == Some(1));
     let (waves, sources) = (Waves::new(plasma, &starts, axisymmetric), sources(plasma, table)?);
-    let turbulence_end = unit * if pinch { 20.0 } else { 150.0 };
+    // A flux-driven run ends as soon as it is steady.
+    let driven = sources.is_some_and(|sources| sources.heat != 0.0);
+    let turbulence_end = unit
+        * if pinch {
+            20.0
+        } else if driven {
+            2000.0
+        } else {
+            150.0
+        };
     let end = starts
         .iter()
         .filter(|start| nonlinear || start.radial_wavenumber().is_some())
@@ -76,21 +85,18 @@ pub fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut SemiLagran
         &(zonal && !zonal_flows).then_some(()),
         "on the mode n = 0, which is a zonal flow",
     )?;
-    forbid(
-        "semi_lagrangian.conservative",
-        &table.conservative.filter(|&asked| asked && (!pinch || scheme == Scheme::Unsplit)),
-        "except in the split scheme in a screw pinch",
-    )?;
+    forbid("semi_lagrangian.heat_source", &table.heat_source.filter(|_| !nonlinear), "in a linear run")?;
     forbid("semi_lagrangian.tolerance", &table.tolerance.filter(|_| nonlinear), "in a nonlinear run")?;
 
     let stationary = nonlinear && !pinch && plasma.ion.collision_frequency == 0.0;
     let buffered = nonlinear && (!pinch || sources.is_some());
+    let held = f64::from(!pinch && !axisymmetric && sources.is_none()) * 0.05 / plasma.eddy_time();
     let model = Model {
         grid: grids[0].clone(),
         scheme,
         interpolation: *table.interpolation.get_or_insert(Interpolation::Spline),
         field_aligned: table.field_aligned == Some(true),
-        conservative: pinch && nonlinear && scheme == Scheme::Split && *table.conservative.get_or_insert(true),
+        conservative: nonlinear && *table.conservative.get_or_insert(true),
         maxwellian: *table.equilibrium.get_or_insert(if stationary {
             Maxwellian::Canonical
         } else {
@@ -100,6 +106,7 @@ pub fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut SemiLagran
         sources,
         buffer_rate: KEYS.number("buffer_rate", &mut table.buffer_rate, f64::from(buffered) / unit, 0.0..=1e6)?,
         buffer_width: KEYS.number("buffer_width", &mut table.buffer_width, 0.1, 0.01..=0.5)?,
+        heat_source: if nonlinear { KEYS.number("heat_source", &mut table.heat_source, held, 0.0..=1e6)? } else { 0.0 },
         // The mean over N points errs by the Bessel function of order N.
         ring_points: KEYS.count(
             "ring_points",
@@ -127,12 +134,15 @@ pub fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut SemiLagran
     let sound = 2.0 * waves.parallel / unit * f64::from(pinch);
     let frequency = plasma.fastest_frequency(waves.wavenumber).max(sound);
     let usual = if zonal {
-        0.25
+        0.25 / frequency
     } else if nonlinear && !pinch {
-        0.35
+        // A step amplifies that mode by (ωΔt)⁴/8. Where q is near 1, as about the hot axis, Landau damping takes far more.
+        let most = if grids[0].axis { 0.6 } else { 0.35 };
+        let phase = |radius: f64| (1.1 - 0.5 * plasma.torus.safety_factor(radius)).clamp(0.35, most);
+        plasma.largest(|radius| plasma.frequency(radius, waves.wavenumber) / phase(radius)).recip()
     } else {
-        0.6
-    } / frequency;
+        0.6 / frequency
+    };
     let interval = if nonlinear { unit * if pinch { 0.25 } else { 1.0 } } else { (0.5 * unit).min(2.5 / frequency) };
     let (step, longest) = (tables.time.step.unwrap_or(usual), if nonlinear { 1e9 } else { 3.0 / frequency });
     let sample_interval = KEYS.number("sample_interval", &mut table.sample_interval, interval, 1e-9..=longest)?;

@@ -103,6 +103,9 @@ impl SemiLagrangianTable {
         let planes = KEYS.count("toroidal_points", &mut self.toroidal_points, [planes - 1e-6, 1.0], 1..=4096)?;
         let angles = [(waves.points * waves.poloidal / poloidal_wedges as f64 - 1e-6).max(1.0), WIDEST as f64];
         let angles = KEYS.count("poloidal_points", &mut self.poloidal_points, angles, WIDEST..=32768)?;
+        // Across the axis, each point has an opposite one.
+        let axis = annulus.has_axis();
+        let angles = *self.poloidal_points.insert(angles + usize::from(axis) * (angles % 2));
 
         let per_length = (waves.wavenumber * if plasma.nonlinear || pinch { 1.4 } else { 3.0 }) / plasma.gyroradius();
         let per_length = per_length.max(plasma.profile_resolution()).max(6.0 * radial_wavenumber.unwrap_or(0.0));
@@ -168,11 +171,12 @@ impl SemiLagrangianTable {
             .into_iter()
             .map(|(root, weight)| (0.5 * root * root, TAU * root * weight));
         let moments = if count == 1 { vec![(0.0, 1.0)] } else { nodes.collect() };
-        let (inner, radial_spacing, velocity_spacing) =
-            (annulus.range[0], annulus.width() / (rings - 1) as f64, 2.0 * largest / velocities as f64);
+        let (offset, velocity_spacing) = (0.5 * f64::from(axis), 2.0 * largest / velocities as f64);
+        let radial_spacing = annulus.width() / ((rings - 1) as f64 + offset);
         let grid = |&wedges: &u32| Grid {
             rings,
-            inner,
+            axis,
+            inner: annulus.range[0] + offset * radial_spacing,
             radial_spacing,
             angles,
             planes,

@@ -33,7 +33,7 @@ fn twin_of_screw_pinch_saturation() {
         coarse_mode().with(&["physics.nonlinear=true", "semi_lagrangian.initial_amplitude=0.01", "time.end=1500"]);
     let kept = case.summary();
     assert!(number(&kept["budget"]["mass"]) < 1e-8 && number(&kept["budget"]["energy"]) < 0.05, "{kept}");
-    assert_warns(&case.with(&["semi_lagrangian.conservative=false"]).summary(), &["energy is kept only"]);
+    assert_warns(&case.with(&["semi_lagrangian.conservative=false"]).summary(), &["errors in the energy"]);
 }
 
 #[test]
@@ -49,7 +49,7 @@ fn twin_of_screw_pinch_gyroradius() {
 
 #[test]
 fn twin_of_full_f_zonal_flow() {
-    let grid = "semi_lagrangian={radial_points=20, poloidal_points=16, velocity_points=40, magnetic_moment_points=8}";
+    let grid = "semi_lagrangian={radial_points=40, poloidal_points=16, velocity_points=40, magnetic_moment_points=8}";
     let mode = Case::new("global-zonal-flow", &[grid, "time={step=0.125, steps=280}"]).mode();
     // The collisionless residual by quadrature, and the root of Sugama and Watanabe's dispersion relation at a large aspect
     // ratio (J. Plasma Phys. 72, 825 (2006)). The tolerances are the benchmark's.
@@ -99,11 +99,46 @@ fn twin_of_neoclassical() {
     assert!(number(&summary["budget"]["energy"]) < 0.03, "{summary}");
 }
 
+/// Collisions carry the heat, which is far quicker to run than turbulence.
 #[test]
-fn a_heated_torus_accounts_for_the_energy_that_its_source_gives() {
-    let keys = ["semi_lagrangian.toroidal_points=1", "semi_lagrangian.magnetic_moment_points=6", "time.end=12"];
-    let summary = Case::new("flux-driven", &keys).summary();
-    assert!(number(&summary["budget"]["energy"]) < 0.03, "{summary}");
+fn twin_of_flux_driven() {
+    let grid = "semi_lagrangian={toroidal_points=1, radial_points=28, poloidal_points=16, velocity_points=32, \
+                magnetic_moment_points=8, sources={heat=0.01, radius=0.12, width=0.025}}";
+    let plasma = [
+        "species.ion={charge=1, mass=1, density=1, temperature=1, temperature_gradient=1, collision_frequency=1}",
+        "species.electron={response='adiabatic', charge=-1, temperature=1}",
+        "physics={nonlinear=true, rho_star=0.012, gyroaverage=false}",
+    ];
+    for range in ["[0, 0.3]", "[0.04, 0.3]"] {
+        let keys = [grid, &format!("geometry.radial_range={range}")];
+        let outcome = Case::new("flux-driven", &plasma).with(&keys).run().unwrap();
+        let budget = &serde_json::to_value(&outcome.summary).unwrap()["budget"];
+        assert!(budget["steady"] == true && number(&budget["radial"]["energy"]) < 0.03, "{range}: {budget}");
+        // The area of a surface goes as r. The mean flux is sampled, and takes no part in the step.
+        let power = 0.01 * 0.025 * std::f64::consts::PI.sqrt() * 0.12 / 0.012_f64.powi(2);
+        let [radii, fluxes] = ["radius", "mean_heat_flux"].map(|name| &outcome.records.variables[name].values);
+        for (&radius, flux) in radii.iter().zip(fluxes).filter(|point| (0.18..0.25).contains(point.0)) {
+            // A steady state may still store 3%.
+            assert!((flux * radius / power - 1.0).abs() < 0.05, "{range}, at {radius}: {flux} against {power}");
+        }
+    }
+}
+
+/// A strong start, which is nonlinear at once.
+#[test]
+fn twin_of_full_f_conservation() {
+    let grid = "semi_lagrangian={radial_points=28, poloidal_points=32, toroidal_points=5, wedges=4, velocity_points=24, \
+                magnetic_moment_points=6, heat_source=0, buffer_rate=0, initial_amplitude=8}";
+    let keys = ["physics={nonlinear=true, rho_star=0.012}", "modes.toroidal=4", grid, "time.end=4"];
+    for scheme in ["semi_lagrangian.scheme=split", "semi_lagrangian.scheme=unsplit"] {
+        let budget = &Case::new("global-cyclone", &keys).with(&[scheme]).summary()["budget"];
+        // The field's energy and the canonical momentum are found apart from the books.
+        for (key, most) in [("/mass", 1e-7), ("/energy", 0.01), ("/momentum", 0.03), ("/radial/energy", 0.03)] {
+            assert!(number(budget.pointer(key).unwrap()) < most, "{scheme}, {key}: {budget}");
+        }
+    }
+    let loose = Case::new("global-cyclone", &keys).with(&["semi_lagrangian.conservative=false"]).summary();
+    assert!(number(&loose["budget"]["energy"]) > 0.1, "{loose}");
 }
 
 /// The first key of each row is the one to blame.

@@ -75,6 +75,39 @@ fn a_canonical_maxwellian_is_steady_and_a_local_one_is_not() {
     }
 }
 
+fn uniform_cylinder(rings: usize) -> Case {
+    let grid = format!(
+        "semi_lagrangian={{radial_points={rings}, poloidal_points={}, toroidal_points=4, velocity_points=24, max_velocity=7}}",
+        2 * rings
+    );
+    let plasma = [
+        "geometry.radial_range=[0, 14.5]",
+        "species.ion={charge=1, mass=1, density=1, temperature=1, density_gradient=0, temperature_gradient=0}",
+        "species.electron={response='adiabatic', charge=-1, temperature=1, temperature_gradient=0}",
+    ];
+    Case::new("screw-pinch", &plasma).with(&["physics.nonlinear=true", "modes.poloidal=1", &grid])
+}
+
+#[test]
+fn a_blob_crosses_the_axis_unharmed() {
+    for scheme in SCHEMES {
+        // In each step it moves 0.6 of a cell. Cubic splines then err as the cube of the cell.
+        let [coarse, fine] = [32, 64].map(|rings| {
+            uniform_cylinder(rings)
+                .with(&[scheme])
+                .measure(|setup| checks::axis_crossing(setup, 2 * rings / 5))
+                .unwrap()
+        });
+        assert!(fine < 1e-3 && coarse > 4.0 * fine, "{scheme}: {coarse} {fine}");
+    }
+}
+
+#[test]
+fn the_potential_is_of_second_order_on_the_axis() {
+    let [coarse, fine] = [32, 64].map(|rings| uniform_cylinder(rings).measure(checks::axis_potential).unwrap());
+    assert!(fine < 0.01 && coarse > 3.0 * fine, "{coarse} {fine}");
+}
+
 #[test]
 fn each_source_adds_its_own_moment_and_no_other() {
     for (name, expected) in

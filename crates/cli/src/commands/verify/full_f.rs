@@ -262,6 +262,58 @@ pub const NEOCLASSICAL: Benchmark = Benchmark {
     },
 };
 
+pub const CONSERVATION: Benchmark = Benchmark {
+    name: "full-f-conservation",
+    source: "the conservation laws, in turbulence with no source and no sink",
+    long: true,
+    checks: |runner| {
+        let grid = "semi_lagrangian={radial_points=40, poloidal_points=64, toroidal_points=7, wedges=3, velocity_points=36, \
+                    magnetic_moment_points=8, buffer_rate=0, initial_amplitude=3, sources={heat=0}}";
+        let keys = ["physics.rho_star=0.009", "species.ion.temperature_gradient=9", grid, "time.end=40"];
+        let budget = runner.run("full-f-conservation", "flux-driven", &keys)?.get(BUDGET);
+        Ok(vec![
+            Check::below("change of the mass", budget.map(|own| own.mass), 1e-6),
+            Check::below("error of the energy, over the field's", budget.map(|own| own.energy), 0.01),
+            Check::below("error of the toroidal momentum", budget.and_then(|own| own.momentum), 0.03),
+            Check::below(
+                "error of the energy within any radius",
+                budget.and_then(|own| Some(own.radial?.energy)),
+                0.03,
+            ),
+            Check::reported("energy that was corrected", budget.and_then(|own| Some(own.corrected?.energy))),
+        ])
+    },
+};
+
+pub const FLUX_DRIVEN: Benchmark = Benchmark {
+    name: "flux-driven",
+    source: "the power of its source",
+    long: true,
+    checks: |runner| {
+        let grid = "semi_lagrangian={radial_points=52, poloidal_points=80, toroidal_points=7, wedges=3, velocity_points=32, \
+                    magnetic_moment_points=9, sources={heat=0.01, radius=0.108, width=0.023}}";
+        let summary = runner.run("flux-driven", "flux-driven", &[grid])?;
+        let budget = summary.get(BUDGET).filter(|own| own.steady == Some(true));
+        // The area of a surface goes as r, and the flux is a mean over a quarter of the range about r = 0.18.
+        let power = 0.01 * 0.023 * std::f64::consts::PI.sqrt() * 0.108 / 0.006_f64.powi(2);
+        let expected = power * ((0.18_f64 + 0.0405) / (0.18 - 0.0405)).ln() / 0.081;
+        Ok(vec![
+            Check::near(
+                "steady heat flux",
+                budget.map(|_| summary.fluxes["ion"].total.heat.mean),
+                expected,
+                Some(0.05),
+            ),
+            Check::below(
+                "error of the energy within any radius",
+                budget.and_then(|own| Some(own.radial?.energy)),
+                0.03,
+            ),
+            Check::reported("energy that was corrected", budget.and_then(|own| Some(own.corrected?.energy))),
+        ])
+    },
+};
+
 pub const CYCLONE: Benchmark = Benchmark {
     name: "full-f-cyclone",
     source: "global PIC, in the same case at a/ρ = 90 and n = 10",

@@ -73,6 +73,8 @@ const BENCHMARKS: &[Benchmark] = &[
     full_f::ZONAL_FLOW,
     full_f::FAST_PARTICLES,
     full_f::NEOCLASSICAL,
+    full_f::CONSERVATION,
+    full_f::FLUX_DRIVEN,
     full_f::CYCLONE,
     drift_kinetics::TOKAMAK,
     drift_kinetics::STELLARATOR,

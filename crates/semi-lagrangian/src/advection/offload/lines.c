@@ -51,20 +51,31 @@ KERNEL void shift_planes(OUT(real) values, IN(uint) cells, IN(quad) weights) {
 
 #elif AXIS == 1
 
-FUNCTION real kicked(real value, IN(real) tables, int ring, int speed, int point, const real* felt, quad factors) {
+FUNCTION real kicked(real value, IN(real) tables, int ring, int speed, int point, const real* felt, const real* factors) {
     real rate = TABLED(speed, STEADY) + TABLED(speed, 0) * felt[0] + TABLED(speed, 1) * felt[1] + TABLED(speed, 2) * felt[2];
-    return rate * factors.y + value * factors.x + (factors.z != 0 ? TABLED(speed, EQUILIBRIUM) * factors.z : 0);
+    real refill = factors[2] + factors[3] * VELOCITY(speed);
+    value = rate * factors[1] + value * (speed == 0 || speed == SPEEDS - 1 ? factors[5] : factors[0]);
+    return refill != 0 || factors[4] != 0 ? value + (TABLED(speed, EQUILIBRIUM) * refill + TABLED(speed, HEAT) * factors[4]) : value;
 }
 
-// The work of column.rs. The kick is `before` or `after` the advection, which takes `time`, and the moments follow it.
-KERNEL void columns(OUT(real) values, IN(real) tables, IN(real) terms, IN(real) forces, IN(quad) kicks,
-        uint before, real time, uint after, uint closing, OUT(real) moments) {
+FUNCTION void add_powers(real* sums, real term, real velocity) {
+    UNROLLED (int n = 0; n < POWERS; n++) sums[n] += term, term *= velocity;
+}
+
+// The work of column.rs. The kick is the stage's first or `later` one, and is `before` or `after` the advection, which takes `time`.
+KERNEL void columns(OUT(real) values, IN(real) tables, IN(real) terms, IN(real) forces, IN(real) kicks,
+        uint later, uint before, real time, uint after, uint powers, OUT(real) moments) {
     OPEN_LINE;
-    real felt[3] = {FORCE(RADIAL), FORCE(POLOIDAL), FORCE(PARALLEL)}, rates[3], density = 0, squares = 0;
-    quad factors = kicks[ring];
+    real felt[3] = {FORCE(RADIAL), FORCE(POLOIDAL), FORCE(PARALLEL)}, rates[3], factors[6], sums[POWERS];
+    UNROLLED (int n = 0; n < 6; n++) factors[n] = kicks[6 * (2 * ring + later) + n];
+    UNROLLED (int n = 0; n < POWERS; n++) sums[n] = 0;
     acceleration(terms, forces, ring, plane, point, rates);
     UNROLLED (int n = 0; n < 3; n++) rates[n] *= -time;
-    ALONG(index) LINE(index) = before ? kicked(own[index * stride], tables, ring, index, point, felt, factors) : own[index * stride];
+    ALONG(index) {
+        real value = own[index * stride];
+        if (before) add_powers(sums, value, VELOCITY(index));
+        LINE(index) = before ? kicked(value, tables, ring, index, point, felt, factors) : value;
+    }
     if (time != 0) prefilter(line);
     for (int index = 0; index < COUNT; index++) {
         real value = LINE(index), velocity = VELOCITY(index);
@@ -77,10 +88,11 @@ KERNEL void columns(OUT(real) values, IN(real) tables, IN(real) terms, IN(real) 
         }
         if (after) value = kicked(value, tables, ring, index, point, felt, factors);
         if (before || after) own[index * stride] = value;
-        density += value, squares += value * velocity * velocity;
+        if (!before) add_powers(sums, value, velocity);
     }
-    size place = ((size)ring * PLANES + plane) * PITCH + point;
-    if (closing) moments[place] = density, moments[(size)RINGS * PLANES * PITCH + place] = squares;
+    UNROLLED (int n = 0; n < POWERS; n++) {
+        if (n < (int)powers) moments[(((size)ring * powers + n) * PLANES + plane) * PITCH + point] = sums[n];
+    }
 }
 
 #endif

@@ -1,13 +1,14 @@
 //! The advections on a device, which holds all of a rank's μ. Each μ's forces come from the host, and its moments go there.
 
+use super::axis::REACH;
 use super::cubic::POLE;
 use super::kernels::Kernels;
 use super::stream::{NODES, Stream};
-use crate::grid::{Grid, LEAD};
+use crate::grid::{Grid, LEAD, POWERS};
 use crate::layout::Layout;
 use crate::model::{Interpolation, Model};
 use crate::motion::{self, FORCES, Motion};
-use crate::tables::{EQUILIBRIUM, ROWS, STEADY, Tables};
+use crate::tables::{EQUILIBRIUM, HEAT, ROWS, STEADY, Tables};
 use device::{Array, Device, Kernel, Program, Source};
 use numerics::simd::Real;
 use std::io;
@@ -21,6 +22,16 @@ const ROW_VALUES: usize = 1024;
 pub enum Values {
     State(usize),
     Work,
+}
+
+/// Where a [`super::Column`] has its kick.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kicked {
+    Never,
+    Before,
+    After,
+    /// After, in a stage that had none before, so that this one brings the gifts.
+    OnlyAfter,
 }
 
 pub struct Advections<T> {
@@ -41,17 +52,17 @@ pub struct Advections<T> {
     weights: Array<[T; 4]>,
     /// The time for which those are set.
     streamed: f64,
-    kicks: Array<[T; 4]>,
+    /// By ring, the factors of a stage's first kick and of its second.
+    kicks: Array<T>,
     /// The sums over w, and the host's copy.
     moments: Array<T>,
     taken: Vec<T>,
     sums: Array<f64>,
-    /// Whether there is a spline to fit, whether streaming follows the field, whether that turns in χ, and whether the
-    /// drifts are conservative.
+    /// Whether there is a spline to fit, whether streaming follows the field, and whether that turns in χ.
     spline: bool,
     aligned: bool,
     turning: bool,
-    conservative: bool,
+    closed_walls: bool,
     /// The rows of a work-group along χ.
     together: usize,
     /// Along φ, w and r.
@@ -61,7 +72,8 @@ pub struct Advections<T> {
     around: Kernel,
     follow_lines: Kernel,
     drift: Kernel,
-    conserve: Kernel,
+    close_walls: Kernel,
+    join_axis: Kernel,
     advect: Kernel,
     scale: Kernel,
     sum_planes: Kernel,
@@ -101,14 +113,21 @@ impl<T: Real> Advections<T> {
             constants::<T>(grid, group)
                 .define_all(motion::ROW_NAMES)
                 .define_all([("FORCES", FORCES), ("NODES", NODES)])
-                .define_all([("ROWS", ROWS), ("STEADY", STEADY), ("EQUILIBRIUM", EQUILIBRIUM)])
                 .define_all([
-                    ("INNER", grid.inner),
-                    ("RADIAL_SPACING", grid.radial_spacing),
-                    ("VELOCITY_SPACING", grid.velocity_spacing),
+                    ("ROWS", ROWS),
+                    ("STEADY", STEADY),
+                    ("EQUILIBRIUM", EQUILIBRIUM),
+                    ("HEAT", HEAT),
+                    ("POWERS", POWERS),
                 ])
+                .define_all([
+                    ("CENTRAL_RINGS", kernels.central_rings),
+                    ("HALF_TURN", grid.half_turn()),
+                    ("REACH", REACH),
+                ])
+                .define_all([("ANGLE_SPACING", grid.angle_spacing()), ("VELOCITY_SPACING", grid.velocity_spacing)])
                 .define_all([("POLE", POLE), ("NONLINEAR", model.plasma.nonlinear.into())])
-                .define_all([("SPLINE", spline), ("CURVED", motion.curved)])
+                .define_all([("SPLINE", spline), ("CURVED", motion.curved), ("CLOSED_WALLS", kernels.closed_walls)])
                 .table("CUBIC", polynomials)
                 .table("PASSES", passes)
                 .code(include_str!("grid.c"))
@@ -129,8 +148,16 @@ impl<T: Real> Advections<T> {
             (room("poloidal_points", grid.angles, 2)? / 2).min(ROW_VALUES.div_ceil(grid.angles)),
         );
         let points = device.compile(source(GROUP).define("TOGETHER", together).code(include_str!("points.c")))?;
-        let [around, follow_lines, drift, conserve, advect, scale, sum_planes] =
-            points.kernels(["around", "follow_lines", "drift", "conserve", "advect", "scale", "sum_planes"])?;
+        let [around, follow_lines, drift, close_walls, join_axis, advect, scale, sum_planes] = points.kernels([
+            "around",
+            "follow_lines",
+            "drift",
+            "close_walls",
+            "join_axis",
+            "advect",
+            "scale",
+            "sum_planes",
+        ])?;
         let (each, sheets) = (grid.rings * grid.block(), grid.rings * grid.velocities);
         let streaming: Vec<_> =
             motion.streaming.iter().map(|[along, slope]| [*along, along * slope].map(T::from_f64)).collect();
@@ -147,13 +174,13 @@ impl<T: Real> Advections<T> {
             cells: device.array(sheets * (NODES + 1))?,
             weights: device.array(sheets * NODES)?,
             streamed: f64::NAN,
-            kicks: device.array(grid.rings)?,
-            moments: device.array(2 * grid.rings * grid.sheet())?,
-            taken: vec![T::default(); 2 * grid.rings * grid.sheet()],
+            kicks: device.array(12 * grid.rings)?,
+            moments: device.array(POWERS * grid.rings * grid.sheet())?,
+            taken: vec![T::default(); POWERS * grid.rings * grid.sheet()],
             sums: device.array(4 * sheets * grid.angles)?,
             aligned: model.field_aligned,
+            closed_walls: kernels.closed_walls,
             turning: motion.streaming.iter().any(|ring| ring[1] != 0.0),
-            conservative: model.conservative,
             filters: [lines[0].kernel("filter")?, lines[1].kernel("filter")?, lines[2].kernel("filter")?],
             shift_planes: lines[0].kernel("shift_planes")?,
             columns: lines[1].kernel("columns")?,
@@ -164,7 +191,8 @@ impl<T: Real> Advections<T> {
             around,
             follow_lines,
             drift,
-            conserve,
+            close_walls,
+            join_axis,
             advect,
             scale,
             sum_planes,
@@ -193,15 +221,15 @@ impl<T: Real> Advections<T> {
         self.terms.write(0, &motion.terms);
     }
 
-    /// Sets the factors of each ring's [`super::Kick`], and the shifts of a streaming for this time.
+    /// Sets the factors of each ring's two [`super::Kick`]s, and the shifts of a streaming for this time.
     pub fn set_time(
         &mut self,
         time: f64,
-        kicks: impl Iterator<Item = [T; 3]>,
+        kicks: impl Iterator<Item = [[T; 6]; 2]>,
         kernels: &Kernels<T>,
         motion: &Motion<T>,
     ) {
-        self.kicks.write(0, &kicks.map(|[a, b, c]| [a, b, c, T::default()]).collect::<Vec<_>>());
+        self.kicks.write(0, &kicks.flatten().flatten().collect::<Vec<_>>());
         if std::mem::replace(&mut self.streamed, time) == time {
             return;
         }
@@ -247,27 +275,37 @@ impl<T: Real> Advections<T> {
         }
     }
 
-    /// The work of a [`super::Column`] on this μ: a kick before or after an advection for `time`, which may be zero.
-    pub fn columns(&self, (values, moment): (Values, usize), [before, after, closing]: [bool; 3], time: f64) {
-        let ([before, after, closing], time) = ([before, after, closing].map(u32::from), T::from_f64(time));
-        let Self { terms, forces, kicks, moments, .. } = self;
+    /// The work of a [`super::Column`] on this μ, with an advection for `time`, which may be zero, and this many `powers`.
+    pub fn columns(&self, (values, moment): (Values, usize), kicked: Kicked, time: f64, powers: usize) {
+        let (before, second) = (kicked == Kicked::Before, kicked == Kicked::After);
+        let [before, after, second] = [before, second || kicked == Kicked::OnlyAfter, second].map(u32::from);
+        let (Self { terms, forces, kicks, moments, .. }, time, powers) = (self, T::from_f64(time), powers as u32);
         self.columns.items(
             self.points() / self.grid.velocities,
             self.bytes(),
-            &[self.of(values), &self.tables[moment], terms, forces, kicks, &before, &time, &after, &closing, moments],
+            &[
+                self.of(values),
+                &self.tables[moment],
+                terms,
+                forces,
+                kicks,
+                &second,
+                &before,
+                &time,
+                &after,
+                &powers,
+                moments,
+            ],
         );
     }
 
-    /// The sums over w that the last closing [`Self::columns`] found.
-    pub fn take_moments(&mut self, [density, squares]: [&mut [f64]; 2]) {
-        let sheet = self.grid.sheet();
-        self.moments.read(0, &mut self.taken);
-        parallel::for_each(
-            density.chunks_mut(sheet).chain(squares.chunks_mut(sheet)).zip(self.taken.chunks(sheet)),
-            |(sums, found)| {
-                sums.iter_mut().zip(found).for_each(|(sum, found)| *sum = found.to_f64());
-            },
-        );
+    /// The sums over w that the last [`Self::columns`] found.
+    pub fn take_moments(&mut self, sums: &mut [f64], powers: usize) {
+        let (sheet, taken) = (self.grid.sheet(), &mut self.taken[..powers * self.grid.rings * self.grid.sheet()]);
+        self.moments.read(0, taken);
+        parallel::for_each(sums.chunks_mut(sheet).zip(taken.chunks(sheet)), |(sums, found)| {
+            sums.iter_mut().zip(found).for_each(|(sum, found)| *sum = found.to_f64());
+        });
     }
 
     /// Fits an interpolant to one μ of the state: in its poloidal planes, or along all axes.
@@ -277,19 +315,18 @@ impl<T: Real> Advections<T> {
         for (filter, count) in axes.skip(if all_axes { 0 } else { 2 }).filter(|_| self.spline) {
             filter.items(self.points() / count, self.bytes(), &[&self.fitted]);
         }
+        let bytes = self.bytes() * REACH.min(self.grid.rings) / self.grid.rings;
+        for (kernel, needed) in
+            [(&self.close_walls, self.closed_walls), (&self.join_axis, self.spline && self.grid.axis)]
+        {
+            needed.then(|| kernel.items(self.points() / self.grid.rings, bytes, &[&self.fitted]));
+        }
     }
 
-    /// Sets the work from what has been fitted to this μ.
-    pub fn drift(&self, moment: usize, time: f64) {
+    /// Sets the work from what has been fitted.
+    pub fn drift(&self, time: f64) {
         let Self { fitted, work, terms, forces, .. } = self;
         self.drift.items(self.points(), self.bytes(), &[fitted, work, terms, forces, &T::from_f64(time)]);
-        if self.conservative {
-            self.conserve.groups(
-                self.grid.velocities * self.grid.planes,
-                self.bytes() * 3 / 2,
-                &[&self.state[moment], work, forces],
-            );
-        }
     }
 
     /// The same for the unsplit scheme.
@@ -308,7 +345,7 @@ impl<T: Real> Advections<T> {
         std::mem::swap(&mut self.state[moment], &mut self.work);
     }
 
-    /// Those of [`crate::budget::sum_planes`], as `[r][w][χ][sum]`.
+    /// Those of [`crate::means::sum_planes`], as `[r][w][χ][sum]`.
     pub fn sum_planes(&self, moment: usize) -> Vec<f64> {
         let arrays = [&self.state[moment], &self.tables[moment], &self.forces];
         self.sum_planes.items(self.sums.len() / 4, self.bytes() / 2, &[arrays[0], arrays[1], arrays[2], &self.sums]);

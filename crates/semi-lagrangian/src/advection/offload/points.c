@@ -66,59 +66,97 @@ FUNCTION Foot foot(int place, real moved, int count, bool periodic) {
     return found;
 }
 
+// The same across the rings, whose ghosts keep their own indices.
+FUNCTION Foot radial_foot(int ring, real moved) {
+    Foot found = foot(ring + 2, limited(moved, -ring - (CENTRAL_RINGS > 0), RINGS - 1 - ring), RINGS + 4, false);
+    UNROLLED (int n = 0; n < 4; n++) found.index[n] -= 2;
+    return found;
+}
+
 FUNCTION real in_plane(IN(real) fitted, Foot radial, int speed, int plane, Foot poloidal) {
     real sum = 0;
-    UNROLLED (int ring = 0; ring < 4; ring++) {
+    UNROLLED (int place = 0; place < 4; place++) {
+        int ring = radial.index[place];
+        bool turned = CENTRAL_RINGS > 0 && ring < 0, flipped = CLOSED_WALLS && !turned && (ring < 0 || ring >= RINGS);
+        GLOBAL const real* values = fitted + AT(turned ? -1 - ring : mirrored(ring, RINGS), speed, plane, 0);
         real row = 0;
-        UNROLLED (int n = 0; n < 4; n++) row += poloidal.weights[n] * fitted[AT(radial.index[ring], speed, plane, poloidal.index[n])];
-        sum += radial.weights[ring] * row;
+        UNROLLED (int n = 0; n < 4; n++) {
+            int point = turned ? poloidal.index[n] + HALF_TURN : flipped ? ANGLES - poloidal.index[n] : poloidal.index[n];
+            row += poloidal.weights[n] * values[point < ANGLES ? point : point - ANGLES];
+        }
+        sum += radial.weights[place] * row;
     }
     return sum;
 }
+
+// `close_walls` of walls.rs. An item takes the lines at χ and at −χ.
+KERNEL void close_walls(OUT(real) fitted) {
+    if (ITEM >= (size)SPEEDS * PLANES * ANGLES) return;
+    int point = ITEM % ANGLES, plane = ITEM / ANGLES % PLANES, speed = ITEM / ANGLES / PLANES, flipped = (ANGLES - point) % ANGLES;
+    if (flipped <= point) return;
+    for (int outer = CENTRAL_RINGS > 0; outer < 2; outer++) {
+        int ring = outer * (RINGS - 1);
+        real odd = R(0.5) * (fitted[AT(ring, speed, plane, point)] - fitted[AT(ring, speed, plane, flipped)]);
+        for (int depth = 0; depth < (SPLINE ? min(REACH, RINGS - 2) : 1); depth++, ring += 1 - 2 * outer, odd *= POLE) {
+            fitted[AT(ring, speed, plane, point)] -= odd, fitted[AT(ring, speed, plane, flipped)] += odd;
+        }
+    }
+}
+
+// The rest of `fit_across_rings` of axis.rs. An item takes a line of constant χ on both sides of the axis.
+KERNEL void join_axis(OUT(real) fitted) {
+    if (ITEM >= (size)SPEEDS * PLANES * ANGLES) return;
+    int point = ITEM % ANGLES, plane = ITEM / ANGLES % PLANES, speed = ITEM / ANGLES / PLANES, opposite = (point + HALF_TURN) % ANGLES;
+    if (opposite < point) return;
+    real near = fitted[AT(1, speed, plane, point)] - fitted[AT(0, speed, plane, opposite)];
+    real far = fitted[AT(1, speed, plane, opposite)] - fitted[AT(0, speed, plane, point)];
+    real scale = -POLE / (1 - POLE * POLE);
+    for (int ring = 0; ring < REACH && ring < RINGS - 2; ring++, scale *= POLE) {
+        fitted[AT(ring, speed, plane, point)] += scale * (near + POLE * far);
+        if (opposite != point) fitted[AT(ring, speed, plane, opposite)] += scale * (far + POLE * near);
+    }
+}
+
+// Its `straight_foot` on a central ring, and Taylor's series in r and χ on any other.
+FUNCTION void plane_foot(int ring, real outward, real around, real* radial, real* poloidal) {
+    real radius = ring + R(0.5), turn = around * ANGLE_SPACING;
+    *radial -= outward, *poloidal -= around;
+    if (ring >= CENTRAL_RINGS) return;
+    real x = radius + *radial - R(0.5) * radius * turn * turn, y = *poloidal * radius * ANGLE_SPACING + R(0.5) * outward * turn;
+    *radial = sqrt(x * x + y * y) - radius, *poloidal = atan2(y, x) / ANGLE_SPACING;
+}
+
+// The reflection of walls.rs.
+FUNCTION void reflect(int ring, int point, real* outward, real* around) {
+    real inside = limited(*outward, -ring - (CENTRAL_RINGS > 0), RINGS - 1 - ring);
+    if (CLOSED_WALLS && inside != *outward) *outward = inside + (inside - *outward), *around = -2 * point - *around;
+}
+
+#define DRIFT(ring, point, which) drift_of(terms, forces, ring, plane, point, which, square)
+#define LEVER(other) (ring < CENTRAL_RINGS ? ((other) + R(0.5)) / (ring + R(0.5)) : 1)
 
 // The advection of plane.rs.
 KERNEL void drift(IN(real) fitted, OUT(real) values, IN(real) terms, IN(real) forces, real time) {
     POINT_OF_ITEM;
     int below = max(ring - 1, 0), above = min(ring + 1, RINGS - 1);
     real square = VELOCITY(speed) * VELOCITY(speed), moves[2];
-#define DRIFT(ring, point, which) drift_of(terms, forces, ring, plane, point, which, square)
     UNROLLED (int which = 0; which < 2; which++) {
-        real outward = DRIFT(ring, point, RADIAL) * (DRIFT(above, point, which) - DRIFT(below, point, which)) / (above - below);
+        real upper = DRIFT(above, point, which) * (which == POLOIDAL ? LEVER(above) : 1);
+        real lower = DRIFT(below, point, which) * (which == POLOIDAL ? LEVER(below) : 1);
         real sideways = DRIFT(ring, point, POLOIDAL) * (DRIFT(ring, point + 1, which) - DRIFT(ring, point - 1, which)) * R(0.5);
-        moves[which] = R(0.5) * time * time * (outward + sideways) - time * DRIFT(ring, point, which);
+        moves[which] = R(0.5) * time * time * (DRIFT(ring, point, RADIAL) * (upper - lower) / (above - below) + sideways);
     }
-    values[AT(ring, speed, plane, point)] = in_plane(fitted, foot(ring, moves[0], RINGS, false), speed, plane, foot(point, moves[1], ANGLES, true));
+    plane_foot(ring, time * DRIFT(ring, point, RADIAL), time * DRIFT(ring, point, POLOIDAL), &moves[0], &moves[1]);
+    reflect(ring, point, &moves[0], &moves[1]);
+    values[AT(ring, speed, plane, point)] = in_plane(fitted, radial_foot(ring, moves[0]), speed, plane, foot(point, moves[1], ANGLES, true));
 }
 
-// A work-group corrects one plane, as `conserve` of plane.rs does.
-KERNEL void conserve(IN(real) before, OUT(real) values, IN(real) forces) {
-    SHARED double scratch[GROUP];
-    int plane = GROUP_INDEX % PLANES, speed = GROUP_INDEX / PLANES;
-    double sums[5] = {0, 0, 0, 0, 0};
-    for (int n = LANE; n < RINGS * ANGLES; n += GROUP) {
-        int ring = n / ANGLES, point = n % ANGLES;
-        real area = (INNER + ring * RADIAL_SPACING) * (ring % (RINGS - 1) == 0 ? R(0.5) : 1), level = FORCE(POTENTIAL);
-        real change = (values[AT(ring, speed, plane, point)] - before[AT(ring, speed, plane, point)]) * area;
-        sums[0] += change, sums[1] += change * level;
-        sums[2] += fabs(change), sums[3] += fabs(change) * level, sums[4] += fabs(change) * level * level;
-    }
-    UNROLLED (int n = 0; n < 5; n++) sums[n] = group_sum(scratch, sums[n]);
-    double ratio = sums[2] > 0 ? sums[3] / sums[2] : 0, pivot = sums[4] - ratio * sums[3];
-    double linear = pivot > 1e-9 * sums[4] ? (ratio * sums[0] - sums[1]) / pivot : 0;
-    real steady = sums[2] > 0 ? -sums[0] / sums[2] - ratio * linear : 0;
-    for (int n = LANE; n < RINGS * ANGLES; n += GROUP) {
-        int ring = n / ANGLES, point = n % ANGLES;
-        size place = AT(ring, speed, plane, point);
-        values[place] += fabs(values[place] - before[place]) * (FORCE(POTENTIAL) * (real)linear + steady);
-    }
-}
-
-// χ̇, φ̇, ẇ and ṙ. `streaming` has each ring's φ̇/w and χ̇/w.
+// χ̇ without streaming, φ̇, ẇ and ṙ. `streaming` has each ring's φ̇/w and χ̇/w.
 FUNCTION void speeds_at(IN(real) terms, IN(real) forces, IN(pair) streaming, int ring, int speed, int plane, int point,
         real* speeds) {
     real velocity = VELOCITY(speed), square = velocity * velocity, rates[3];
     acceleration(terms, forces, ring, plane, point, rates);
-    speeds[0] = DRIFT(ring, point, POLOIDAL) + velocity * streaming[ring].y, speeds[1] = velocity * streaming[ring].x;
+    speeds[0] = DRIFT(ring, point, POLOIDAL), speeds[1] = velocity * streaming[ring].x;
     speeds[2] = rates[2] * square + rates[1] * velocity + rates[0], speeds[3] = DRIFT(ring, point, RADIAL);
 }
 
@@ -126,18 +164,25 @@ FUNCTION void speeds_at(IN(real) terms, IN(real) forces, IN(pair) streaming, int
 KERNEL void advect(IN(real) fitted, OUT(real) values, IN(real) terms, IN(real) forces, real time, IN(pair) streaming) {
     POINT_OF_ITEM;
     int below = max(ring - 1, 0), above = min(ring + 1, RINGS - 1);
-    real speeds[4], moves[4], sides[2][4];
+    real speeds[4], moves[4] = {0, 0, 0, 0}, sides[2][4], velocity = VELOCITY(speed), turn = streaming[ring].y;
     speeds_at(terms, forces, streaming, ring, speed, plane, point, speeds);
-    UNROLLED (int n = 0; n < 4; n++) moves[n] = -time * speeds[n];
     UNROLLED (int axis = 0; axis < 4; axis++) {
         UNROLLED (int way = -1; way < 2; way += 2) {
-            speeds_at(terms, forces, streaming, axis < 3 ? ring : way < 0 ? below : above, speed + way * (axis == 2),
-                (plane + PLANES + way * (axis == 1)) % PLANES, point + way * (axis == 0), sides[way > 0]);
+            int other = axis < 3 ? ring : way < 0 ? below : above;
+            speeds_at(terms, forces, streaming, other, speed + way * (axis == 2), (plane + PLANES + way * (axis == 1)) % PLANES,
+                point + way * (axis == 0), sides[way > 0]);
+            if (axis == 3) sides[way > 0][0] *= LEVER(other);
         }
-        UNROLLED (int n = 0; n < 4; n++) moves[n] += (sides[1][n] - sides[0][n]) * speeds[axis] * (R(0.5) * time * time / (axis < 3 ? 2 : above - below));
+        real reach = (speeds[axis] + (axis == 0 ? velocity * turn : 0)) * (R(0.5) * time * time / (axis < 3 ? 2 : above - below));
+        UNROLLED (int n = 0; n < 4; n++) moves[n] += (sides[1][n] - sides[0][n]) * reach;
     }
+    moves[1] -= time * speeds[1], moves[2] -= time * speeds[2];
+    plane_foot(ring, time * speeds[3], time * speeds[0], &moves[3], &moves[0]);
+    real shear = (streaming[above].y - streaming[below].y) / (above - below);
+    moves[0] += R(0.5) * time * time * (speeds[2] * VELOCITY_SPACING * turn + speeds[3] * velocity * shear) - time * velocity * turn;
+    reflect(ring, point, &moves[3], &moves[0]);
     Foot poloidal = foot(point, moves[0], ANGLES, true), toroidal = foot(plane, moves[1], PLANES, true);
-    Foot parallel = foot(speed, moves[2], SPEEDS, false), radial = foot(ring, moves[3], RINGS, false);
+    Foot parallel = foot(speed, moves[2], SPEEDS, false), radial = radial_foot(ring, moves[3]);
     real sum = 0;
     _Pragma("unroll 1") for (int turn = 0; turn < 4; turn++) {
         UNROLLED (int n = 0; n < 4; n++) sum += parallel.weights[0] * toroidal.weights[n] * in_plane(fitted, radial, parallel.index[0], toroidal.index[n], poloidal);
@@ -150,7 +195,7 @@ KERNEL void scale(IN(real) from, OUT(real) to, real factor) {
     if (ITEM < AT(RINGS, 0, 0, 0)) to[ITEM] = factor * from[ITEM];
 }
 
-// The sums over the planes of budget.rs, as [r][w][χ][sum].
+// The sums over the planes of means.rs, as [r][w][χ][sum].
 KERNEL void sum_planes(IN(real) values, IN(real) tables, IN(real) forces, OUT(double) sums) {
     if (ITEM >= (size)RINGS * SPEEDS * ANGLES) return;
     int point = ITEM % ANGLES, speed = ITEM / ANGLES % SPEEDS, ring = ITEM / ANGLES / SPEEDS;

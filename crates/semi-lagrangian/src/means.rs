@@ -1,4 +1,4 @@
-//! Means of the distribution over a surface, for profiles, fluxes and budgets.
+//! Means of the distribution over a surface, for the profiles and fluxes of a sample.
 
 use crate::grid::{Grid, Measure};
 use crate::model::Model;
