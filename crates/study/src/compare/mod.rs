@@ -3,6 +3,7 @@
 mod differences;
 mod method;
 mod page;
+mod turbulence;
 
 pub use method::Method;
 

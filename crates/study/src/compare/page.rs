@@ -2,18 +2,20 @@
 
 use super::differences::{Difference, label, readings};
 use super::method::{Method, Run};
+use super::turbulence::{OVERLAYS, Stored};
 use catalogue::Case;
 use indexmap::IndexMap;
 use plasma::GeometryKind;
 use report::plot::{Curve, Drawn, Lines};
 use report::{Page, Table, number, uncertain};
-use run::Error;
 use run::records::Records;
 use run::summary::{Mode, ModeStatus};
+use run::{Error, Key};
 use std::f64::consts::{PI, TAU};
 
 const FIGURES: [&str; 6] =
     ["growth-rate", "frequency", "growth-rate-by-size", "frequency-by-size", "radial-envelope", "poloidal-envelope"];
+const RADIUS: Key<f64> = Key::named("geometry.radius");
 /// Each holds a wavelength or more of a mode with n = 10.
 const SECTORS: usize = 15;
 
@@ -24,7 +26,7 @@ const QUANTITIES: [Quantity; 2] = [
 ];
 
 pub fn file_names() -> Vec<String> {
-    FIGURES.map(|name| format!("plots/{name}.svg")).into()
+    FIGURES.into_iter().chain(OVERLAYS.map(|own| own.name)).map(|name| format!("plots/{name}.svg")).collect()
 }
 
 fn modes(run: &Run) -> impl Iterator<Item = &Mode> {
@@ -119,8 +121,9 @@ pub fn page(
             .extend(stable.map(|mode| format!("with {place}, {} is stable, and is not compared", label(mode))));
     }
     let mut plot = |index: usize, caption: &str, labels: [&str; 2], curves: Vec<Curve>| -> Drawn<()> {
+        let logarithmic = index.checked_sub(FIGURES.len()).map_or([false; 2], |own| OVERLAYS[own].logarithmic);
         if curves.iter().flat_map(|curve| &curve.points).any(|point| point.1.is_finite()) {
-            let svg = Lines { labels, curves, ..Lines::default() }.svg()?;
+            let svg = Lines { labels, curves, logarithmic, ..Lines::default() }.svg()?;
             page.figures.push((file_names().remove(index), caption.into(), svg));
         }
         Ok(())
@@ -144,14 +147,24 @@ pub fn page(
         Some(Curve::new(*name, &records.variables.get("radius")?.values, envelope.to_vec()))
     });
     plot(4, "Its root mean square potential on each surface.", ["r / L_{ref}_", "|φ| / largest"], radial.collect())?;
+    for (overlay, index) in OVERLAYS.iter().zip(FIGURES.len()..) {
+        let curves = stored.iter().filter_map(|(name, records)| {
+            let summary = largest().find(|run| run.method == *name)?.attempt.summary()?;
+            let run = summary.averaging.map(|_| Stored { summary, records, radius: case.keys.get(&RADIUS) })?;
+            Some(Curve { label: (*name).into(), ..(overlay.curve)(&run)? })
+        });
+        plot(index, overlay.caption, overlay.labels, curves.collect())?;
+    }
     // Only on circles do all the methods have one poloidal angle.
     let circles = matches!(case.geometry_kind(), Some(GeometryKind::Circular | GeometryKind::SAlpha));
     let angles = Vec::from_iter((0..SECTORS).map(|sector| (2 * sector + 1) as f64 / SECTORS as f64 - 1.0));
-    let poloidal = stored.iter().filter(|_| circles).filter_map(|(name, records)| {
-        let mut curve = Curve::new(*name, &angles, poloidal_envelope(records, fastest)?);
-        curve.points.retain(|point| point.1.is_finite());
-        Some(curve)
-    });
+    let poloidal = stored.iter().filter(|_| circles && runs.iter().flat_map(modes).next().is_some()).filter_map(
+        |(name, records)| {
+            let mut curve = Curve::new(*name, &angles, poloidal_envelope(records, fastest)?);
+            curve.points.retain(|point| point.1.is_finite());
+            Some(curve)
+        },
+    );
     plot(
         5,
         "The same around the poloidal plane, from the outboard side. A global mode's phase adds some ripple.",
