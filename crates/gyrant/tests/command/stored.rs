@@ -113,8 +113,10 @@ fn the_first_releases_runs_go_on_with_the_scheme_that_they_began_with() {
             // The full-f torus goes on with its walls corrected, and says so. Two of its ten rings are walls.
             let migrated = resumed["warnings"].to_string().contains("false ion current");
             assert_eq!(migrated, name == "full-f", "{resumed}");
-            // Rounding differs with the vector width, and the markers' field is found by iteration.
-            let tolerance = if migrated { 0.2 } else { 1e-6 };
+            // Rounding differs with the vector width, and the markers' field is found by iteration. A corrected run should come
+            // near a fresh one, though half of its steps had the old walls.
+            let fresh = || sandbox.run(&["old/case.toml"], "--set time.steps=4 --out fresh").json();
+            let (energy, tolerance) = if migrated { (number(&fresh()["field_energy"]), 0.1) } else { (energy, 1e-6) };
             assert!(
                 (number(&resumed["field_energy"]) / energy - 1.0).abs() < tolerance,
                 "{name} from {case}: {resumed}"
