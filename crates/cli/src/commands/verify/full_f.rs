@@ -187,6 +187,7 @@ pub const SATURATION: Benchmark = Benchmark {
         Ok(vec![
             Check::below("change of the mass", budget.map(|budget| budget.mass), 1e-4),
             Check::below("error of the energy, over the field's", budget.map(|budget| budget.energy), 0.05),
+            Check::reported("energy that was corrected", budget.and_then(|own| Some(own.corrected?.energy))),
         ])
     },
 };
