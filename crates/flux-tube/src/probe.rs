@@ -32,16 +32,12 @@ pub struct Growth {
     pub rate: f64,
     /// The fluxes over ⟨|φ|²⟩, as `[species][field]`.
     pub weights: Vec<Vec<Channels<f64>>>,
-    /// ⟨k⊥²|φ|²⟩/⟨|φ|²⟩.
-    #[serde(default)]
-    pub mean_square_wavenumber: f64,
 }
 
 struct Sample {
     log_energy: f64,
     /// These are for unit free energy.
     intensity: f64,
-    vorticity: f64,
     fluxes: Vec<Vec<Channels<f64>>>,
 }
 
@@ -127,7 +123,6 @@ impl Probe {
         self.samples.push(Sample {
             log_energy: self.samples.last().map_or(0.0, |last| last.log_energy) + energy.ln(),
             intensity: intensity / energy,
-            vorticity: mean_square(&*self.tube, |square| square) / energy,
             fluxes: budget.fluxes.iter().map(|fields| fields.iter().map(scaled).collect()).collect(),
         });
         self.tube.scale(energy.sqrt().recip());
@@ -153,10 +148,6 @@ impl Probe {
             .iter()
             .enumerate()
             .map(|(n, fields)| (0..fields.len()).map(|field| weight(n, field)).collect());
-        Growth {
-            rate: 0.5 * slope / self.interval,
-            weights: weights.collect(),
-            mean_square_wavenumber: late.iter().map(|sample| sample.vorticity).sum::<f64>() / intensity,
-        }
+        Growth { rate: 0.5 * slope / self.interval, weights: weights.collect() }
     }
 }

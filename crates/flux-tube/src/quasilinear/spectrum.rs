@@ -75,11 +75,12 @@ impl Spectrum {
             grid.metric.iter().zip(&grid.average).map(|(own, weight)| weight * value(own)).sum::<f64>()
         };
         let strongest = grid.metric.iter().map(|own| own.field_strength).fold(0.0, f64::max);
-        let saturation = rule::saturate(common, &waves, [self.constant, self.shear, mean(&|own| own.perpendicular[0])]);
+        let stretch = mean(&|own| own.perpendicular[0]);
+        let saturation = rule::saturate(common, &waves, [self.constant, self.shear, stretch]);
         let outside_range = range::departures(
             common,
             &saturation,
-            [mean(&|own| (1.0 - own.field_strength / strongest).sqrt()), self.shear],
+            [mean(&|own| (1.0 - own.field_strength / strongest).sqrt()), self.shear, stretch],
         );
         summary.warnings.extend((!outside_range.is_empty()).then(|| {
             format!(
