@@ -75,6 +75,11 @@ pub struct GlobalPicTable {
     pub(crate) buffer_width: Option<f64>,
     /// On a linear mode's errors. Default: 0.02, or 0.005 in a pinch.
     pub(crate) tolerance: Option<f64>,
+    /// Whether a linear run measures the error from its numerical keys. If not, as with `time.steps`, its modes are
+    /// `unconverged`. Default: `true`.
+    pub(crate) convergence_check: Option<bool>,
+    /// How often a linear run may refine its mesh, step and markers. Default: 2, or 0 if the case gives any of them.
+    pub(crate) refinements: Option<usize>,
     /// The time between diagnostics. Default: up to 0.5 R₀/v_t if linear, else the eddy time.
     pub(crate) sample_interval: Option<f64>,
     /// The first δf/f₀, in ρ*. Default: 1.

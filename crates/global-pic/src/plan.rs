@@ -9,6 +9,7 @@ use crate::setup::Setup;
 use crate::size::Size;
 use case::Refusal;
 use global::REPORT_BYTES;
+use global::linear::Pass;
 use parallel::ProcessGrid;
 use parallel::placement::{Pattern, Traffic};
 use run::{Load, Plan, Resources};
@@ -105,7 +106,8 @@ pub fn fastest(setup: &Setup, resources: Resources) -> Result<Plan, Refusal> {
             "use more toroidal domains, or fewer cells",
         ));
     }
-    let control = setup.control.as_ref().map(|control| fastest(control, resources)).transpose()?;
+    let control = setup.ladder.of(Pass::Control).map(|control| fastest(control, resources)).transpose()?;
+    let coarser = setup.ladder.of(Pass::Coarser).and_then(|own| fastest(own, resources).ok());
     let bytes = control.as_ref().map_or(0.0, |control| control.load.bytes).max(load.bytes);
     let method = format!("{:?}", deposition::choose(first, resources.threads, clones)).to_lowercase();
     let start =
@@ -118,8 +120,15 @@ pub fn fastest(setup: &Setup, resources: Resources) -> Result<Plan, Refusal> {
         unknowns: setup.models.iter().map(|model| model.markers).max().unwrap_or(0) as f64,
         seconds: each_step * setup.timing.likely_steps(&first.plasma, &first.start)
             + setup.models.iter().map(start).sum::<f64>() / resources.threads as f64
-            + control.map_or(0.0, |control| control.seconds),
+            + control.iter().chain(&coarser).map(|own| own.seconds).sum::<f64>(),
         adaptive: setup.timing.given.steps.is_none(),
         load: Load { bytes, ..load },
     })
+}
+
+/// Whether `setup` can run on the ranks of another problem's `plan`, each with these many bytes.
+pub fn holds(setup: &Setup, plan: &Plan, memory: u64) -> bool {
+    let [toroidal, clones] = [0, 1].map(|axis| Some(plan.decomposition.0[axis]));
+    let own = Setup { decomposition: DecompositionTable { toroidal, clones }, ..setup.clone() };
+    fastest(&own, plan.resources).is_ok_and(|own| own.load.bytes <= memory as f64)
 }

@@ -9,7 +9,7 @@ use crate::{engine, plan};
 use case::rounded;
 use device::Device;
 use global::Tables;
-use global::linear::{Linear, Rules};
+use global::linear::{Linear, Pass, Rules};
 use parallel::Communicator;
 use run::{Effect, Key, Method, Plan, Precision, Problem, Resources, Simulation, Solver};
 use std::io;
@@ -36,9 +36,12 @@ impl Setup {
     /// Validates a case, and writes its defaults into its tables.
     pub fn resolve(mut tables: Tables<'_>, table: &mut GlobalPicTable) -> Result<Self, case::Refusal> {
         let plasma = tables.plasma(|plasma| table.mesh.unwrap_or(defaults::usual_mesh(plasma)) == MeshKind::Spline)?;
+        let sized = [table.radial_cells, table.poloidal_cells, table.toroidal_cells] != [None; 3]
+            || table.markers.is_some()
+            || table.markers_per_cell.is_some();
         let mut setup = defaults::as_given(&plasma, &mut tables, table)?;
         if !plasma.nonlinear {
-            control::add(&mut setup, &plasma, &mut tables, table);
+            control::add(&mut setup, &plasma, &mut tables, table, sized)?;
         }
         Ok(setup)
     }
@@ -101,11 +104,14 @@ impl Problem<Device> for Setup {
         &self,
         all: &Communicator,
         plan: &Plan,
-        _: u64,
+        memory: u64,
         device: Option<&Device>,
     ) -> io::Result<Box<dyn Simulation>> {
         device.filter(|_| self.models.len() > 1).map(|device| self.try_every_mode(all, plan, device)).transpose()?;
-        let stepper = Stepper::new(self.clone().into(), 0, false, Ranks::new(all, plan.decomposition.0[0], device))?;
+        let mut setup = self.clone();
+        setup.ladder.passes.retain(|(pass, own)| *pass == Pass::Control || plan::holds(own, plan, memory));
+        let ladder = setup.ladder.outline();
+        let stepper = Stepper::new(setup.into(), 0, Pass::Own, Ranks::new(all, plan.decomposition.0[0], device))?;
         if self.nonlinear() {
             return Ok(Box::new(Nonlinear::new(stepper)?));
         }
@@ -115,8 +121,8 @@ impl Problem<Device> for Setup {
             tolerance: self.tolerance,
             noisy: true,
             remedy: "`global_pic.markers`",
-            coarse_keys: self.coarse_keys.clone(),
-            controlled: self.control.is_some(),
+            table: SOLVER.table,
+            ladder,
         };
         Ok(Box::new(Linear::new(stepper, rules)?))
     }

@@ -6,7 +6,7 @@ use crate::moments::Moments;
 use crate::ranks::{AXES, Ranks};
 use crate::setup::Setup;
 use crate::sources::SourceStep;
-use global::linear::{Trial, View};
+use global::linear::{Pass, Trial, View};
 use global::summary::Markers;
 use global::{Section, Shells, Spectrum, Start};
 use run::checkpoint::{Array, Checkpoint};
@@ -28,7 +28,7 @@ pub struct StepperState {
 }
 
 pub struct Stepper {
-    /// The case's own setup, and the one being run, which is the same or its control.
+    /// The case's own setup, and the one being run, which is the same or that of another pass.
     given: Arc<Setup>,
     pub setup: Arc<Setup>,
     pub model: Model,
@@ -41,9 +41,9 @@ pub struct Stepper {
 }
 
 impl Stepper {
-    /// For one mode of the case, or of its control. The population is empty until it is loaded or restored.
-    pub fn new(given: Arc<Setup>, mode: usize, control: bool, ranks: Ranks) -> io::Result<Self> {
-        let setup = given.control.as_ref().filter(|_| control).unwrap_or(&given).clone();
+    /// For one pass of one mode. The population is empty until it is loaded or restored.
+    pub fn new(given: Arc<Setup>, mode: usize, pass: Pass, ranks: Ranks) -> io::Result<Self> {
+        let setup = given.ladder.pick(pass, &given)?;
         let model = setup.models[mode].clone();
         let schedule = setup.timing.schedule(&model.plasma, &model.start);
         let (interval, zonal) = (schedule.interval(), matches!(model.start, Start::Zonal(_)));
@@ -88,10 +88,10 @@ impl Stepper {
 impl Trial for Stepper {
     type Position = StepperState;
 
-    fn begin(&mut self, index: usize, control: bool) -> io::Result<()> {
+    fn begin(&mut self, index: usize, pass: Pass) -> io::Result<()> {
         let seconds = self.state.seconds;
         self.population.release();
-        *self = Self::new(self.given.clone(), index, control, self.ranks.clone())?;
+        *self = Self::new(self.given.clone(), index, pass, self.ranks.clone())?;
         self.state.seconds = seconds;
         Ok(())
     }
@@ -169,7 +169,7 @@ impl Trial for Stepper {
         Performance {
             decomposition: axes.map(|(axis, count)| (axis.to_string(), count)).collect(),
             offloading: self.population.offloading(),
-            ..Performance::of_ranks(steps, self.model.markers, &phases.collect::<Vec<_>>(), all)
+            ..Performance::of_ranks(steps, self.given.models[0].markers, &phases.collect::<Vec<_>>(), all)
         }
     }
 

@@ -32,5 +32,15 @@ fn normalised(mut values: Vec<f64>) -> Vec<f64> {
     values
 }
 
+/// These evenly spaced values at `count` points with the same ends, since each mode of a run may be refined to its own grid.
+fn resampled(values: &[f64], count: usize) -> Vec<f64> {
+    let at = |point: usize| {
+        let place = (point * (values.len() - 1)) as f64 / (count - 1) as f64;
+        let (below, above) = (values[place as usize], values[place.ceil() as usize]);
+        below + (above - below) * place.fract()
+    };
+    (0..count).map(at).collect()
+}
+
 /// About the memory that a run's pictures and report take.
 pub const REPORT_BYTES: f64 = 14e6;

@@ -84,7 +84,8 @@ impl Spectrum {
             );
         }
         let amplitudes = |own: &&Self| {
-            let mut values = crate::normalised(own.strongest.iter().flat_map(|found| found.1.clone()).collect());
+            let mut values =
+                crate::normalised(own.strongest.iter().flat_map(|found| crate::resampled(&found.1, rings)).collect());
             values.resize(STRONGEST * rings, f64::NAN);
             values
         };

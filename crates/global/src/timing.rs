@@ -21,6 +21,12 @@ impl Timing {
         self.given.end.unwrap_or(default_end(plasma, start, self.turbulence_end))
     }
 
+    /// With `factor` times as many steps and samples.
+    pub fn scaled(&self, factor: f64) -> Self {
+        let given = TimeTable { step: self.given.step.map(|step| step / factor), ..self.given.clone() };
+        Self { given, step: self.step / factor, sample_interval: self.sample_interval / factor, ..*self }
+    }
+
     pub fn schedule(&self, plasma: &Plasma, start: &Start) -> Schedule {
         Schedule::new(&self.given, self.end(plasma, start), self.sample_interval)
     }

@@ -176,7 +176,7 @@ pub struct Mode {
     pub unchecked: bool,
     /// 1 for the fastest mode at this wavenumber.
     pub rank: usize,
-    /// The change from the next coarser grid or, with markers, from one part of the run to the next.
+    /// From the change between two grids or, in a global run, between two parts of the run if that is more.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub growth_rate_error: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -27,8 +27,10 @@ pub struct SemiLagrangianTable {
     pub(crate) toroidal_points: Option<usize>,
     /// The grid is in v∥B. Default: 0.2 v_t apart in a screw pinch, 0.32 in a torus.
     pub(crate) velocity_points: Option<usize>,
-    /// Gauss's points in √μ. Default: 1 with no gyro-average in a screw pinch, else 9 to 20.
+    /// Default: 1 with no gyro-average in a screw pinch, else 9 to 25.
     pub(crate) magnetic_moment_points: Option<usize>,
+    /// Where those points lie in √μ. Default: `half-gauss`.
+    pub(crate) magnetic_moment_rule: Option<MomentRule>,
     /// The torus is this many copies of what is run. Default: n, or in turbulence for ky ρ about 0.1 apart; 1 if the
     /// case gives the points.
     pub(crate) wedges: Option<OneOrMany>,
@@ -52,6 +54,11 @@ pub struct SemiLagrangianTable {
     pub(crate) buffer_width: Option<f64>,
     /// On a linear mode's errors. Default: 0.002 in a screw pinch, else 0.01.
     pub(crate) tolerance: Option<f64>,
+    /// Whether a linear run measures the error from its numerical keys. If not, as with `time.steps`, its modes are
+    /// `unconverged`. Default: `true`.
+    pub(crate) convergence_check: Option<bool>,
+    /// How often a linear run may refine its grid and step. Default: 1, or 0 if the case gives any of them.
+    pub(crate) refinements: Option<usize>,
     /// The time between diagnostics. Default: from the plasma.
     pub(crate) sample_interval: Option<f64>,
     /// The first δf/f, in ρ*. Default: δf/f = 10⁻³ or ρ*.
@@ -98,6 +105,15 @@ pub enum Interpolation {
 pub enum Maxwellian {
     Local,
     Canonical,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum MomentRule {
+    /// Gauss's points, which crowd at both ends.
+    Gauss,
+    /// The lower half of Gauss's points on twice the range. They are closer where ions resonate with a wave.
+    HalfGauss,
 }
 
 /// Two beams, at ± `velocity` along the field. Both are in the ion's units on the reference surface.

@@ -7,6 +7,7 @@ use crate::setup::Setup;
 use crate::tables::ROWS;
 use case::Refusal;
 use global::REPORT_BYTES;
+use global::linear::Pass;
 use parallel::ProcessGrid;
 use parallel::placement::{Pattern, Traffic};
 use plasma::Gyration;
@@ -72,7 +73,8 @@ pub fn fastest(setup: &Setup, resources: Resources) -> Result<Plan, Refusal> {
     let loads = |grid| Load::of_all(setup.models.iter().map(|model| load(model, grid, resources)));
     let grid = resources.fastest_grid((KEY, AXES), [radial, magnetic_moment], limits, |grid| loads(grid).0)?;
     let (ProcessGrid([parts, groups]), (each_step, load)) = (grid, loads(grid));
-    let control = setup.control.as_ref().map(|control| fastest(control, resources)).transpose()?;
+    let control = setup.ladder.of(Pass::Control).map(|control| fastest(control, resources)).transpose()?;
+    let coarser = setup.ladder.of(Pass::Coarser).and_then(|own| fastest(own, resources).ok());
     let bytes = control.as_ref().map_or(0.0, |control| control.load.bytes).max(load.bytes);
     let points = || setup.models.iter().map(|model| model.grid.points());
     Ok(Plan {
@@ -83,8 +85,15 @@ pub fn fastest(setup: &Setup, resources: Resources) -> Result<Plan, Refusal> {
         unknowns: points().fold(0.0, f64::max),
         seconds: each_step * setup.timing.likely_steps(&first.plasma, &first.start)
             + points().sum::<f64>() * LOADING / (resources.ranks * resources.threads) as f64
-            + control.map_or(0.0, |control| control.seconds),
+            + control.iter().chain(&coarser).map(|own| own.seconds).sum::<f64>(),
         adaptive: setup.timing.given.steps.is_none(),
         load: Load { bytes, ..load },
     })
+}
+
+/// Whether `setup` can run on the ranks of another problem's `plan`, each with these many bytes.
+pub fn holds(setup: &Setup, plan: &Plan, memory: u64) -> bool {
+    let [radial, magnetic_moment] = [0, 1].map(|axis| Some(plan.decomposition.0[axis]));
+    let own = Setup { decomposition: DecompositionTable { radial, magnetic_moment }, ..setup.clone() };
+    fastest(&own, plan.resources).is_ok_and(|own| own.load.bytes <= memory as f64)
 }

@@ -11,7 +11,7 @@ use crate::{engine, plan};
 use case::rounded;
 use device::Device;
 use global::Tables;
-use global::linear::{Linear, Rules};
+use global::linear::{Linear, Pass, Rules};
 use parallel::Communicator;
 use run::{Effect, Method, Plan, Precision, Problem, Resources, Simulation, Solver};
 use std::io;
@@ -27,9 +27,16 @@ impl Setup {
     /// Validates a case, and writes its defaults into its tables.
     pub fn resolve(mut tables: Tables<'_>, table: &mut SemiLagrangianTable) -> Result<Self, case::Refusal> {
         let plasma = tables.plasma(|_| true)?;
+        let sized = [
+            table.radial_points,
+            table.poloidal_points,
+            table.toroidal_points,
+            table.velocity_points,
+            table.magnetic_moment_points,
+        ] != [None; 5];
         let mut setup = defaults::as_given(&plasma, &mut tables, table)?;
         if !plasma.nonlinear {
-            control::add(&mut setup, &plasma, &mut tables, table);
+            control::add(&mut setup, &plasma, &mut tables, table, sized)?;
         }
         Ok(setup)
     }
@@ -85,11 +92,14 @@ impl Problem<Device> for Setup {
         &self,
         all: &Communicator,
         plan: &Plan,
-        _: u64,
+        memory: u64,
         device: Option<&Device>,
     ) -> io::Result<Box<dyn Simulation>> {
         device.filter(|_| self.models.len() > 1).map(|device| self.try_every_mode(all, device)).transpose()?;
-        let stepper = Stepper::new(self.clone().into(), 0, false, all, plan.decomposition.0[0], device)?;
+        let mut setup = self.clone();
+        setup.ladder.passes.retain(|(pass, own)| *pass == Pass::Control || plan::holds(own, plan, memory));
+        let ladder = setup.ladder.outline();
+        let stepper = Stepper::new(setup.into(), 0, Pass::Own, all, plan.decomposition.0[0], device)?;
         if self.nonlinear() {
             return Ok(Box::new(Nonlinear::new(stepper)?));
         }
@@ -99,8 +109,8 @@ impl Problem<Device> for Setup {
             tolerance: self.tolerance,
             noisy: false,
             remedy: "`semi_lagrangian.velocity_points`",
-            coarse_keys: self.coarse_keys.clone(),
-            controlled: self.control.is_some(),
+            table: SOLVER.table,
+            ladder,
         };
         Ok(Box::new(Linear::new(stepper, rules)?))
     }

@@ -7,7 +7,7 @@ use crate::model::Model;
 use crate::setup::Setup;
 use device::Device;
 use global::Section;
-use global::linear::{Trial, View};
+use global::linear::{Pass, Trial, View};
 use parallel::Communicator;
 use run::checkpoint::{Array, Checkpoint};
 use run::summary::Performance;
@@ -33,7 +33,7 @@ pub struct StepperState {
 }
 
 pub struct Stepper {
-    /// The case's own setup, and the one being run, which is the same or its control.
+    /// The case's own setup, and the one being run, which is the same or that of another pass.
     given: Arc<Setup>,
     pub setup: Arc<Setup>,
     pub model: Model,
@@ -44,17 +44,17 @@ pub struct Stepper {
 }
 
 impl Stepper {
-    /// For one mode of the case, or of its control. The distribution is unperturbed until it is loaded or restored.
+    /// For one pass of one mode. The distribution is unperturbed until it is loaded or restored.
     /// `parts` ranks share each μ.
     pub fn new(
         given: Arc<Setup>,
         index: usize,
-        control: bool,
+        pass: Pass,
         all: &Communicator,
         parts: usize,
         device: Option<&Device>,
     ) -> io::Result<Self> {
-        let setup = given.control.as_ref().filter(|_| control).unwrap_or(&given).clone();
+        let setup = given.ladder.pick(pass, &given)?;
         let model = setup.models[index].clone();
         let (layout, schedule) =
             (Layout::new(&model.grid, all, parts, device), setup.timing.schedule(&model.plasma, &model.start));
@@ -90,13 +90,13 @@ impl Stepper {
 impl Trial for Stepper {
     type Position = StepperState;
 
-    fn begin(&mut self, index: usize, control: bool) -> io::Result<()> {
+    fn begin(&mut self, index: usize, pass: Pass) -> io::Result<()> {
         let seconds = self.state.seconds;
         self.distribution.release();
         *self = Self::new(
             self.given.clone(),
             index,
-            control,
+            pass,
             &self.layout.all,
             self.layout.radial.ranks(),
             self.layout.device.as_ref(),

@@ -1,14 +1,19 @@
-//! The settings of a linear run's [control run](global::linear::Refinement).
+//! The settings of a linear run's [control run](global::linear::Refinement), and of its [levels](global::linear::Ladder).
 
 use super::Setup;
 use super::defaults::as_given;
 use crate::keys::{GlobalPicTable, KEYS};
-use global::linear::Refinement;
+use case::Refusal;
+use global::linear::{Ladder, Pass, Refinement};
 use global::{Plasma, Tables};
 use run::TimeTable;
 
+/// Each level costs about three times the last.
+const RATIO: f64 = std::f64::consts::SQRT_2;
+const REFINEMENTS: usize = 2;
+
 /// Finds the keys of this resolved `table` that are coarser than their defaults, and the same problem without them.
-pub fn add(setup: &mut Setup, plasma: &Plasma, tables: &mut Tables<'_>, table: &GlobalPicTable) {
+fn add_control(setup: &mut Setup, plasma: &Plasma, tables: &mut Tables<'_>, table: &GlobalPicTable) {
     let mut usual = GlobalPicTable {
         max_velocity: None,
         ring_points: None,
@@ -52,8 +57,46 @@ pub fn add(setup: &mut Setup, plasma: &Plasma, tables: &mut Tables<'_>, table: &
     if setup.models.iter().any(|model| model.start.radial_wavenumber().is_none()) {
         refinement.at_most("noise_control", &mut finer.noise_control, usual.noise_control);
     }
-    if !refinement.keys.is_empty() && time.steps.is_none() {
-        setup.control = as_given(plasma, &mut tables.with_time(&mut time), &mut finer).ok().map(Into::into);
+    if !refinement.keys.is_empty() && setup.ladder.checked {
+        let control = as_given(plasma, &mut tables.with_time(&mut time), &mut finer);
+        setup.ladder.passes.extend(control.map(|own| (Pass::Control, own.into())));
     }
-    setup.coarse_keys = refinement.keys;
+    setup.ladder.coarse_keys = refinement.keys;
+}
+
+/// This resolved `table` with `factor` times the points along each axis.
+fn scaled(table: &GlobalPicTable, factor: f64) -> GlobalPicTable {
+    // A single cell stands for a harmonic, or for none.
+    let more = |cells: Option<usize>, factor: f64| {
+        cells.map(|own| if own > 1 { (own as f64 * factor).round() as usize } else { own })
+    };
+    GlobalPicTable {
+        radial_cells: more(table.radial_cells, factor),
+        poloidal_cells: more(table.poloidal_cells, factor),
+        // The splines' default has four cells to a wave, and they need three.
+        toroidal_cells: more(table.toroidal_cells, factor.max(0.77)),
+        // The variance of their noise then goes as a second-order error does.
+        markers: table.markers.map(|own| (own as f64 * factor * factor) as u64),
+        ..table.clone()
+    }
+}
+
+/// Adds the runs that test a linear one. `sized` is whether the case gave any of its sizes.
+pub fn add(
+    setup: &mut Setup,
+    plasma: &Plasma,
+    tables: &mut Tables<'_>,
+    table: &mut GlobalPicTable,
+    sized: bool,
+) -> Result<(), Refusal> {
+    let keys = (&mut table.convergence_check, &mut table.refinements);
+    setup.ladder = Ladder::new(KEYS, keys, tables.time, (if sized { 0 } else { REFINEMENTS }, RATIO))?;
+    add_control(setup, plasma, tables, table);
+    if setup.ladder.checked {
+        setup.ladder.add_levels(|factor| {
+            let own = as_given(plasma, tables, &mut scaled(table, factor)).ok()?;
+            Some(Setup { timing: own.timing.scaled(factor), ..own })
+        });
+    }
+    Ok(())
 }

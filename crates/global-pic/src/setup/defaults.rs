@@ -5,6 +5,7 @@ use super::{Setup, limits};
 use crate::keys::{GlobalPicTable, KEYS, MeshKind};
 use crate::model::{Deposition, Integrator, Model, Preconditioner};
 use case::{Refusal, forbid, within};
+use global::linear::Ladder;
 use global::{Plasma, Start, Tables, Timing, whole_numbers};
 use plasma::radial::Surfaces;
 use run::Precision;
@@ -47,6 +48,8 @@ impl Regime {
     fn nonlinear(plasma: &Plasma, starts: &[Start], table: &mut GlobalPicTable) -> Result<Self, Refusal> {
         forbid("modes.toroidal", &starts.get(1), "with more than one n in a nonlinear run, which starts from it")?;
         forbid("global_pic.tolerance", &table.tolerance, "in a nonlinear run")?;
+        forbid("global_pic.convergence_check", &table.convergence_check, "in a nonlinear run")?;
+        forbid("global_pic.refinements", &table.refinements, "in a nonlinear run")?;
         // Four ring points are good to about ky ρ = 1. A pinch keeps its first wave's second harmonic.
         let usual =
             starts.iter().map(|start| 2.2 * start.wavenumber(plasma)).fold(plasma.ion.gyroradius().recip(), f64::max);
@@ -188,8 +191,7 @@ pub fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut GlobalPicT
         tolerance,
         noise_control,
         heat_source,
-        coarse_keys: Vec::new(),
-        control: None,
+        ladder: Ladder::default(),
         warnings,
     };
     limits::check(setup, &waves, frequency, sampled)

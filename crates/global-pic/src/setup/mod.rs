@@ -1,5 +1,5 @@
 //! From the case's keys to a validated problem: `defaults.rs` fills in the keys, with the help of `resolution.rs`,
-//! `limits.rs` refuses or warns, and `control.rs` adds a linear run's control.
+//! `limits.rs` refuses or warns, and `control.rs` adds the runs that test a linear one.
 
 pub mod control;
 pub mod defaults;
@@ -9,7 +9,7 @@ mod resolution;
 use crate::keys::DecompositionTable;
 use crate::model::Model;
 use global::Timing;
-use std::sync::Arc;
+use global::linear::Ladder;
 
 /// A validated problem. Making one allocates no mesh or markers.
 #[derive(Clone)]
@@ -23,9 +23,8 @@ pub struct Setup {
     pub(crate) noise_control: f64,
     pub(crate) heat_source: f64,
     pub(crate) decomposition: DecompositionTable,
-    /// A linear run's keys that are coarser than their defaults, and the same problem with those.
-    pub(crate) coarse_keys: Vec<String>,
-    pub(crate) control: Option<Arc<Self>>,
+    /// The same problem on the other grids of a linear run.
+    pub(crate) ladder: Ladder<Self>,
     /// Settings that are allowed but are unlikely to do what was meant.
     pub warnings: Vec<String>,
 }

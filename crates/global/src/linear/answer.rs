@@ -35,3 +35,19 @@ pub struct Answer {
     /// Whether it stopped before its end.
     pub settled: bool,
 }
+
+impl Answer {
+    /// With errors of at least `factor` times its difference from `other`.
+    pub(super) fn widened(mut self, other: &Self, factor: f64) -> Self {
+        let (mode, other) = (&mut self.mode, &other.mode);
+        for (error, own, other) in [
+            (&mut mode.growth_rate_error, mode.growth_rate, other.growth_rate),
+            (&mut mode.frequency_error, mode.frequency, other.frequency),
+        ] {
+            if let (Some(error), Some(own), Some(other)) = (error, own, other) {
+                *error = error.max(factor * (own - other).abs());
+            }
+        }
+        self
+    }
+}

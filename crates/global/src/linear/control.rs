@@ -69,7 +69,7 @@ fn listed(keys: &[String]) -> String {
     keys.iter().map(|key| format!("`{key}`")).collect::<Vec<_>>().join(", ")
 }
 
-fn doubt(mut answer: Answer, cause: String) -> Answer {
+pub(super) fn doubt(mut answer: Answer, cause: String) -> Answer {
     answer.warning = Some(format!("the mode n = {} is unconverged: {cause}", answer.mode.toroidal.unwrap_or(0)));
     answer.mode.status = ModeStatus::Unconverged;
     answer
@@ -86,17 +86,8 @@ pub(super) fn untested(answer: Answer, keys: &[String]) -> Answer {
 }
 
 /// The same beside its control run's, whose difference from it joins its errors.
-pub(super) fn tested(mut answer: Answer, control: &Answer, keys: &[String], tolerance: f64) -> Answer {
-    let (mode, other) = (&mut answer.mode, &control.mode);
-    for (error, own, other) in [
-        (&mut mode.growth_rate_error, mode.growth_rate, other.growth_rate),
-        (&mut mode.frequency_error, mode.frequency, other.frequency),
-    ] {
-        if let (Some(error), Some(own), Some(other)) = (error, own, other) {
-            *error = error.max((own - other).abs());
-        }
-    }
-    answer.settled = control.settled;
+pub(super) fn tested(answer: Answer, control: &Answer, keys: &[String], tolerance: f64) -> Answer {
+    let (answer, other) = (answer.widened(control, 1.0), &control.mode);
     if other.status == ModeStatus::Unconverged {
         return doubt(answer, format!("the run that tests {} had not settled; raise `time.end`", listed(keys)));
     }

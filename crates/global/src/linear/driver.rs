@@ -1,8 +1,9 @@
-//! The loop over a linear run's modes and their control runs.
+//! The loop over a linear run's modes and their passes.
 
 use super::answer::{Answer, Sample};
+use super::ladder::Next;
 use super::verdict::{self, likely_time};
-use super::{Rules, Trial, View, control, records};
+use super::{Pass, Rules, Trial, View, records};
 use crate::Start;
 use crate::summary::Markers;
 use run::checkpoint::{Checkpoint, Snapshot};
@@ -25,20 +26,29 @@ struct State {
     samples: Vec<Sample>,
     /// The present mode's, once it has stopped.
     last: Option<Answer>,
-    /// Its answer with the case's own keys, once the samples are its control run's.
+    /// Its best answer so far, once the samples are those of a later pass.
+    #[serde(default, rename = "untested")]
+    held: Option<Answer>,
     #[serde(default)]
-    untested: Option<Answer>,
+    pass: Pass,
 }
 
 // These are not generic, so that the solvers do not each compile serde's code for the state again.
 impl State {
     fn read(stored: &Value) -> serde_json::Result<Self> {
-        Self::deserialize(stored)
+        let state = Self::deserialize(stored)?;
+        // The first release stored no pass, and had no other than the control.
+        let pass = if state.held.is_some() && state.pass == Pass::Own { Pass::Control } else { state.pass };
+        Ok(Self { pass, ..state })
     }
 
     fn stored(&self) -> Value {
         json!(self)
     }
+}
+
+fn unprepared(error: io::Error) -> Failure {
+    Failure(format!("cannot set up the next mode: {error}"))
 }
 
 pub struct Linear<T> {
@@ -90,15 +100,65 @@ impl<T: Trial> Linear<T> {
         scale + f64::from(RESCALING) * LN_2
     }
 
-    /// Starts the present mode from its first perturbation.
-    fn restart(&mut self) -> Result<(), Failure> {
+    /// Starts a pass of the present mode from its first perturbation.
+    fn restart(&mut self, pass: Pass) -> io::Result<()> {
+        self.state.pass = pass;
+        self.trial.begin(self.state.answers.len(), pass).and_then(|()| self.trial.load())?;
         self.state.samples.clear();
-        let begun = self.trial.begin(self.state.answers.len(), self.state.untested.is_some());
-        begun
-            .and_then(|()| self.trial.load())
-            .map_err(|error| Failure(format!("cannot set up the next mode: {error}")))?;
         self.sample(0.0);
         Ok(())
+    }
+
+    /// Takes a step, and returns whether the pass has come to its own end.
+    fn step(&mut self) -> Result<bool, Failure> {
+        if !self.trial.step()? {
+            return Ok(false);
+        }
+        let scale = self.rescale();
+        self.sample(scale);
+        let (view, State { samples, held, pass, .. }) = (self.trial.view(), &self.state);
+        if verdict::blown_up(view.plasma, samples) {
+            return Err(self.trial.failure("grew faster than any instability of this plasma can"));
+        }
+        if let Some(held) = held.as_ref().filter(|_| *pass == Pass::Coarser) {
+            // At the same time, both runs have the same transient, and differ only by their grids.
+            return Ok(held.time.is_some_and(|time| view.clock.time >= time));
+        }
+        let stops = !view.schedule.counts_steps() && !matches!(view.start, Start::Zonal(_));
+        let restless =
+            self.rules.noisy && self.rules.ladder.refines(*pass) && verdict::is_overdue(view.plasma, samples);
+        Ok(stops && (restless || verdict::judge(&view, samples, &self.rules).mode.status == ModeStatus::Converged))
+    }
+
+    /// Ends the mode, or starts its next pass.
+    fn follow(&mut self, next: Next, notes: &mut Vec<Note>) -> Result<(), Failure> {
+        let (Next::Done(answer) | Next::Run(_, answer)) = &next;
+        let mut tell =
+            |text: &str| notes.push(Note::Information(format!("n = {}: {text}", answer.mode.toroidal.unwrap_or(0))));
+        let Next::Run(pass, _) = next else {
+            tell(&format!("{} at t = {:.1}", answer.mode.status.name(), answer.time.unwrap_or(0.0)));
+            self.state.last = Some(answer.clone());
+            return Ok(());
+        };
+        tell(&match pass {
+            Pass::Coarser => "running it on a coarser grid, to measure its error".into(),
+            Pass::Finer(_) => "running it on a finer grid".into(),
+            _ => format!("running it again, to test {}", self.rules.ladder.coarse_keys.join(", ")),
+        });
+        self.state.held = Some(answer.clone());
+        match self.restart(pass) {
+            // A device may have no room for it.
+            Err(_) if matches!(pass, Pass::Finer(_)) => self.abandon(notes),
+            begun => begun.map_err(unprepared),
+        }
+    }
+
+    /// Gives up a pass that only served to test the held answer.
+    fn abandon(&mut self, notes: &mut Vec<Note>) -> Result<(), Failure> {
+        let (pass, held) = (self.state.pass, self.state.held.take());
+        self.restart(Pass::Own).map_err(unprepared)?;
+        let next = held.map(|held| self.rules.ladder.without(pass, Answer { settled: true, ..held }));
+        next.map_or(Ok(()), |next| self.follow(next, notes))
     }
 
     /// The present mode as it stands, without what needs a pass over the markers.
@@ -127,46 +187,21 @@ impl<T: Trial + 'static> Simulation for Linear<T> {
     fn advance(&mut self, notes: &mut Vec<Note>) -> Result<(), Failure> {
         if let Some(answer) = self.state.last.take() {
             self.state.answers.push(answer);
-            self.state.untested = None;
-            self.restart()?;
+            self.state.held = None;
+            self.restart(Pass::Own).map_err(unprepared)?;
         }
-        let mut settled = false;
-        if self.trial.step()? {
-            let scale = self.rescale();
-            self.sample(scale);
-            let (view, samples) = (self.trial.view(), &self.state.samples);
-            if verdict::blown_up(view.plasma, samples) {
-                return Err(self.trial.failure("grew faster than any instability of this plasma can"));
-            }
-            let stops = !view.schedule.counts_steps() && !matches!(view.start, Start::Zonal(_));
-            settled = stops && verdict::judge(&view, samples, &self.rules).mode.status == ModeStatus::Converged;
+        let ended = match self.step() {
+            // Its longer step can be unstable.
+            Err(_) if self.state.pass == Pass::Coarser => return self.abandon(notes),
+            stepped => stepped?,
+        };
+        if !ended && !self.over() {
+            return Ok(());
         }
-        if settled || self.over() {
-            let mut answer = self.answer();
-            answer.markers.iter_mut().for_each(|markers| self.trial.examine(markers));
-            let Rules { coarse_keys, controlled, tolerance, .. } = &self.rules;
-            let answer = match self.state.untested.clone() {
-                Some(own) => control::tested(own, &answer, coarse_keys, *tolerance),
-                None if *controlled && answer.mode.status != ModeStatus::Unconverged => {
-                    notes.push(Note::Information(format!(
-                        "n = {}: running it again, to test {}",
-                        answer.mode.toroidal.unwrap_or(0),
-                        coarse_keys.join(", ")
-                    )));
-                    self.state.untested = Some(answer);
-                    return self.restart();
-                }
-                None => control::untested(answer, coarse_keys),
-            };
-            let (mode, time) = (&answer.mode, self.trial.view().clock.time);
-            notes.push(Note::Information(format!(
-                "n = {}: {} at t = {time:.1}",
-                mode.toroidal.unwrap_or(0),
-                mode.status.name()
-            )));
-            self.state.last = Some(answer);
-        }
-        Ok(())
+        let mut answer = self.answer();
+        answer.markers.iter_mut().for_each(|markers| self.trial.examine(markers));
+        let (Rules { ladder, table, tolerance, .. }, State { pass, held, .. }) = (&self.rules, &self.state);
+        self.follow(ladder.next(*pass, held.clone(), answer, (table, *tolerance)), notes)
     }
 
     fn finished(&self) -> bool {
@@ -185,9 +220,10 @@ impl<T: Trial + 'static> Simulation for Linear<T> {
     }
 
     fn outcome(&self) -> Outcome {
-        let present = self.state.last.clone().unwrap_or_else(|| {
-            control::untested(self.state.untested.clone().unwrap_or_else(|| self.answer()), &self.rules.coarse_keys)
-        });
+        let present =
+            self.state.last.clone().unwrap_or_else(|| {
+                self.rules.ladder.unchecked(self.state.held.clone().unwrap_or_else(|| self.answer()))
+            });
         let answers: Vec<&Answer> = self.state.answers.iter().chain([&present]).collect();
         let mut outcome = records::outcome(&self.trial.view(), &answers);
         outcome.summary.solver = self.rules.solver.into();
@@ -207,7 +243,7 @@ impl<T: Trial + 'static> Simulation for Linear<T> {
         if self.state.answers.len() >= self.rules.modes || self.state.samples.is_empty() {
             return Err(io::Error::other("it has other modes"));
         }
-        self.trial.begin(self.state.answers.len(), self.state.untested.is_some())?;
+        self.trial.begin(self.state.answers.len(), self.state.pass)?;
         self.trial.restore(T::Position::deserialize(&state["position"])?, checkpoint)?;
         // A later end extends the mode whose state was kept.
         let over = self.over();

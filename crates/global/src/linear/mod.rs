@@ -3,11 +3,13 @@
 mod answer;
 mod control;
 mod driver;
+mod ladder;
 mod records;
 mod trial;
 mod verdict;
 
 pub use control::Refinement;
 pub use driver::Linear;
+pub use ladder::{Ladder, Pass};
 pub use trial::{Rules, Trial, View};
 pub(crate) use verdict::{likely_time, longest_time};

@@ -3,7 +3,7 @@
 use super::View;
 use super::answer::Answer;
 use crate::summary::{MARKERS, Markers};
-use crate::{Plasma, Section, Spectrum, normalised};
+use crate::{Plasma, Section, Spectrum, normalised, resampled};
 use run::Outcome;
 use run::records::Records;
 use run::summary::{Mode, Summary};
@@ -47,18 +47,8 @@ fn records(plasma: &Plasma, answers: &[&Answer]) -> Records {
         ("ky", "1/rho_ref", "binormal wavenumber on the reference surface", |mode| Some(mode.ky)),
         ("growth_rate", RATE, "growth rate", |mode| mode.growth_rate),
         ("frequency", RATE, "frequency, positive in the ion diamagnetic direction", |mode| mode.frequency),
-        (
-            "growth_rate_error",
-            RATE,
-            "change of the growth rate from the second quarter of the run to its later half",
-            |mode| mode.growth_rate_error,
-        ),
-        (
-            "frequency_error",
-            RATE,
-            "change of the frequency from the second quarter of the run to its later half",
-            |mode| mode.frequency_error,
-        ),
+        ("growth_rate_error", RATE, "error of the growth rate", |mode| mode.growth_rate_error),
+        ("frequency_error", RATE, "error of the frequency", |mode| mode.frequency_error),
         ("growth_rate_bound", RATE, "growth rate above which a mode would have been found", |mode| {
             mode.growth_rate_bound
         }),
@@ -103,7 +93,7 @@ fn records(plasma: &Plasma, answers: &[&Answer]) -> Records {
         &[modes, radius],
         "1",
         "root mean square of the potential on a surface, over its peak",
-        answers.iter().copied().flat_map(envelope),
+        answers.iter().flat_map(|answer| normalised(resampled(&envelope(answer), radius.1))),
     );
     let [across, up] = Section::axes(plasma, &mut records);
     let pictures = answers.iter().flat_map(|answer| normalised(answer.section.picture(plasma)));

@@ -1,5 +1,6 @@
 //! What a solver gives a linear run.
 
+use super::{Ladder, Pass};
 use crate::summary::Markers;
 use crate::{Field, Plasma, Section, Spectrum, Start};
 use parallel::Communicator;
@@ -31,8 +32,8 @@ pub trait Trial: Send {
     /// What a checkpoint keeps of it, beside the arrays.
     type Position: Serialize + DeserializeOwned;
 
-    /// Turns to another mode or to its `control` run, which is empty until it is loaded or restored.
-    fn begin(&mut self, index: usize, control: bool) -> io::Result<()>;
+    /// Turns to another mode or pass, which is empty until it is loaded or restored.
+    fn begin(&mut self, index: usize, pass: Pass) -> io::Result<()>;
     fn load(&mut self) -> io::Result<()>;
     /// Returns whether a sample is due.
     fn step(&mut self) -> Result<bool, Failure>;
@@ -65,7 +66,7 @@ pub struct Rules {
     pub noisy: bool,
     /// The key to raise when a mode does not settle, beside the end.
     pub remedy: &'static str,
-    /// Those that are coarser than their defaults, and whether there is a control run to test them.
-    pub coarse_keys: Vec<String>,
-    pub controlled: bool,
+    /// The solver's table of keys.
+    pub table: &'static str,
+    pub ladder: Ladder<()>,
 }

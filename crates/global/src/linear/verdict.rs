@@ -115,6 +115,12 @@ pub fn likely_time(plasma: &Plasma) -> f64 {
     settling_time(plasma) + plasma.time_unit() * if plasma.torus.is_pinch() { 15.0 } else { 40.0 }
 }
 
+/// Whether a mode has grown for long enough that only noise can have kept it from settling.
+pub fn is_overdue(plasma: &Plasma, samples: &[Sample]) -> bool {
+    let (middle, last) = (&samples[samples.len() / 2], &samples[samples.len() - 1]);
+    last.time > 2.0 * likely_time(plasma) && amplitude(last) - amplitude(middle) > 2.0 * GROWTH
+}
+
 /// The default end: for a zonal flow, two bounce periods.
 pub fn longest_time(plasma: &Plasma, start: &Start) -> f64 {
     let (annulus, unit) = (&plasma.torus.annulus, plasma.time_unit());

@@ -1,14 +1,20 @@
-//! The settings of a linear run's [control run](global::linear::Refinement).
+//! The settings of a linear run's [control run](global::linear::Refinement), and of its [levels](global::linear::Ladder).
 
 use super::Setup;
 use super::defaults::as_given;
+use crate::grid::WIDEST;
 use crate::keys::{KEYS, SemiLagrangianTable};
-use global::linear::Refinement;
+use case::Refusal;
+use global::linear::{Ladder, Pass, Refinement};
 use global::{Plasma, Tables};
 use run::TimeTable;
 
+/// Each level costs about four times the last.
+const RATIO: f64 = 1.26;
+const REFINEMENTS: usize = 1;
+
 /// Finds the keys of this resolved `table` that are coarser than their defaults, and the same problem without them.
-pub fn add(setup: &mut Setup, plasma: &Plasma, tables: &mut Tables<'_>, table: &SemiLagrangianTable) {
+fn add_control(setup: &mut Setup, plasma: &Plasma, tables: &mut Tables<'_>, table: &SemiLagrangianTable) {
     let mut usual = SemiLagrangianTable {
         interpolation: None,
         velocity_points: None,
@@ -44,8 +50,45 @@ pub fn add(setup: &mut Setup, plasma: &Plasma, tables: &mut Tables<'_>, table: &
     if std::mem::replace(&mut finer.interpolation, usual.interpolation) != usual.interpolation {
         refinement.note("interpolation");
     }
-    if !refinement.keys.is_empty() && time.steps.is_none() {
-        setup.control = as_given(plasma, &mut tables.with_time(&mut time), &mut finer).ok().map(Into::into);
+    if !refinement.keys.is_empty() && setup.ladder.checked {
+        let control = as_given(plasma, &mut tables.with_time(&mut time), &mut finer);
+        setup.ladder.passes.extend(control.map(|own| (Pass::Control, own.into())));
     }
-    setup.coarse_keys = refinement.keys;
+    setup.ladder.coarse_keys = refinement.keys;
+}
+
+/// This resolved `table` with `factor` times the points along each axis.
+fn scaled(table: &SemiLagrangianTable, factor: f64) -> SemiLagrangianTable {
+    // A single point stands for an axis that the problem does not have.
+    let more = |points: Option<usize>, least: usize| {
+        points.map(|own| if own > 1 { ((own as f64 * factor).round() as usize).max(least.min(own)) } else { own })
+    };
+    SemiLagrangianTable {
+        radial_points: more(table.radial_points, 8),
+        poloidal_points: more(table.poloidal_points, WIDEST),
+        toroidal_points: more(table.toroidal_points, 3),
+        velocity_points: more(table.velocity_points, 8).map(|own| own.next_multiple_of(2)),
+        magnetic_moment_points: more(table.magnetic_moment_points, 4),
+        ..table.clone()
+    }
+}
+
+/// Adds the runs that test a linear one. `sized` is whether the case gave any of its sizes.
+pub fn add(
+    setup: &mut Setup,
+    plasma: &Plasma,
+    tables: &mut Tables<'_>,
+    table: &mut SemiLagrangianTable,
+    sized: bool,
+) -> Result<(), Refusal> {
+    let keys = (&mut table.convergence_check, &mut table.refinements);
+    setup.ladder = Ladder::new(KEYS, keys, tables.time, (if sized { 0 } else { REFINEMENTS }, RATIO))?;
+    add_control(setup, plasma, tables, table);
+    if setup.ladder.checked {
+        setup.ladder.add_levels(|factor| {
+            let own = as_given(plasma, tables, &mut scaled(table, factor)).ok()?;
+            Some(Setup { timing: own.timing.scaled(factor), ..own })
+        });
+    }
+    Ok(())
 }

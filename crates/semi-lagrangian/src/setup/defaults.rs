@@ -5,6 +5,7 @@ use super::{Setup, limits};
 use crate::keys::{KEYS, SemiLagrangianTable};
 use crate::model::{FastParticles, Interpolation, Maxwellian, Model, Scheme, Sources};
 use case::{Refusal, forbid, within};
+use global::linear::Ladder;
 use global::{Plasma, Start, Tables, Timing, default_end};
 use run::Precision;
 
@@ -87,6 +88,8 @@ pub fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut SemiLagran
     )?;
     forbid("semi_lagrangian.heat_source", &table.heat_source.filter(|_| !nonlinear), "in a linear run")?;
     forbid("semi_lagrangian.tolerance", &table.tolerance.filter(|_| nonlinear), "in a nonlinear run")?;
+    forbid("semi_lagrangian.convergence_check", &table.convergence_check.filter(|_| nonlinear), "in a nonlinear run")?;
+    forbid("semi_lagrangian.refinements", &table.refinements.filter(|_| nonlinear), "in a nonlinear run")?;
 
     let stationary = nonlinear && !pinch && plasma.ion.collision_frequency == 0.0;
     let buffered = nonlinear && (!pinch || sources.is_some());
@@ -155,8 +158,7 @@ pub fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut SemiLagran
             KEYS.number("tolerance", &mut table.tolerance, if pinch { 0.002 } else { 0.01 }, 1e-6..=0.5)?
         },
         decomposition: table.decomposition.unwrap_or_default(),
-        coarse_keys: Vec::new(),
-        control: None,
+        ladder: Ladder::default(),
         warnings,
     };
     limits::check(setup, usual)

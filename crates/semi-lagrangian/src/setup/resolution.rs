@@ -1,7 +1,7 @@
 //! The grid that a plasma needs.
 
 use crate::grid::{Grid, WIDEST};
-use crate::keys::{KEYS, SemiLagrangianTable};
+use crate::keys::{KEYS, MomentRule, SemiLagrangianTable};
 use crate::model::{Scheme, parallel_wavenumber};
 use case::Refusal;
 use global::{Plasma, Start};
@@ -162,13 +162,16 @@ impl SemiLagrangianTable {
         } else {
             // A mode resonates with the ∇B drift over a narrow range of μ, which turbulence broadens.
             let resonant =
-                widest / speed * if plasma.nonlinear { 2.0 } else { 3.0 } * (waves.wavenumber / 0.7).max(1.0);
+                widest / speed * if plasma.nonlinear { 2.0 } else { 3.4 } * (waves.wavenumber / 0.7).max(1.0);
             resonant.max(1.5 * widest / plasma.slowest_thermal_speed())
         };
         let count =
             KEYS.count("magnetic_moment_points", &mut self.magnetic_moment_points, [usual.min(64.0), 1.0], 1..=256)?;
-        let nodes = gauss_legendre(count, 0.0, widest)
+        let spans =
+            1 + usize::from(*self.magnetic_moment_rule.get_or_insert(MomentRule::HalfGauss) == MomentRule::HalfGauss);
+        let nodes = gauss_legendre(spans * count, 0.0, spans as f64 * widest)
             .into_iter()
+            .filter(|node| node.0 < widest)
             .map(|(root, weight)| (0.5 * root * root, TAU * root * weight));
         let moments = if count == 1 { vec![(0.0, 1.0)] } else { nodes.collect() };
         let (offset, velocity_spacing) = (0.5 * f64::from(axis), 2.0 * largest / velocities as f64);
