@@ -27,6 +27,7 @@ pub const EXAMPLES: &[Example] = examples!(
     "ambipolar-field",
     "global-cyclone",
     "global-zonal-flow",
+    "global-neoclassical",
     "global-turbulence",
     "stellarator",
     "stellarator-turbulence",

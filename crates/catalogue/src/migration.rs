@@ -37,6 +37,8 @@ pub const CHANGES: &[Change] = &[
     (1, "physics.flow_shear", Computed),
     (1, "physics.rotation", Was("0.0")),
     (1, "physics.rotation_gradient", Was("0.0")),
+    // It now gives global PIC this.
+    (1, "physics.collision_frequency", Was("0.0")),
     (1, "profiles.omit", Was("[]")),
     (1, "flux_tube.parallel_boundary", Was("absorbing")),
     // A global run now follows its profile file at every radius.
@@ -58,6 +60,8 @@ pub const CHANGES: &[Change] = &[
     (1, "semi_lagrangian.max_velocity", Computed),
     (1, "semi_lagrangian.velocity_points", Computed),
     (1, "global_pic.buffer_rate", Was("0.0")),
+    // With n = 0 alone.
+    (1, "global_pic.max_wavenumber", Computed),
     // In turbulence that is driven harder than Cyclone's.
     (1, "global_pic.noise_control", Computed),
     (1, "global_pic.heat_source", Computed),

@@ -1,6 +1,6 @@
 //! The tables that a case may hold, which depend on whether it is of a magnetised plasma or of a discharge.
 
-use case::{Document, InputError, Refusal, forbid, require};
+use case::{Document, InputError, Refusal, require};
 use device::Device;
 use discharge::keys::{
     DiagnosticTable, DischargeTable, ElectrodesTable, GasTable, ProcessesTable, ReactionTable, SpeciesTable, SwarmTable,
@@ -218,7 +218,7 @@ impl Gyrokinetic {
         geometry.share_file(&mut self.profiles, species, folder);
         let scope = match solver {
             Solver::FluxTube | Solver::Neoclassical => Scope::Local,
-            _ => Scope::Global { collisions: matches!(solver, Solver::SemiLagrangian) },
+            _ => Scope::Global { flow: matches!(solver, Solver::GlobalPic) },
         };
         let (mut machine, seed) = (
             Machine::load(geometry, self.profiles.as_mut(), species, physics, folder, scope)?,
@@ -246,8 +246,6 @@ impl Gyrokinetic {
                 (heat_drives(setup.kinetic_species()), Arc::new(setup))
             }
             _ => {
-                let field = physics.radial_electric_field.filter(|&field| field != 0.0);
-                forbid("physics.radial_electric_field", &field, "in a global run, which has no background field")?;
                 let (profiles, modes) = (self.profiles.as_mut(), modes.as_mut());
                 let machine = machine.as_ref();
                 let tables =

@@ -1,5 +1,6 @@
 //! A marker of the δf method: a guiding centre, and the weight that it carries.
 
+use crate::flow::Flow;
 use crate::geometry::{Components, Geometry};
 use crate::maxwellian::Maxwellian;
 use crate::orbit::{GuidingCentre, Orbit, Particle, Potentials, hamiltonian};
@@ -13,6 +14,10 @@ pub struct DeltaF {
     pub nonlinear: bool,
     /// Whether they also change their motion along it.
     pub parallel_nonlinearity: bool,
+    /// Whether the magnetic drift across the background's gradients drives the weights too.
+    pub neoclassical: bool,
+    /// It needs an electrostatic problem.
+    pub flow: Option<Flow>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -37,7 +42,7 @@ pub struct Motion<N> {
     pub outflow: N,
     /// p, which is f₀ times its volume.
     pub background: N,
-    /// E = mh.
+    /// E = mh, or K in a [`Flow`].
     pub energy: N,
     /// v∥.
     pub speed: N,
@@ -51,7 +56,11 @@ impl DeltaF {
     /// ẇ = p { ṙ₁ [κ_n + (E/T − 3/2) κ_T] + Ė/T }
     /// ```
     ///
-    /// It leaves out the neoclassical drive by ṙ₀. A linear problem keeps the potentials only in ẇ.
+    /// The neoclassical drive adds ṙ₀ to ṙ₁. A linear problem keeps the potentials only in ẇ. In a [`Flow`] K takes the place of E, and
+    ///
+    /// ```text
+    /// K̇ = Ė + ZΩ ∂⟨φ⟩/∂φ − ṙ₁ [ZΩψ′/ρ* + mΩ′ (P − ΩR₀²)] − ṙ₀ Zφ₀′
+    /// ```
     #[inline(always)]
     pub fn motion<N: Number>(
         &self,
@@ -63,23 +72,43 @@ impl DeltaF {
         let (particle, centre) = (&self.particle, &marker.centre);
         let orbit = Orbit::new(particle, geometry, centre);
         let perturbation = orbit.perturbation(particle, potentials, self.nonlinear);
-        let (energy, speed) = (orbit.hamiltonian.value * particle.mass, orbit.hamiltonian.speed);
+        let (mut energy, speed) = (orbit.hamiltonian.value * particle.mass, orbit.hamiltonian.speed);
+        let (mut unperturbed, mut acceleration) = (orbit.streaming + orbit.drift, orbit.acceleration);
+        let (mut power, mut drift_power) = (perturbation.power, perturbation.drift_power);
+        let outflow = perturbation.drift.radial + perturbation.streaming.radial;
+        let (crossing, driving) = if self.neoclassical {
+            (orbit.drift.radial, outflow + orbit.drift.radial)
+        } else {
+            (energy.zero(), outflow)
+        };
+        if let Some(flow) = &self.flow {
+            let ([rotation, shear, slope], zero) = (flow.at(centre.radius), energy.zero());
+            let field = Potentials { electric: Components::new(slope, zero, zero), magnetic: None };
+            let steady = orbit.perturbation(particle, &field, false);
+            let drift = steady.drift - Components::new(zero, zero, energy.constant(flow.frame));
+            (unperturbed, acceleration) = (unperturbed + drift, acceleration + steady.acceleration);
+            drift_power = drift_power + drift.dot(potentials.electric);
+            let (momentum, rigid) =
+                (centre.velocity * geometry.direction.toroidal, rotation * flow.major_radius.powi(2));
+            energy = energy - rotation * (momentum - rigid * 0.5) * particle.mass;
+            let torque = rotation * geometry.field.poloidal * particle.rho_star.recip()
+                + shear * (momentum - rigid) * particle.charge_to_mass.recip();
+            power = power - rotation * potentials.electric.toroidal + driving * torque + crossing * slope;
+        }
         let local = maxwellian(centre.radius, energy);
         let (background, screening) = (marker.volume * local.value, local.inverse_temperature * particle.charge);
-        let outflow = perturbation.drift.radial + perturbation.streaming.radial;
         let weight = match &potentials.magnetic {
             Some(magnetic) => marker.weight - background * screening * speed * magnetic.hamiltonian,
             None => marker.weight,
         };
         let across = energy.constant(self.nonlinear.into());
         let along = energy.constant(self.parallel_nonlinearity.into());
-        let unperturbed = orbit.streaming + orbit.drift;
         Motion {
             velocity: perturbation.streaming.mul_add(along, perturbation.drift.mul_add(across, unperturbed)),
-            acceleration: perturbation.acceleration.mul_add(along, orbit.acceleration),
-            weight_rate: background * outflow.mul_add(local.drive, -(perturbation.power * screening)),
+            acceleration: perturbation.acceleration.mul_add(along, acceleration),
+            weight_rate: background * driving.mul_add(local.drive, -(power * screening)),
             streaming_power: weight * perturbation.streaming_power,
-            drift_power: weight * perturbation.drift_power,
+            drift_power: weight * drift_power,
             outflow,
             background,
             energy,

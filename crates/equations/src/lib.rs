@@ -5,6 +5,7 @@
 //! | The Hamiltonian, the mirror force, the drifts, and the motion in φ and A∥ | [`orbit`] |
 //! | What an orbit needs of the equilibrium | [`geometry`] |
 //! | The weight equation, and the pullback of A∥ | [`delta_f`] |
+//! | A background electric field and rotation | [`flow`] |
 //! | A density or a temperature against r | [`profile`] |
 //! | The local Maxwellian and its drive | [`maxwellian`] |
 //! | Gyroradius, gyro-averages and polarisation | [`gyration`] |
@@ -19,6 +20,7 @@
 
 pub mod collisions;
 pub mod delta_f;
+pub mod flow;
 pub mod geometry;
 pub mod gyration;
 pub mod maxwellian;

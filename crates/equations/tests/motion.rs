@@ -1,6 +1,7 @@
 //! The invariants of the motion, the weight equation, and the agreement of the kinds of number.
 
 use equations::delta_f::{DeltaF, Marker, Motion};
+use equations::flow::Flow;
 use equations::geometry::{Boozer, Components, Geometry, Velocity};
 use equations::maxwellian::Maxwellian;
 use equations::orbit::{GuidingCentre, Particle, Potentials, VectorPotential, hamiltonian};
@@ -21,7 +22,13 @@ const TOLERANCE: f64 = 1e-8;
 
 /// Its orbits are wide, so that the terms of second order in ρ* count.
 fn species(nonlinear: bool) -> DeltaF {
-    DeltaF { particle: Particle::new(0.05, 3.0, 2.0), nonlinear, parallel_nonlinearity: nonlinear }
+    DeltaF {
+        particle: Particle::new(0.05, 3.0, 2.0),
+        nonlinear,
+        parallel_nonlinearity: nonlinear,
+        neoclassical: false,
+        flow: None,
+    }
 }
 
 fn derivative(point: Point, axis: usize, function: impl Fn(Point) -> f64) -> f64 {
@@ -191,6 +198,26 @@ fn the_weight_gains_what_the_maxwellian_loses() {
     };
     each_case(|velocity, point| imbalance(velocity, point, electrostatic(point, 2.0)));
     each_case(|_, point| imbalance(Velocity::Parallel, point, electromagnetic(point, wave(2.0, 1.0))));
+}
+
+/// With the neoclassical drive nothing is left out, in a sheared rotation whose potential is not that of its flow.
+#[test]
+fn the_weight_gains_what_a_rotating_maxwellian_loses() {
+    let terms = |first: f64, second: f64| std::array::from_fn(|n| [first, second, 0.0][n.min(2)]);
+    let (rotation, potential_slope) = (terms(0.2, -0.1), terms(0.7, 0.4));
+    let flow = Flow { range: [0.0, 1.0], rotation, potential_slope, frame: 0.3, major_radius: 3.0 };
+    let species = DeltaF { neoclassical: true, flow: Some(flow), ..species(true) };
+    each_case(|_, point| {
+        let geometry = |point| geometry(Velocity::Parallel, point);
+        let value = |point: Point| {
+            let (rotation, momentum) =
+                (0.2 - 0.1 * (2.0 * point[0] - 1.0), point[3] * geometry(point).direction.toroidal);
+            let shift = species.particle.mass * rotation * (momentum - 4.5 * rotation);
+            background(point[0], energy(Velocity::Parallel, point) - shift).value
+        };
+        let motion = species.motion(&geometry(point), &marker(point), &electrostatic(point, 2.0), background);
+        (motion.weight_rate + rate_along(&motion, point, value)) / motion.background
+    });
 }
 
 #[test]

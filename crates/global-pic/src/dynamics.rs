@@ -78,6 +78,8 @@ impl Dynamics {
                 particle: Particle::new(plasma.rho_star, kinetic.species.mass, kinetic.species.charge),
                 nonlinear: plasma.nonlinear,
                 parallel_nonlinearity: model.parallel_nonlinearity,
+                neoclassical: model.is_neoclassical(),
+                flow: model.flow,
             },
             wedges_per_radian: f64::from(model.wedges) / TAU,
             maxwellian: Maxwellian::new(kinetic),

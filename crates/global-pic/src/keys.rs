@@ -53,7 +53,7 @@ pub struct GlobalPicTable {
     pub(crate) toroidal_modes: Option<OneOrMany>,
     /// The largest size of m − nq. Default: 5 if linear, else 4; 3 with kinetic electrons.
     pub(crate) filter_width: Option<f64>,
-    /// The largest ky of a nonlinear run. Default: 1/ρ.
+    /// The largest ky of a nonlinear run. Default: 1/ρ, or that of n = 2 if its `toroidal_modes` are only 0.
     pub(crate) max_wavenumber: Option<f64>,
     /// For conjugate gradients on splines: the diagonal, or Cholesky's factors for each n or each family. Exact factors
     /// solve directly. Default: `family` in a stellarator, if its factors are small; else `toroidal`.
@@ -65,11 +65,11 @@ pub struct GlobalPicTable {
     pub(crate) zonal_flows: Option<bool>,
     /// Whether φ changes v∥ in a nonlinear run. Default: `true`.
     pub(crate) parallel_nonlinearity: Option<bool>,
-    /// The rate at which the weights decay. Default: 0 if linear, else 0.025 over the eddy time.
+    /// The rate at which the weights decay. Default: 0 if linear or neoclassical, else 0.025 over the eddy time.
     pub(crate) noise_control: Option<f64>,
     /// The rate at which a nonlinear run's temperature relaxes. Default: 0.05 over the eddy time.
     pub(crate) heat_source: Option<f64>,
-    /// The rate at which a nonlinear run's weights decay at each wall. Default: 1 over the eddy time; 0 in a screw pinch.
+    /// The rate at which a nonlinear run's weights decay at each wall. Default: 1 over the eddy time; 0 in a screw pinch or a neoclassical run.
     pub(crate) buffer_rate: Option<f64>,
     /// The part of the radial range that each buffer fills. Default: 0.1.
     pub(crate) buffer_width: Option<f64>,

@@ -10,6 +10,7 @@ mod model;
 // The markers, and where their charge goes.
 mod boundary;
 mod charge;
+mod collisions;
 mod dynamics;
 mod markers;
 mod maxwellian;

@@ -2,6 +2,7 @@
 
 pub use crate::keys::{Coordinates, Deposition, Integrator, Preconditioner};
 
+use equations::flow::Flow;
 use global::{Kinetic, Plasma, Start};
 use numerics::simd::Level;
 use plasma::{Polarisation, Species};
@@ -30,6 +31,7 @@ pub struct Model {
     pub buffer_width: f64,
     /// Whether the potential also changes v∥.
     pub parallel_nonlinearity: bool,
+    pub flow: Option<Flow>,
     pub radial_cells: usize,
     /// On the outermost ring.
     pub poloidal_cells: usize,
@@ -65,6 +67,22 @@ pub struct Model {
 impl Model {
     pub fn species(&self) -> std::ops::Range<usize> {
         0..self.plasma.kinetic.len()
+    }
+
+    /// With its markers raised this often.
+    pub fn quieted(&self, quietings: usize) -> Self {
+        Self { markers: self.markers.saturating_mul(global::linear::QUIETING.pow(quietings as u32)), ..self.clone() }
+    }
+
+    pub fn collides(&self) -> bool {
+        self.plasma.background.physics.collisions.is_some()
+    }
+
+    /// Whether its only transport is by collisions. The magnetic drift across the gradients then drives the weights.
+    pub fn is_neoclassical(&self) -> bool {
+        self.plasma.nonlinear
+            && self.toroidal_modes.as_deref() == Some(&[0])
+            && self.plasma.ion.collision_frequency > 0.0
     }
 
     /// The main ion has what the others leave.

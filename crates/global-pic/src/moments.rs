@@ -60,6 +60,16 @@ impl Moments {
         self.fluxes[2] += flux * marker.speed;
     }
 
+    /// Adds the rest of a neoclassical flux: the magnetic drift of δf, and the E×B drift of f₀ in the potential that varies
+    /// along the field. Since f₀'s magnetic drift carries that potential too, it takes 5T/2 with each particle.
+    #[inline(always)]
+    pub fn add_neoclassical(&mut self, marker: Observed) {
+        let (drifting, carried) = (marker.weight * (marker.drift - marker.outflow), marker.background * marker.outflow);
+        self.fluxes[0] += (drifting + carried * 5.0 / 3.0) * marker.energy;
+        self.fluxes[1] += drifting + carried;
+        self.fluxes[2] += drifting * marker.speed;
+    }
+
     /// Σw/Σ|w| over all shells, with the Σw that has been `removed`.
     pub fn imbalance(shells: &[Self], removed: f64) -> f64 {
         (removed + shells.iter().map(|shell| shell.density).sum::<f64>())

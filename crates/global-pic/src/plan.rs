@@ -1,5 +1,6 @@
 //! How a run is spread over ranks and threads, and what it will then need.
 
+use crate::collisions::{self, Bins, Collider, Sums};
 use crate::deposition::{self, ghost_width, mesh_copies};
 use crate::keys::DecompositionTable;
 use crate::markers::{MOVING, PARTS};
@@ -29,6 +30,8 @@ const TOKAMAK_ORBIT: f64 = 60e-9;
 const STELLARATOR_ORBIT: f64 = 170e-9;
 const POINT: f64 = 35e-9;
 const ENTRY: f64 = 4e-9;
+/// Of a marker's random step.
+const COLLISION: f64 = 150e-9;
 /// Once in a run: to load a marker and to save it, and for a sample of an equilibrium.
 const LOADING: f64 = 1.2e-6;
 const SAMPLE: f64 = 40e-6;
@@ -73,7 +76,16 @@ fn load(model: &Model, step: f64, ProcessGrid([domains, clones]): ProcessGrid<2>
             * mesh_copies(model, deposition::choose(model, resources.threads, clones), resources.threads);
     // Those that change tiles at a sort pass through the same four buffers as those that change domains.
     let strays = markers * (0.5 * ghost_width(model) * (threads - 1.0) / model.plasma.torus.annulus.width()).min(0.5);
+    let [colliders, collisions] = if model.collides() {
+        let wait = collisions::interval(model, step) as f64;
+        let kicks = f64::from(collisions::kicks(model, wait * step)) * model.species().len() as f64;
+        let cells = threads * (Bins::new(model).count() * size_of::<Sums>()) as f64;
+        [markers * size_of::<Collider>() as f64 + cells, markers * COLLISION * (1.0 + kicks) / (wait * threads)]
+    } else {
+        [0.0; 2]
+    };
     let bytes = markers * (values * real + 4.0)
+        + colliders
         + 4.0 * real * (migrants * values).max(strays * PARTS as f64)
         + size.values * fraction * meshes * real
         + modes * MODE_BYTES
@@ -82,7 +94,7 @@ fn load(model: &Model, step: f64, ProcessGrid([domains, clones]): ProcessGrid<2>
         + threads * model.species().len() as f64 * TILE_BYTES
         + REPORT_BYTES;
     let sums = |axis: usize| Traffic { axis, pattern: Pattern::Reduction, bytes: stages * 32.0 * modes };
-    Load { seconds: stages * (shared / threads + migrants * MIGRANT), bytes, traffic: Vec::new() }
+    Load { seconds: stages * (shared / threads + migrants * MIGRANT) + collisions, bytes, traffic: Vec::new() }
         .sending(Traffic { axis: 0, pattern: Pattern::Ring, bytes: stages * migrants * values * real }, domains, stages)
         .sending(sums(0), domains, 3.0 * stages)
         .sending(sums(1), clones, 3.0 * stages)
@@ -91,6 +103,10 @@ fn load(model: &Model, step: f64, ProcessGrid([domains, clones]): ProcessGrid<2>
 /// Picks the decomposition that the model says is fastest.
 pub fn fastest(setup: &Setup, resources: Resources) -> Result<Plan, Refusal> {
     let (first, DecompositionTable { toroidal, clones }) = (&setup.models[0], setup.decomposition);
+    if resources.offloaded && first.collides() {
+        let remedy = "use --device cpu, or set `physics.collision_frequency` and each species' own to 0";
+        return Err(Refusal::new("physics.collision_frequency", "global PIC collides only on the CPU", remedy));
+    }
     let limits = [setup.models.iter().map(Model::slabs).min().unwrap_or(1), first.markers as usize];
     let loads = |grid| Load::of_all(setup.models.iter().map(|model| load(model, setup.timing.step, grid, resources)));
     let grid = resources.fastest_grid((KEY, AXES), [toroidal, clones], limits, |grid| loads(grid).0)?;

@@ -3,7 +3,7 @@
 use crate::keys::{GlobalPicTable, MeshKind};
 use crate::nonlinear::Nonlinear;
 use crate::ranks::Ranks;
-use crate::setup::{Setup, control, defaults};
+use crate::setup::{Setup, control, defaults, flow};
 use crate::stepper::Stepper;
 use crate::{engine, plan};
 use case::rounded;
@@ -35,7 +35,11 @@ pub const SOLVER: Solver = Solver {
 impl Setup {
     /// Validates a case, and writes its defaults into its tables.
     pub fn resolve(mut tables: Tables<'_>, table: &mut GlobalPicTable) -> Result<Self, case::Refusal> {
+        let is_implied = tables.physics.flow_shear.is_none();
         let plasma = tables.plasma(|plasma| table.mesh.unwrap_or(defaults::usual_mesh(plasma)) == MeshKind::Spline)?;
+        if is_implied {
+            flow::imply_shear(&plasma, tables.physics);
+        }
         let sized = [table.radial_cells, table.poloidal_cells, table.toroidal_cells] != [None; 3]
             || table.markers.is_some()
             || table.markers_per_cell.is_some();
@@ -110,8 +114,13 @@ impl Problem<Device> for Setup {
         device.filter(|_| self.models.len() > 1).map(|device| self.try_every_mode(all, plan, device)).transpose()?;
         let mut setup = self.clone();
         setup.ladder.passes.retain(|(pass, own)| *pass == Pass::Control || plan::holds(own, plan, memory));
+        let fits = |&quietings: &usize| {
+            let models = self.models.iter().map(|model| model.quieted(quietings)).collect();
+            self.ladder.checked && plan::holds(&Self { models, ..self.clone() }, plan, memory)
+        };
+        setup.ladder.quietings = (1..=self.ladder.refinements).take_while(fits).count();
         let ladder = setup.ladder.outline();
-        let stepper = Stepper::new(setup.into(), 0, Pass::Own, Ranks::new(all, plan.decomposition.0[0], device))?;
+        let stepper = Stepper::new(setup.into(), 0, (Pass::Own, 0), Ranks::new(all, plan.decomposition.0[0], device))?;
         if self.nonlinear() {
             return Ok(Box::new(Nonlinear::new(stepper)?));
         }

@@ -1,5 +1,6 @@
 //! Advances one population in time: its steps, sorts and sources, and the checks on them.
 
+use crate::collisions;
 use crate::engine::{self, MarkerCounts, PHASES, Population, Totals};
 use crate::model::Model;
 use crate::moments::Moments;
@@ -22,6 +23,9 @@ pub struct StepperState {
     pub clock: Clock,
     #[serde(rename = "ledger")]
     pub totals: Totals,
+    /// The time for which collisions have yet to act.
+    #[serde(default)]
+    uncollided: f64,
     pub seconds: [f64; PHASES.len()],
     #[serde(rename = "census")]
     counts: MarkerCounts,
@@ -42,9 +46,9 @@ pub struct Stepper {
 
 impl Stepper {
     /// For one pass of one mode. The population is empty until it is loaded or restored.
-    pub fn new(given: Arc<Setup>, mode: usize, pass: Pass, ranks: Ranks) -> io::Result<Self> {
+    pub fn new(given: Arc<Setup>, mode: usize, (pass, quietings): (Pass, usize), ranks: Ranks) -> io::Result<Self> {
         let setup = given.ladder.pick(pass, &given)?;
-        let model = setup.models[mode].clone();
+        let model = setup.models[mode].quieted(quietings);
         let schedule = setup.timing.schedule(&model.plasma, &model.start);
         let (interval, zonal) = (schedule.interval(), matches!(model.start, Start::Zonal(_)));
         let sources = SourceStep {
@@ -64,7 +68,7 @@ impl Stepper {
 
     /// Takes a step no longer than `longest`, unless it is fixed, and returns whether a sample is due.
     pub fn advance(&mut self, longest: f64) -> Result<bool, Failure> {
-        let StepperState { clock, totals, .. } = &mut self.state;
+        let StepperState { clock, totals, uncollided, .. } = &mut self.state;
         let tick = self.schedule.tick(clock, longest);
         let out_of_memory = |error| Failure(format!("there is no memory for more markers: {error}"));
         self.population.step(tick.step, totals).map_err(out_of_memory)?;
@@ -73,6 +77,12 @@ impl Stepper {
         }
         if !self.population.field().energy.is_finite() {
             return Err(self.failure("became non-finite"));
+        }
+        if self.model.collides() {
+            *uncollided += tick.step;
+            if clock.steps.is_multiple_of(collisions::interval(&self.model, self.setup.timing.step)) {
+                self.population.collide(std::mem::take(uncollided), clock.steps, totals);
+            }
         }
         if tick.sample && self.sources != SourceStep::default() {
             self.population.relax(self.sources, totals);
@@ -88,10 +98,10 @@ impl Stepper {
 impl Trial for Stepper {
     type Position = StepperState;
 
-    fn begin(&mut self, index: usize, pass: Pass) -> io::Result<()> {
+    fn begin(&mut self, index: usize, pass: Pass, quietings: usize) -> io::Result<()> {
         let seconds = self.state.seconds;
         self.population.release();
-        *self = Self::new(self.given.clone(), index, pass, self.ranks.clone())?;
+        *self = Self::new(self.given.clone(), index, (pass, quietings), self.ranks.clone())?;
         self.state.seconds = seconds;
         Ok(())
     }

@@ -36,6 +36,25 @@ impl Tables<'_> {
         }
     }
 
+    /// Refuses a background flow, which this kind of run does not have.
+    pub fn forbid_flow(&self, kind: &str) -> Result<(), Refusal> {
+        let physics = &self.physics;
+        let keys = [
+            ("physics.rotation", physics.rotation),
+            ("physics.rotation_gradient", physics.rotation_gradient),
+            ("physics.flow_shear", physics.flow_shear),
+            ("physics.radial_electric_field", physics.radial_electric_field),
+        ];
+        let given = keys.into_iter().find(|(_, value)| value.is_some_and(|own| own != 0.0));
+        given.map_or(Ok(()), |(key, _)| {
+            Err(Refusal::new(
+                key,
+                format!("{kind} has no rotation, flow shear or radial field"),
+                format!("remove `{key}`"),
+            ))
+        })
+    }
+
     /// Unless the case gives its range, the plasma reaches the magnetic axis if it can, and if its mesh `has_axis`.
     pub fn plasma(&mut self, has_axis: impl Fn(&Plasma) -> bool) -> Result<Plasma, Refusal> {
         let given = self.geometry.radial_range.is_some();
@@ -66,9 +85,6 @@ impl Tables<'_> {
         };
         let (physics, (gyration, polarisation)) = (background.physics, self.physics.resolve_gyration());
         let lacking = [
-            ("physics.flow_shear", "flow shear", physics.flow_shear != 0.0),
-            ("physics.rotation", "rotation", physics.rotation != 0.0),
-            ("physics.rotation_gradient", "rotation", physics.rotation_gradient != 0.0),
             ("physics.effective_charge", "scattering of electrons", self.physics.effective_charge.is_some()),
             ("physics.debye_length", "Debye length", physics.debye_length != 0.0),
             ("physics.parallel_magnetic_field", "δB∥", physics.compressible),

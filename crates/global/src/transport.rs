@@ -104,10 +104,12 @@ impl Transport {
 }
 
 /// The means of one kinetic species.
-fn fluxes(species: &Species, window: &[&Transport]) -> Fluxes<Mean> {
+fn fluxes(species: &Species, window: &[&Transport], batches: Option<usize>) -> Fluxes<Mean> {
     let average = |value: &dyn Fn(&Transport) -> f64| {
+        let series: Vec<f64> = window.iter().map(|sample| value(sample)).collect();
+        let length = batches.map_or(1, |count| (series.len() / count).max(1));
         let Average { mean, error, .. } =
-            statistics::average(&window.iter().map(|sample| value(sample)).collect::<Vec<_>>());
+            statistics::average(&Vec::from_iter(series.rchunks_exact(length).rev().map(mean)));
         Mean { mean, error }
     };
     let (total, gradient) = (
@@ -121,8 +123,13 @@ fn fluxes(species: &Species, window: &[&Transport]) -> Fluxes<Mean> {
 }
 
 /// The means from the sample at which the run saturated, or else over all of it. There is a series of samples for each
-/// kinetic species.
-pub fn summary(plasma: &Plasma, series: &[Vec<&Transport>], saturated: Option<usize>) -> Summary {
+/// kinetic species. With `batches`, the errors come from the means of that many equal parts.
+pub fn summary(
+    plasma: &Plasma,
+    series: &[Vec<&Transport>],
+    saturated: Option<usize>,
+    batches: Option<usize>,
+) -> Summary {
     let start = saturated.unwrap_or(0);
     let (window, each) = (&series[0][start..], plasma.kinetic.iter().map(|own| &own.species).zip(series));
     let last = window[window.len() - 1];
@@ -132,7 +139,9 @@ pub fn summary(plasma: &Plasma, series: &[Vec<&Transport>], saturated: Option<us
     Summary {
         time: Some(last.time),
         field_energy: Some(last.field_energy),
-        fluxes: each.map(|(species, samples)| (species.name.clone(), fluxes(species, &samples[start..]))).collect(),
+        fluxes: each
+            .map(|(species, samples)| (species.name.clone(), fluxes(species, &samples[start..], batches)))
+            .collect(),
         averaging: Some(Averaging { saturated: saturated.is_some(), start: window[0].time, end: last.time }),
         warnings: early.into_iter().collect(),
         ..Summary::default()

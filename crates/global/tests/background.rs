@@ -52,8 +52,7 @@ fn plasma(name: &str, keys: &[&str]) -> Result<Plasma, Refusal> {
     let mut document = Document::parse("case", CASE).unwrap();
     keys.iter().for_each(|key| document.set(key).unwrap());
     let Case { geometry, profiles, species, physics } = &mut document.deserialize().unwrap();
-    let machine =
-        Machine::load(geometry, Some(profiles), species, physics, &folder, Scope::Global { collisions: true })?;
+    let machine = Machine::load(geometry, Some(profiles), species, physics, &folder, Scope::Global { flow: false })?;
     let (machine, profiles, time, precision) = (machine.as_ref(), Some(profiles), &mut Default::default(), &mut None);
     Tables { machine, geometry, profiles, species, physics, modes: None, time, precision, seed: 0 }.plasma(|_| false)
 }

@@ -19,8 +19,8 @@ use std::path::Path;
 pub enum Scope {
     /// One surface, with every term.
     Local,
-    /// A range of surfaces, with no background flow and no δB∥.
-    Global { collisions: bool },
+    /// A range of surfaces, with no δB∥. If it has a background `flow`, that is only where there is no β.
+    Global { flow: bool },
 }
 
 #[derive(Default)]
@@ -259,20 +259,25 @@ impl Machine {
         let rate = coulomb_logarithm(density, temperature)
             * collision_rate(density, measured[0].mass * DEUTERON_MASS, temperature);
         let beta = references.beta();
-        let collides = scope != Scope::Global { collisions: false };
+        let electrostatic = species.has_adiabatic_electrons() || physics.beta == Some(0.0);
+        let flows = scope == Scope::Local || scope == Scope::Global { flow: true } && electrostatic;
         self.unused = placement.file.unused.clone();
-        let rotation = self.measure_rotation(&site, physics, scope)?;
+        let rotation = self.measure_rotation(&site, physics, flows)?;
         let rotation = rotation.map(|[frequency, slope]| [frequency * time, slope * flux_slope * length * time]);
         let gradient = physics.rotation_gradient.or(rotation.map(|[_, slope]| -slope));
         let shear = gradient.zip(site.shear_ratio).map(|(gradient, ratio)| ratio * gradient);
-        if scope != Scope::Local {
-            self.warn_of_missing_terms(physics, shear, Some(rate * time).filter(|_| !collides));
+        if let Some(shear) = shear.filter(|&shear| !flows && shear != 0.0 && physics.flow_shear.is_none()) {
+            self.warnings.push(format!(
+                "this run has no background flow, so it leaves out the profile file's rotation, whose E×B shear \
+                 is {:.3} v_ref/L_ref on the reference surface and could damp modes that grow as slowly",
+                shear.abs()
+            ));
         }
-        let shear = shear.filter(|_| scope == Scope::Local && physics.nonlinear == Some(true) && rotation.is_some());
-        let taken = rotation.filter(|_| scope == Scope::Local && site.rotates);
+        let shear = shear.filter(|_| flows && physics.nonlinear == Some(true) && rotation.is_some());
+        let taken = rotation.filter(|_| flows && site.rotates);
         for (key, given, value) in [
             ("beta", &mut physics.beta, Some(beta).filter(|_| !species.has_adiabatic_electrons())),
-            ("collision_frequency", &mut physics.collision_frequency, Some(rate * time).filter(|_| collides)),
+            ("collision_frequency", &mut physics.collision_frequency, Some(rate * time)),
             ("rho_star", &mut physics.rho_star, Some(references.gyroradius() / length)),
             ("rotation", &mut physics.rotation, taken.map(|[frequency, _]| frequency)),
             ("rotation_gradient", &mut physics.rotation_gradient, taken.map(|[_, slope]| -slope)),
@@ -306,9 +311,9 @@ impl Machine {
         &mut self,
         site: &Site,
         physics: &PhysicsTable,
-        scope: Scope,
+        flows: bool,
     ) -> Result<Option<[f64; 2]>, Refusal> {
-        let (placement, local) = (&site.placement, scope == Scope::Local && site.shear_ratio.is_some());
+        let (placement, local) = (&site.placement, flows && site.shear_ratio.is_some());
         let Some((name, curve)) = &placement.file.rotation else {
             self.notes.extend(local.then(|| "the profiles have no rotation".into()));
             return Ok(None);
@@ -330,23 +335,6 @@ impl Machine {
             )),
         }
         Ok(rotation.ok().filter(|_| site.shear_ratio.is_some()))
-    }
-
-    /// Of the file's E×B shear and collision rate, which a global solver lacks. A case that sets the key needs none.
-    fn warn_of_missing_terms(&mut self, physics: &PhysicsTable, shear: Option<f64>, rate: Option<f64>) {
-        if let Some(shear) = shear.filter(|&shear| shear != 0.0 && physics.flow_shear.is_none()) {
-            self.warnings.push(format!(
-                "a global run has no background flow, so it leaves out the profile file's rotation, whose E×B shear \
-                 is {:.3} v_ref/L_ref on the reference surface and could damp modes that grow as slowly",
-                shear.abs()
-            ));
-        }
-        if let Some(rate) = rate.filter(|_| physics.collision_frequency.is_none()) {
-            self.warnings.push(format!(
-                "this solver has no collisions, so it leaves out those of the profile file's plasma, whose ν_ee is \
-                 {rate:.3} v_ref/L_ref on the reference surface"
-            ));
-        }
     }
 
     /// A measured plasma with a finite β has δB∥ wherever the solver can, unless the case says otherwise.

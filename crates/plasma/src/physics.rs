@@ -54,18 +54,18 @@ pub struct PhysicsTable {
     /// Whether there is a δB∥, which only a flux tube has. Default: `true` in a flux tube with a profile file, else
     /// `false`.
     pub(crate) parallel_magnetic_field: Option<bool>,
-    /// Ω, the angular frequency of a toroidal rotation, which is positive along the plasma current. Only a flux tube has
-    /// it. Default: the profile file's, else 0.
-    pub(crate) rotation: Option<f64>,
+    /// Ω, the angular frequency of a toroidal rotation, which is positive along the plasma current. A full-f run has
+    /// none. Default: the profile file's, else 0.
+    pub rotation: Option<f64>,
     /// −dΩ/dr. Default: the profile file's, else 0.
-    pub(crate) rotation_gradient: Option<f64>,
+    pub rotation_gradient: Option<f64>,
     /// With `false`, only the terms of first order in Ω are kept. Default: `true`.
     centrifugal: Option<bool>,
-    /// γ_E, the derivative of the E×B velocity along y in x. Default: that of `rotation_gradient` in a nonlinear run,
-    /// else 0.
-    pub(crate) flow_shear: Option<f64>,
-    /// E_r = −dΦ/dr in T_ref/(e L_ref), which only a neoclassical run has. Default: a stellarator's ambipolar root,
-    /// and else 0.
+    /// γ_E, the derivative of the E×B velocity along y in x. Default: that of `rotation_gradient` in a nonlinear or
+    /// global run, else 0.
+    pub flow_shear: Option<f64>,
+    /// E_r = −dΦ/dr in T_ref/(e L_ref), in a neoclassical run or global PIC. Default: a stellarator's ambipolar root
+    /// in the first, that of the `rotation` in the second, and else 0.
     pub radial_electric_field: Option<f64>,
     /// The collision operator. A neoclassical run always has the whole one of Fokker and Planck. Default: `sugama`.
     pub collisions: Option<CollisionModel>,

@@ -250,6 +250,16 @@ impl Plasma {
 
     /// The E×B shear of a toroidal rotation with this −dΩ/dr.
     fn flow_shear(&self, line: &dyn FieldLine, gradient: f64) -> f64 {
-        self.geometry.table.sense(self.geometry.file.as_ref()) * line.flux_gradient() * gradient
+        self.sense() * line.flux_gradient() * gradient
+    }
+
+    /// The profile of Ω, if the case has left its rotation to a profile file.
+    pub fn measured_rotation(&self) -> Option<&Cubics> {
+        self.rotation.as_ref().filter(|_| self.follows_rotation[0])
+    }
+
+    /// γ_E over ψ′ times the −dΩ/dr that makes it, which is ±1.
+    pub fn sense(&self) -> f64 {
+        self.geometry.table.sense(self.geometry.file.as_ref())
     }
 }

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 const CASE: &str = "profiles.file = 'input.gacode'
 geometry = {kind = 'circular', major_radius = 1, minor_radius = 0.4, radius = 0.2, safety_factor = [1, 0, 2]}";
 const SHAPED: &str = "geometry={kind='geqdsk', file='shot.geqdsk', flux=0.3}";
-const GLOBAL: Scope = Scope::Global { collisions: true };
+const GLOBAL: Scope = Scope::Global { flow: false };
 const RANGE: [f64; 2] = [0.0, 0.39];
 
 type Function = fn(f64) -> f64;
@@ -204,12 +204,14 @@ fn the_formula_is_used_only_when_asked_for_and_with_a_warning() {
 
 #[test]
 fn what_a_solver_lacks_is_left_out_with_a_warning() {
-    let (shot, scope) = (Shot::new("lacking", CARBON), Scope::Global { collisions: false });
+    let (shot, scope) = (Shot::new("lacking", CARBON), Scope::Global { flow: true });
     let (plasma, machine) = shot.resolve(&["physics.nonlinear=true"], scope, Some(RANGE)).unwrap();
-    assert!(plasma.physics.flow_shear == 0.0 && plasma.physics.collisions.is_none() && !plasma.physics.compressible);
-    for term in ["background flow", "no collisions", "δB∥"] {
+    assert!(plasma.physics.flow_shear == 0.0 && plasma.physics.collisions.is_some() && !plasma.physics.compressible);
+    for term in ["background flow", "δB∥"] {
         assert!(machine.warnings.iter().any(|warning| warning.contains(term)), "{term}");
     }
+    let (plasma, machine) = shot.resolve(&["physics.beta=0"], scope, Some(RANGE)).unwrap();
+    assert!(plasma.physics.rotates() && !machine.warnings.iter().any(|warning| warning.contains("background flow")));
 }
 
 /// A case about another surface has that surface's n_e and T_e as its units, and reads the file by other splines.

@@ -26,6 +26,7 @@ pub const SOLVER: Solver = Solver {
 impl Setup {
     /// Validates a case, and writes its defaults into its tables.
     pub fn resolve(mut tables: Tables<'_>, table: &mut SemiLagrangianTable) -> Result<Self, case::Refusal> {
+        tables.forbid_flow("a semi-Lagrangian run")?;
         let plasma = tables.plasma(|_| true)?;
         let sized = [
             table.radial_points,

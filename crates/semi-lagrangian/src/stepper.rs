@@ -90,7 +90,7 @@ impl Stepper {
 impl Trial for Stepper {
     type Position = StepperState;
 
-    fn begin(&mut self, index: usize, pass: Pass) -> io::Result<()> {
+    fn begin(&mut self, index: usize, pass: Pass, _: usize) -> io::Result<()> {
         let seconds = self.state.seconds;
         self.distribution.release();
         *self = Self::new(

@@ -16,7 +16,7 @@ use run::summary::Channels;
 /// The ky of its waves.
 pub const LADDER: [f64; 6] = [0.1, 0.15, 0.2, 0.3, 0.45, 0.7];
 /// The rms relative error of its heat flux, on turbulent plasmas that were left out of the fit.
-pub const ERROR: f64 = 0.5;
+pub const ERROR: f64 = 0.35;
 
 /// A, for a `saturation_constant` of one and adiabatic electrons. It rises as this power of ⟨|∇x|²⟩, and by this factor with
 /// kinetic electrons, which weaken zonal flows.

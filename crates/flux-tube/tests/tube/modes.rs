@@ -91,6 +91,14 @@ fn quasilinear_particle_fluxes_are_ambipolar_and_heat_flows_outward() {
     assert!(fluxes["ion"].heat > fluxes["electron"].heat && fluxes["electron"].heat > 0.0, "{fluxes:?}");
 }
 
+/// The gyro-Bohm unit is n T^2.5 √m/Z², and this ion has the same Z T_e/T_i.
+#[test]
+fn a_quasilinear_flux_scales_with_the_ion() {
+    let heat = |keys: &str| summary(CYCLONE, &[SMALL_GRID, keys]).quasilinear.unwrap().fluxes["ion"].heat;
+    let ion = "species.ion.charge=2 species.ion.mass=8 species.ion.temperature=2 species.ion.density=0.5";
+    assert_near(heat(&format!("modes.ky=[0.1,0.15] {ion}")), 2.0 * heat("modes.ky=[0.2,0.3]"), 1e-4);
+}
+
 /// The ions' momentum weight over their heat weight, for each mode. θ → −θ, v∥ → −v∥, kx → −kx leaves an up–down
 /// symmetric plasma as it was, and reverses it.
 fn momentum(example: &str, keys: &str) -> Vec<f64> {

@@ -1,6 +1,7 @@
 //! The markers and their field on one rank. Each file below adds one job to [`Engine`], and uses only those before it:
-//! `state`, `fields`, `sorting`, `step`, `shells`, `storage`. `population` hides its precision.
+//! `state`, `fields`, `sorting`, `step`, `shells`, `colliding`, `storage`. `population` hides its precision.
 
+mod colliding;
 mod fields;
 mod population;
 mod sharing;

@@ -22,6 +22,8 @@ pub trait Population: Send {
     fn sort(&mut self) -> io::Result<()>;
     /// Applies the sources: see [`crate::sources::corrections`].
     fn relax(&mut self, step: SourceStep, totals: &mut Totals);
+    /// Collides for this time, after the step with this number.
+    fn collide(&mut self, time: f64, step: u64, totals: &mut Totals);
     /// Multiplies every weight.
     fn rescale(&mut self, factor: f64);
     fn field(&self) -> &Field;
@@ -67,6 +69,10 @@ impl<T: Real> Population for Engine<T> {
 
     fn relax(&mut self, step: SourceStep, totals: &mut Totals) {
         Engine::relax(self, step, totals);
+    }
+
+    fn collide(&mut self, time: f64, step: u64, totals: &mut Totals) {
+        Engine::collide(self, time, step, totals);
     }
 
     fn rescale(&mut self, factor: f64) {

@@ -11,7 +11,7 @@ use numerics::simd::Real;
 
 impl<T: Real> Engine<T> {
     /// Sums each tile's values in their order, and then over the ranks.
-    fn total<V: bytemuck::Pod>(&self, tiles: Vec<Vec<V>>) -> Vec<V> {
+    pub(super) fn total<V: bytemuck::Pod>(&self, tiles: Vec<Vec<V>>) -> Vec<V> {
         let add = |mut sum: Vec<V>, tile: Vec<V>| {
             cast_slice_mut::<V, f64>(&mut sum)
                 .iter_mut()
@@ -25,11 +25,15 @@ impl<T: Real> Engine<T> {
     }
 
     pub fn moments(&self, species: usize, shells: Shells) -> Vec<Moments> {
-        let scheme = &self.scheme;
+        let (scheme, neoclassical) = (&self.scheme, self.model.is_neoclassical());
         let mut sums = parallel::map(&self.tiles[species], |tile| {
             let mut sums = vec![Moments::default(); shells.count];
             scheme.observe(species, &tile.state, tile.count, true, &mut |_, marker| {
-                sums[shells.of(marker.radius)].add(marker)
+                let sums = &mut sums[shells.of(marker.radius)];
+                sums.add(marker);
+                if neoclassical {
+                    sums.add_neoclassical(marker);
+                }
             });
             sums
         });
@@ -69,11 +73,16 @@ impl<T: Real> Engine<T> {
         removed
     }
 
-    /// Applies the sources, and books the field energy that they make.
+    /// Applies the sources.
     pub fn relax(&mut self, step: SourceStep, totals: &mut Totals) {
         for species in self.model.species() {
             totals.removed += self.timed(Phase::Sources, |own| own.relax_species(species, step));
         }
+        self.book_sources(totals);
+    }
+
+    /// Finds the field of weights that have changed between steps, and books the energy that it has gained.
+    pub(super) fn book_sources(&mut self, totals: &mut Totals) {
         totals.work[2] -= self.solution.field.energy;
         self.deposit(false);
         self.update_field();

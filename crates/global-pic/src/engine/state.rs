@@ -4,6 +4,7 @@ use super::sharing::Offload;
 use crate::accelerator::Accelerator;
 use crate::aligned::FieldAligned;
 use crate::charge::Sink;
+use crate::collisions::HeatFlow;
 use crate::deposition;
 use crate::markers::{self, BLOCK, Shifter, Tile};
 use crate::model::Model;
@@ -13,6 +14,7 @@ use crate::sources::Sources;
 use crate::spline::Splines;
 use numerics::simd::Real;
 use std::io;
+use std::sync::OnceLock;
 use std::time::Instant;
 
 pub const PHASES: [&str; 8] = ["push", "shift", "sort", "charge", "poisson", "field", "sources", "communication"];
@@ -40,6 +42,8 @@ pub struct Engine<T: Real> {
     /// By species.
     pub tiles: Vec<Vec<Tile<T>>>,
     pub sources: Vec<Sources<T>>,
+    /// It is made at the first collision.
+    pub heat_flow: OnceLock<HeatFlow>,
     pub offload: Option<Offload<T>>,
     pub shifter: Shifter<T>,
     /// By tile, for all species.
@@ -76,6 +80,7 @@ impl<T: Real> Engine<T> {
             offload: accelerator.transpose()?.map(|accelerator| Offload::new(accelerator, model.cpu_share)),
             tiles: model.species().map(tiles).collect::<io::Result<_>>()?,
             sources,
+            heat_flow: OnceLock::new(),
             shifter: Shifter::new(ranks.ring.clone(), domain.clone(), count),
             model: model.clone(),
             ranks: ranks.clone(),

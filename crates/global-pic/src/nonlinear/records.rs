@@ -1,6 +1,7 @@
 //! A nonlinear run's summary and arrays.
 
 use super::sample::{History, Sample};
+use crate::collisions;
 use crate::stepper::Stepper;
 use global::linear::Trial;
 use global::summary::{MARKERS, Markers};
@@ -15,6 +16,8 @@ use run::summary::Summary;
 const SHORTEST_SATURATION: f64 = 50.0;
 /// Below this, noise has a part in the transport (Bottino et al., Phys. Plasmas 14, 010701 (2007)).
 const LEAST_SIGNAL_TO_NOISE: f64 = 10.0;
+/// Noise rings the geodesic acoustic mode, whose flux dwarfs a neoclassical one. It cancels within each of these parts of a run.
+const BATCHES: usize = 12;
 const LARGEST_ENERGY_IMBALANCE: f64 = 0.05;
 
 fn add_series(samples: &[&Sample], records: &mut Records) {
@@ -43,8 +46,14 @@ pub fn outcome(stepper: &Stepper, history: &History) -> Outcome {
     let plasma = &stepper.model.plasma;
     let samples: Vec<&Sample> = history.samples.iter().chain(&history.closing).collect();
     let intensity: Vec<f64> = history.samples.iter().map(|sample| sample.transport.turbulent_energy()).collect();
-    let fewest = SHORTEST_SATURATION * plasma.eddy_time() / stepper.schedule.interval();
-    let start = statistics::saturated_from(&intensity, fewest);
+    let (fewest, turbulent) =
+        (SHORTEST_SATURATION * plasma.eddy_time() / stepper.schedule.interval(), !stepper.model.is_neoclassical());
+    let start = if turbulent {
+        statistics::saturated_from(&intensity, fewest)
+    } else {
+        let settled = collisions::settling_time(plasma) / stepper.schedule.interval();
+        (intensity.len() as f64 > settled + fewest).then_some(settled as usize)
+    };
     let window = &samples[start.unwrap_or(0)..];
     let (first, last) = (window[0], window[window.len() - 1]);
     let measured = window.iter().filter_map(|sample| Some([sample.transport.turbulent_energy(), sample.noise_energy?]));
@@ -60,7 +69,7 @@ pub fn outcome(stepper: &Stepper, history: &History) -> Outcome {
     };
     let shortest = samples.iter().map(|sample| sample.flow_step(&stepper.model)).fold(f64::MAX, f64::min);
     // Noise can keep a run from saturating, so any run that is long enough to have done so is judged.
-    let (long, imbalance) = (intensity.len() as f64 > fewest, markers.energy_imbalance.abs());
+    let (long, imbalance) = (turbulent && intensity.len() as f64 > fewest, markers.energy_imbalance.abs());
     let warnings = [
         (long && signal < LEAST_SIGNAL_TO_NOISE * noise).then(|| {
             format!(
@@ -87,7 +96,7 @@ pub fn outcome(stepper: &Stepper, history: &History) -> Outcome {
         solver: crate::NAME.into(),
         performance: stepper.performance(stepper.state.clock.steps),
         sections: run::Sections::of(MARKERS, Some(markers)),
-        ..transport::summary(plasma, &states, start)
+        ..transport::summary(plasma, &states, start, (!turbulent).then_some(BATCHES))
     };
     summary.warnings.extend(warnings.into_iter().flatten());
     if stepper.ranks.all.is_root() {

@@ -1,7 +1,7 @@
 //! Fills in the keys that a case leaves out, from its plasma.
 
 use super::resolution::{self, Cells, Waves};
-use super::{Setup, limits};
+use super::{Setup, flow, limits};
 use crate::keys::{GlobalPicTable, KEYS, MeshKind};
 use crate::model::{Deposition, Integrator, Model, Preconditioner};
 use case::{Refusal, forbid, within};
@@ -54,12 +54,17 @@ impl Regime {
         let usual =
             starts.iter().map(|start| 2.2 * start.wavenumber(plasma)).fold(plasma.ion.gyroradius().recip(), f64::max);
         let (unit, torus) = (plasma.eddy_time(), f64::from(!plasma.torus.is_pinch()));
+        let axisymmetric = table.toroidal_modes.as_ref().is_some_and(|modes| modes.0 == [0.0]);
+        // With no turbulence the mesh need hold only a few poloidal harmonics.
+        let usual = if axisymmetric && !plasma.torus.is_pinch() { 2.0 * plasma.unit_wavenumber().abs() } else { usual };
+        // A decay of the weights would act as more collisions, and buffers would take the charge that makes a flux ambipolar.
+        let damping = f64::from(!axisymmetric || plasma.ion.collision_frequency == 0.0) / unit;
         Ok(Self {
             max_wavenumber: Some(KEYS.number("max_wavenumber", &mut table.max_wavenumber, usual, 1e-6..=1e6)?),
-            noise_control: KEYS.number("noise_control", &mut table.noise_control, 0.025 / unit, 0.0..=1e6)?,
+            noise_control: KEYS.number("noise_control", &mut table.noise_control, 0.025 * damping, 0.0..=1e6)?,
             heat_source: KEYS.number("heat_source", &mut table.heat_source, 0.05 / unit, 0.0..=1e6)?,
             buffer: [
-                KEYS.number("buffer_rate", &mut table.buffer_rate, torus / unit, 0.0..=1e6)?,
+                KEYS.number("buffer_rate", &mut table.buffer_rate, torus * damping, 0.0..=1e6)?,
                 KEYS.number("buffer_width", &mut table.buffer_width, BUFFER_WIDTH, 0.01..=0.5)?,
             ],
             tolerance: 0.0,
@@ -118,7 +123,12 @@ pub fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut GlobalPicT
     let (splines, ring_points) = (table.resolve_splines(plasma, &waves)?, table.resolve_ring_points(plasma, &waves)?);
     let integrator = *table.integrator.get_or_insert(Integrator::Rk4);
     let streaming = splines.as_ref().map_or(0.0, |_| limits::streaming_frequency(plasma, &starts, filter_width));
-    let (shortest, frequency) = (waves.shortest, plasma.fastest_frequency(waves.shortest).max(streaming));
+    let flow = flow::resolve(plasma, tables, &mut warnings)?;
+    // The largest shift is at a wall, or of the shortest wave, where little of the field is.
+    let highest = listed.as_ref().and_then(|list| list.iter().max()).map_or(waves.highest, |&n| n.into());
+    let doppler = flow.map_or(0.0, |flow| 0.5 * highest * flow::doppler_shift(plasma, &flow));
+    let (shortest, frequency) = (waves.shortest, plasma.fastest_frequency(waves.shortest).max(streaming) + doppler);
+    let frequency = frequency.max(limits::collision_frequency(plasma));
     let usual_step = limits::longest_step(integrator, frequency);
     let step = tables.time.step.unwrap_or(usual_step);
     let iterative = plasma.torus.periods().is_some() && table.preconditioner != Some(Preconditioner::Jacobi);
@@ -128,6 +138,7 @@ pub fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut GlobalPicT
         buffer_rate,
         buffer_width,
         parallel_nonlinearity: nonlinear && *table.parallel_nonlinearity.get_or_insert(true),
+        flow,
         radial_cells,
         poloidal_cells,
         toroidal_cells,
@@ -176,15 +187,20 @@ pub fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut GlobalPicT
     table.resolve_markers(&mut models)?;
     table.resolve_preconditioner(&mut models);
 
-    let sampled = limits::sampled_frequency(&models, shortest);
+    let sampled = limits::sampled_frequency(&models, shortest) + doppler;
     let interval = if nonlinear { plasma.eddy_time() } else { (0.5 * unit).min(1.5 / sampled) };
     let sample_interval = KEYS.number("sample_interval", &mut table.sample_interval, interval, 1e-9..=1e9)?;
+    if models[0].is_neoclassical() && (plasma.torus.periods().is_some() || plasma.beta > 0.0) {
+        let cause = "a run of n = 0 alone has neoclassical transport only in a tokamak with no β";
+        return Err(Refusal::new("global_pic.toroidal_modes", cause, "set `solver` to \"neoclassical\""));
+    }
+    let settling = models[0].is_neoclassical().then(|| 5.0 * crate::collisions::settling_time(plasma));
     let setup = Setup {
         timing: Timing {
             given: tables.time.clone(),
             step,
             sample_interval,
-            turbulence_end: 300.0 * plasma.eddy_time(),
+            turbulence_end: (300.0 * plasma.eddy_time()).max(settling.unwrap_or(0.0)),
         },
         decomposition: table.decomposition.unwrap_or_default(),
         models,

@@ -21,19 +21,12 @@ const WAVES: f64 = 0.5;
 
 /// What this solver, or one of its meshes, lacks.
 pub fn check_plasma(plasma: &Plasma, splines: bool) -> Result<(), Refusal> {
-    let colliding = plasma.kinetic.iter().find(|own| own.species.collision_frequency > 0.0);
-    let lacking = [
-        colliding.map(|own| (format!("species.{}.collision_frequency", own.species.name), "collisions")),
-        (plasma.gyration == Some(plasma::Gyration::Pade)).then(|| ("physics.gyroaverage".into(), "Padé gyro-average")),
-    ];
-    if let Some((key, what)) = lacking.into_iter().flatten().next() {
-        let own = if colliding.is_some() {
-            "set `physics.collision_frequency` and each species' own to 0"
-        } else {
-            "change it"
-        };
-        let remedy = format!("{own}{}", if splines { "" } else { ", or set `solver` to \"semi-lagrangian\"" });
-        return Err(Refusal::new(&key, format!("a global PIC run has no {what}"), remedy));
+    if plasma.gyration == Some(plasma::Gyration::Pade) {
+        let remedy = format!("change it{}", if splines { "" } else { ", or set `solver` to \"semi-lagrangian\"" });
+        return Err(Refusal::new("physics.gyroaverage", "a global PIC run has no Padé gyro-average", remedy));
+    }
+    if plasma.background.physics.collisions.is_some_and(|own| own != plasma::CollisionModel::Sugama) {
+        return Err(Refusal::new("physics.collisions", "a global PIC run has one collision operator", "remove it"));
     }
     let modelled = matches!(plasma.torus.annulus.surfaces, Surfaces::InverseField | Surfaces::LinearField);
     let need = plasma.needs_splines().or(plasma.torus.is_pinch().then_some(("geometry.kind", "a screw pinch")));
@@ -54,6 +47,11 @@ pub fn check_plasma(plasma: &Plasma, splines: bool) -> Result<(), Refusal> {
 /// The default step for waves of this frequency. The midpoint rule amplifies one at the rate ω⁴Δt³/8.
 pub fn longest_step(integrator: Integrator, frequency: f64) -> f64 {
     (if integrator == Integrator::Rk2 { 0.2 } else { 0.8 }) / frequency
+}
+
+/// What limits the step on the reference surface, since markers stream freely between their collisions.
+pub fn collision_frequency(plasma: &Plasma) -> f64 {
+    3.0 * crate::collisions::fastest_rate(plasma, plasma.torus.annulus.radius)
 }
 
 /// What limits the splines' step at the largest k∥ that is kept: each species' streaming, and with kinetic electrons

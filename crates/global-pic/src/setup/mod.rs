@@ -1,8 +1,9 @@
-//! From the case's keys to a validated problem: `defaults.rs` fills in the keys, with the help of `resolution.rs`,
+//! From the case's keys to a validated problem: `defaults.rs` fills in the keys, with the help of `resolution.rs` and `flow.rs`,
 //! `limits.rs` refuses or warns, and `control.rs` adds the runs that test a linear one.
 
 pub mod control;
 pub mod defaults;
+pub mod flow;
 mod limits;
 mod resolution;
 

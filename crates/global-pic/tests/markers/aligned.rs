@@ -73,7 +73,7 @@ fn settings_that_cannot_work_name_the_key_to_change() {
         ("physics.rho_star=0.1", "gyroradii"),
         ("modes.toroidal=2.5", "whole"),
         ("geometry.radial_range=[0.2,0.3]", "geometry.radial_range"),
-        ("species.ion.collision_frequency=0.1", "no collisions"),
+        ("physics.gyroaverage=pade", "no Padé"),
         ("global_pic.decomposition.toroidal=2", "cannot be split"),
     ] {
         small_mode().with(&[keys]).assert_refused(phrase);

@@ -1,6 +1,7 @@
 //! Global PIC's schemes, physics and refusals, without the command line.
 
 mod aligned;
+mod background;
 mod scheme;
 mod splines;
 #[path = "../../../global/tests/support/mod.rs"]

@@ -31,6 +31,9 @@ struct State {
     held: Option<Answer>,
     #[serde(default)]
     pass: Pass,
+    /// How often the present mode's markers have been raised.
+    #[serde(default)]
+    quietings: usize,
 }
 
 // These are not generic, so that the solvers do not each compile serde's code for the state again.
@@ -103,7 +106,7 @@ impl<T: Trial> Linear<T> {
     /// Starts a pass of the present mode from its first perturbation.
     fn restart(&mut self, pass: Pass) -> io::Result<()> {
         self.state.pass = pass;
-        self.trial.begin(self.state.answers.len(), pass).and_then(|()| self.trial.load())?;
+        self.trial.begin(self.state.answers.len(), pass, self.state.quietings).and_then(|()| self.trial.load())?;
         self.state.samples.clear();
         self.sample(0.0);
         Ok(())
@@ -125,9 +128,17 @@ impl<T: Trial> Linear<T> {
             return Ok(held.time.is_some_and(|time| view.clock.time >= time));
         }
         let stops = !view.schedule.counts_steps() && !matches!(view.start, Start::Zonal(_));
-        let restless =
-            self.rules.noisy && self.rules.ladder.refines(*pass) && verdict::is_overdue(view.plasma, samples);
-        Ok(stops && (restless || verdict::judge(&view, samples, &self.rules).mode.status == ModeStatus::Converged))
+        Ok(stops && verdict::judge(&view, samples, &self.rules).mode.status == ModeStatus::Converged)
+    }
+
+    /// Whether the present mode should start again with more markers.
+    fn is_too_noisy(&self) -> bool {
+        let State { samples, pass, quietings, .. } = &self.state;
+        let View { plasma, start, .. } = self.trial.view();
+        *pass == Pass::Own
+            && *quietings < self.rules.ladder.quietings
+            && start.radial_wavenumber().is_none()
+            && verdict::is_overdue(plasma, samples)
     }
 
     /// Ends the mode, or starts its next pass.
@@ -187,7 +198,7 @@ impl<T: Trial + 'static> Simulation for Linear<T> {
     fn advance(&mut self, notes: &mut Vec<Note>) -> Result<(), Failure> {
         if let Some(answer) = self.state.last.take() {
             self.state.answers.push(answer);
-            self.state.held = None;
+            (self.state.held, self.state.quietings) = (None, 0);
             self.restart(Pass::Own).map_err(unprepared)?;
         }
         let ended = match self.step() {
@@ -195,13 +206,20 @@ impl<T: Trial + 'static> Simulation for Linear<T> {
             Err(_) if self.state.pass == Pass::Coarser => return self.abandon(notes),
             stepped => stepped?,
         };
+        if !ended && self.is_too_noisy() {
+            let toroidal = self.trial.view().start.toroidal();
+            notes
+                .push(Note::Information(format!("n = {toroidal}: it is too noisy to settle, so it gets more markers")));
+            self.state.quietings += 1;
+            return self.restart(Pass::Own).map_err(unprepared);
+        }
         if !ended && !self.over() {
             return Ok(());
         }
         let mut answer = self.answer();
         answer.markers.iter_mut().for_each(|markers| self.trial.examine(markers));
-        let (Rules { ladder, table, tolerance, .. }, State { pass, held, .. }) = (&self.rules, &self.state);
-        self.follow(ladder.next(*pass, held.clone(), answer, (table, *tolerance)), notes)
+        let (Rules { ladder, table, tolerance, .. }, State { pass, held, quietings, .. }) = (&self.rules, &self.state);
+        self.follow(ladder.after(*quietings).next(*pass, held.clone(), answer, (table, *tolerance)), notes)
     }
 
     fn finished(&self) -> bool {
@@ -243,7 +261,7 @@ impl<T: Trial + 'static> Simulation for Linear<T> {
         if self.state.answers.len() >= self.rules.modes || self.state.samples.is_empty() {
             return Err(io::Error::other("it has other modes"));
         }
-        self.trial.begin(self.state.answers.len(), self.state.pass)?;
+        self.trial.begin(self.state.answers.len(), self.state.pass, self.state.quietings)?;
         self.trial.restore(T::Position::deserialize(&state["position"])?, checkpoint)?;
         // A later end extends the mode whose state was kept.
         let over = self.over();

@@ -25,6 +25,9 @@ pub enum Pass {
     Finer(usize),
 }
 
+/// The factor on the markers of every pass, each time that their noise has kept a mode from settling.
+pub const QUIETING: u64 = 4;
+
 /// A problem `S` for each pass that can be run, beside its own.
 #[derive(Clone)]
 pub struct Ladder<S> {
@@ -33,14 +36,15 @@ pub struct Ladder<S> {
     pub checked: bool,
     /// The keys that the control run tests.
     pub coarse_keys: Vec<String>,
-    /// The finest level that may give the answer.
+    /// How often the grid may be refined or the markers raised, and how often memory allows the latter.
     pub refinements: usize,
+    pub quietings: usize,
     pub ratio: f64,
 }
 
 impl<S> Default for Ladder<S> {
     fn default() -> Self {
-        Self { passes: Vec::new(), checked: false, coarse_keys: Vec::new(), refinements: 0, ratio: 1.0 }
+        Self { passes: Vec::new(), checked: false, coarse_keys: Vec::new(), refinements: 0, quietings: 0, ratio: 1.0 }
     }
 }
 
@@ -92,9 +96,9 @@ impl<S> Ladder<S> {
 
     /// The same with no problems in it.
     pub fn outline(&self) -> Ladder<()> {
-        let Self { checked, refinements, ratio, .. } = *self;
+        let Self { checked, refinements, quietings, ratio, .. } = *self;
         let passes = self.passes.iter().map(|own| (own.0, Arc::new(()))).collect();
-        Ladder { passes, coarse_keys: self.coarse_keys.clone(), checked, refinements, ratio }
+        Ladder { passes, coarse_keys: self.coarse_keys.clone(), checked, refinements, quietings, ratio }
     }
 }
 
@@ -118,14 +122,9 @@ impl Ladder<()> {
         answer
     }
 
-    /// Whether the level after this pass may give the answer.
-    pub(super) fn refines(&self, pass: Pass) -> bool {
-        let level = match pass {
-            Pass::Own => 0,
-            Pass::Finer(level) => level,
-            Pass::Control | Pass::Coarser => return false,
-        };
-        level < self.refinements && self.of(Pass::Finer(level + 1)).is_some()
+    /// What is left once the markers have been raised this often.
+    pub(super) fn after(&self, quietings: usize) -> Self {
+        Self { refinements: self.refinements.saturating_sub(quietings), ..self.clone() }
     }
 
     /// What follows a pass that has `found` this. `held` is the best answer from before it. `table` is the solver's.
@@ -140,7 +139,6 @@ impl Ladder<()> {
         let Some(mut held) = held else {
             return match found.mode.status {
                 _ if !self.checked => Next::Done(self.unchecked(found)),
-                ModeStatus::Unconverged if found.settled && self.refines(pass) => Next::Run(Pass::Finer(1), found),
                 ModeStatus::Unconverged => Next::Done(control::untested(found, &self.coarse_keys)),
                 _ if self.of(Pass::Control).is_some() => Next::Run(Pass::Control, found),
                 _ => self.measure(control::untested(found, &self.coarse_keys)),
@@ -151,15 +149,7 @@ impl Ladder<()> {
             Pass::Own | Pass::Control => self.measure(control::tested(held, &found, &self.coarse_keys, tolerance)),
             Pass::Coarser if found.mode.growth_rate.is_none() => self.without(pass, held),
             Pass::Coarser => self.refine(held.widened(&found, spread), 0, (table, tolerance)),
-            Pass::Finer(level) if found.mode.status == ModeStatus::Unconverged && level <= self.refinements => {
-                let found = found.widened(&held, spread);
-                if found.settled && self.refines(pass) {
-                    Next::Run(Pass::Finer(level + 1), found)
-                } else {
-                    Next::Done(found)
-                }
-            }
-            Pass::Finer(_) if ![found.mode.status, ModeStatus::Unconverged].contains(&held.mode.status) => {
+            Pass::Finer(_) if found.mode.status != held.mode.status => {
                 let cause = format!("on a finer grid it is {}", found.mode.status.name());
                 Next::Done(doubt(held.widened(&found, 1.0 + spread), cause))
             }

@@ -10,6 +10,6 @@ mod verdict;
 
 pub use control::Refinement;
 pub use driver::Linear;
-pub use ladder::{Ladder, Pass};
+pub use ladder::{Ladder, Pass, QUIETING};
 pub use trial::{Rules, Trial, View};
 pub(crate) use verdict::{likely_time, longest_time};

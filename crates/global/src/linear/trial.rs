@@ -32,8 +32,9 @@ pub trait Trial: Send {
     /// What a checkpoint keeps of it, beside the arrays.
     type Position: Serialize + DeserializeOwned;
 
-    /// Turns to another mode or pass, which is empty until it is loaded or restored.
-    fn begin(&mut self, index: usize, pass: Pass) -> io::Result<()>;
+    /// Turns to another mode or pass, which is empty until it is loaded or restored. Its markers have been
+    /// raised `quietings` times.
+    fn begin(&mut self, index: usize, pass: Pass, quietings: usize) -> io::Result<()>;
     fn load(&mut self) -> io::Result<()>;
     /// Returns whether a sample is due.
     fn step(&mut self) -> Result<bool, Failure>;

@@ -118,7 +118,7 @@ pub fn likely_time(plasma: &Plasma) -> f64 {
 /// Whether a mode has grown for long enough that only noise can have kept it from settling.
 pub fn is_overdue(plasma: &Plasma, samples: &[Sample]) -> bool {
     let (middle, last) = (&samples[samples.len() / 2], &samples[samples.len() - 1]);
-    last.time > 2.0 * likely_time(plasma) && amplitude(last) - amplitude(middle) > 2.0 * GROWTH
+    last.time > 1.5 * likely_time(plasma) && amplitude(last) - amplitude(middle) > 2.0 * GROWTH
 }
 
 /// The default end: for a zonal flow, two bounce periods.

@@ -54,7 +54,7 @@ impl Case {
         let mut table: Table = document.peek(TABLE).map(|table| table.clone().try_into().unwrap()).unwrap_or_default();
         let Tables { precision, geometry, profiles, species, physics, modes, time } =
             &mut document.table_mut().clone().try_into().unwrap();
-        let scope = Scope::Global { collisions: TABLE == "semi_lagrangian" };
+        let scope = Scope::Global { flow: TABLE == "global_pic" };
         let machine = Machine::load(geometry, profiles.as_mut(), species, physics, Path::new(EXAMPLES), scope)?;
         let (machine, profiles, modes) = (machine.as_ref(), profiles.as_mut(), modes.as_mut());
         let tables = global::Tables { machine, geometry, profiles, species, physics, modes, time, precision, seed: 0 };

@@ -57,7 +57,7 @@ fn what_has_no_neoclassical_answer_is_refused_with_its_cause() {
         ("ambipolar-field", "geometry.boozer.harmonics=[[0,0,1],[1,0,2]]", "falls to"),
         ("ambipolar-field", "geometry.boozer.harmonics=[[0.5,0,1]]", "whole numbers"),
         ("ambipolar-field", "solver=flux-tube", "do not give a flux tube"),
-        ("global-cyclone", "physics.radial_electric_field=1", "global run"),
+        ("screw-pinch", "physics.radial_electric_field=1", "semi-Lagrangian run"),
     ] {
         sandbox.run(&[case], &format!("--set {keys}")).expect(2, &[cause, "help:"]);
     }

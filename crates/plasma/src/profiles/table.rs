@@ -43,8 +43,8 @@ impl Impurity {
     }
 }
 
-/// Measured profiles. A `file` fills in the species, `physics.beta`, `collision_frequency` and `rho_star`. In a
-/// flux tube it gives the rotation too, and turns on δB∥. The geometry is an equilibrium file's, or else
+/// Measured profiles. A `file` fills in the species, `physics.beta`, `collision_frequency` and `rho_star`. It
+/// gives the rotation of a flux tube or of electrostatic global PIC, and turns on a flux tube's δB∥. The geometry is an equilibrium file's, or else
 /// `circular` or `s-alpha` with a `minor_radius`, and the profiles are then placed by r/a.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]

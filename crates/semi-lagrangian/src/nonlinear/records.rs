@@ -126,7 +126,7 @@ pub fn outcome(stepper: &Stepper, history: &History) -> Outcome {
         solver: crate::NAME.into(),
         sections: run::Sections::of(BUDGET, Some(budget(&stepper.model, &samples, steady.map(|from| from.is_some())))),
         performance: stepper.performance(stepper.state.clock.steps),
-        ..transport::summary(plasma, std::slice::from_ref(&states), start)
+        ..transport::summary(plasma, std::slice::from_ref(&states), start, None)
     };
     summary.warnings.extend(stepper.setup.timing.given.step.filter(|step| step * history.strain > 1.0).map(|_| {
         format!(

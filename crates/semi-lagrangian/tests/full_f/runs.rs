@@ -16,13 +16,26 @@ fn twin_of_screw_pinch() {
         "semi_lagrangian.toroidal_points=4",
     ];
     for keys in [&[][..], &["semi_lagrangian.scheme=unsplit", "time.step=16"], &["precision=f32"], &tilted] {
-        let mode = coarse_mode().with(keys).mode();
+        let mode = coarse_mode().with(keys).with(&["semi_lagrangian.convergence_check=false"]).mode();
         // From Chebyshev collocation. The tilt changes k∥ by only 0.03%.
         for (key, exact) in [("growth_rate", 3.546679e-3), ("frequency", 2.162178e-3)] {
-            assert!(
-                (number(&mode[key]) / exact - 1.0).abs() < 0.01 && mode["status"] == "converged",
-                "{keys:?}: {mode}"
-            );
+            assert!((number(&mode[key]) / exact - 1.0).abs() < 0.01 && mode["unchecked"] == true, "{keys:?}: {mode}");
+        }
+    }
+}
+
+/// Each grid settles on a wrong rate, so only another grid can tell. The exact rates are those above.
+#[test]
+fn a_modes_errors_hold_those_of_its_grid_and_fall_as_it_is_refined() {
+    let case = coarse_mode().with(&["semi_lagrangian.radial_points=16", "semi_lagrangian.tolerance=0.004"]);
+    let [plain, refined] =
+        [0, 6].map(|levels| case.with(&[&format!("semi_lagrangian.refinements={levels}")]).summary());
+    assert_warns(&plain, &["unconverged", "its grid and step", "semi_lagrangian.refinements"]);
+    let [plain, refined] = [&plain, &refined].map(|summary| &summary["modes"][0]);
+    assert!(refined["status"] == "converged" && number(&refined["resolution"]["radial_points"]) > 16.0, "{refined}");
+    for mode in [plain, refined] {
+        for (key, exact) in [("growth_rate", 3.546679e-3), ("frequency", 2.162178e-3)] {
+            assert!((number(&mode[key]) - exact).abs() < 2.0 * number(&mode[format!("{key}_error")]), "{mode}");
         }
     }
 }

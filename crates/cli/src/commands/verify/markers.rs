@@ -22,8 +22,13 @@ pub fn setup(example: &str, keys: &[&str]) -> Result<Setup, Error> {
 }
 
 pub fn only_mode(runner: &Runner, label: &str, example: &str, keys: &[impl AsRef<str>]) -> Result<Mode, Error> {
-    let mode = runner.run(label, example, keys)?.modes.into_iter().next();
-    Ok(mode.filter(|mode| mode.status != ModeStatus::Unconverged).unwrap_or_default())
+    let mut keys = Vec::from_iter(keys.iter().map(AsRef::as_ref));
+    // The reference measures the error, so a global run need not.
+    let case = Case::example(example, &keys)?;
+    keys.extend(case.problem_as::<Setup>().map(|_| "global_pic.convergence_check=false"));
+    keys.extend(case.problem_as::<semi_lagrangian::Setup>().map(|_| "semi_lagrangian.convergence_check=false"));
+    let mode = runner.run(label, example, &keys)?.modes.into_iter().next();
+    Ok(mode.filter(|mode| mode.status != ModeStatus::Unconverged || mode.unchecked).unwrap_or_default())
 }
 
 /// Whether these are the narrowest vectors in f64. The others are compared with them, and they could not differ from

@@ -11,6 +11,7 @@ mod drift_kinetics;
 mod full_f;
 mod kinetic;
 mod linear;
+mod marker_physics;
 mod markers;
 mod quasilinear;
 mod rotation;
@@ -59,6 +60,8 @@ const BENCHMARKS: &[Benchmark] = &[
     markers::GTC_CYCLONE,
     markers::LOCAL_LIMIT,
     markers::TURBULENCE,
+    marker_physics::NEOCLASSICAL,
+    marker_physics::LOCAL_TERMS,
     splines::SCHEME,
     splines::SCREW_PINCH,
     splines::TOKAMAK,
