@@ -128,10 +128,9 @@ def ncsx(run, shared, density, electric, electrons):
     [
         ("ions_density", slice(15, None, 15)),
         ("two_species_er", slice(0, 1)),
-        pytest.param("ions_density", slice(0, 1), marks=long),
-        pytest.param("ions_density", slice(5, None, 5), marks=long),
-        pytest.param("ions_er", slice(None, None, 8), marks=long),
-        pytest.param("two_species_er", slice(None, None, 8), marks=long),
+        pytest.param("ions_density", slice(None), marks=long),
+        pytest.param("ions_er", slice(None), marks=long),
+        pytest.param("two_species_er", slice(None), marks=long),
     ],
 )
 def test_a_stellarator_has_sfincss_transport(run, shared, reference, name, chosen):

@@ -66,8 +66,8 @@ pub const CHANGES: &[Change] = &[
     (1, "global_pic.noise_control", Computed),
     (1, "global_pic.heat_source", Computed),
     (1, "global_pic.sample_interval", Computed),
-    // In a linear run.
     (1, "global_pic.refinements", Was("0")),
+    // In a linear run.
     (1, "semi_lagrangian.refinements", Was("0")),
     (1, "semi_lagrangian.magnetic_moment_points", Computed),
     // In any run.

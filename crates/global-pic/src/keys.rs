@@ -78,7 +78,8 @@ pub struct GlobalPicTable {
     /// Whether a linear run measures the error from its numerical keys. If not, as with `time.steps`, its modes are
     /// `unconverged`. Default: `true`.
     pub(crate) convergence_check: Option<bool>,
-    /// How often a linear run may refine its mesh, step and markers. Default: 2, or 0 if the case gives any of them.
+    /// How often a linear run may refine its mesh, step and markers, or turbulence its markers. Default: 2, or 0 if the
+    /// case gives any of those.
     pub(crate) refinements: Option<usize>,
     /// The time between diagnostics. Default: up to 0.5 R₀/v_t if linear, else the eddy time.
     pub(crate) sample_interval: Option<f64>,

@@ -40,11 +40,12 @@ impl Setup {
         if is_implied {
             flow::imply_shear(&plasma, tables.physics);
         }
-        let sized = [table.radial_cells, table.poloidal_cells, table.toroidal_cells] != [None; 3]
-            || table.markers.is_some()
-            || table.markers_per_cell.is_some();
+        let counted = table.markers.is_some() || table.markers_per_cell.is_some();
+        let sized = counted || [table.radial_cells, table.poloidal_cells, table.toroidal_cells] != [None; 3];
         let mut setup = defaults::as_given(&plasma, &mut tables, table)?;
-        if !plasma.nonlinear {
+        if plasma.nonlinear {
+            control::allow_more_markers(&mut setup, table, counted)?;
+        } else {
             control::add(&mut setup, &plasma, &mut tables, table, sized)?;
         }
         Ok(setup)

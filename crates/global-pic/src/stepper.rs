@@ -176,10 +176,12 @@ impl Trial for Stepper {
         let (all, axes) = (&self.ranks.all, AXES.iter().zip([self.ranks.ring.ranks(), self.ranks.clones]));
         let phases =
             PHASES.into_iter().zip(self.state.seconds).filter(|phase| all.ranks() > 1 || phase.0 != "communication");
+        // A linear run may have ended on a pass that only tested its answer.
+        let markers = if self.model.plasma.nonlinear { &self.model } else { &self.given.models[0] }.markers;
         Performance {
             decomposition: axes.map(|(axis, count)| (axis.to_string(), count)).collect(),
             offloading: self.population.offloading(),
-            ..Performance::of_ranks(steps, self.given.models[0].markers, &phases.collect::<Vec<_>>(), all)
+            ..Performance::of_ranks(steps, markers, &phases.collect::<Vec<_>>(), all)
         }
     }
 

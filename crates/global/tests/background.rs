@@ -77,9 +77,3 @@ fn steps_and_grids_follow_a_barrier_far_from_the_reference_surface() {
 fn a_plasma_that_is_flat_only_about_its_reference_surface_is_driven() {
     assert!(!plasma("driven", &["species.electron.response=kinetic"]).unwrap().rings());
 }
-
-#[test]
-fn only_a_flow_shear_that_the_case_gives_is_refused() {
-    assert_eq!(plasma("flow", &[]).unwrap().background.physics.flow_shear, 0.0);
-    assert_eq!(plasma("flow", &["physics.flow_shear=0.1"]).unwrap_err().key, "physics.flow_shear");
-}

@@ -1,6 +1,6 @@
 //! A nonlinear run's summary and arrays.
 
-use super::sample::{History, Sample};
+use super::sample::{History, LEAST_SIGNAL_TO_NOISE, Sample, signal_and_noise};
 use crate::collisions;
 use crate::stepper::Stepper;
 use global::linear::Trial;
@@ -14,8 +14,6 @@ use run::summary::Summary;
 
 /// A saturated phase is at least this many eddy times long.
 const SHORTEST_SATURATION: f64 = 50.0;
-/// Below this, noise has a part in the transport (Bottino et al., Phys. Plasmas 14, 010701 (2007)).
-const LEAST_SIGNAL_TO_NOISE: f64 = 10.0;
 /// Noise rings the geodesic acoustic mode, whose flux dwarfs a neoclassical one. It cancels within each of these parts of a run.
 const BATCHES: usize = 12;
 const LARGEST_ENERGY_IMBALANCE: f64 = 0.05;
@@ -45,7 +43,7 @@ fn add_series(samples: &[&Sample], records: &mut Records) {
 pub fn outcome(stepper: &Stepper, history: &History) -> Outcome {
     let plasma = &stepper.model.plasma;
     let samples: Vec<&Sample> = history.samples.iter().chain(&history.closing).collect();
-    let intensity: Vec<f64> = history.samples.iter().map(|sample| sample.transport.turbulent_energy()).collect();
+    let intensity = history.intensity();
     let (fewest, turbulent) =
         (SHORTEST_SATURATION * plasma.eddy_time() / stepper.schedule.interval(), !stepper.model.is_neoclassical());
     let start = if turbulent {
@@ -56,8 +54,7 @@ pub fn outcome(stepper: &Stepper, history: &History) -> Outcome {
     };
     let window = &samples[start.unwrap_or(0)..];
     let (first, last) = (window[0], window[window.len() - 1]);
-    let measured = window.iter().filter_map(|sample| Some([sample.transport.turbulent_energy(), sample.noise_energy?]));
-    let [signal, noise] = measured.fold([0.0; 2], |sums, energies| [sums[0] + energies[0], sums[1] + energies[1]]);
+    let [signal, noise] = signal_and_noise(window.iter().copied());
     let markers = Markers {
         signal_to_noise: (noise > 0.0).then_some(signal / noise),
         energy_imbalance: energy_imbalance(

@@ -9,12 +9,19 @@ use serde::{Deserialize, Serialize};
 
 /// The phase by which the E×B flow may move the shortest wave in a step, where that flow is strongest.
 const COURANT: f64 = 0.8;
+/// Below this, noise has a part in the transport (Bottino et al., Phys. Plasmas 14, 010701 (2007)).
+pub const LEAST_SIGNAL_TO_NOISE: f64 = 10.0;
+/// A plasma whose field never gains this much energy is stable, and would be noise with any number of markers.
+const GROWN: f64 = 10.0;
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct History {
     pub samples: Vec<Sample>,
     /// A sample at an end that fell between the regular ones.
     pub closing: Option<Sample>,
+    /// How often the run has started again with more markers.
+    #[serde(default)]
+    pub quietings: usize,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -33,7 +40,28 @@ pub struct Sample {
     pub strongest_flow: f64,
 }
 
+/// The sums of the turbulent field's energy and of the noise's, over the samples that have both.
+pub fn signal_and_noise<'a>(samples: impl IntoIterator<Item = &'a Sample>) -> [f64; 2] {
+    let measured =
+        samples.into_iter().filter_map(|sample| Some([sample.transport.turbulent_energy(), sample.noise_energy?]));
+    measured.fold([0.0; 2], |sums, energies| [sums[0] + energies[0], sums[1] + energies[1]])
+}
+
 impl History {
+    pub fn intensity(&self) -> Vec<f64> {
+        self.samples.iter().map(|sample| sample.transport.turbulent_energy()).collect()
+    }
+
+    /// Whether turbulence has had this many samples to grow, and has been near its noise for the latest as many. It need not
+    /// have saturated, since noise can keep it from that.
+    pub fn is_drowned(&self, count: usize) -> bool {
+        let intensity = self.intensity();
+        let [signal, noise] = signal_and_noise(self.samples.iter().rev().take(count));
+        intensity.len() > 2 * count
+            && intensity.iter().any(|&own| own > GROWN * intensity[0])
+            && signal < LEAST_SIGNAL_TO_NOISE * noise
+    }
+
     pub fn last(&self) -> &Sample {
         self.samples.last().expect("a run is sampled at its start")
     }

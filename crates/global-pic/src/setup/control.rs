@@ -1,4 +1,4 @@
-//! The settings of a linear run's [control run](global::linear::Refinement), and of its [levels](global::linear::Ladder).
+//! The settings of a linear run's [control run](global::linear::Refinement), and of a run's [levels](global::linear::Ladder).
 
 use super::Setup;
 use super::defaults::as_given;
@@ -98,5 +98,13 @@ pub fn add(
             Some(Setup { timing: own.timing.scaled(factor), ..own })
         });
     }
+    Ok(())
+}
+
+/// Lets turbulence raise its markers, unless the case has `counted` them.
+pub fn allow_more_markers(setup: &mut Setup, table: &mut GlobalPicTable, counted: bool) -> Result<(), Refusal> {
+    let usual = if counted || setup.models[0].is_neoclassical() { 0 } else { REFINEMENTS };
+    let time = TimeTable { step: None, ..setup.timing.given.clone() };
+    setup.ladder = Ladder::new(KEYS, (&mut None, &mut table.refinements), &time, (usual, RATIO))?;
     Ok(())
 }

@@ -49,7 +49,6 @@ impl Regime {
         forbid("modes.toroidal", &starts.get(1), "with more than one n in a nonlinear run, which starts from it")?;
         forbid("global_pic.tolerance", &table.tolerance, "in a nonlinear run")?;
         forbid("global_pic.convergence_check", &table.convergence_check, "in a nonlinear run")?;
-        forbid("global_pic.refinements", &table.refinements, "in a nonlinear run")?;
         // Four ring points are good to about ky ρ = 1. A pinch keeps its first wave's second harmonic.
         let usual =
             starts.iter().map(|start| 2.2 * start.wavenumber(plasma)).fold(plasma.ion.gyroradius().recip(), f64::max);

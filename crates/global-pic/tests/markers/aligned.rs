@@ -39,6 +39,16 @@ fn turbulence_that_noise_rules_is_flagged() {
 }
 
 #[test]
+fn turbulence_that_may_raise_its_markers_starts_again_with_less_noise() {
+    let mesh = "global_pic={markers=3000, wedges=4, max_wavenumber=0.5, filter_width=2}";
+    let case = Case::new("global-turbulence", &["physics.rho_star=0.008", mesh, "time.end=104"]);
+    let [plain, raised] =
+        [0, 1].map(|times| case.with(&[&format!("global_pic.refinements={times}")]).summary()["markers"].clone());
+    assert!(plain["count"] == 3000 && raised["count"] == 12000, "{raised}");
+    assert!(number(&raised["signal_to_noise"]) > 2.0 * number(&plain["signal_to_noise"]), "{raised} against {plain}");
+}
+
+#[test]
 fn a_mode_keeps_its_energy_balance_and_scales_with_the_ion() {
     let case = small_mode().with(&["global_pic.tolerance=0.0001"]);
     let plain = case.with(&["time.end=40"]).summary();

@@ -27,7 +27,8 @@ fn twin_of_screw_pinch() {
 /// Each grid settles on a wrong rate, so only another grid can tell. The exact rates are those above.
 #[test]
 fn a_modes_errors_hold_those_of_its_grid_and_fall_as_it_is_refined() {
-    let case = coarse_mode().with(&["semi_lagrangian.radial_points=16", "semi_lagrangian.tolerance=0.004"]);
+    let grid = "semi_lagrangian={radial_points=16, toroidal_points=8, wedges=1, tolerance=0.012}";
+    let case = Case::new("screw-pinch", &["modes.poloidal=5", grid]);
     let [plain, refined] =
         [0, 6].map(|levels| case.with(&[&format!("semi_lagrangian.refinements={levels}")]).summary());
     assert_warns(&plain, &["unconverged", "its grid and step", "semi_lagrangian.refinements"]);
@@ -176,6 +177,7 @@ fn settings_that_cannot_work_name_the_key_to_change() {
         (&["semi_lagrangian.toroidal_points=2"], "raise `semi_lagrangian.toroidal_points`"),
         (&["semi_lagrangian.poloidal_wedges=2"], "divides"),
         (&["semi_lagrangian.sources.heat=1"], "linear run"),
+        (&["physics.flow_shear=0.1"], "remove `physics.flow_shear`"),
         (&["physics.gyroaverage=ring", "semi_lagrangian.magnetic_moment_points=1"], "one μ"),
         (&["geometry.safety_factor=2"], "rotational_transform"),
     ] {
