@@ -78,16 +78,24 @@ const CASES: &[(&str, &str, &[&[&str]])] = &[
         &[ALIGNED, &["global_pic.deposition=replicas", "global_pic.integrator=rk2"]],
     ),
     (
-        "field-aligned mesh by tiles",
+        "field-aligned mesh by tiles, rotating",
         "global-turbulence",
-        &[ALIGNED, &["global_pic.deposition=tiles", "geometry.kind=circular"]],
+        &[
+            ALIGNED,
+            &["global_pic.deposition=tiles", "geometry.kind=circular"],
+            &["physics.rotation=0.1", "physics.rotation_gradient=0.5", "physics.radial_electric_field=2"],
+        ],
     ),
     (
         "field-aligned mesh by bins, with the CPU",
         "global-turbulence",
         &[ALIGNED, &["global_pic.deposition=binned", "global_pic.cpu_share=0.3"]],
     ),
-    ("stellarator", "stellarator-turbulence", &[STELLARATOR, &["global_pic.deposition=atomics"]]),
+    (
+        "stellarator",
+        "stellarator-turbulence",
+        &[STELLARATOR, &["global_pic.deposition=atomics", "physics.radial_electric_field=-1"]],
+    ),
     (
         "stellarator in R and Z, with the CPU",
         "stellarator-turbulence",

@@ -30,7 +30,7 @@ pub struct GlobalPicTable {
     /// `toroidal_cells`, `markers_per_cell` or `toroidal_modes`.
     pub(crate) wedges: Option<OneOrMany>,
     /// Noise goes as the modes over the markers, whatever the mesh. Default: for each share and each mode kept, 500; if
-    /// linear 200, and at least 200,000.
+    /// linear 200, and at least 200,000; more if it collides often.
     pub(crate) markers: Option<u64>,
     /// In place of `markers`.
     pub(crate) markers_per_cell: Option<f64>,

@@ -32,6 +32,8 @@ pub struct Model {
     /// Whether the potential also changes v∥.
     pub parallel_nonlinearity: bool,
     pub flow: Option<Flow>,
+    /// Those of each species in a cell within which collisions conserve.
+    pub markers_per_bin: f64,
     pub radial_cells: usize,
     /// On the outermost ring.
     pub poloidal_cells: usize,

@@ -1,17 +1,30 @@
 //! The cells of space within which collisions conserve. They follow the field, as the waves do.
 
 use crate::model::Model;
+use global::Plasma;
 use global::torus::Torus;
 use plasma::shape::{DIRECTION, FIELD};
 
 /// The fewest markers of a species in a cell, on average. Restoring a moment undoes one part in that many of the collisions.
 const FEWEST_MARKERS: f64 = 50.0;
+/// What a cell gets back has the noise of its N markers, which feeds ⟨w²⟩ at up to this many times ν/N. Runs with two ions gave 1.6.
+const FEEDBACK: f64 = 2.0;
 /// The cells along the field in a poloidal turn.
 const SECTORS: f64 = 16.0;
+/// The shells of a neoclassical run.
+const SHELLS: f64 = 12.0;
 /// Those in the shortest toroidal wave of a linear run, and of turbulence, whose waves are mostly longer.
 const PER_WAVE: [f64; 2] = [8.0, 3.0];
 
+/// The markers of each species that a cell needs, for that noise to grow no faster than this `rate`.
+pub fn markers_per_bin(plasma: &Plasma, rate: f64) -> f64 {
+    let fastest = |radius: f64| plasma.kinetic.iter().map(|own| own.at(radius).collision_frequency).fold(0.0, f64::max);
+    (FEEDBACK * plasma.largest(fastest) / rate).max(FEWEST_MARKERS)
+}
+
 pub struct Bins {
+    /// The markers that it has, over those that its finest cells would need.
+    pub filled: f64,
     /// Shells of equal area, sectors of θ, and stripes of field lines in a wedge.
     counts: [usize; 3],
     range: [f64; 2],
@@ -31,11 +44,14 @@ impl Bins {
         } else {
             [SECTORS, stripes.max(1.0)]
         };
-        let wanted = [model.radial_cells as f64 / 2.0, sectors, stripes];
+        // Neoclassical flows vary along the field, but only slowly across it.
+        let wanted = [if model.is_neoclassical() { SHELLS } else { model.radial_cells as f64 / 2.0 }, sectors, stripes];
         let markers = model.species().map(|species| model.markers_of(species)).min().unwrap_or(0) as f64;
         let axes = wanted.iter().filter(|&&count| count > 1.0).count() as f64;
-        let part = (markers / (FEWEST_MARKERS * wanted.iter().product::<f64>())).min(1.0).powf(axes.recip());
+        let filled = markers / (model.markers_per_bin * wanted.iter().product::<f64>());
+        let part = filled.min(1.0).powf(axes.recip());
         Self {
+            filled,
             counts: wanted.map(|count| (count * part).round().max(1.0) as usize),
             range: plasma.torus.annulus.range,
             torus: plasma.torus.clone(),

@@ -8,7 +8,7 @@
 mod bins;
 mod pair;
 
-pub use bins::Bins;
+pub use bins::{Bins, markers_per_bin};
 pub use pair::{Collider, HeatFlow, Pair, Sums};
 
 use crate::model::Model;

@@ -2,6 +2,7 @@
 
 use super::resolution::{self, Cells, Waves};
 use super::{Setup, flow, limits};
+use crate::collisions;
 use crate::keys::{GlobalPicTable, KEYS, MeshKind};
 use crate::model::{Deposition, Integrator, Model, Preconditioner};
 use case::{Refusal, forbid, within};
@@ -131,7 +132,14 @@ pub fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut GlobalPicT
     let usual_step = limits::longest_step(integrator, frequency);
     let step = tables.time.step.unwrap_or(usual_step);
     let iterative = plasma.torus.periods().is_some() && table.preconditioner != Some(Preconditioner::Jacobi);
+    let turbulence_end = 300.0 * plasma.eddy_time();
+    // A growing mode outruns the noise of collisions, and the noise control damps it. Else it has the whole run to grow in.
+    let grows = !nonlinear && starts.iter().all(|start| start.radial_wavenumber().is_none());
+    let settled = 5.0 * collisions::settling_time(plasma);
+    let longest = if nonlinear && settled.is_finite() { turbulence_end.max(settled) } else { turbulence_end };
+    let tolerated = if grows { 0.05 / plasma.eddy_time() } else { noise_control.max(longest.recip()) };
     let model = Model {
+        markers_per_bin: collisions::markers_per_bin(plasma, tolerated),
         splines,
         zonal_flows,
         buffer_rate,
@@ -193,13 +201,12 @@ pub fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut GlobalPicT
         let cause = "a run of n = 0 alone has neoclassical transport only in a tokamak with no β";
         return Err(Refusal::new("global_pic.toroidal_modes", cause, "set `solver` to \"neoclassical\""));
     }
-    let settling = models[0].is_neoclassical().then(|| 5.0 * crate::collisions::settling_time(plasma));
     let setup = Setup {
         timing: Timing {
             given: tables.time.clone(),
             step,
             sample_interval,
-            turbulence_end: (300.0 * plasma.eddy_time()).max(settling.unwrap_or(0.0)),
+            turbulence_end: if models[0].is_neoclassical() { longest } else { turbulence_end },
         },
         decomposition: table.decomposition.unwrap_or_default(),
         models,

@@ -2,6 +2,7 @@
 
 use super::Setup;
 use super::resolution::Waves;
+use crate::collisions::{self, Bins};
 use crate::keys::KEYS;
 use crate::model::{Integrator, Model};
 use crate::size::Size;
@@ -14,6 +15,8 @@ use std::f64::consts::{PI, TAU};
 /// Markers for each mode that is kept: below the first, the field is noise; below the second, it is noisy.
 const FEWEST_MARKERS_PER_MODE: f64 = 2.0;
 const ADVISED_MARKERS_PER_MODE: f64 = 20.0;
+/// Below this, the cells of the collisions are twice as wide as they should be.
+const LEAST_FILLING: f64 = 0.125;
 /// The parts of k∥v that limit the step as a frequency would. The largest k∥ holds little but noise, so streaming needs
 /// only a rough integral there, and a wave only to be stable.
 const STREAMING: f64 = 0.6;
@@ -51,7 +54,7 @@ pub fn longest_step(integrator: Integrator, frequency: f64) -> f64 {
 
 /// What limits the step on the reference surface, since markers stream freely between their collisions.
 pub fn collision_frequency(plasma: &Plasma) -> f64 {
-    3.0 * crate::collisions::fastest_rate(plasma, plasma.torus.annulus.radius)
+    3.0 * collisions::fastest_rate(plasma, plasma.torus.annulus.radius)
 }
 
 /// What limits the splines' step at the largest k∥ that is kept: each species' streaming, and with kinetic electrons
@@ -196,6 +199,13 @@ fn check_mesh(model: &Model, waves: &Waves, warnings: &mut Vec<String>) -> Resul
         ));
     }
     let markers = model.species().map(|species| model.markers_of(species)).min().unwrap_or(0);
+    let filled = Bins::new(model).filled;
+    warnings.extend((model.collides() && filled < LEAST_FILLING).then(|| {
+        format!(
+            "with so few markers, collisions conserve momentum and energy only over wide cells: raise `global_pic.markers` at least {:.1} times",
+            LEAST_FILLING / filled + 0.05
+        )
+    }));
     let per_mode = markers as f64 / modes.max(1.0);
     if per_mode < ADVISED_MARKERS_PER_MODE {
         let remedy = format!(

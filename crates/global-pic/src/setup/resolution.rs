@@ -1,5 +1,6 @@
 //! The defaults for each mesh's cells, wedges and gyro-rings, and for the markers.
 
+use crate::collisions::Bins;
 use crate::keys::{GlobalPicTable, KEYS};
 use crate::model::{Coordinates, Model, Preconditioner, SplineChoices};
 use crate::size::Size;
@@ -7,6 +8,7 @@ use case::{Refusal, forbid, rounded, within};
 use global::{Kinetic, Plasma, Start};
 use plasma::Species;
 
+const ADVISED_FILLING: f64 = 0.5;
 const MOST_MARKERS: u64 = 1_000_000_000_000;
 /// A family's factors are worth their cost up to these many entries for each marker, and these many in all.
 const MOST_FACTOR_ENTRIES_PER_MARKER: f64 = 30.0;
@@ -229,7 +231,13 @@ impl GlobalPicTable {
                 }
             }
         };
-        let usual = rounded(models.iter().map(wanted).fold(1e4, f64::max)) as u64;
+        // Collisions get by with cells that are a little coarser than their finest.
+        let colliding = |model: &Model| {
+            let markers = MOST_MARKERS as f64;
+            let filled = Bins::new(&Model { markers: MOST_MARKERS, ..model.clone() }).filled;
+            if model.collides() { ADVISED_FILLING * markers / filled } else { 0.0 }
+        };
+        let usual = rounded(models.iter().map(|model| wanted(model).max(colliding(model))).fold(1e4, f64::max)) as u64;
         let markers = within("global_pic.markers", *self.markers.get_or_insert(usual), 1..=MOST_MARKERS)?;
         models.iter_mut().for_each(|model| model.markers = markers);
         Ok(())
