@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pytest
+import tomllib
 import xarray
 from scipy.interpolate import CubicSpline
 
@@ -87,7 +88,7 @@ def test_every_global_solver_has_the_files_profiles(launch: Command, shared: Pat
     compare(tmp_path, summary, file, minor_radius, (1e-4, 0.01))
 
 
-def test_a_pfile_is_placed_by_its_equilibrium_and_its_flow_is_left_out(
+def test_a_pfile_is_placed_by_its_equilibrium_and_gives_its_rotation(
     launch: Command, shared: Path, tmp_path: Path
 ) -> None:
     data = shared / "data"
@@ -97,7 +98,8 @@ def test_a_pfile_is_placed_by_its_equilibrium_and_its_flow_is_left_out(
     # The input.gacode was made from this pFile by another program, with its own tracing of the surfaces.
     minor_radius = summary["surface"]["radius"] / summary["surface"]["normalised_radius"]
     compare(tmp_path, summary, data / "profiles/diiid_132010.input.gacode", minor_radius, (0.005, 0.05))
-    assert any("background flow" in warning for warning in summary["warnings"])
+    physics = tomllib.loads((tmp_path / "run/case.toml").read_text("utf-8"))["physics"]
+    assert physics["rotation"] != 0 and physics["flow_shear"] != 0 and physics["collision_frequency"] > 0
 
 
 def write_formulas(path: Path) -> list[str]:
@@ -122,7 +124,7 @@ def write_formulas(path: Path) -> list[str]:
 )
 def test_a_file_of_a_formula_evolves_as_the_formula_does(launch: Command, tmp_path: Path, solver: str) -> None:
     widths = write_formulas(tmp_path / "input.gacode")
-    keys = [CIRCULAR[0], CIRCULAR[3], solver, "profiles.file=input.gacode", "precision=f64", "time={step=0.5, steps=2}"]
+    keys = [CIRCULAR[0], CIRCULAR[3], solver, "profiles.file=input.gacode", "precision=f64", "time={step=0.5, steps=3}"]
     keys += ["global_pic.sample_interval=1", "semi_lagrangian.sample_interval=1"]
     table, formula, unlike = (launch(*keys, *own)["field_energy"] for own in ([], widths, ["profiles.shape=formula"]))
     # The file's spline has the formula's gradient to about (Δr/w)⁴.
