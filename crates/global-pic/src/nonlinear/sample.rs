@@ -67,6 +67,15 @@ impl History {
     }
 }
 
+/// No current crosses a surface in a steady state, so the markers' is noise or error. It moves as a density of the main ion
+/// does, with 5T/2 for each particle, and this takes that from the heat flux. The particle flux keeps it, and so shows its size.
+fn remove_convection(model: &Model, shells: Shells, sums: &mut [Vec<Moments>]) {
+    for (shell, radius) in shells.radii().enumerate() {
+        let current: f64 = model.species().map(|own| model.charge_of_marker(own) * sums[own][shell].fluxes[1]).sum();
+        sums[0][shell].fluxes[0] -= 2.5 * model.plasma.ions(radius)[1] * current / model.charge_of_marker(0);
+    }
+}
+
 impl Sample {
     /// The longest step that its E×B flow allows.
     pub fn flow_step(&self, model: &Model) -> f64 {
@@ -77,7 +86,10 @@ impl Sample {
     pub fn new(stepper: &mut Stepper, with_noise: bool) -> Self {
         let (plasma, population, state) = (&stepper.model.plasma, &mut stepper.population, &stepper.state);
         let (shells, bohm) = (Shells::of_profiles(plasma), plasma.rho_star.powi(-2));
-        let sums = population.moments(shells);
+        let mut sums = population.moments(shells);
+        if stepper.model.is_neoclassical() {
+            remove_convection(&stepper.model, shells, &mut sums);
+        }
         let mut transports = plasma.kinetic.iter().zip(&sums).enumerate().map(|(species, (own, sums))| {
             let each = plasma.torus.volume() / (stepper.model.markers_of(species) as f64 * shells.thickness);
             let means = sums.iter().zip(shells.radii()).map(|(sum, radius)| {
