@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from conftest import BINARY
 from launching import MPI_BUILD, MPIRUN, assert_same, command, launch, started
-from small_cases import ADIABATIC, EVERYTHING, FULL_F, MARKERS, SPLINES
+from small_cases import ADIABATIC, CROWDED, EVERYTHING, FULL_F, MARKERS, SPLINES, TRAPPED
 
 pytestmark = pytest.mark.ranks
 
@@ -222,6 +222,20 @@ def test_markers_of_four_ranks_resume_on_others(markers_alone, tmp_path, ranks, 
     keys = [*MARKERS, f"global_pic.decomposition.toroidal={domains}"]
     assert "resuming" in launch(ranks, "global-turbulence", tmp_path, keys, "--resume").stderr
     assert_same(markers_alone, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("case", "keys", "split"),
+    [
+        ("global-cyclone", [*MARKERS, "physics.nonlinear=true", TRAPPED], "global_pic.decomposition.toroidal=2"),
+        ("flux-driven", [*FULL_F, *CROWDED], "semi_lagrangian.decomposition.radial=2"),
+    ],
+)
+def test_trapped_electrons_of_four_ranks_resume_on_three(tmp_path, case, keys, split):
+    launch(1, case, tmp_path / "one", keys)
+    launch(4, case, tmp_path / "parts", [*keys, "time.steps=2", split])
+    assert "resuming" in launch(3, case, tmp_path / "parts", keys, "--resume").stderr
+    assert_same(tmp_path / "one", tmp_path / "parts")
 
 
 def test_linear_global_modes_span_ranks(tmp_path):

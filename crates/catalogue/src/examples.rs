@@ -28,6 +28,7 @@ pub const EXAMPLES: &[Example] = examples!(
     "global-cyclone",
     "global-zonal-flow",
     "global-neoclassical",
+    "global-trapped-electrons",
     "global-turbulence",
     "stellarator",
     "stellarator-turbulence",

@@ -41,6 +41,17 @@ const PINCH: &[&str] = &[
     "semi_lagrangian={radial_points=13, poloidal_points=35, toroidal_points=7, velocity_points=10}",
     "modes.poloidal=3",
 ];
+const CROWDED: &[&str] = &[
+    "geometry.kind=miller",
+    "geometry.elongation=1.4",
+    "geometry.triangularity=0.2",
+    "species.ion.density=0.8",
+    "species.helium={charge=2, mass=2, density=0.1, temperature=1, density_gradient=2.23, density_width=0.108, \
+     collision_frequency=0.02}",
+    TRAPPED,
+];
+const TRAPPED: &str = "species.electron={response='trapped', charge=-1, mass=0.001, density=1, temperature=1, \
+                       density_gradient=2.23, density_width=0.108, temperature_gradient=5}";
 const TORUS: &[&str] = &[
     "physics.rho_star=0.02",
     "semi_lagrangian={radial_points=13, poloidal_points=21, toroidal_points=7, velocity_points=10, magnetic_moment_points=4, \
@@ -71,7 +82,20 @@ const CASES: &[(&str, &str, &[&[&str]])] = &[
             "flux_tube={scheme='explicit', parallel_points=6, velocity_points=11, magnetic_moment_points=3}",
         ]],
     ),
-    ("field-aligned mesh by atomics", "global-turbulence", &[ALIGNED, &["global_pic.deposition=atomics"]]),
+    (
+        "field-aligned mesh by atomics, with trapped electrons",
+        "global-turbulence",
+        &[
+            ALIGNED,
+            &[
+                "global_pic.deposition=atomics",
+                "profiles.model=consistent",
+                TRAPPED,
+                "species.ion.density_gradient=2.23",
+                "species.ion.density_width=0.108",
+            ],
+        ],
+    ),
     (
         "field-aligned mesh by replicas",
         "global-turbulence",
@@ -127,9 +151,9 @@ const CASES: &[(&str, &str, &[&[&str]])] = &[
     ("semi-Lagrangian torus", "flux-driven", &[TORUS]),
     ("semi-Lagrangian torus, unsplit", "flux-driven", &[TORUS, &["semi_lagrangian.scheme=unsplit"]]),
     (
-        "semi-Lagrangian annulus",
+        "semi-Lagrangian annulus, shaped, with helium and trapped electrons",
         "flux-driven",
-        &[TORUS, &["geometry.radial_range=[0.06, 0.3]", "semi_lagrangian.interpolation=lagrange"]],
+        &[TORUS, CROWDED, &["geometry.radial_range=[0.06, 0.3]", "semi_lagrangian.interpolation=lagrange"]],
     ),
 ];
 

@@ -5,15 +5,12 @@
 //! is a range of λ, across which h is taken to be constant. One edge is at λ = 1/B_max, between passing and trapped
 //! particles, where h may jump. The bands that reach a point of the tube cut 0 ≤ ξ ≤ 1 into *cells*.
 
-use numerics::elimination;
+use numerics::quadrature::maxwellian_speeds;
 use numerics::splines::root;
 use plasma::Metric;
-use std::f64::consts::TAU;
 
 /// A cell that is narrower than this in ξ joins its neighbour.
 const SLIVER: f64 = 1e-3;
-/// By what part the speeds are closer in the middle of their range, where particles drift in step with the waves.
-const SPEED_CROWDING: f64 = 0.25;
 /// The power with which the bands crowd towards the edge of the trapped particles, where h changes fastest.
 const EDGE_CROWDING: f64 = 1.25;
 
@@ -54,25 +51,6 @@ pub struct PitchGrid {
     pub cells: Vec<Vec<Cell>>,
     /// The strongest field between each z and the one before. The tube's last z comes before its first.
     barriers: Vec<f64>,
-}
-
-/// The midpoint rule, since the drift resonance wants nearly even spacing. Its weights are adjusted to give 1, v² and v⁴ their
-/// exact means: a long wave amplifies any error in the species' balance of charge by 1/k⊥².
-fn speeds(count: usize, largest: f64) -> Vec<(f64, f64)> {
-    let node = |n: usize| {
-        let phase = TAU * (n as f64 + 0.5) / count as f64;
-        let speed = largest * (phase + SPEED_CROWDING * phase.sin()) / TAU;
-        (speed, (1.0 + SPEED_CROWDING * phase.cos()) * speed * speed * (-0.5 * speed * speed).exp())
-    };
-    let nodes = || (0..count).map(node);
-    let moment = |power: usize| nodes().map(|(v, weight)| weight * v.powi(2 * power as i32)).sum::<f64>();
-    let [a, b, c] = elimination::solve([0, 1, 2].map(|m| [0, 1, 2].map(|n| moment(m + n))), [1.0, 3.0, 15.0]);
-    let adjusted = || nodes().map(|(v, weight)| (v, weight * (a + v * v * (b + c * v * v))));
-    if adjusted().all(|(_, weight)| weight > 0.0) {
-        return adjusted().collect();
-    }
-    // A grid that stops short of the tail cannot have its moments.
-    nodes().map(|(v, weight)| (v, weight / moment(0))).collect()
 }
 
 fn cosine(pitch: f64, field: f64) -> f64 {
@@ -138,11 +116,16 @@ impl PitchGrid {
         let edges = edges(bands, metric, strongest);
         let cells =
             metric.iter().zip(around).map(|(own, around)| cells(&edges, strongest.recip(), own.field_strength, around));
-        Self { speeds: speeds(count, largest), cells: cells.collect(), edges, barriers }
+        Self { speeds: maxwellian_speeds(count, largest), cells: cells.collect(), edges, barriers }
     }
 
     pub fn bands(&self) -> usize {
         self.edges.len()
+    }
+
+    pub fn passing_bands(&self) -> usize {
+        let boundary = self.barriers.iter().copied().fold(0.0, f64::max).recip();
+        self.edges.partition_point(|&edge| edge < boundary)
     }
 
     /// The points at one z and for one sign of v∥. Point p has the band p / speeds and the speed p % speeds.

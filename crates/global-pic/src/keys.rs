@@ -39,6 +39,8 @@ pub struct GlobalPicTable {
     pub(crate) marker_shares: Option<BTreeMap<String, f64>>,
     /// The largest speed, in v_t. Default: 5.
     pub(crate) max_velocity: Option<f64>,
+    /// The bands of pitch and the speeds of `trapped` electrons. Default: [16, 24] if linear, else [8, 12].
+    pub(crate) trapped_points: Option<[usize; 2]>,
     /// The points of every gyro-ring: an even number from 4 to 32 on the field-aligned mesh. Default: there 2 + 10kρ if
     /// linear, else 4kρ.
     pub(crate) ring_points: Option<usize>,

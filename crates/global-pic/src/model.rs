@@ -3,6 +3,7 @@
 pub use crate::keys::{Coordinates, Deposition, Integrator, Preconditioner};
 
 use equations::flow::Flow;
+use global::trapped::Points;
 use global::{Kinetic, Plasma, Start};
 use numerics::simd::Level;
 use plasma::{Polarisation, Species};
@@ -32,6 +33,7 @@ pub struct Model {
     /// Whether the potential also changes v∥.
     pub parallel_nonlinearity: bool,
     pub flow: Option<Flow>,
+    pub trapped_points: Option<Points>,
     /// Those of each species in a cell within which collisions conserve.
     pub markers_per_bin: f64,
     pub radial_cells: usize,
@@ -77,7 +79,7 @@ impl Model {
     }
 
     pub fn collides(&self) -> bool {
-        self.plasma.background.physics.collisions.is_some()
+        self.plasma.kinetic.iter().any(|own| own.species.collision_frequency > 0.0)
     }
 
     /// Whether its only transport is by collisions. The magnetic drift across the gradients then drives the weights.

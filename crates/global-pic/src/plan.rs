@@ -84,7 +84,10 @@ fn load(model: &Model, step: f64, ProcessGrid([domains, clones]): ProcessGrid<2>
     } else {
         [0.0; 2]
     };
+    let harmonics = size.modes / (2.0 * model.filter_width);
+    let [electrons, trapped] = model.trapped_points.map_or([0.0; 2], |own| own.cost(harmonics, model.plasma.nonlinear));
     let bytes = markers * (values * real + 4.0)
+        + trapped
         + colliders
         + 4.0 * real * (migrants * values).max(strays * PARTS as f64)
         + size.values * fraction * meshes * real
@@ -94,10 +97,14 @@ fn load(model: &Model, step: f64, ProcessGrid([domains, clones]): ProcessGrid<2>
         + threads * model.species().len() as f64 * TILE_BYTES
         + REPORT_BYTES;
     let sums = |axis: usize| Traffic { axis, pattern: Pattern::Reduction, bytes: stages * 32.0 * modes };
-    Load { seconds: stages * (shared / threads + migrants * MIGRANT) + collisions, bytes, traffic: Vec::new() }
-        .sending(Traffic { axis: 0, pattern: Pattern::Ring, bytes: stages * migrants * values * real }, domains, stages)
-        .sending(sums(0), domains, 3.0 * stages)
-        .sending(sums(1), clones, 3.0 * stages)
+    Load {
+        seconds: stages * ((shared + electrons) / threads + migrants * MIGRANT) + collisions,
+        bytes,
+        traffic: Vec::new(),
+    }
+    .sending(Traffic { axis: 0, pattern: Pattern::Ring, bytes: stages * migrants * values * real }, domains, stages)
+    .sending(sums(0), domains, 3.0 * stages)
+    .sending(sums(1), clones, 3.0 * stages)
 }
 
 /// Picks the decomposition that the model says is fastest.

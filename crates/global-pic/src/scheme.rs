@@ -5,9 +5,10 @@ use crate::markers::{Block, Draw, Placed, Tile};
 use crate::moments::Observed;
 use crate::stage::{Stage, Tally};
 use device::{Array, Source};
-use global::{Field, Section, Spectrum};
+use global::{Field, Section, Spectrum, trapped};
 use numerics::Complex;
 use numerics::simd::Real;
+use std::borrow::Cow;
 
 /// The outcome of a field solve.
 #[derive(Default)]
@@ -59,8 +60,20 @@ pub trait Scheme<T: Real>: Send + Sync {
     fn stored(&mut self) -> Vec<(&'static str, &mut [Complex])>;
     /// Σ Z w ⟨φ⟩ per volume, of the present charge in the potential that was last found.
     fn overlap(&self) -> f64;
+    /// The modes of that potential.
+    fn potential(&self) -> Cow<'_, [Complex]>;
+    fn harmonics(&self) -> Harmonics;
     fn section(&self) -> Section;
     fn spectrum(&self) -> Spectrum;
+}
+
+/// The modes as harmonics on evenly spaced rings, for [trapped electrons](global::trapped).
+#[derive(Default)]
+pub struct Harmonics {
+    pub radii: Vec<f64>,
+    pub waves: Vec<trapped::Wave>,
+    /// A wave and a mode; what the mode gives to the wave's potential, and what the wave's mean charge gives to the mode's.
+    pub links: Vec<([usize; 2], [f64; 2])>,
 }
 
 /// What a mesh tells a device, beside its kernels' constants.

@@ -168,12 +168,12 @@ impl<T: Real> Sources<T> {
         moments
     }
 
-    /// Each shell's correction, given its φ̄′ and the species' `charge`, and the Σ w that is taken away in all.
+    /// Each shell's correction, given its φ̄′, the species' `charge` and the Σ w that is `neutral`; and the Σ w that is taken away in all.
     pub fn corrections(
         &self,
         mut sums: Vec<Sums>,
         step: SourceStep,
-        charge: f64,
+        [charge, neutral]: [f64; 2],
         flows: impl Iterator<Item = f64>,
     ) -> (Vec<Correction>, f64) {
         let (left, mut buffered) = (|shell: &Shell<T>| (-step.buffering * shell.buffer).exp(), 0.0);
@@ -184,8 +184,8 @@ impl<T: Real> Sources<T> {
         }
         let refunds: Vec<f64> =
             sums.iter().zip(flows).map(|(sums, flow)| step.zonal_time * charge * flow * sums.current).collect();
-        let net = sums.iter().zip(&refunds).map(|(sums, refund)| sums.moments[0][MOMENTS] + refund).sum::<f64>()
-            * f64::from(step.neutralise);
+        let held = sums.iter().zip(&refunds).map(|(sums, refund)| sums.moments[0][MOMENTS] + refund).sum::<f64>();
+        let net = (held - neutral) * f64::from(step.neutralise);
         let size = sums.iter().map(|sums| sums.size).sum::<f64>().max(f64::MIN_POSITIVE);
         let each = sums.iter().zip(refunds).zip(&self.surfaces).map(|((sums, refund), shell)| Correction {
             factors: correction(sums.moments, step, refund - net * sums.size / size),

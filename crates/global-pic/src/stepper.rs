@@ -42,6 +42,8 @@ pub struct Stepper {
     pub ranks: Ranks,
     /// Applied at each sample.
     sources: SourceStep,
+    /// The moments of a neoclassical run before the collisions that have just acted, if it is to be sampled now.
+    pub before_collisions: Option<Vec<Vec<Moments>>>,
 }
 
 impl Stepper {
@@ -59,7 +61,8 @@ impl Stepper {
             neutralise: zonal || model.plasma.nonlinear,
         };
         let population = engine::new(&model, &ranks)?;
-        Ok(Self { given, setup, model, population, schedule, state: StepperState::default(), ranks, sources })
+        let state = StepperState::default();
+        Ok(Self { given, setup, model, population, schedule, state, ranks, sources, before_collisions: None })
     }
 
     pub fn over(&self) -> bool {
@@ -81,6 +84,8 @@ impl Stepper {
         if self.model.collides() {
             *uncollided += tick.step;
             if clock.steps.is_multiple_of(collisions::interval(&self.model, self.setup.timing.step)) {
+                self.before_collisions = (tick.sample && self.model.is_neoclassical())
+                    .then(|| self.population.moments(Shells::of_profiles(&self.model.plasma)));
                 self.population.collide(std::mem::take(uncollided), clock.steps, totals);
             }
         }

@@ -16,12 +16,15 @@ pub struct Plasma {
     pub background: Arc<plasma::Plasma>,
     pub torus: Torus,
     pub rho_star: f64,
-    /// The main ion first, and the electrons too unless they are adiabatic.
+    /// The main ion first, and the electrons too if all of them are kinetic.
     pub kinetic: Vec<RadialSpecies>,
+    /// Electrons of which only the [trapped ones](crate::trapped) are.
+    pub trapped: Option<RadialSpecies>,
     /// The main ion, which sets the scales.
     pub ion: Species,
     pub electron: Species,
     pub(crate) electron_temperature: Profile,
+    /// Whether the passing electrons are.
     pub adiabatic: bool,
     pub beta: f64,
     pub nonlinear: bool,
@@ -34,6 +37,38 @@ impl Plasma {
     /// The main ion's density and temperature.
     pub fn ions(&self, radius: f64) -> [f64; 2] {
         self.kinetic[0].profiles.named().map(|(_, profile)| profile.value(radius))
+    }
+
+    /// The species that have fluxes.
+    pub fn transported(&self) -> impl Iterator<Item = &RadialSpecies> {
+        self.kinetic.iter().chain(&self.trapped)
+    }
+
+    /// The transported species on a surface. Trapped electrons have the density of the ions' charge, as the passing ones do.
+    pub fn local_species(&self, radius: f64) -> Vec<Species> {
+        let mut all = self.background.composition(radius).kinetic;
+        all.sort_by_key(|own| self.transported().position(|other| other.species.name == own.name));
+        if let (ions, [electrons]) = all.split_at_mut(self.kinetic.len()) {
+            let charge = |factor: fn(&Species) -> f64| {
+                ions.iter().map(|own| own.charge * own.density * factor(own)).sum::<f64>()
+            };
+            let density = -charge(|_| 1.0) / electrons.charge;
+            electrons.collision_frequency *= density / electrons.density;
+            (electrons.density, electrons.density_gradient) =
+                (density, charge(|own| own.density_gradient) / charge(|_| 1.0));
+        }
+        all
+    }
+
+    /// The plasma as the orbits and the grid of one kinetic species see it, which is as its only ion.
+    pub fn alone(&self, species: usize) -> Self {
+        let own = self.kinetic[species].clone();
+        Self { ion: own.species.clone(), kinetic: vec![own], ..self.clone() }
+    }
+
+    /// Σ n m ρ*², which sets the polarisation.
+    pub fn inertia(&self, radius: f64) -> f64 {
+        self.weighted(radius, |own| own.mass) * self.rho_star.powi(2)
     }
 
     /// Z²n/T of the main ion and of the electrons, whose density follows the charge of all the ions.
@@ -130,7 +165,11 @@ impl Plasma {
             "more than one kinetic ion and adiabatic electrons"
         };
         let needs = [
-            ("geometry.kind", "an equilibrium file or a stellarator", self.torus.annulus.shape.is_some()),
+            (
+                "geometry.kind",
+                "an equilibrium file, a Miller shape or a stellarator",
+                self.torus.annulus.shape.is_some(),
+            ),
             ("species", species, self.kinetic.len() > 1),
             ("geometry.radial_range", "the magnetic axis", self.torus.annulus.has_axis()),
         ];
@@ -165,7 +204,12 @@ impl Plasma {
         // Polarisation and the gyro-average slow the short waves.
         let drift =
             shortest.min(0.5) * (ratio * density / (1.0 + ratio * shortest.min(0.5).powi(2))).max(0.5 * temperature);
-        speed * sound.max(drift)
+        // Trapped electrons have no polarisation to slow their waves.
+        let trapped = self.trapped.as_ref().map_or(0.0, |own| {
+            let [density, temperature] = own.profiles.named().map(|(_, profile)| profile.gradient(radius).abs());
+            shortest * ratio * (0.5 * density).max(0.3 * temperature)
+        });
+        speed * sound.max(drift).max(trapped)
     }
 
     /// The largest value of a smooth function of the profiles, across the radial range.
@@ -190,12 +234,13 @@ impl Plasma {
             "species",
             "species",
             "kinetic species",
-            self.kinetic.iter().map(|own| own.species.name.clone()),
+            self.transported().map(|own| own.species.name.clone()),
         );
-        let at_radii = |own: &RadialSpecies| radii.iter().map(|&radius| own.at(radius)).collect::<Vec<_>>();
-        let kinetic: Vec<Species> = self.kinetic.iter().flat_map(at_radii).collect();
+        let at_radii = |own: usize| radii.iter().map(move |&radius| self.local_species(radius).swap_remove(own));
+        let kinetic: Vec<Species> = (0..self.transported().count()).flat_map(at_radii).collect();
         let adiabatic: Vec<Species> = radii.iter().filter_map(|&r| self.background.composition(r).adiabatic).collect();
-        let axes = [("species", self.kinetic.len()), records.coordinate("radius", "L_ref", "minor radius r", radii)];
+        let axes =
+            [("species", self.transported().count()), records.coordinate("radius", "L_ref", "minor radius r", radii)];
         type Quantity = (&'static str, &'static str, &'static str, fn(&Species) -> f64);
         let quantities: [Quantity; 4] = [
             ("density", "n_ref", "density", |own| own.density),
@@ -206,7 +251,7 @@ impl Plasma {
         for (name, units, meaning, value) in quantities {
             let long_name = format!("{meaning} of the background");
             records.add(&format!("background_{name}"), &axes, units, &long_name, kinetic.iter().map(value));
-            if self.adiabatic {
+            if !adiabatic.is_empty() {
                 let long_name = format!("{meaning} of the adiabatic electrons");
                 records.add(&format!("adiabatic_{name}"), &axes[1..], units, &long_name, adiabatic.iter().map(value));
             }

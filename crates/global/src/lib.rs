@@ -1,6 +1,7 @@
 //! What the global solvers share, so that they treat one plasma and report it alike.
 
 mod background;
+mod boozer;
 mod field;
 mod keys;
 pub mod linear;
@@ -13,6 +14,7 @@ mod tables;
 mod timing;
 pub mod torus;
 pub mod transport;
+pub mod trapped;
 
 pub use background::Plasma;
 pub use field::{Field, Shells, energy_imbalance};
@@ -24,6 +26,11 @@ pub use spectrum::Spectrum;
 pub use start::Start;
 pub use tables::Tables;
 pub use timing::{Timing, default_end};
+
+use bytemuck::cast_slice_mut;
+use numerics::Complex;
+use parallel::Communicator;
+use run::checkpoint::Array;
 
 /// A mode's potential is scaled to a peak of 1.
 fn normalised(mut values: Vec<f64>) -> Vec<f64> {
@@ -40,6 +47,12 @@ fn resampled(values: &[f64], count: usize) -> Vec<f64> {
         below + (above - below) * place.fract()
     };
     (0..count).map(at).collect()
+}
+
+/// Named modes that every rank has, as an array of a checkpoint.
+pub fn stored_modes<'a>((name, values): (&str, &'a mut [Complex]), all: &Communicator) -> Array<'a> {
+    let count = 2 * values.len();
+    Array::new(name.into(), &[("mode", count, 0..count)], vec![cast_slice_mut::<_, f64>(values)], count).shared_by(all)
 }
 
 /// About the memory that a run's pictures and report take.

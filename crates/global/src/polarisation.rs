@@ -4,7 +4,8 @@
 //! S_e (φ − φ̄) + (B²/K + 1/S_i)⁻¹ φ = σ,      K = −∇⊥·(n m ρ*² ∇⊥),      S = Z²n/T
 //! ```
 //!
-//! The 1/S_i is Padé's correction, which the long-wavelength form leaves out. With τ = S_e/S_i, and
+//! The 1/S_i is Padé's correction, which the long-wavelength form leaves out. Several ions add their n m, and share one
+//! S_i that gives the sum of their own corrected terms at a typical wavenumber. With τ = S_e/S_i, and
 //! φ − φ̄ = (v + σ̃/S_i)/(1 + τ), the part that varies on a surface obeys
 //!
 //! ```text
@@ -18,6 +19,18 @@
 use crate::Plasma;
 use crate::torus::harmonic;
 use plasma::Polarisation;
+
+/// The main ion's k⊥²ρ² at which several ions' polarisation is matched.
+const TYPICAL: f64 = 0.3;
+
+/// 1/S_i.
+fn pade(plasma: &Plasma, radius: f64) -> f64 {
+    let ions: Vec<_> = plasma.kinetic.iter().map(|own| own.at(radius)).collect();
+    let square = TYPICAL / ions[0].gyroradius().powi(2);
+    let plain = |own: &plasma::Species| square * own.density * own.mass;
+    let corrected: f64 = ions.iter().map(|own| (plain(own).recip() + own.screening().recip()).recip()).sum();
+    corrected.recip() - ions.iter().map(plain).sum::<f64>().recip()
+}
 
 /// Coefficients on one ring, or between it and the next.
 pub struct Ring {
@@ -42,11 +55,11 @@ impl Ring {
     /// `measure` is the Jacobian times B².
     pub fn new(plasma: &Plasma, radius: f64, spacing: f64, measure: &dyn Fn(f64) -> f64) -> Self {
         let (torus, between) = (&plasma.torus, radius + 0.5 * spacing);
-        let inertia = |radius: f64| plasma.ions(radius)[0] * plasma.ion.mass * plasma.rho_star.powi(2);
-        let [ions, electrons] = plasma.screening(radius);
-        let pade = if plasma.polarisation == Polarisation::Pade { ions.recip() } else { 0.0 };
-        let permittivity =
-            inertia(between) * measure(between) * harmonic(0, |angle| torus.field_strength(between, angle).powi(-4));
+        let (inertia, electrons) = (|radius: f64| plasma.inertia(radius), plasma.screening(radius)[1]);
+        let pade = if plasma.polarisation == Polarisation::Pade { pade(plasma, radius) } else { 0.0 };
+        let across =
+            |angle: f64| (torus.metric(between, angle)[0] / torus.field_strength(between, angle).powi(2)).powi(2);
+        let permittivity = inertia(between) * measure(between) * harmonic(0, across);
         Self {
             field_squared: [0, 1, 2].map(|order| harmonic(order, |angle| torus.field_strength(radius, angle).powi(2))),
             poloidal: [0, 1, 2]

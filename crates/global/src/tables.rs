@@ -4,6 +4,7 @@ use crate::Plasma;
 use crate::torus::Torus;
 use case::{Refusal, require};
 use plasma::profiles::ProfilesTable;
+use plasma::radial::Surfaces;
 use plasma::{GeometryTable, Machine, ModesTable, PhysicsTable, RadialSpecies, SpeciesTables};
 use run::{Precision, TimeTable};
 
@@ -83,6 +84,18 @@ impl Tables<'_> {
         let Some(electron) = electron.filter(|_| kinetic[0].species.charge > 0.0).cloned() else {
             return Err(Refusal::new("species", "a global run has kinetic ions", "remove the ions' `response`"));
         };
+        let trapped = kinetic.iter().position(|own| own.species.trapped).map(|place| kinetic.remove(place));
+        if trapped.is_some()
+            && (matches!(annulus.surfaces, Surfaces::Pinch(_))
+                || annulus.shape.as_ref().is_some_and(|own| !own.axisymmetric()))
+        {
+            let key = format!("species.{}.response", electron.species.name);
+            return Err(Refusal::new(
+                key,
+                "a global run has `trapped` electrons only in a tokamak",
+                "make them adiabatic",
+            ));
+        }
         let (physics, (gyration, polarisation)) = (background.physics, self.physics.resolve_gyration());
         let lacking = [
             ("physics.effective_charge", "scattering of electrons", self.physics.effective_charge.is_some()),
@@ -103,7 +116,8 @@ impl Tables<'_> {
             kinetic,
             electron: electron.species,
             electron_temperature: electron.profiles.temperature,
-            adiabatic: background.adiabatic.is_some(),
+            adiabatic: background.adiabatic.is_some() || trapped.is_some(),
+            trapped,
             beta: physics.beta,
             nonlinear: physics.nonlinear,
             gyration,

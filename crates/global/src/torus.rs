@@ -1,4 +1,4 @@
-//! A circular tokamak in Boozer's coordinates (r, χ, φ), in which field lines are straight:
+//! A tokamak in Boozer's coordinates (r, χ, φ), in which field lines are straight:
 //!
 //! ```text
 //! B = I ∇φ + K ∇χ,      Jacobian = (qI + K) ψ′/B²,      qψ′ = rs
@@ -8,8 +8,9 @@
 //! (Lapillonne et al., Phys. Plasmas 16, 032308 (2009)). With a constant I they would hold a pressure
 //! gradient, so I leaves R₀ by a per cent or two to make qI′ + K′ = 0. The curvature and ∇B drifts are then
 //! equal, as in the flux tube. The s-α models have s = 1, I = R₀ and K = 0, and so has a
-//! screw pinch, whose B is 1. Any other equilibrium is a [`Shape`], which gives the functions of r alone.
+//! screw pinch, whose B is 1. Any other equilibrium is a [`Shape`], which for a tokamak is also [tabulated](Boozer) in χ.
 
+use crate::boozer::Boozer;
 use numerics::polynomial::{evaluate, interpolate};
 use numerics::quadrature::gauss_legendre;
 use plasma::radial::{Annulus, Surfaces};
@@ -28,6 +29,7 @@ pub struct Torus {
     pub annulus: Annulus,
     /// s, the mean of |B| over χ, I and K, as polynomials in a radius that runs from −1 to 1.
     pub fits: [[f64; TERMS]; 4],
+    shaped: Option<Arc<Boozer>>,
 }
 
 /// The mean of `function` times cos kχ.
@@ -41,7 +43,9 @@ impl Torus {
         let major = annulus.major_radius;
         if annulus.surfaces != Surfaces::Concentric {
             let constant = |value: f64| std::array::from_fn(|n| if n == 0 { value } else { 0.0 });
-            return Self { annulus, fits: [1.0, 1.0, major, 0.0].map(constant) };
+            let shaped =
+                annulus.shape.as_ref().filter(|shape| shape.axisymmetric()).map(|shape| Boozer::new(shape).into());
+            return Self { annulus, fits: [1.0, 1.0, major, 0.0].map(constant), shaped };
         }
         let fit = |function: &dyn Fn(f64) -> f64| {
             interpolate(|x| function(annulus.range[0] + 0.5 * annulus.width() * (x + 1.0)))
@@ -58,7 +62,7 @@ impl Torus {
             major * (1.0 + pitch(annulus.radius).powi(2) - pitch(r).powi(2)) - rest.sum::<f64>()
         };
         let fits = [fit(&stretch), fit(&|r| stretch(r).powi(2) * pitch(r).hypot(1.0)), fit(&toroidal), fit(&poloidal)];
-        Self { annulus, fits }
+        Self { annulus, fits, shaped: None }
     }
 
     pub fn concentric(&self) -> bool {
@@ -117,16 +121,43 @@ impl Torus {
 
     /// qI + K, which is B dl/dχ along a field line.
     pub fn connection(&self, radius: f64) -> f64 {
-        self.safety_factor(radius) * self.radial(2, radius)[0] + self.radial(3, radius)[0]
+        let safety_factor = self.safety_factor(radius);
+        match &self.shaped {
+            Some(shaped) => safety_factor * shaped.line_length(radius),
+            None => safety_factor * self.radial(2, radius)[0] + self.radial(3, radius)[0],
+        }
+    }
+
+    /// G, which is 1 on the reference surface, and G′/G = (I′ + ιK′)/(I + ιK). The pressure gradient makes it rise outward.
+    pub fn diamagnetism(&self, radius: f64) -> [f64; 2] {
+        self.shaped.as_ref().map_or([1.0, 0.0], |shaped| {
+            let [integral, slope] = shaped.pressure(radius);
+            [(integral - shaped.pressure(self.annulus.radius)[0]).exp(), slope]
+        })
+    }
+
+    /// The weakest and the strongest B on a surface.
+    pub fn field_range(&self, radius: f64) -> [f64; 2] {
+        let fields = (0..ANGLES).map(|n| self.field_strength(radius, TAU * f64::from(n) / f64::from(ANGLES)));
+        fields.fold([f64::MAX, 0.0], |[low, high], field| [low.min(field), high.max(field)])
     }
 
     pub fn field_strength(&self, radius: f64, angle: f64) -> f64 {
+        if let Some(shaped) = &self.shaped {
+            return shaped.field_strength(radius, angle);
+        }
         let ripple = radius / self.annulus.major_radius * angle.cos();
         match self.annulus.surfaces {
             Surfaces::Pinch(_) => 1.0,
             Surfaces::InverseField => 1.0 / (1.0 + ripple),
             _ => self.radial(1, radius)[0] * (1.0 - ripple),
         }
+    }
+
+    /// B, and dl/dχ along a field line.
+    pub fn line(&self, radius: f64, angle: f64) -> [f64; 2] {
+        let field = self.field_strength(radius, angle);
+        [field, self.connection(radius) / field]
     }
 
     /// The Jacobian times B².
@@ -153,10 +184,18 @@ impl Torus {
         if self.concentric() { self.radial(0, radius)[0].powi(2) / self.annulus.major_radius } else { 0.0 }
     }
 
-    /// |∇χ − ∇φ/q|², which a field-aligned wave sees as |∇χ|².
+    /// |∇r|; and the parts along the surface's normal and its binormal of ∇χ − ∇φ/q, which a field-aligned wave sees as ∇χ.
+    pub fn metric(&self, radius: f64, angle: f64) -> [f64; 3] {
+        let circle = [1.0, -self.shear_of_angle(radius) * angle.sin()];
+        let [stretch, tilt] = self.shaped.as_ref().map_or(circle, |shaped| shaped.normal(radius, angle));
+        let field = if self.concentric() || self.shaped.is_some() { self.field_strength(radius, angle) } else { 1.0 };
+        [stretch, tilt, field / (self.toroidal_flux_gradient(radius) * stretch)]
+    }
+
+    /// |∇χ − ∇φ/q|².
     pub fn angle_metric(&self, radius: f64, angle: f64) -> f64 {
-        let field = if self.concentric() { self.field_strength(radius, angle) } else { 1.0 };
-        (field / (radius * self.radial(0, radius)[0])).powi(2) + (self.shear_of_angle(radius) * angle.sin()).powi(2)
+        let [_, tilt, span] = self.metric(radius, angle);
+        tilt * tilt + span * span
     }
 
     /// Its field periods, unless it is axisymmetric.

@@ -47,18 +47,15 @@ pub struct Shell {
 }
 
 impl Transport {
-    /// Of the kinetic species with this index.
+    /// Of the [transported](Plasma::transported) species with this index.
     pub fn new(plasma: &Plasma, species: usize, time: f64, field: &Field, shells: Shells, means: &[Shell]) -> Self {
         let (annulus, bohm) = (&plasma.torus.annulus, plasma.rho_star.powi(-2));
         let flux = |channel: usize| means.iter().map(|shell| bohm * shell.fluxes[channel]).collect::<Vec<_>>();
         let temperature: Vec<f64> = means.iter().map(|shell| shell.temperature).collect();
         let [first, last] =
             [-0.5, 0.5].map(|side| shells.of(annulus.radius + side * (WINDOW * annulus.width() - shells.thickness)));
-        let drives = shells
-            .radii()
-            .take(last + 1)
-            .skip(first)
-            .map(|radius| plasma.kinetic[species].profiles.temperature.gradient(radius));
+        let own = plasma.transported().nth(species).expect("the plasma has the species");
+        let drives = shells.radii().take(last + 1).skip(first).map(|radius| own.profiles.temperature.gradient(radius));
         let drives: Vec<f64> = drives.collect();
         let edge = |below: usize, above: usize| 0.5 * (temperature[below] + temperature[above.min(shells.count - 1)]);
         let flattening =
@@ -131,7 +128,7 @@ pub fn summary(
     batches: Option<usize>,
 ) -> Summary {
     let start = saturated.unwrap_or(0);
-    let (window, each) = (&series[0][start..], plasma.kinetic.iter().map(|own| &own.species).zip(series));
+    let (window, each) = (&series[0][start..], plasma.transported().map(|own| &own.species).zip(series));
     let last = window[window.len() - 1];
     let early = saturated
         .is_none()

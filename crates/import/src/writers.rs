@@ -84,6 +84,7 @@ impl<'a> Surface<'a> {
         };
         write(self, &mut text);
         let physics = self.physics;
+        text.lose(self.electron.trapped, "the passing electrons are kinetic too");
         text.lose(physics.flow_shear != 0.0, "the E×B shear is left out");
         text.lose(physics.collisions == Some(CollisionModel::LenardBernstein), "the collisions are the code's own");
         if ![Code::Cgyro, Code::Tglf].contains(&code) {

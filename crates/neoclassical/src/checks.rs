@@ -27,6 +27,7 @@ fn species(rate: f64, all: &[[f64; 4]]) -> Vec<Species> {
             temperature_gradient,
             collision_frequency,
             scattering,
+            trapped: false,
         }
     };
     all.iter().enumerate().map(one).collect()

@@ -1,6 +1,7 @@
 //! Quadrature rules.
 
-use std::f64::consts::PI;
+use crate::elimination;
+use std::f64::consts::{PI, TAU};
 
 /// The Gauss–Legendre rule on `[from, to]` as (node, weight), nodes ascending. It is exact for
 /// polynomials of degree below `2 × count`.
@@ -42,6 +43,30 @@ pub fn radial_midpoint(count: usize, end: f64) -> Vec<(f64, f64)> {
         (middle * step, (middle + END_CORRECTIONS.get(index).unwrap_or(&0.0)) * step * step)
     };
     (0..count).map(node).collect()
+}
+
+/// By what part the speeds are closer in the middle of their range, where particles drift in step with the waves.
+const SPEED_CROWDING: f64 = 0.25;
+
+/// Speeds in √(T/m), each with its weight in a mean over a Maxwellian.
+///
+/// The midpoint rule, since the drift resonance wants nearly even spacing. Its weights are adjusted to give 1, v² and v⁴ their
+/// exact means: a long wave amplifies any error in the species' balance of charge by 1/k⊥².
+pub fn maxwellian_speeds(count: usize, largest: f64) -> Vec<(f64, f64)> {
+    let node = |n: usize| {
+        let phase = TAU * (n as f64 + 0.5) / count as f64;
+        let speed = largest * (phase + SPEED_CROWDING * phase.sin()) / TAU;
+        (speed, (1.0 + SPEED_CROWDING * phase.cos()) * speed * speed * (-0.5 * speed * speed).exp())
+    };
+    let nodes = || (0..count).map(node);
+    let moment = |power: usize| nodes().map(|(v, weight)| weight * v.powi(2 * power as i32)).sum::<f64>();
+    let [a, b, c] = elimination::solve([0, 1, 2].map(|m| [0, 1, 2].map(|n| moment(m + n))), [1.0, 3.0, 15.0]);
+    let adjusted = || nodes().map(|(v, weight)| (v, weight * (a + v * v * (b + c * v * v))));
+    if adjusted().all(|(_, weight)| weight > 0.0) {
+        return adjusted().collect();
+    }
+    // A grid that stops short of the tail cannot have its moments.
+    nodes().map(|(v, weight)| (v, weight / moment(0))).collect()
 }
 
 #[cfg(test)]

@@ -33,6 +33,18 @@ fn hermite(x: &[f64], at: f64) -> (usize, [[f64; 4]; 2]) {
     (cell, [value, [-6.0 * t * u / gap, 6.0 * t * u / gap, u * (u - 2.0 * t), t * (t - 2.0 * u)]])
 }
 
+/// The θ at `count` even steps of another angle, which rises in proportion to these positive `rates` at even steps of θ. The
+/// two differ by nothing on average.
+pub fn even_steps(rates: &[f64], count: usize) -> Vec<f64> {
+    let (len, turn) = (rates.len(), std::f64::consts::TAU);
+    let (angles, mean) =
+        (Vec::from_iter((0..3 * len).map(|n| turn * (n as f64 / len as f64 - 1.0))), crate::statistics::mean(rates));
+    let others = Spline::new(&angles, &Vec::from_iter(rates.repeat(3).iter().map(|rate| rate / mean))).integral().y;
+    let lead = (len..2 * len).map(|n| others[n] - angles[n]).sum::<f64>() / len as f64;
+    let inverse = Spline::new(&others, &angles);
+    (0..count).map(|n| inverse.at(lead + turn * n as f64 / count as f64)[0]).collect()
+}
+
 #[derive(Clone, Debug)]
 pub struct Spline {
     x: Vec<f64>,

@@ -17,6 +17,7 @@ mod machine;
 mod measured_profiles;
 mod metric;
 pub mod miller;
+mod miller_family;
 mod physics;
 mod plasma;
 mod profile;

@@ -259,7 +259,7 @@ impl Machine {
         let rate = coulomb_logarithm(density, temperature)
             * collision_rate(density, measured[0].mass * DEUTERON_MASS, temperature);
         let beta = references.beta();
-        let electrostatic = species.has_adiabatic_electrons() || physics.beta == Some(0.0);
+        let electrostatic = species.is_electrostatic() || physics.beta == Some(0.0);
         let flows = scope == Scope::Local || scope == Scope::Global { flow: true } && electrostatic;
         self.unused = placement.file.unused.clone();
         let rotation = self.measure_rotation(&site, physics, flows)?;
@@ -276,7 +276,7 @@ impl Machine {
         let shear = shear.filter(|_| flows && physics.nonlinear == Some(true) && rotation.is_some());
         let taken = rotation.filter(|_| flows && site.rotates);
         for (key, given, value) in [
-            ("beta", &mut physics.beta, Some(beta).filter(|_| !species.has_adiabatic_electrons())),
+            ("beta", &mut physics.beta, Some(beta).filter(|_| !species.is_electrostatic())),
             ("collision_frequency", &mut physics.collision_frequency, Some(rate * time)),
             ("rho_star", &mut physics.rho_star, Some(references.gyroradius() / length)),
             ("rotation", &mut physics.rotation, taken.map(|[frequency, _]| frequency)),

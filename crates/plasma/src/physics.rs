@@ -124,10 +124,10 @@ impl PhysicsTable {
         if beta > 0.0 {
             within("physics.beta", beta, 1e-15..=100.0)?;
         }
-        if beta > 0.0 && plasma.has_adiabatic_electrons() {
+        if beta > 0.0 && species.is_electrostatic() {
             return Err(Refusal::new(
                 "physics.beta",
-                "`physics.beta` needs kinetic electrons, which carry most of the current",
+                "`physics.beta` needs kinetic passing electrons, which carry most of the current",
                 "remove it, or give the electrons a mass, a density and gradients in place of `response`",
             ));
         }

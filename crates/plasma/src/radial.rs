@@ -29,7 +29,7 @@ pub struct Annulus {
     pub range: [f64; 2],
     /// q as a polynomial in r.
     pub safety_factor: Vec<f64>,
-    /// An equilibrium file or a stellarator, which then also gives q.
+    /// An equilibrium file, a Miller shape or a stellarator, which then also gives q.
     pub shape: Option<Arc<Shape>>,
 }
 

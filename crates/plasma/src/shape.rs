@@ -14,7 +14,7 @@ use std::f64::consts::TAU;
 /// Samples across the range, around a surface and along a field period. A tokamak takes twice those around.
 const SAMPLES: [usize; 3] = [32, 64, 32];
 /// The surfaces of a file that are looked at, evenly in the root of its flux. Files are poor nearer the axis than the first.
-const SURFACES: usize = 40;
+pub(crate) const SURFACES: usize = 40;
 const INNERMOST: f64 = 0.07;
 
 /// The places in a [`Point`] of B, and of the first of the covariant components b_r, b_θ and b_φ.
@@ -41,10 +41,10 @@ pub struct Shape {
 }
 
 /// R, Z and B at even steps of θ, plane by plane, on one surface.
-struct Surface {
-    radius: f64,
-    transform: f64,
-    places: Vec<[f64; 3]>,
+pub(crate) struct Surface {
+    pub radius: f64,
+    pub transform: f64,
+    pub places: Vec<[f64; 3]>,
 }
 
 /// A vacuum field whose elliptic cross-section turns by half a turn in each period.
@@ -63,7 +63,7 @@ fn cross(a: [f64; 3], b: [f64; 3]) -> [f64; 3] {
     [0, 1, 2].map(|n| a[(n + 1) % 3] * b[(n + 2) % 3] - a[(n + 2) % 3] * b[(n + 1) % 3])
 }
 
-fn counts(axisymmetric: bool) -> [usize; 3] {
+pub(crate) fn counts(axisymmetric: bool) -> [usize; 3] {
     if axisymmetric { [SAMPLES[0], 2 * SAMPLES[1], 1] } else { SAMPLES }
 }
 
@@ -147,7 +147,12 @@ impl Shape {
         Self::of_surfaces(&(0..SURFACES).map(surface).collect::<Vec<_>>(), range, SAMPLES, ellipse.periods)
     }
 
-    fn of_surfaces(surfaces: &[Surface], range: [f64; 2], counts: [usize; 3], periods: u32) -> Result<Self, String> {
+    pub(crate) fn of_surfaces(
+        surfaces: &[Surface],
+        range: [f64; 2],
+        counts: [usize; 3],
+        periods: u32,
+    ) -> Result<Self, String> {
         let ([rings, points, planes], crossed) = (counts, || "the equilibrium's surfaces cross".to_string());
         // A ray goes on smoothly through the axis, half a turn further round.
         let both = || surfaces.iter().rev().map(|own| (own, -1.0)).chain(surfaces.iter().map(|own| (own, 1.0)));

@@ -16,6 +16,8 @@ const MAX_SPECIES: usize = 64;
 enum Response {
     Kinetic,
     Adiabatic,
+    /// Electrons that are kinetic if they are trapped, and adiabatic if they are passing.
+    Trapped,
 }
 
 /// One of up to 64 species, in reference units. Densities and their gradients must be quasineutral to 0.1%.
@@ -23,7 +25,7 @@ enum Response {
 #[serde(deny_unknown_fields)]
 pub struct SpeciesTable {
     /// One species may be `adiabatic`: the electrons, or the ions for electron-scale modes. It takes its density and
-    /// density gradient from quasineutrality. Default: `kinetic`.
+    /// density gradient from quasineutrality. The electrons may instead be `trapped`. Default: `kinetic`.
     response: Option<Response>,
     /// Z.
     charge: Option<f64>,
@@ -70,6 +72,8 @@ pub struct Species {
     pub collision_frequency: f64,
     /// A factor on its rates of collisions with the charges of the other sign.
     pub scattering: f64,
+    /// Whether only its trapped particles are kinetic in a wave, and the passing ones adiabatic.
+    pub trapped: bool,
 }
 
 impl Species {
@@ -147,6 +151,10 @@ impl Composition {
 
     pub fn has_adiabatic_electrons(&self) -> bool {
         self.adiabatic.as_ref().is_some_and(|species| species.charge < 0.0)
+    }
+
+    pub fn has_trapped_electrons(&self) -> bool {
+        self.kinetic.iter().any(|species| species.trapped)
     }
 
     /// The effective T/|Z| of the charges opposite to this species', which sets the speed of its sound
@@ -233,6 +241,7 @@ impl SpeciesTable {
             temperature_gradient: gradient("temperature_gradient", &mut self.temperature_gradient)?,
             collision_frequency: rate,
             scattering: 1.0,
+            trapped: self.response == Some(Response::Trapped),
         })
     }
 }
@@ -274,8 +283,11 @@ impl SpeciesTables {
         self.0.shift_remove(name);
     }
 
-    pub(crate) fn has_adiabatic_electrons(&self) -> bool {
-        self.0.values().any(|table| table.response == Some(Response::Adiabatic) && table.charge < Some(0.0))
+    /// Whether the electrons that would carry a current are adiabatic, which leaves no A∥.
+    pub(crate) fn is_electrostatic(&self) -> bool {
+        self.0
+            .values()
+            .any(|table| table.response.is_some_and(|own| own != Response::Kinetic) && table.charge < Some(0.0))
     }
 
     /// Makes measured species quasineutral by changing the one named, or else checks that they are.
@@ -360,9 +372,16 @@ impl SpeciesTables {
         let (mut kinetic, mut adiabatic) = (Vec::new(), Vec::new());
         for (name, table) in &mut self.0 {
             match table.response.get_or_insert(Response::Kinetic) {
-                Response::Kinetic => kinetic.push(table.resolve(name)?),
+                Response::Kinetic | Response::Trapped => kinetic.push(table.resolve(name)?),
                 Response::Adiabatic => adiabatic.push((name, table)),
             }
+        }
+        let electrons = || kinetic.iter().filter(|own| own.charge < 0.0).count();
+        if let Some(own) =
+            kinetic.iter().find(|own| own.trapped && (own.charge > 0.0 || electrons() + adiabatic.len() > 1))
+        {
+            let cause = "only the one species of electrons can be `trapped`, with no adiabatic species beside it";
+            return Err(Refusal::new(format!("species.{}.response", own.name), cause, "make it kinetic"));
         }
         let add_ions = "add [species.ion] with charge, mass, density, temperature and their gradients";
         if kinetic.is_empty() {

@@ -1,5 +1,6 @@
 //! The distribution about which f is stored, and towards which the buffers drag it.
 
+use crate::grid::radial_measure;
 use crate::model::{Maxwellian, Model};
 use numerics::quadrature::gauss_legendre;
 use numerics::splines::Spline;
@@ -18,11 +19,13 @@ pub struct Place {
 pub struct Equilibrium<'a> {
     model: &'a Model,
     maxwellian: Maxwellian,
-    /// Ψ(r) = ∫ (dΦ/dr)/(B dl/dχ) dr. Orbits keep Ψ − ρ* (m/Z) v∥/B.
+    /// Ψ(r) = ∫ G (dΦ/dr)/(B dl/dχ) dr. Orbits keep Ψ − ρ* (m/Z) G v∥/B.
     flux: Spline,
     /// Of Ψ: r or, since that is singular on the axis, r².
     radius: Spline,
     range: [f64; 2],
+    /// The strongest field anywhere.
+    strongest: f64,
 }
 
 impl<'a> Equilibrium<'a> {
@@ -30,7 +33,7 @@ impl<'a> Equilibrium<'a> {
         let (torus, [inner, outer]) = (&model.plasma.torus, model.plasma.torus.annulus.range);
         // In a screw pinch the two Maxwellians are one, and any Ψ will do.
         let slope = |radius: f64| {
-            if torus.is_pinch() { 1.0 } else { torus.toroidal_flux_gradient(radius) / torus.connection(radius) }
+            if torus.is_pinch() { 1.0 } else { radial_measure(&model.plasma, radius) / torus.connection(radius) }
         };
         let radii: Vec<f64> = (0..=256).map(|n| inner + (outer - inner) * f64::from(n) / 256.0).collect();
         let flux = |&radius: &f64| {
@@ -45,6 +48,7 @@ impl<'a> Equilibrium<'a> {
             flux: Spline::new(&radii, &fluxes),
             radius: Spline::new(&fluxes, &powers),
             range: [0.0, fluxes[256]],
+            strongest: torus.field_range(outer)[1],
         }
     }
 
@@ -54,13 +58,13 @@ impl<'a> Equilibrium<'a> {
     /// plasma would flow (Angelino et al., Phys. Plasmas 13, 052304 (2006)).
     fn orbit_radius(&self, place: Place, field: f64, energy: f64) -> f64 {
         let (plasma, annulus) = (&self.model.plasma, &self.model.plasma.torus.annulus);
-        let (strongest, ripple) =
-            (plasma.torus.field_strength(annulus.range[1], 0.5 * TAU), annulus.radius / annulus.major_radius);
+        let (strongest, ripple) = (self.strongest, annulus.radius / annulus.major_radius);
         let spare = (energy - place.moment * strongest).max(0.0);
         let mean = (2.0 * (energy - place.moment)).max(0.0).sqrt() * spare.powi(2)
             / (spare.powi(2) + (ripple * place.moment).powi(2));
         let shift = plasma.rho_star * plasma.ion.mass / plasma.ion.charge
-            * (place.velocity / (field * field) - mean.copysign(place.velocity));
+            * (plasma.torus.diamagnetism(place.radius)[0] * place.velocity / (field * field)
+                - mean.copysign(place.velocity));
         let flux = self.flux.at(place.radius)[0] - shift;
         // Beyond the walls, r goes on along its tangent.
         let inside = flux.clamp(self.range[0], self.range[1]);

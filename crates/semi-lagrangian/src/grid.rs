@@ -1,7 +1,8 @@
 //! The grid in r, Boozer's χ, φ, w = v∥B and μ. With w, streaming is a shift that is the same all around a ring.
 //!
 //! The distribution is `[μ][r][w][φ][χ]`, and fields are `[r][φ][χ]`. A *row* runs along χ, as vector lanes do, and a
-//! *block* has one μ and one r. Phase space has the measure (dΦ/dr)/B² dr dχ dφ dw dμ, where Φ is the toroidal flux.
+//! *block* has one μ and one r. Phase space has the measure G (dΦ/dr)/B² dr dχ dφ dw dμ, where Φ is the toroidal flux and
+//! G is 1 unless the equilibrium holds a pressure.
 //!
 //! A wall has a ring on it. The magnetic axis lies half a cell within the first ring, so no point is singular, and a line
 //! of constant χ goes on through it to the opposite χ.
@@ -112,6 +113,23 @@ impl Grid {
     }
 }
 
+/// The main ion's largest v_t B and v_t/√B across the radial range, which are the scales of w = v∥B and of √(2μ).
+pub fn velocity_scales(plasma: &Plasma) -> [f64; 2] {
+    let annulus = &plasma.torus.annulus;
+    let at = |radius: f64| {
+        let ([weakest, strongest], speed) =
+            (plasma.torus.field_range(radius), (plasma.ions(radius)[1] / plasma.ion.mass).sqrt());
+        [strongest * speed, weakest.sqrt().recip() * speed]
+    };
+    let all = (0..=16).map(|n| at(annulus.range[0] + annulus.width() * f64::from(n) / 16.0));
+    all.fold([0.0; 2], |most, own| [most[0].max(own[0]), most[1].max(own[1])])
+}
+
+/// The measure of phase space times B².
+pub fn radial_measure(plasma: &Plasma, radius: f64) -> f64 {
+    plasma.torus.toroidal_flux_gradient(radius) * plasma.torus.diamagnetism(radius)[0]
+}
+
 /// Weights for means over a surface and over the volume.
 pub struct Measure {
     /// B, and each point's part of its surface, by ring.
@@ -129,7 +147,7 @@ impl Measure {
                 (0..grid.angles).map(|point| torus.field_strength(grid.radius(ring), grid.angle(point))).collect();
             let area: f64 = field.iter().map(|field| field.powi(-2)).sum();
             own.surface.push(field.iter().map(|field| field.powi(-2) / (area * grid.planes as f64)).collect());
-            own.volume.push(area * grid.ring_weight(ring) * torus.toroidal_flux_gradient(grid.radius(ring)));
+            own.volume.push(area * grid.ring_weight(ring) * radial_measure(plasma, grid.radius(ring)));
             own.field.push(field);
         }
         let whole: f64 = own.volume.iter().sum();

@@ -25,7 +25,7 @@ pub struct SemiLagrangianTable {
     pub(crate) poloidal_points: Option<usize>,
     /// Across one wedge. One plane is axisymmetric. Default: from the modes.
     pub(crate) toroidal_points: Option<usize>,
-    /// The grid is in v∥B. Default: 0.2 v_t apart in a screw pinch, 0.32 in a torus.
+    /// The grid is in v∥B, and each species has it on its own scale. Default: 0.2 v_t apart in a screw pinch, 0.32 in a torus.
     pub(crate) velocity_points: Option<usize>,
     /// Default: 1 with no gyro-average in a screw pinch, else 9 to 25.
     pub(crate) magnetic_moment_points: Option<usize>,
@@ -39,6 +39,8 @@ pub struct SemiLagrangianTable {
     /// In the reference surface's v_t. Default: 5 of the largest thermal speed; in a torus 4.3 if linear, and 6 if
     /// axisymmetric.
     pub(crate) max_velocity: Option<f64>,
+    /// The bands of pitch and the speeds of `trapped` electrons. Default: [16, 24] if linear, else [8, 12].
+    pub(crate) trapped_points: Option<[usize; 2]>,
     /// The points of a gyro-ring. Default: at least 8.
     pub(crate) ring_points: Option<usize>,
     /// The Maxwellian that the run starts from. Default: `canonical` in a collisionless nonlinear torus, else `local`.
@@ -68,7 +70,7 @@ pub struct SemiLagrangianTable {
     pub(crate) decomposition: Option<DecompositionTable>,
 }
 
-/// Rates per volume in reference units, at the peak of exp(−((r − `radius`)/`width`)²).
+/// Rates for the main ion, per volume in reference units, at the peak of exp(−((r − `radius`)/`width`)²).
 #[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct SourcesTable {
@@ -78,6 +80,7 @@ pub struct SourcesTable {
     pub momentum: Option<f64>,
     /// Of polarisation charge. Default: 0.
     pub vorticity: Option<f64>,
+    pub fast_particles: Option<BeamsTable>,
     /// The peak's r. Default: a quarter of the way out.
     pub radius: Option<f64>,
     /// Its width. Default: 0.08 of the radial range.
@@ -125,6 +128,19 @@ pub struct FastParticles {
     /// In the ions' v_t.
     pub velocity: f64,
     /// Over the ions'. Default: 1.
+    #[serde(default = "one")]
+    pub temperature: f64,
+}
+
+/// It moves thermal ions into two beams at ± `velocity` along the field, as charge exchange does, and so adds no particles.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct BeamsTable {
+    /// The rate at which that adds energy, beside `heat`.
+    pub power: f64,
+    /// In the main ion's v_t on the reference surface.
+    pub velocity: f64,
+    /// Over its temperature there. Default: 1.
     #[serde(default = "one")]
     pub temperature: f64,
 }

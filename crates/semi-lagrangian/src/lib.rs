@@ -1,4 +1,4 @@
-//! Global full-f gyrokinetics on a grid: electrostatic, with one kinetic ion and adiabatic electrons.
+//! Global full-f gyrokinetics on a grid: electrostatic, in a tokamak or a screw pinch, with adiabatic passing electrons.
 //!
 //! [`Setup::resolve`] turns case tables into a problem, and [`Setup::build`] into a simulation. What is stored is f less
 //! its equilibrium, which need not be small.

@@ -1,8 +1,9 @@
 //! One problem for the grid: the plasma, its discretisation, and how it starts.
 
-pub use crate::keys::{FastParticles, Interpolation, Maxwellian, Scheme};
+pub use crate::keys::{BeamsTable, FastParticles, Interpolation, Maxwellian, Scheme};
 
-use crate::grid::Grid;
+use crate::grid::{Grid, velocity_scales};
+use global::trapped::Points;
 use global::{Plasma, Start};
 use numerics::simd::Level;
 use run::Precision;
@@ -20,6 +21,8 @@ pub struct Sources {
     pub momentum: f64,
     pub heat: f64,
     pub vorticity: f64,
+    /// Their power is part of the `heat`.
+    pub beams: Option<BeamsTable>,
     pub radius: f64,
     pub width: f64,
 }
@@ -43,6 +46,9 @@ pub struct Model {
     /// The part of the radial range that the drag fills at each wall.
     pub buffer_width: f64,
     pub ring_points: usize,
+    pub trapped_points: Option<Points>,
+    /// Whether a given power drives its turbulence, and not a given gradient.
+    pub flux_driven: bool,
     pub zonal_flows: bool,
     pub start: Start,
     /// In ρ*.
@@ -53,6 +59,41 @@ pub struct Model {
 }
 
 impl Model {
+    /// The problem of each kinetic species, as if it were the only one. Its grid has the same points on its own scale, and the
+    /// sources and the fast particles are the main ion's.
+    pub fn species(&self) -> Vec<Self> {
+        let (main, grid) = (velocity_scales(&self.plasma), &self.grid);
+        let of_species = |species: usize| {
+            let plasma = self.plasma.alone(species);
+            let ([along, across], wider) = (velocity_scales(&plasma), plasma.gyroradius() / self.plasma.gyroradius());
+            let square = if grid.drift_kinetic() { 1.0 } else { (across / main[1]).powi(2) };
+            Self {
+                grid: Grid {
+                    velocity_spacing: grid.velocity_spacing * (along / main[0]),
+                    moments: grid.moments.iter().map(|node| (node.0 * square, node.1 * square)).collect(),
+                    ..grid.clone()
+                },
+                ring_points: ((self.ring_points as f64 * wider.max(1.0)) as usize).min(64),
+                sources: self.sources.filter(|_| species == 0),
+                fast_particles: self.fast_particles.filter(|_| species == 0),
+                plasma,
+                ..self.clone()
+            }
+        };
+        (0..self.plasma.kinetic.len()).map(of_species).collect()
+    }
+
+    /// Those of all species.
+    pub fn points(&self) -> f64 {
+        self.grid.points() * self.plasma.kinetic.len() as f64
+    }
+
+    /// The largest rate on the reference surface at which a species collides.
+    pub fn collision_rate(&self) -> f64 {
+        let all = || self.plasma.kinetic.iter().map(|own| &own.species);
+        all().map(|own| all().map(|other| own.rate_with(other)).sum()).fold(0.0, f64::max)
+    }
+
     /// Whether anything but streaming moves the particles.
     pub fn drifts(&self) -> bool {
         self.plasma.nonlinear || !self.plasma.torus.is_pinch()
@@ -73,11 +114,6 @@ impl Model {
         self.plasma.nonlinear || self.buffer_rate > 0.0
     }
 
-    /// Whether a given power drives its turbulence, and not a given gradient.
-    pub fn is_flux_driven(&self) -> bool {
-        self.sources.is_some_and(|sources| sources.heat != 0.0)
-    }
-
     /// The rings whose feet are found in Cartesian coordinates, since a step can take an ion through the axis.
     pub fn central_rings(&self) -> usize {
         let cells = (CENTRAL_GYRORADII * self.plasma.gyroradius() / self.grid.radial_spacing) as usize;
@@ -86,23 +122,28 @@ impl Model {
 
     /// Whether collisions alone carry its heat.
     pub fn is_neoclassical(&self) -> bool {
-        self.is_full_torus() && self.grid.planes == 1 && self.plasma.ion.collision_frequency > 0.0
+        self.is_full_torus() && self.grid.planes == 1 && self.collision_rate() > 0.0
     }
 
     /// Rare collisions in turbulence act once in a few of these steps, for all of them.
     pub fn steps_per_collision(&self, step: f64) -> u64 {
         let turbulent = self.is_full_torus() && self.grid.planes > 1;
-        if turbulent {
-            (RARE_COLLISIONS / (self.plasma.ion.collision_frequency * step)).clamp(1.0, 3.0) as u64
-        } else {
-            1
-        }
+        if turbulent { (RARE_COLLISIONS / (self.collision_rate() * step)).clamp(1.0, 3.0) as u64 } else { 1 }
     }
 
     /// When the echo of the first perturbation comes back from the grid in v∥, if it has one k∥.
     pub fn recurrence_time(&self) -> Option<f64> {
         Some(std::f64::consts::TAU / (parallel_wavenumber(&self.plasma, &self.start)? * self.grid.velocity_spacing))
     }
+}
+
+pub fn collides(plasma: &Plasma) -> bool {
+    plasma.kinetic.iter().any(|own| own.species.collision_frequency > 0.0)
+}
+
+/// Whether different species collide.
+pub fn exchanges(plasma: &Plasma) -> bool {
+    collides(plasma) && plasma.kinetic.len() > 1
 }
 
 pub fn parallel_wavenumber(plasma: &Plasma, start: &Start) -> Option<f64> {

@@ -8,12 +8,15 @@
 //! ṙ = −ρ* H_χ/F      χ̇ = ιw/Λ + ρ* H_r/F      φ̇ = w/Λ      d(w/B²)/dt = −(Z/m)(ι H_χ + H_φ)/Λ
 //! ```
 //!
-//! They conserve H, the grid's measure and, with no φ, Ψ − ρ* (m/Z) w/B².
+//! The pressure gradient of a shaped equilibrium makes the curvature differ from ∇B/B. With its [G](global::torus::Torus::diamagnetism)
+//! that adds −ρ* (m/Z) (G′/G) w²/B²F to χ̇, and the last equation is then for Gw/B², with G times its right side.
+//!
+//! They conserve H, the grid's measure and, with no φ, Ψ − ρ* (m/Z) Gw/B².
 
 use crate::advection::{get, wrap};
 use crate::grid::LEAD;
 use crate::model::Model;
-use equations::geometry::{Boozer, Components};
+use equations::geometry::{Boozer, Components, Geometry};
 use equations::orbit::{GuidingCentre, Orbit, Particle, Potentials};
 use fearless_simd::prelude::*;
 use numerics::simd::{Real, Vector};
@@ -26,19 +29,21 @@ pub const PARALLEL: usize = 2;
 /// The last of the forces is ⟨φ⟩ itself.
 pub const POTENTIAL: usize = 3;
 pub const FORCES: usize = 4;
-/// The terms go on with the factors of w² in those three, the factor of w in ẇ, and [`Site::carried`].
+/// The terms go on with the factors of w² in those three, those of w and w³ in ẇ, and [`Site::carried`].
 const QUADRATIC: usize = 3;
 const LINEAR: usize = 6;
-const CARRIED: usize = 7;
-const TERMS: usize = 9;
+const THIRD: usize = 7;
+const CARRIED: usize = 8;
+const TERMS: usize = 10;
 /// For a device.
-pub const ROW_NAMES: [(&str, usize); 8] = [
+pub const ROW_NAMES: [(&str, usize); 9] = [
     ("RADIAL", RADIAL),
     ("POLOIDAL", POLOIDAL),
     ("PARALLEL", PARALLEL),
     ("POTENTIAL", POTENTIAL),
     ("QUADRATIC", QUADRATIC),
     ("LINEAR", LINEAR),
+    ("THIRD", THIRD),
     ("CARRIED", CARRIED),
     ("TERMS", TERMS),
 ];
@@ -48,6 +53,8 @@ pub struct Site {
     particle: Particle,
     radius: f64,
     field: Boozer<f64>,
+    /// G′/G.
+    pressure: f64,
     /// The grid's, in r, χ and φ, and in w.
     spacing: Components<f64>,
     velocity_spacing: f64,
@@ -95,6 +102,7 @@ impl Site {
                 flux_gradient: torus.toroidal_flux_gradient(radius),
                 transform: torus.transform(radius),
             },
+            pressure: torus.diamagnetism(radius)[1],
             spacing: Components::new(grid.radial_spacing, grid.angle_spacing(), grid.plane_spacing()),
             velocity_spacing: grid.velocity_spacing,
         }
@@ -102,19 +110,26 @@ impl Site {
 
     fn orbit(&self, velocity: f64, moment: f64) -> Orbit<f64> {
         let centre = GuidingCentre { radius: self.radius, velocity: velocity / self.field.strength.powi(2), moment };
-        Orbit::new(&self.particle, &self.field.geometry(self.particle.gyroradius * centre.velocity), &centre)
+        let curl = Components::new(0.0, -self.pressure * self.field.toroidal, 0.0);
+        Orbit::new(&self.particle, &Geometry { curl, ..self.field.geometry(0.0) }, &centre)
     }
 
     /// The factors of wṙ and of wχ̇ in ẇ. They arise because w = B² (v∥/B) changes wherever B does.
-    pub fn carried(&self) -> [f64; 2] {
+    fn rescaled(&self) -> [f64; 2] {
         let (field, spacing) = (&self.field, self.spacing);
         [field.strength_by_radius * spacing.radial, field.strength_by_angle * spacing.poloidal]
             .map(|change| 2.0 * change / (field.strength * self.velocity_spacing))
     }
 
+    /// The same for the E×B drift, which also carries G v∥/B.
+    pub fn carried(&self) -> [f64; 2] {
+        let [outward, around] = self.rescaled();
+        [outward - self.pressure * self.spacing.radial / self.velocity_spacing, around]
+    }
+
     /// At this w and μ.
     pub fn rates(&self, velocity: f64, moment: f64) -> Rates {
-        let (orbit, spacing, carried) = (self.orbit(velocity, moment), self.spacing, self.carried());
+        let (orbit, spacing, carried) = (self.orbit(velocity, moment), self.spacing, self.rescaled());
         let (radial, poloidal) = (orbit.drift.radial / spacing.radial, orbit.drift.poloidal / spacing.poloidal);
         let streaming = orbit.streaming.poloidal / spacing.poloidal;
         let parallel = orbit.acceleration * self.field.strength.powi(2) / self.velocity_spacing
@@ -122,9 +137,9 @@ impl Site {
         Rates { radial, poloidal, streaming, toroidal: orbit.streaming.toroidal / spacing.toroidal, parallel }
     }
 
-    /// The [`TERMS`] of one μ. The rates are quadratic in w, so three values of it give them.
+    /// The [`TERMS`] of one μ. The rates are cubic in w, so four values of it give them.
     fn terms(&self, moment: f64) -> [f64; TERMS] {
-        let [backward, rest, forward] = [-1.0, 0.0, 1.0].map(|velocity| {
+        let [backward, rest, forward, further] = [-1.0, 0.0, 1.0, 2.0].map(|velocity| {
             let rates = self.rates(velocity, moment);
             [rates.radial, rates.poloidal, rates.parallel]
         });
@@ -133,7 +148,9 @@ impl Site {
             terms[which] = rest[which];
             terms[QUADRATIC + which] = 0.5 * (forward[which] + backward[which]) - rest[which];
         }
-        terms[LINEAR] = 0.5 * (forward[PARALLEL] - backward[PARALLEL]);
+        let third = further[PARALLEL] - backward[PARALLEL] - 3.0 * (forward[PARALLEL] - rest[PARALLEL]);
+        terms[THIRD] = third / 6.0;
+        terms[LINEAR] = 0.5 * (forward[PARALLEL] - backward[PARALLEL]) - terms[THIRD];
         terms[CARRIED..].copy_from_slice(&self.carried());
         terms
     }
@@ -156,7 +173,7 @@ pub struct Motion<T> {
     /// `[r][term]` and `[r][φ][force]`, of wide rows.
     pub terms: Vec<T>,
     pub forces: Vec<T>,
-    /// For the terms at w = 0, in their layout: the value at μ = 0, and the factor of μ.
+    /// For the terms, in their layout: the value at μ = 0, and the factor of μ.
     by_moment: Vec<[f64; 2]>,
     /// By ring.
     pub responses: Vec<Response>,
@@ -198,20 +215,20 @@ impl<T: Real> Motion<T> {
             planes: grid.planes,
             terms: rows.iter().map(|term| T::from_f64(term[0])).collect(),
             forces: vec![T::default(); grid.rings * grid.planes * FORCES * wide],
-            by_moment: rows.chunks(TERMS * wide).flat_map(|ring| &ring[..QUADRATIC * wide]).copied().collect(),
             responses: rings().map(|site| site.response()).collect(),
             nonlinear: T::from_f64(model.plasma.nonlinear.into()),
             curved: rows.iter().any(|term| *term != [0.0; 2]),
             streaming: rings().map(|site| streaming(site.rates(1.0, 0.0))).collect(),
+            by_moment: rows,
         }
     }
 
     /// Makes the terms those of this μ.
     pub fn set_moment(&mut self, moment: f64) {
-        for (terms, parts) in self.terms.chunks_mut(TERMS * self.wide).zip(self.by_moment.chunks(QUADRATIC * self.wide))
-        {
-            terms.iter_mut().zip(parts).for_each(|(term, [none, slope])| *term = T::from_f64(none + moment * slope));
-        }
+        self.terms
+            .iter_mut()
+            .zip(&self.by_moment)
+            .for_each(|(term, [none, slope])| *term = T::from_f64(none + moment * slope));
     }
 
     #[inline(always)]
@@ -250,16 +267,16 @@ impl<'a, T: Real> Line<'a, T> {
 
     /// The coefficients of ẇ as a polynomial in w.
     #[inline(always)]
-    pub fn acceleration<S: Simd>(&self, simd: S, at: usize) -> [Vector<S, T>; 3] {
+    pub fn acceleration<S: Simd>(&self, simd: S, at: usize) -> [Vector<S, T>; 4] {
         let term = numerics::inlined!(|which: usize| get(simd, self.terms, which * self.wide + at));
         let force = numerics::inlined!(|which: usize| get(simd, self.forces, which * self.wide + at) * self.nonlinear);
         if !self.curved {
             let zero = numerics::elementary::constant::<S, T>(simd, 0.0);
-            return [force(PARALLEL), zero, zero];
+            return [force(PARALLEL), zero, zero, zero];
         }
         let radially = term(CARRIED + RADIAL).mul_add(force(RADIAL), term(LINEAR));
         let linear = term(CARRIED + POLOIDAL).mul_add(force(POLOIDAL), radially);
-        [term(PARALLEL) + force(PARALLEL), linear, term(QUADRATIC + PARALLEL)]
+        [term(PARALLEL) + force(PARALLEL), linear, term(QUADRATIC + PARALLEL), term(THIRD)]
     }
 }
 
@@ -267,9 +284,7 @@ impl<'a, T: Real> Line<'a, T> {
 mod tests {
     use super::*;
 
-    /// A force that depends on the velocity in another way would need more rows.
-    #[test]
-    fn the_tables_hold_the_whole_motion() {
+    fn site() -> Site {
         let field = Boozer {
             strength: 0.9,
             strength_by_radius: -0.3,
@@ -281,15 +296,39 @@ mod tests {
             transform: 0.7,
         };
         let (particle, spacing) = (Particle::new(0.02, 3.0, 2.0), Components::new(0.01, 0.05, 0.2));
-        let site = Site { particle, radius: 0.5, field, spacing, velocity_spacing: 0.3 };
+        Site { particle, radius: 0.5, field, pressure: 0.2, spacing, velocity_spacing: 0.3 }
+    }
+
+    #[test]
+    fn an_orbit_keeps_its_energy_and_its_toroidal_momentum() {
+        let (site, velocity, moment) = (site(), -2.3, 1.7);
+        let (rates, Boozer { strength, strength_by_radius, strength_by_angle, .. }) =
+            (site.rates(velocity, moment), site.field);
+        let [radial, poloidal] =
+            [rates.radial * site.spacing.radial, (rates.poloidal + rates.streaming) * site.spacing.poloidal];
+        let (parallel, field) =
+            (rates.parallel * site.velocity_spacing, strength_by_radius * radial + strength_by_angle * poloidal);
+        let energy = velocity * parallel / strength.powi(2) + (moment - velocity * velocity / strength.powi(3)) * field;
+        let momentum = (parallel + velocity * (site.pressure * radial - 2.0 * field / strength)) / strength.powi(2);
+        let flux = site.field.flux_gradient * site.field.transform / site.field.toroidal * radial;
+        assert!(
+            energy.abs() < 1e-14 && (flux - site.particle.gyroradius * momentum).abs() < 1e-14,
+            "{energy} {momentum}"
+        );
+    }
+
+    /// A force that depends on the velocity in another way would need more rows.
+    #[test]
+    fn the_tables_hold_the_whole_motion() {
+        let site = site();
         let (none, unit, velocity, moment) = (site.terms(0.0), site.terms(1.0), -2.3, 1.7);
-        let even =
-            |row: usize| none[row] + moment * (unit[row] - none[row]) + none[QUADRATIC + row] * velocity * velocity;
+        let term = |row: usize| none[row] + moment * (unit[row] - none[row]);
+        let even = |row: usize| term(row) + term(QUADRATIC + row) * velocity * velocity;
         let (exact, along) = (site.rates(velocity, moment), site.rates(1.0, 0.0));
         for (tabulated, exact) in [
             (even(RADIAL), exact.radial),
             (even(POLOIDAL), exact.poloidal),
-            (even(PARALLEL) + none[LINEAR] * velocity, exact.parallel),
+            (even(PARALLEL) + term(LINEAR) * velocity + term(THIRD) * velocity.powi(3), exact.parallel),
             (along.streaming * velocity, exact.streaming),
             (along.toroidal * velocity, exact.toroidal),
         ] {

@@ -2,7 +2,7 @@
 
 use crate::keys::DecompositionTable;
 use crate::layout::AXES;
-use crate::model::{Model, Scheme};
+use crate::model::{Model, Scheme, collides};
 use crate::setup::Setup;
 use crate::tables::ROWS;
 use case::Refusal;
@@ -29,13 +29,15 @@ const LOADING: f64 = 150e-9;
 /// The same for a point of a field and one μ, and for each point of its gyro-ring.
 const FIELD: f64 = 60e-9;
 const RING_POINT: f64 = 30e-9;
-/// And for a point of the field's solve, which every rank repeats.
+/// And for a point of the field's solve, which the ranks share. Trapped electrons take it through several iterations.
 const SOLVE: f64 = 100e-9;
+const ITERATIONS: f64 = 4.0;
 
 /// What the busiest rank does for one model, if `parts` ranks share each μ.
 fn load(model: &Model, ProcessGrid([parts, groups]): ProcessGrid<2>, resources: Resources) -> Load {
     let (grid, real, shared) = (&model.grid, model.precision.bytes() as f64, f64::from(parts > 1));
-    let (moments, rings) = (grid.moments.len().div_ceil(groups) as f64, grid.rings.div_ceil(parts) as f64);
+    let species = model.plasma.kinetic.len() as f64;
+    let (moments, rings) = (species * grid.moments.len().div_ceil(groups) as f64, grid.rings.div_ceil(parts) as f64);
     let (field, planes) = (grid.rings as f64 * grid.sheet() as f64, grid.planes as f64);
     let (each, ring_points) = (
         rings * grid.sheet() as f64 * grid.velocities as f64,
@@ -51,11 +53,17 @@ fn load(model: &Model, ProcessGrid([parts, groups]): ProcessGrid<2>, resources: 
         ),
         Scheme::Unsplit => (UNSPLIT, padded + resources.threads as f64 * each / rings, 2.0 * padded * shared),
     };
-    let collides = f64::from(model.plasma.ion.collision_frequency > 0.0);
+    let collides = f64::from(collides(&model.plasma));
     let tables = moments * each / planes * (ROWS as f64 * real + 16.0 * collides);
-    let fields = field * (48.0 + 6.0 * real + 16.0 * (moments * ring_points + 5.0 * resources.threads as f64) / planes);
+    let fields = field
+        * (species * (48.0 + 6.0 * real) + 16.0 * (moments * ring_points + 8.0 * resources.threads as f64) / planes);
     let work = moments * (each * (cost + collides * COLLISIONS) + field * (FIELD + ring_points * RING_POINT));
-    let (seconds, bytes) = ((work + field * SOLVE) / resources.threads as f64, (moments * each + copies) * real);
+    let harmonics = grid.rings as f64
+        * if model.plasma.nonlinear { grid.angles as f64 / (3.0 * f64::from(grid.wedges[1])) } else { 1.0 };
+    let [stage, trapped] = model.trapped_points.map_or([0.0; 2], |own| own.cost(harmonics, model.plasma.nonlinear));
+    let solves = model.trapped_points.map_or(1.0, |_| ITERATIONS) / planes.min(resources.ranks as f64);
+    let seconds = (work + field * SOLVE * solves + 8.0 * stage) / resources.threads as f64;
+    let bytes = (moments * each + species * copies) * real + trapped;
     Load { seconds, bytes: bytes + tables + fields + REPORT_BYTES, traffic: Vec::new() }
         .sending(Traffic { axis: 0, pattern: Pattern::AllToAll, bytes: moments * sent * real }, parts, 4.0 * moments)
         .sending(Traffic { axis: 1, pattern: Pattern::Reduction, bytes: 32.0 * field }, resources.ranks, 2.0)
@@ -76,7 +84,7 @@ pub fn fastest(setup: &Setup, resources: Resources) -> Result<Plan, Refusal> {
     let control = setup.ladder.of(Pass::Control).map(|control| fastest(control, resources)).transpose()?;
     let coarser = setup.ladder.of(Pass::Coarser).and_then(|own| fastest(own, resources).ok());
     let bytes = control.as_ref().map_or(0.0, |control| control.load.bytes).max(load.bytes);
-    let points = || setup.models.iter().map(|model| model.grid.points());
+    let points = || setup.models.iter().map(Model::points);
     Ok(Plan {
         resources,
         axes: &AXES,

@@ -43,7 +43,7 @@ impl Setup {
     }
 
     pub fn kinetic_species(&self) -> impl Iterator<Item = &plasma::Species> {
-        self.models[0].plasma.kinetic.iter().map(|own| &own.species)
+        self.models[0].plasma.transported().map(|own| &own.species)
     }
 
     /// Compiles the kernels of every mode and finds room for it, so that a device that cannot run one says so at once.

@@ -25,8 +25,10 @@ pub struct StepperState {
     /// The time for which collisions have yet to act.
     #[serde(default)]
     uncollided: f64,
-    /// Absent from the checkpoints of the first release, which kept none.
+    /// The main ion's, and the other species'. The checkpoints of the first release have none.
     books: Option<Books>,
+    #[serde(default)]
+    other_books: Vec<Books>,
     /// The time until which that release ran it.
     pub unbalanced_until: Option<f64>,
     seconds: [f64; PHASES.len()],
@@ -79,6 +81,9 @@ impl Stepper {
         }
         energies.iter_mut().zip(self.distribution.step(tick.step)).for_each(|(sum, more)| *sum += more);
         seconds.iter_mut().zip(self.distribution.take_phases()).for_each(|(sum, more)| *sum += more);
+        if let Some(cause) = self.distribution.failure() {
+            return Err(Failure(format!("in step {}, {cause}", clock.steps)));
+        }
         if self.distribution.solver().field.energy.is_finite() {
             Ok(tick.sample)
         } else {
@@ -160,23 +165,30 @@ impl Trial for Stepper {
                 .zip([radial.ranks(), magnetic.ranks()])
                 .map(|(axis, count)| (axis.to_string(), count))
                 .collect(),
-            ..Performance::of_ranks(steps, self.given.models[0].grid.points() as u64, &phases.collect::<Vec<_>>(), all)
+            ..Performance::of_ranks(steps, self.given.models[0].points() as u64, &phases.collect::<Vec<_>>(), all)
         }
     }
 
     fn snapshot(&mut self) -> (StepperState, Vec<Array<'_>>) {
-        let books = self.distribution.books().cloned();
-        (StepperState { books, ..self.state.clone() }, vec![self.distribution.array()])
+        let mut all = self.distribution.books().into_iter().map(|own| own.clone());
+        (
+            StepperState { books: all.next(), other_books: all.collect(), ..self.state.clone() },
+            self.distribution.arrays(),
+        )
     }
 
     fn restore(&mut self, state: StepperState, checkpoint: &mut Checkpoint) -> io::Result<()> {
         self.state = state;
-        match (self.distribution.books(), self.state.books.take()) {
-            (Some(books), Some(stored)) => *books = stored,
-            (Some(_), None) if self.state.clock.steps > 0 => self.state.unbalanced_until = Some(self.state.clock.time),
-            _ => {}
+        let (books, StepperState { books: main, other_books, clock, unbalanced_until, .. }) =
+            (self.distribution.books(), &mut self.state);
+        if main.is_none() && !books.is_empty() && clock.steps > 0 {
+            *unbalanced_until = Some(clock.time);
         }
-        self.layout.all.agree(checkpoint.read(vec![self.distribution.array()]), io::Error::other)?;
+        books
+            .into_iter()
+            .zip(main.take().into_iter().chain(other_books.drain(..)))
+            .for_each(|(books, stored)| *books = stored);
+        self.layout.all.agree(checkpoint.read(self.distribution.arrays()), io::Error::other)?;
         self.distribution.refresh();
         Ok(())
     }

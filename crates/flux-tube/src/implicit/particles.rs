@@ -136,7 +136,12 @@ impl<T: Real> Gyroaverages<T> {
             for plane in planes.clone() {
                 let (z, points) = (plane / layout.species, layout.points(plane));
                 let wavenumber = model.grid.metric[z].wavenumber_squared(mode.kx, mode.ky).sqrt();
-                for (at, (cell, speed, _)) in (shapes * (points.start - first)..).zip(model.grid.pitch().points_at(z)) {
+                // Passing electrons that feel no wave keep H = 0, which is to be adiabatic. They do feel a zonal field.
+                let (pitch, trapped) = (model.grid.pitch(), model.plasma.kinetic[plane % layout.species].trapped);
+                let adiabatic = pitch.passing_bands() * pitch.speeds.len() * usize::from(trapped && mode.ky != 0.0);
+                for (at, (cell, speed, _)) in
+                    (shapes * (points.start - first)..).zip(pitch.points_at(z)).skip(adiabatic)
+                {
                     let own = Particle { physics: &physics, ..particle(model, plane % layout.species, z, cell, speed) };
                     let argument = wavenumber * terms::gyroradius(own);
                     values[at] = T::from_f64(terms::potential_coupling(argument));

@@ -53,8 +53,15 @@ pub fn choose(
     line: &dyn FieldLine,
 ) -> Result<Scheme, Refusal> {
     let obstacle = obstacle(tables, physics, line);
-    let usual =
-        if obstacle.is_none() && pays(tables, physics, plasma, line) { Scheme::Implicit } else { Scheme::Explicit };
+    let trapped = plasma.has_trapped_electrons();
+    let explicit =
+        (tables.flux_tube.scheme == Some(Scheme::Explicit)).then_some(("flux_tube.scheme", "explicit steps"));
+    if let Some((key, what)) = obstacle.or(explicit).filter(|_| trapped) {
+        let cause = format!("`trapped` electrons need the implicit scheme, which has no {what}");
+        return Err(Refusal::new(key, cause, format!("remove `{key}`, or make the electrons kinetic")));
+    }
+    let implicit = trapped || obstacle.is_none() && pays(tables, physics, plasma, line);
+    let usual = if implicit { Scheme::Implicit } else { Scheme::Explicit };
     match (*tables.flux_tube.scheme.get_or_insert(usual), obstacle) {
         (Scheme::Implicit, Some((key, what))) => Err(Refusal::new(
             key,

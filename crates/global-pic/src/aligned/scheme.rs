@@ -11,9 +11,10 @@ use crate::markers::{Block, Domain, Draw, Placed, Tile};
 use crate::model::Model;
 use crate::moments::Observed;
 use crate::ranks::Ranks;
-use crate::scheme::{DeviceScheme, Footprint, Scheme, Solution};
+use crate::scheme::{DeviceScheme, Footprint, Harmonics, Scheme, Solution};
 use crate::stage::{Stage, Tally};
 use device::{Array, Source};
+use global::trapped::Wave;
 use global::{Field, Section, Spectrum};
 use numerics::Complex;
 use numerics::buffer::Buffer;
@@ -76,10 +77,6 @@ impl<T: Real> FieldAligned<T> {
     /// Turns Σ w into the density.
     fn scale(&self) -> f64 {
         self.model.plasma.ion.charge * self.volume / (self.model.markers as f64 * self.layout.spacing)
-    }
-
-    fn potential(&self) -> Cow<'_, [Complex]> {
-        self.resident.as_ref().map_or(Cow::from(&self.potential), |resident| resident.potential.to_vec().into())
     }
 }
 
@@ -202,6 +199,24 @@ impl<T: Real> Scheme<T> for FieldAligned<T> {
         let sums =
             self.modes.bands.iter().flatten().map(|band| band.multiplicity() * band.modes().map(product).sum::<f64>());
         sums.sum::<f64>() * self.layout.spacing / self.volume
+    }
+
+    fn potential(&self) -> Cow<'_, [Complex]> {
+        self.resident.as_ref().map_or(Cow::from(&self.potential), |resident| resident.potential.to_vec().into())
+    }
+
+    fn harmonics(&self) -> Harmonics {
+        let (mut all, inner) = (Harmonics::default(), &self.modes.bands[1..self.modes.bands.len() - 1]);
+        for (ring, bands) in inner.iter().enumerate() {
+            let radius = self.layout.inner + (ring + 1) as f64 * self.layout.spacing;
+            let jacobian = self.model.plasma.torus.volume_slope(radius);
+            all.radii.push(radius);
+            for (band, (poloidal, place)) in bands.iter().flat_map(|band| band.modes().map(move |mode| (band, mode))) {
+                all.links.push(([all.waves.len(), place], [1.0, jacobian]));
+                all.waves.push(Wave { ring, toroidal: band.toroidal, poloidal });
+            }
+        }
+        all
     }
 
     fn section(&self) -> Section {

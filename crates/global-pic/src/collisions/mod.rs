@@ -20,7 +20,7 @@ const LONGEST_WAIT: f64 = 4.0;
 
 /// About the rate at which the most collisional species on a surface forgets its velocity.
 pub fn fastest_rate(plasma: &Plasma, radius: f64) -> f64 {
-    let species = plasma.background.composition(radius).kinetic;
+    let species = &plasma.local_species(radius)[..plasma.kinetic.len()];
     species.iter().map(|own| species.iter().map(|other| own.rate_with(other)).sum()).fold(0.0, f64::max)
 }
 

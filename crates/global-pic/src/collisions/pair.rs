@@ -91,12 +91,11 @@ impl<'a> Pair<'a> {
         time: f64,
     ) -> Self {
         let of_shell = |radius: f64| {
-            let species = model.plasma.background.composition(radius).kinetic;
-            let named = |index: usize| {
-                let first = &model.plasma.kinetic[index].species;
-                species.iter().find(|found| found.name == first.name).unwrap_or(first)
-            };
-            [time * named(own).rate_with(named(other)), named(own).thermal_speed() / named(other).thermal_speed()]
+            let species = model.plasma.local_species(radius);
+            [
+                time * species[own].rate_with(&species[other]),
+                species[own].thermal_speed() / species[other].thermal_speed(),
+            ]
         };
         Self {
             bins,

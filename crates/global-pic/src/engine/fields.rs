@@ -53,7 +53,7 @@ impl<T: Real> Engine<T> {
     }
 
     /// A failure leaves the field energy NaN.
-    fn solve(&mut self) {
+    pub(super) fn solve(&mut self) {
         match self.timed(Phase::Poisson, |own| own.scheme.solve()) {
             Ok(solution) => {
                 self.waited(Phase::Poisson, solution.waited);

@@ -10,6 +10,7 @@ mod sorting;
 mod state;
 mod step;
 mod storage;
+mod trapped;
 
 pub use population::{Population, new};
 pub use state::{Engine, PHASES};

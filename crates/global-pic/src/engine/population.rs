@@ -7,6 +7,7 @@ use crate::model::Model;
 use crate::moments::Moments;
 use crate::ranks::Ranks;
 use crate::sources::SourceStep;
+use global::trapped::Electrons;
 use global::{Field, Section, Shells, Spectrum};
 use numerics::simd::Real;
 use run::Precision;
@@ -33,6 +34,7 @@ pub trait Population: Send {
     fn spectrum(&self) -> Spectrum;
     /// By species, and then by shell.
     fn moments(&mut self, shells: Shells) -> Vec<Vec<Moments>>;
+    fn trapped(&self) -> Option<&Electrons>;
     /// The energy, without its zonal part, of the field that the weights give with random signs.
     fn noise(&mut self) -> f64;
     /// Wall seconds in each of [`PHASES`] since the last call.
@@ -97,6 +99,10 @@ impl<T: Real> Population for Engine<T> {
 
     fn moments(&mut self, shells: Shells) -> Vec<Vec<Moments>> {
         self.model.species().map(|species| Engine::moments(self, species, shells)).collect()
+    }
+
+    fn trapped(&self) -> Option<&Electrons> {
+        self.trapped.as_ref().map(|own| &own.electrons)
     }
 
     fn noise(&mut self) -> f64 {

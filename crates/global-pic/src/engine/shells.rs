@@ -2,6 +2,7 @@
 
 use super::state::{Engine, Phase};
 use super::step::Totals;
+use super::trapped::Trapped;
 use crate::markers::{BLOCK, RADIUS, WEIGHT};
 use crate::moments::{Moments, Observed};
 use crate::sources::{Correction, SourceStep, Sums};
@@ -57,8 +58,11 @@ impl<T: Real> Engine<T> {
         });
         let (shells, charge) = (sources.shells, self.model.plasma.kinetic[species].species.charge);
         sums.extend(self.accelerator().map(|own| own.sum_sources(species, sources)));
+        // The main ion keeps the net charge that balances the trapped electrons'.
+        let electrons = self.trapped.as_ref().filter(|_| species == 0).map_or(0.0, |own| own.electrons.net_charge());
+        let neutral = -electrons / self.model.charge_of_marker(species);
         let (corrections, removed) =
-            sources.corrections(self.total(sums), step, charge, self.solution.field.flows(shells));
+            sources.corrections(self.total(sums), step, [charge, neutral], self.solution.field.flows(shells));
         self.accelerator().inspect(|own| own.correct(species, 1.0, shells, &corrections));
         parallel::for_each(&mut self.tiles[species], |tile| {
             let blocks = tile.blocks();
@@ -75,6 +79,10 @@ impl<T: Real> Engine<T> {
 
     /// Applies the sources.
     pub fn relax(&mut self, step: SourceStep, totals: &mut Totals) {
+        if let Some(Trapped { electrons, .. }) = &mut self.trapped {
+            let buffer = |radius: f64| step.buffering * self.model.plasma.buffer(self.model.buffer_width, radius);
+            electrons.relax(-(-step.temperature_decay).ln_1p(), &buffer, false);
+        }
         for species in self.model.species() {
             totals.removed += self.timed(Phase::Sources, |own| own.relax_species(species, step));
         }
@@ -85,7 +93,7 @@ impl<T: Real> Engine<T> {
     pub(super) fn book_sources(&mut self, totals: &mut Totals) {
         totals.work[2] -= self.solution.field.energy;
         self.deposit(false);
-        self.update_field();
+        self.find_field(0.0);
         totals.work[2] += self.solution.field.energy;
     }
 
@@ -102,6 +110,7 @@ impl<T: Real> Engine<T> {
             self.model.species().for_each(|own| accelerator.correct(own, factor, self.sources[own].shells, &[]));
         }
         self.scheme.stored().into_iter().flat_map(|stored| stored.1).for_each(|value| *value *= factor);
+        self.electrons().into_iter().for_each(|own| own.rescale(factor));
         self.update_field();
     }
 }

@@ -1,6 +1,7 @@
 //! What an engine holds, and how its phases are timed.
 
 use super::sharing::Offload;
+use super::trapped::Trapped;
 use crate::accelerator::Accelerator;
 use crate::aligned::FieldAligned;
 use crate::charge::Sink;
@@ -44,6 +45,7 @@ pub struct Engine<T: Real> {
     pub sources: Vec<Sources<T>>,
     /// It is made at the first collision.
     pub heat_flow: OnceLock<HeatFlow>,
+    pub trapped: Option<Trapped>,
     pub offload: Option<Offload<T>>,
     pub shifter: Shifter<T>,
     /// By tile, for all species.
@@ -81,6 +83,7 @@ impl<T: Real> Engine<T> {
             tiles: model.species().map(tiles).collect::<io::Result<_>>()?,
             sources,
             heat_flow: OnceLock::new(),
+            trapped: Trapped::new(model, &*scheme),
             shifter: Shifter::new(ranks.ring.clone(), domain.clone(), count),
             model: model.clone(),
             ranks: ranks.clone(),

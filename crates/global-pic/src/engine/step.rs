@@ -75,7 +75,8 @@ impl<T: Real> Engine<T> {
 
     pub fn step(&mut self, step: f64, totals: &mut Totals) -> io::Result<()> {
         let (mut sums, magnetic_energy, started) = (Tally::default(), self.solution.magnetic_energy, Instant::now());
-        for stage in Stage::all(self.model.integrator, step) {
+        let (stages, coupling) = (self.model.integrator.stages(), self.electrons().map(|own| own.coupling()));
+        for (index, stage) in Stage::all(self.model.integrator, step).enumerate() {
             for species in self.model.species() {
                 let each = stage.times[1] * self.model.charge_of_marker(species);
                 for tally in self.timed(Phase::Push, |own| own.push_both(species, stage, each)) {
@@ -88,8 +89,11 @@ impl<T: Real> Engine<T> {
             }
             let advanced = self.timed(Phase::Poisson, |own| own.scheme.advance(stage));
             self.failure = self.failure.take().or(advanced.err());
+            if self.trapped.is_some() {
+                self.timed(Phase::Push, |own| own.electrons().map(|own| own.stage(step, stages, index)));
+            }
             self.collect_charge();
-            self.update_field();
+            self.find_field(stage.times[0]);
             if let Some(iterations) = self.solution.iterations {
                 let [solves, all_iterations] = totals.solves;
                 totals.solves = [solves + 1, all_iterations + iterations as u64];
@@ -103,6 +107,7 @@ impl<T: Real> Engine<T> {
             offload.record(started.elapsed().as_secs_f64());
         }
         self.book(sums, totals);
+        totals.work[1] += self.electrons().zip(coupling).map_or(0.0, |(own, before)| own.work_since(&before));
         // By Ampère's law, the inductive part of E∥ takes from the markers just what A∥ gains.
         totals.work[0] += self.solution.magnetic_energy - magnetic_energy;
         Ok(())

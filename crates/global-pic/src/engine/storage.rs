@@ -2,7 +2,6 @@
 
 use super::state::Engine;
 use crate::markers::{self, PARTS, Tile};
-use bytemuck::cast_slice_mut;
 use numerics::simd::Real;
 use parallel::share;
 use run::checkpoint::{Array, Checkpoint};
@@ -37,7 +36,7 @@ impl<T: Real> Engine<T> {
     pub fn start(&mut self) -> io::Result<()> {
         self.settle()?;
         self.deposit(false);
-        self.update_field();
+        self.find_field(0.0);
         self.take_phases();
         Ok(())
     }
@@ -69,7 +68,7 @@ impl<T: Real> Engine<T> {
 
     /// The markers of all tiles as rows of an array for each species, from its `firsts`, and what the field follows from.
     fn lend(&mut self, firsts: Vec<usize>) -> Vec<Array<'_>> {
-        let Self { scheme, tiles, model, ranks, offload, .. } = self;
+        let Self { scheme, tiles, model, ranks, offload, trapped, .. } = self;
         let mut copies = offload.iter_mut().flat_map(|offload| &mut offload.copies);
         let markers = tiles.iter_mut().zip(firsts).enumerate().map(|(species, (tiles, first))| {
             let rows: Vec<&mut [T]> =
@@ -80,12 +79,8 @@ impl<T: Real> Engine<T> {
             let name = if species == 0 { "markers".into() } else { format!("markers-{species}") };
             Array::new(name, &axes, rows, PARTS)
         });
-        let fields = scheme.stored().into_iter().map(|(name, values)| {
-            let count = 2 * values.len();
-            Array::new(name.into(), &[("mode", count, 0..count)], vec![cast_slice_mut::<_, f64>(values)], count)
-                .shared_by(&ranks.all)
-        });
-        markers.chain(fields).collect()
+        let fields = scheme.stored().into_iter().chain(trapped.iter_mut().flat_map(|own| own.electrons.stored()));
+        markers.chain(fields.map(|stored| global::stored_modes(stored, &ranks.all))).collect()
     }
 
     pub fn save(&mut self, counts: &MarkerCounts) -> Vec<Array<'_>> {

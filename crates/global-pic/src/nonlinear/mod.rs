@@ -54,7 +54,9 @@ impl Simulation for Nonlinear {
     fn advance(&mut self, notes: &mut Vec<Note>) -> Result<(), Failure> {
         self.history.closing = None;
         let longest = self.stepper.setup.timing.step.min(self.history.last().flow_step(&self.stepper.model));
-        let regular = self.stepper.advance(longest)?;
+        let regular = self
+            .stepper
+            .advance(self.stepper.population.trapped().map_or(longest, |own| own.longest_step().min(longest)))?;
         if self.stepper.model.plasma.overwhelmed_by(self.stepper.population.field()) {
             return Err(self.stepper.failure("grew as large as the temperature"));
         }

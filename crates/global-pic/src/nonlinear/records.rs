@@ -88,7 +88,7 @@ pub fn outcome(stepper: &Stepper, history: &History) -> Outcome {
         samples.iter().map(|own| species.checked_sub(1).map_or(&own.transport, |other| &own.others[other])).collect()
     };
     let (states, mut records) =
-        (stepper.model.species().map(of_species).collect::<Vec<Vec<&Transport>>>(), Records::default());
+        ((0..plasma.transported().count()).map(of_species).collect::<Vec<Vec<&Transport>>>(), Records::default());
     let mut summary = Summary {
         solver: crate::NAME.into(),
         performance: stepper.performance(stepper.state.clock.steps),

@@ -5,6 +5,7 @@ use crate::moments::Moments;
 use crate::stepper::Stepper;
 use global::Shells;
 use global::transport::{Shell, Transport};
+use global::trapped::Electrons;
 use serde::{Deserialize, Serialize};
 
 /// The phase by which the E×B flow may move the shortest wave in a step, where that flow is strongest.
@@ -26,7 +27,7 @@ pub struct History {
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Sample {
-    /// The main ion's, and then those of the other kinetic species.
+    /// The main ion's, and then those of the other transported species.
     pub transport: Transport,
     #[serde(default)]
     pub others: Vec<Transport>,
@@ -87,6 +88,12 @@ impl Sample {
         let (plasma, population, state) = (&stepper.model.plasma, &mut stepper.population, &stepper.state);
         let (shells, bohm) = (Shells::of_profiles(plasma), plasma.rho_star.powi(-2));
         let mut sums = population.moments(shells);
+        // Collisions make the fluxes jump, and the orbits undo that before the next. So the mean in time is halfway.
+        for (after, before) in
+            sums.iter_mut().flatten().zip(stepper.before_collisions.take().iter().flatten().flatten())
+        {
+            after.fluxes = std::array::from_fn(|n| 0.5 * (after.fluxes[n] + before.fluxes[n]));
+        }
         if stepper.model.is_neoclassical() {
             remove_convection(&stepper.model, shells, &mut sums);
         }
@@ -102,13 +109,23 @@ impl Sample {
             });
             Transport::new(plasma, species, state.clock.time, population.field(), shells, &means.collect::<Vec<_>>())
         });
+        let electrons = |own: &Electrons| {
+            Transport::new(
+                plasma,
+                plasma.kinetic.len(),
+                state.clock.time,
+                population.field(),
+                shells,
+                &own.shells(shells),
+            )
+        };
         let total = |part: fn(&Moments) -> f64| sums[0].iter().map(part).sum::<f64>();
         Self {
             transport: transports
                 .next()
                 .expect("a plasma has a kinetic ion")
                 .with_spectrum(plasma, &population.section()),
-            others: transports.collect(),
+            others: transports.chain(population.trapped().map(electrons)).collect(),
             noise_energy: with_noise.then(|| bohm * population.noise()),
             work: state.totals.work.map(|work| bohm * work),
             weight: total(|sum| sum.absolute_weight) / total(|sum| sum.background),

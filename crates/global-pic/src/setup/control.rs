@@ -77,6 +77,7 @@ fn scaled(table: &GlobalPicTable, factor: f64) -> GlobalPicTable {
         toroidal_cells: more(table.toroidal_cells, factor.max(0.77)),
         // The variance of their noise then goes as a second-order error does.
         markers: table.markers.map(|own| (own as f64 * factor * factor) as u64),
+        trapped_points: table.trapped_points.map(|points| points.map(|own| (own as f64 * factor).ceil() as usize)),
         ..table.clone()
     }
 }

@@ -7,6 +7,7 @@ use crate::keys::{GlobalPicTable, KEYS, MeshKind};
 use crate::model::{Deposition, Integrator, Model, Preconditioner};
 use case::{Refusal, forbid, within};
 use global::linear::Ladder;
+use global::trapped::Points;
 use global::{Plasma, Start, Tables, Timing, whole_numbers};
 use plasma::radial::Surfaces;
 use run::Precision;
@@ -146,6 +147,7 @@ pub fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut GlobalPicT
         buffer_width,
         parallel_nonlinearity: nonlinear && *table.parallel_nonlinearity.get_or_insert(true),
         flow,
+        trapped_points: Points::resolve(KEYS, plasma, &mut table.trapped_points)?,
         radial_cells,
         poloidal_cells,
         toroidal_cells,
@@ -200,6 +202,10 @@ pub fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut GlobalPicT
     if models[0].is_neoclassical() && (plasma.torus.periods().is_some() || plasma.beta > 0.0) {
         let cause = "a run of n = 0 alone has neoclassical transport only in a tokamak with no β";
         return Err(Refusal::new("global_pic.toroidal_modes", cause, "set `solver` to \"neoclassical\""));
+    }
+    if models[0].toroidal_modes.as_deref() == Some(&[0]) && nonlinear && plasma.trapped.is_some() {
+        let cause = "`trapped` electrons have no neoclassical transport";
+        return Err(Refusal::new("global_pic.toroidal_modes", cause, "make the electrons adiabatic"));
     }
     let setup = Setup {
         timing: Timing {

@@ -10,15 +10,18 @@ use crate::markers::{Block, Domain, Draw, Placed, Row, Tile};
 use crate::model::Model;
 use crate::moments::Observed;
 use crate::ranks::Ranks;
-use crate::scheme::{DeviceScheme, Footprint, Scheme, Solution};
+use crate::scheme::{DeviceScheme, Footprint, Harmonics, Scheme, Solution};
 use crate::stage::{Stage, Tally};
 use device::{Array, Source};
+use global::trapped::Wave;
 use global::{Section, Spectrum};
 use numerics::Complex;
 use numerics::buffer::Buffer;
 use numerics::dispatch;
 use numerics::simd::Real;
 use plasma::shape::{DIRECTION, FIELD, Shape, jacobian};
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
 
@@ -159,6 +162,32 @@ impl<T: Real> Scheme<T> for Splines<T> {
 
     fn overlap(&self) -> f64 {
         self.modes.product(&self.fields.sources.values(), &self.fields.potentials()[0].values(), |_| true)
+    }
+
+    fn potential(&self) -> Cow<'_, [Complex]> {
+        self.fields.potentials()[0].values()
+    }
+
+    /// The rings lie between the splines' peaks, where the shortest wave has no value. So the electrons' response is nowhere
+    /// more than Galerkin's integral of it would be.
+    fn harmonics(&self) -> Harmonics {
+        let (Self { mesh, modes, .. }, torus, mut all) = (self, &self.model.plasma.torus, Harmonics::default());
+        let first = if mesh.degree == 3 { 0.5 } else { 1.0 };
+        for ring in 0..mesh.cells + mesh.degree - 3 {
+            let radius = mesh.range[0] + (ring as f64 + first) * mesh.spacing();
+            let ((cell, [values, _]), mut found) = (mesh.radial(radius), BTreeMap::new());
+            let volume = mesh.spacing() * torus.volume_slope(radius) / torus.volume();
+            all.radii.push(radius);
+            for place in modes.places[cell].start..modes.places[cell + mesh.degree].end {
+                let (mode, value) = (modes.all[place], values[modes.all[place].ring - cell]);
+                let wave = *found.entry([mode.toroidal, mode.poloidal]).or_insert_with(|| {
+                    all.waves.push(Wave { ring, toroidal: mode.toroidal as u32, poloidal: mode.poloidal });
+                    all.waves.len() - 1
+                });
+                all.links.push(([wave, place], [value, value * volume]));
+            }
+        }
+        all
     }
 
     fn section(&self) -> Section {

@@ -6,6 +6,7 @@ mod scheme;
 mod splines;
 #[path = "../../../global/tests/support/mod.rs"]
 mod support;
+mod trapped;
 
 use global_pic::{GlobalPicTable as Table, Setup};
 

@@ -56,7 +56,7 @@ pub fn blown_up(plasma: &Plasma, samples: &[Sample]) -> bool {
         (species.temperature / mass).sqrt() * (species.density_gradient.abs() + species.temperature_gradient.abs())
     };
     let at = |radius: f64| {
-        let fastest = plasma.kinetic.iter().map(|own| diamagnetic(own.at(radius))).fold(0.0, f64::max);
+        let fastest = plasma.transported().map(|own| diamagnetic(own.at(radius))).fold(0.0, f64::max);
         fastest * plasma.temperature_ratio(radius).sqrt().max(1.0)
     };
     let fastest = plasma.radii_of_extremes().map(at).fold(0.0, f64::max);

@@ -3,6 +3,7 @@
 use super::{FieldStrength, GeometryKind, GeometryTable};
 use crate::Machine;
 use crate::analytic::Surface;
+use crate::miller_family::Family;
 use crate::radial::{Annulus, Surfaces};
 use crate::shape::{RotatingEllipse, Shape};
 use case::{OneOrMany, Refusal, forbid, require, rounded, within};
@@ -29,7 +30,8 @@ fn check_safety_factor(annulus: Annulus, key: &str) -> Result<Annulus, Refusal> 
 impl GeometryTable {
     /// Validates the table for a global run, and fills in its defaults.
     pub fn resolve_annulus(&mut self, machine: Option<&Machine>) -> Result<Annulus, Refusal> {
-        forbid("geometry.beta_gradient", &self.beta_gradient.filter(|&slope| slope != 0.0), "in a global run")?;
+        let pressure = self.beta_gradient.filter(|&slope| slope != 0.0 && self.kind != Some(GeometryKind::Miller));
+        forbid("geometry.beta_gradient", &pressure, "in a global run, unless `kind` is \"miller\"")?;
         match (self.kind, machine.and_then(|machine| machine.geometry.as_ref())) {
             (Some(GeometryKind::ScrewPinch), _) => self.pinch(),
             (Some(GeometryKind::Stellarator), _) => self.rotating_ellipse(),
@@ -37,6 +39,7 @@ impl GeometryTable {
                 self.resolve(None)?;
                 self.circles(kind)
             }
+            (Some(GeometryKind::Miller), _) => self.miller_family(),
             (Some(kind), Some(file)) => {
                 self.forbid_foreign_keys(kind)?;
                 let (facts, length) = (file.surface.facts(), file.minor_radius());
@@ -58,7 +61,7 @@ impl GeometryTable {
             _ => Err(Refusal::new(
                 "geometry.kind",
                 "a global run needs a whole equilibrium, not one surface",
-                "set `geometry.kind` to \"circular\", \"s-alpha\", \"screw-pinch\", \"stellarator\", \"geqdsk\" or \"vmec\"",
+                "set `geometry.kind` to \"circular\", \"s-alpha\", \"miller\", \"screw-pinch\", \"stellarator\", \"geqdsk\" or \"vmec\"",
             )),
         }
     }
@@ -82,6 +85,20 @@ impl GeometryTable {
             Annulus { surfaces, major_radius, radius, range, safety_factor, shape: None },
             SAFETY_FACTOR,
         )
+    }
+
+    fn miller_family(&mut self) -> Result<Annulus, Refusal> {
+        self.resolve(None)?;
+        let (surface, annulus) = (self.surface(GeometryKind::Miller)?, self.circles(GeometryKind::Miller)?);
+        // A little beyond the range, where q may be anything.
+        let safety_factor = |radius: f64| annulus.safety_factor(radius).max(0.05);
+        let family = Family {
+            given: &self.shape(surface)?,
+            safety_factor: &safety_factor,
+            beta_gradient: self.beta_gradient()?,
+        };
+        let shape = family.across(annulus.range);
+        shaped(annulus, shape)
     }
 
     fn rotating_ellipse(&mut self) -> Result<Annulus, Refusal> {

@@ -127,11 +127,12 @@ impl<T: Real> Kernels<T> {
         let (velocity, half) =
             (Vector::<S, T>::splat(simd, real(self.grid.velocity(index))), real(0.5 * self.grid.velocity_spacing));
         let (rates, limits) = (
-            [&rates[..pitch], &rates[pitch..][..pitch], &rates[2 * pitch..][..pitch]],
+            [&rates[..pitch], &rates[pitch..][..pitch], &rates[2 * pitch..][..pitch], &rates[3 * pitch..][..pitch]],
             [real(-(index as f64)), real((last - index) as f64)],
         );
         for at in vectors::<S, T>(simd, pitch) {
-            let moved = numerics::inlined!(|velocity: Vector<S, T>| get(simd, rates[2], at)
+            let moved = numerics::inlined!(|velocity: Vector<S, T>| get(simd, rates[3], at)
+                .mul_add(velocity, get(simd, rates[2], at))
                 .mul_add(velocity, get(simd, rates[1], at))
                 .mul_add(velocity, get(simd, rates[0], at)));
             let place = moved(moved(velocity).mul_add(half, velocity)).max(limits[0]).min(limits[1]);

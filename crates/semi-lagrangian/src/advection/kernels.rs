@@ -52,6 +52,6 @@ impl<T: Real> Kernels<T> {
     pub fn scratch(&self) -> io::Result<Scratch<T>> {
         let (grid, wide) = (&self.grid, self.grid.wide());
         let rows = Buffer::zeroed((grid.rings.max(grid.planes).max(grid.velocities) + 4) * wide)?;
-        Ok(Scratch { rows, spare: Buffer::zeroed((POWERS + 3) * wide)?, flat: Box::default(), deep: Box::default() })
+        Ok(Scratch { rows, spare: Buffer::zeroed((POWERS + 4) * wide)?, flat: Box::default(), deep: Box::default() })
     }
 }

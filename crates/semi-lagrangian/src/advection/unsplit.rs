@@ -224,11 +224,11 @@ impl<T: Real> Point<'_, T> {
     #[inline(always)]
     fn speeds<S: Simd>(&self, simd: S, lane: usize) -> [Vector<S, T>; 4] {
         let (&Self { velocity, square, toroidal, lever, .. }, at) = (self, self.offset + lane);
-        let [steady, linear, quadratic] = self.line.acceleration(simd, at);
+        let [steady, linear, quadratic, cubic] = self.line.acceleration(simd, at);
         [
             self.line.drift(simd, POLOIDAL, square, at) * lever,
             Vector::<S, T>::splat(simd, toroidal),
-            quadratic.mul_add(square, linear.mul_add(velocity, steady)),
+            cubic.mul_add(velocity, quadratic).mul_add(square, linear.mul_add(velocity, steady)),
             self.line.drift(simd, RADIAL, square, at),
         ]
     }

@@ -174,5 +174,5 @@ impl Balance {
 
 /// An inner buffer takes no heat from a source, all of which must flow outward.
 fn is_insulated(model: &Model, ring: usize) -> bool {
-    model.is_flux_driven() && 2 * ring < model.grid.rings
+    model.flux_driven && 2 * ring < model.grid.rings
 }

@@ -35,6 +35,7 @@ impl Measured {
         // The mirror force and the radial drift both come from ∂B/∂χ, which is why an orbit keeps its toroidal momentum.
         let mirror = ion.charge * torus.flux_gradient(radius) * grid.radial_spacing
             / (model.plasma.rho_star * torus.line_length(radius));
+        let pressure = torus.diamagnetism(radius)[1] * grid.radial_spacing;
         for (point, background) in background.iter().enumerate() {
             let (field, area) = (measure.field[ring][point], measure.surface[ring][point]);
             let ([at_rest, quadratic], inertia) =
@@ -54,7 +55,9 @@ impl Measured {
                 add(&mut sum.content, area, amounts([own[0], own[1], own[2]], 0.0));
                 add(&mut sum.flux, area, amounts(moving, ion.charge * potential));
                 sum.bound += area * ion.charge * potential * own[0];
-                sum.force += area * (inertia * grid.velocity_spacing * along * all[0] + mirror * magnetic(0));
+                sum.force += area
+                    * (inertia * grid.velocity_spacing * along * all[0] + mirror * magnetic(0)
+                        - pressure * inertia * moving[1]);
             }
         }
         let sums = bytemuck::cast_slice_mut::<_, f64>(std::slice::from_mut(self)).iter_mut();

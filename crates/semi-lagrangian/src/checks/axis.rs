@@ -23,8 +23,8 @@ pub fn axis_crossing(setup: &Setup, steps: usize) -> io::Result<f64> {
         }
         engine.sweep(Stage::Corrector, 1.0 / steps as f64);
     }
-    let errors =
-        values(grid, &engine.state).map(|(_, place, _, value)| (value - blob(1.0, place.radius, place.angle)).abs());
+    let errors = values(grid, &engine.ions[0].state)
+        .map(|(_, place, _, value)| (value - blob(1.0, place.radius, place.angle)).abs());
     Ok(errors.fold(0.0, worse))
 }
 

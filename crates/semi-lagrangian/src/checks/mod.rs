@@ -63,13 +63,10 @@ pub fn source_rates(setup: &Setup, time: f64) -> io::Result<[f64; 4]> {
     let after = |model: &Model| {
         let mut engine = Engine::<f64>::new(model, &alone(model))?;
         engine.advect_without_field(time);
-        io::Result::Ok(moments(model, &engine.state, ring))
+        io::Result::Ok(moments(model, &engine.ions[0].state, ring))
     };
     let (with, without) = (after(model)?, after(&Model { sources: None, ..model.clone() })?);
-    let envelope = model
-        .sources
-        .map_or(1.0, |sources| (-((model.grid.radius(ring) - sources.radius) / sources.width).powi(2)).exp());
-    Ok(std::array::from_fn(|n| (with[n] - without[n]) / (time * envelope)))
+    Ok(std::array::from_fn(|n| (with[n] - without[n]) / (time * sources::envelope(model, ring))))
 }
 
 /// For a rough distribution: the largest change of the density, momentum or energy in a collision step, over the
@@ -81,9 +78,9 @@ pub fn collision_errors(setup: &Setup, time: f64) -> io::Result<[f64; 2]> {
     // Rounded, so that the noise is the same where the nodes' last bits differ, as between processors.
     let noise = |place: Place| uniform(0, [place.velocity, place.moment, 0.0, 0.0].map(|x| (x as f32).to_bits()))[0];
     engine.fill(&|place| equilibrium.at(place) * (noise(place) + place.velocity), &|_, _, _| 1.0);
-    let before = moments(model, &engine.state, ring);
+    let before = moments(model, &engine.ions[0].state, ring);
     engine.collide(time);
-    let after = moments(model, &engine.state, ring);
+    let after = moments(model, &engine.ions[0].state, ring);
     Ok([(0..3).map(|n| (after[n] - before[n]).abs()).fold(0.0, worse) / before[4].sqrt(), 1.0 - after[4] / before[4]])
 }
 
@@ -98,7 +95,8 @@ pub fn maxwellian_changes(setup: &Setup, steps: usize) -> io::Result<[f64; 2]> {
             (Engine::<f64>::new(model, &alone(model))?, |place: Place| canonical.at(place) - local.at(place));
         engine.fill(&|place| part * difference(place), &|_, _, _| 1.0);
         (0..steps).for_each(|_| engine.advect_without_field(setup.timing.step));
-        let middle = values(&model.grid, &engine.state).filter(|point| (rings / 4..3 * rings / 4).contains(&point.0));
+        let middle =
+            values(&model.grid, &engine.ions[0].state).filter(|point| (rings / 4..3 * rings / 4).contains(&point.0));
         let sums = middle.fold([0.0; 2], |sums, (_, place, weight, value)| {
             [
                 sums[0] + weight * (value - part * difference(place)).powi(2),
@@ -132,17 +130,18 @@ fn random_results_in<T: Real>(model: &Model, step: f64, device: Option<&Device>)
     engine.collide(step);
     engine.step(step);
     engine.rescale(0.5);
-    let means = engine.means();
+    let means = engine.means().concat();
     found.push((
         "fluxes",
         means.iter().flat_map(|ring| [ring.flux.energy, ring.flux.particles, ring.momentum_flux]).collect(),
     ));
     found.push(("square", means.iter().map(|ring| ring.square_change).collect()));
     found.push(("entropy", means.iter().map(|ring| ring.entropy_change).collect()));
-    engine.array();
+    engine.arrays();
     let rows = engine
-        .state
-        .chunks(grid.block())
+        .ions
+        .iter()
+        .flat_map(|own| own.state.chunks(grid.block()))
         .flat_map(|block| block.chunks(grid.pitch()).take(grid.velocities * grid.planes));
     found.push(("step", rows.flat_map(|row| &row[..grid.angles]).map(|value| value.to_f64()).collect()));
     Ok(found)

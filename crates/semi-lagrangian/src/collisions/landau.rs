@@ -1,8 +1,8 @@
-//! The linearised Landau operator between like particles, on the polynomials up to the fifth degree in the velocity.
+//! The linearised Landau operator, on the polynomials up to the fifth degree in the velocity.
 
 use numerics::quadrature::gauss_legendre;
 use std::array::from_fn;
-use std::f64::consts::{PI, SQRT_2};
+use std::f64::consts::{FRAC_1_SQRT_2, PI};
 
 pub const HERMITE: usize = 6;
 pub const LAGUERRE: usize = 3;
@@ -26,51 +26,75 @@ fn gradients([x, first, second]: [f64; 3]) -> [[f64; 3]; COUNT] {
     })
 }
 
-/// −⟨p, Cq⟩/ν. With u = v − v′ in v_t, and a mean over two Maxwellians, it is
+/// The two parts of the operator between a species a and a species b, where `share` is v_a/√(v_a² + v_b²) for their thermal speeds.
+/// With z for the difference of two velocities over that root, and a mean over the two Maxwellians, they are
 ///
 /// ```text
-/// ⟨ (∇p − ∇p′)·(u² − uu)·(∇q − ∇q′)/u³ ⟩/√2
+/// A = ⟨ ∇p·(z² − zz)·∇q/z³ ⟩,      B = ⟨ ∇p·(z² − zz)·∇q′/z³ ⟩
 /// ```
 ///
-/// The integrand is a polynomial in the mean velocity and in the direction of u, for which the rules are exact.
-pub fn rates() -> Matrix {
-    let root = 6_f64.sqrt();
-    let hermite = [(-1.0, -root), (-1.0, root), (1.0, -root), (1.0, root)]
-        .map(|(sign, root): (f64, f64)| (sign * (0.5 * (3.0 + root)).sqrt(), (3.0 - root) / 12.0));
-    let (mut rates, cosines) = ([[0.0; COUNT]; COUNT], gauss_legendre(8, -1.0, 1.0));
-    for (speed, weight) in gauss_legendre(40, 0.0, 16.0) {
-        let weight = weight * speed * (-0.25 * speed * speed).exp() / (4.0 * PI.sqrt() * SQRT_2);
-        for (&(cos, part), node) in cosines.iter().flat_map(|cosine| (0..64).map(move |node| (cosine, node))) {
-            let (sin, centre) = ((1.0 - cos * cos).sqrt(), [node % 4, node / 4 % 4, node / 16].map(|n| hermite[n]));
-            let [one, other] =
-                [0.5, -0.5].map(|half| gradients(from_fn(|n| centre[n].0 + half * speed * [cos, sin, 0.0][n])));
-            let across: [[f64; 2]; COUNT] = from_fn(|p| {
-                let change: [f64; 3] = from_fn(|n| one[p][n] - other[p][n]);
-                [cos * change[1] - sin * change[0], change[2]]
+/// p and q are polynomials of a, and q′ one of b. The integrand is a polynomial in z and in the velocity of the pair's centre, for
+/// which these rules of Gauss are exact.
+pub fn parts(share: f64) -> [Matrix; 2] {
+    const RADIAL: [(f64, f64); 3] = [
+        (0.415_774_556_783_479, 0.711_093_009_929_173),
+        (2.294_280_360_279_042, 0.278_517_733_569_241),
+        (6.289_945_082_937_479, 0.010_389_256_501_586),
+    ];
+    let node = |sign: f64, root: f64| (sign * (5.0 + root).sqrt(), (7.0 - 2.0 * root) / 60.0);
+    let (root, other) = (10_f64.sqrt(), (1.0 - share * share).sqrt());
+    let hermite = [node(-1.0, root), node(-1.0, -root), (0.0, 8.0 / 15.0), node(1.0, -root), node(1.0, root)];
+    let (mut parts, cosines) = ([[[0.0; COUNT]; COUNT]; 2], gauss_legendre(6, -1.0, 1.0));
+    for ((energy, weight), &(cos, part)) in
+        RADIAL.into_iter().flat_map(|node| cosines.iter().map(move |own| (node, own)))
+    {
+        let (sin, speed) = ((1.0 - cos * cos).sqrt(), (2.0 * energy).sqrt());
+        for centre in (0..125).map(|node| [node % 5, node / 5 % 5, node / 25].map(|n| hermite[n])) {
+            let across = [[share, other], [-other, share]].map(|[apart, together]| {
+                gradients(from_fn(|n| apart * speed * [cos, sin, 0.0][n] + together * centre[n].0))
+                    .map(|slope| [cos * slope[1] - sin * slope[0], slope[2]])
             });
-            let weight = weight * part * centre.iter().map(|node| node.1).product::<f64>();
-            for (row, p) in rates.iter_mut().zip(&across) {
-                row.iter_mut().zip(&across).for_each(|(rate, q)| *rate += weight * (p[0] * q[0] + p[1] * q[1]));
+            let weight = weight * part * centre.iter().map(|node| node.1).product::<f64>() / (2.0 * PI).sqrt();
+            for (matrix, columns) in parts.iter_mut().zip(&across) {
+                for (row, p) in matrix.iter_mut().zip(&across[0]) {
+                    row.iter_mut().zip(columns).for_each(|(sum, q)| *sum += weight * (p[0] * q[0] + p[1] * q[1]));
+                }
             }
         }
     }
-    rates
+    parts
 }
 
-/// exp(−`collisions` × `rates`) − 1, by scaling and squaring.
-pub fn relaxation(rates: &Matrix, collisions: f64) -> Matrix {
-    let halvings = (1e4 * collisions).log2().clamp(0.0, 60.0) as i32;
-    let mut change = rates.map(|row| row.map(|rate| -rate * collisions * 0.5_f64.powi(halvings)));
-    for _ in 0..halvings {
-        change =
-            change.map(|row| from_fn(|q| 2.0 * row[q] + row.iter().zip(&change).map(|(a, b)| a * b[q]).sum::<f64>()));
+/// −⟨p, Cq⟩/ν between like particles.
+pub fn rates() -> Matrix {
+    let [own, other] = parts(FRAC_1_SQRT_2);
+    from_fn(|p| from_fn(|q| own[p][q] - other[p][q]))
+}
+
+/// The product of two square matrices, whose rows follow each other.
+pub fn product(left: &[f64], right: &[f64]) -> Vec<f64> {
+    let (size, mut product) = (left.len().isqrt(), vec![0.0; left.len()]);
+    for (sums, row) in product.chunks_mut(size).zip(left.chunks(size)) {
+        for (factor, row) in row.iter().zip(right.chunks(size)) {
+            sums.iter_mut().zip(row).for_each(|(sum, value)| *sum += factor * value);
+        }
     }
-    change
+    product
+}
+
+/// exp(−`time` × `rates`) − 1, by scaling and squaring. The rates are near `scale`.
+pub fn relaxation(rates: &[f64], scale: f64, time: f64) -> Vec<f64> {
+    let halvings = (1e4 * scale * time).log2().clamp(0.0, 60.0) as i32;
+    let change = rates.iter().map(|rate| -rate * time * 0.5_f64.powi(halvings)).collect();
+    (0..halvings).fold(change, |change: Vec<f64>, _| {
+        product(&change, &change).iter().zip(&change).map(|(square, own)| 2.0 * own + square).collect()
+    })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use std::f64::consts::SQRT_2;
 
     /// Braginskii, Rev. Plasma Phys. 1, 205 (1965), kept the same polynomials, and gives three or four figures.
     #[test]

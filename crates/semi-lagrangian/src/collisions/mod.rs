@@ -9,67 +9,129 @@
 //! ν_D = ν [erf x − G(x)]/x³,      ν∥ = 2ν G(x)/x³,      ν ∝ n/T^1.5
 //! ```
 //!
+//! With several species, D is the sum of that of each, and the moments also [pass between them](exchange).
+//!
 //! The two parts are orthogonal on the grid. So a step keeps particles, momentum and energy, and never raises ∫ δf²/M.
 
+mod exchange;
 mod landau;
 mod offload;
 mod ring;
 
-pub use offload::Collider;
-
 use crate::layout::{Layout, by_column};
-use crate::model::Model;
-use landau::{COUNT, Matrix};
+use crate::model::{Model, exchanges};
+use exchange::Exchange;
+use landau::COUNT;
 use numerics::dispatch;
 use numerics::simd::Real;
+use offload::Collider;
 use parallel::PerThread;
 use ring::{Ring, Scratch};
-use std::convert::Infallible;
+use std::io;
+
+struct Ions {
+    model: Model,
+    rings: Vec<Ring>,
+    /// `[r][φ][polynomial][χ]`: the moments, and what the diffusion adds to them.
+    sums: Vec<f64>,
+    made: Vec<f64>,
+}
 
 pub struct Collisions {
-    rings: Vec<Ring>,
-    rates: Matrix,
-    /// `[r][φ][polynomial][χ]`: the moments, and what the diffusion adds to them.
-    sums: [Vec<f64>; 2],
+    species: Vec<Ions>,
+    /// Those between like particles, over ν.
+    rates: Vec<f64>,
+    /// By ring, if there are several species.
+    exchanges: Vec<Exchange>,
     scratch: PerThread<Scratch>,
+    /// By species, if there is a device.
+    colliders: Vec<Collider>,
 }
 
 impl Collisions {
-    pub fn new(model: &Model, layout: &Layout) -> Self {
+    pub fn new<T: Real>(model: &Model, layout: &Layout) -> io::Result<Self> {
         let grid = &model.grid;
-        let Ok(scratch) = PerThread::new(|| Ok::<_, Infallible>(Scratch::new(grid)));
-        Self {
+        let local = |ring: usize| Vec::from_iter(model.plasma.kinetic.iter().map(|own| own.at(grid.radius(ring))));
+        let zeros = || vec![0.0; layout.rings.len() * grid.planes * COUNT * grid.angles];
+        let ions = |model: Model| Ions {
             rings: parallel::map(layout.rings.clone(), |ring| {
-                Ring::new(model, grid.radius(ring), layout.moments.clone())
+                Ring::new(&model, grid.radius(ring), &local(ring), layout.moments.clone())
             }),
-            rates: landau::rates(),
-            sums: [0, 1].map(|_| vec![0.0; layout.rings.len() * grid.planes * COUNT * grid.angles]),
-            scratch,
+            sums: zeros(),
+            made: zeros(),
+            model,
+        };
+        let species: Vec<Ions> = model.species().into_iter().map(ions).collect();
+        let colliders = layout
+            .device
+            .iter()
+            .flat_map(|device| species.iter().map(|own| Collider::new::<T>(device, own, species.len())));
+        Ok(Self {
+            colliders: colliders.collect::<io::Result<_>>()?,
+            species,
+            rates: landau::rates().concat(),
+            exchanges: parallel::map(if exchanges(&model.plasma) { layout.rings.clone() } else { 0..0 }, |ring| {
+                Exchange::new(&local(ring))
+            }),
+            scratch: PerThread::new(|| io::Result::Ok(Scratch::new(grid)))?,
+        })
+    }
+
+    /// By ring, the matrix of [`Exchange::change`].
+    fn changes(&self, time: f64) -> Vec<Vec<f64>> {
+        parallel::map(&self.exchanges, |own| own.change(&self.rates, time))
+    }
+
+    /// Takes what each species gets from the others off what its diffusion `made`, which it is then given back.
+    fn exchange(&mut self, time: f64) {
+        let (changes, grid) = (self.changes(time), self.species[0].model.grid.clone());
+        let (sums, made): (Vec<_>, Vec<_>) = self.species.iter_mut().map(|own| (&own.sums, &mut own.made)).unzip();
+        let (each, size) = (COUNT * grid.angles, COUNT * sums.len());
+        for (species, made) in made.into_iter().enumerate() {
+            parallel::for_each(
+                made.chunks_mut(grid.planes * each).zip(&changes).enumerate(),
+                |(ring, (made, change))| {
+                    for (line, made) in made.chunks_mut(grid.angles).enumerate() {
+                        let rows = sums.iter().flat_map(|own| {
+                            own[(ring * grid.planes + line / COUNT) * each..][..each].chunks(grid.angles)
+                        });
+                        for (row, factor) in rows.zip(&change[(species * COUNT + line % COUNT) * size..]) {
+                            made.iter_mut().zip(row).for_each(|(made, sum)| *made -= factor * sum);
+                        }
+                    }
+                },
+            );
         }
     }
 
-    /// Advances all of this rank's blocks.
-    pub fn apply<T: Real>(&mut self, model: &Model, layout: &Layout, time: f64, state: &mut [T]) {
-        let (Self { rings, rates, sums: [sums, made], scratch }, grid) = (self, &model.grid);
-        let mut blocks = by_column(state, layout.rings.len() * grid.block(), grid.block());
-        let each = grid.planes * COUNT * grid.angles;
+    /// Advances all of this rank's blocks of each species.
+    pub fn apply<T: Real>(&mut self, layout: &Layout, time: f64, mut states: Vec<&mut [T]>) {
         for pass in 0..3 {
-            let work = rings.iter().zip(&mut blocks).zip(sums.chunks_mut(each).zip(made.chunks_mut(each)));
-            parallel::for_each(work, |((ring, blocks), (sums, made))| {
-                let scratch = &mut *scratch.mine();
-                if pass == 0 {
-                    sums.fill(0.0);
-                    dispatch!(model.level, _ => ring.measure(grid, blocks, sums, scratch));
-                } else if pass == 1 {
-                    made.fill(0.0);
-                    dispatch!(model.level, _ => ring.diffuse((grid, time), blocks, (sums, made), scratch));
-                } else {
-                    let relaxation = landau::relaxation(rates, ring.rate * time);
-                    dispatch!(model.level, _ => ring.relax((grid, &relaxation), blocks, (sums, made), scratch));
+            if pass == 2 {
+                self.exchange(time);
+            }
+            for (Ions { model: Model { grid, level, .. }, rings, sums, made }, state) in
+                self.species.iter_mut().zip(&mut states)
+            {
+                let (blocks, each) =
+                    (by_column(state, layout.rings.len() * grid.block(), grid.block()), sums.len() / rings.len());
+                let work = rings.iter().zip(blocks).zip(sums.chunks_mut(each).zip(made.chunks_mut(each)));
+                parallel::for_each(work, |((ring, mut blocks), (sums, made))| {
+                    let (scratch, blocks) = (&mut *self.scratch.mine(), &mut blocks);
+                    if pass == 0 {
+                        sums.fill(0.0);
+                        dispatch!(*level, _ => ring.measure(grid, blocks, sums, scratch));
+                    } else if pass == 1 {
+                        made.fill(0.0);
+                        dispatch!(*level, _ => ring.diffuse((grid, time), blocks, (sums, made), scratch));
+                    } else {
+                        let relaxation = landau::relaxation(&self.rates, 1.0, ring.rate * time);
+                        dispatch!(*level, _ => ring.relax((grid, relaxation.as_chunks().0), blocks, (sums, made), scratch));
+                    }
+                });
+                if pass < 2 {
+                    layout.magnetic.sum(if pass == 0 { sums } else { made });
                 }
-            });
-            if pass < 2 {
-                layout.magnetic.sum(if pass == 0 { sums } else { made });
             }
         }
     }

@@ -54,6 +54,16 @@ KERNEL void diffuse(OUT(real) values, IN(double) tables, uint node, uint own, do
     PROJECT(made);
 }
 
+// Takes off `made` what the species gets from the `other` one, whose `sums` these are.
+KERNEL void exchange(IN(double) changes, uint other, IN(double) sums, OUT(double) made) {
+    POINT_OF_ITEM;
+    for (int row = 0; row < COUNT; row++) {
+        double change = 0;
+        EACH_POLYNOMIAL change += changes[((ring * COUNT + row) * SPECIES + other) * COUNT + n] * SUM(sums, n);
+        SUM(made, row) -= change;
+    }
+}
+
 FUNCTION void without_energy(double* sums, double a, double b) {
     double along = (a * sums[2] + b * sums[3]) / (a * a + b * b);
     sums[2] -= a * along, sums[3] -= b * along;

@@ -1,9 +1,10 @@
 //! Collisions on one ring. Arrays are rows along χ.
 
-use super::landau::{COUNT, DEGREES, HERMITE, LAGUERRE, Matrix};
+use super::landau::{COUNT, DEGREES, HERMITE, LAGUERRE};
 use crate::grid::Grid;
 use crate::model::Model;
 use numerics::simd::{Real, prefetch};
+use plasma::Species;
 use std::ops::Range;
 
 /// The points whose sums over v∥ stay in registers.
@@ -54,7 +55,7 @@ impl Basis {
 }
 
 pub struct Ring {
-    /// ν.
+    /// ν with itself.
     pub rate: f64,
     parallel: Basis,
     across: Basis,
@@ -73,11 +74,14 @@ impl Scratch {
     }
 }
 
-/// D/ν, for v∥ and v⊥² in v_t.
-fn diffusivity(speed: f64, across: f64) -> f64 {
+/// D among these `partners`, for v∥ and v⊥² in v_t.
+fn diffusivity(own: &Species, partners: &[Species], speed: f64, across: f64) -> f64 {
     let x = (0.5 * (speed * speed + across)).sqrt().max(1e-3);
-    let rates = equations::collisions::rates(x, x);
-    0.5 * (rates.deflection * across + rates.parallel * speed * speed)
+    let among = |other: &Species| {
+        let rates = equations::collisions::rates(x, x * own.thermal_speed() / other.thermal_speed());
+        0.5 * own.rate_with(other) * (rates.deflection * across + rates.parallel * speed * speed)
+    };
+    partners.iter().map(among).sum()
 }
 
 #[inline(always)]
@@ -86,10 +90,10 @@ fn add_products(out: &mut [f64], scale: f64, first: &[f64], second: &[f64]) {
 }
 
 impl Ring {
-    pub fn new(model: &Model, radius: f64, moments: Range<usize>) -> Self {
-        let (grid, ion, count) = (&model.grid, &model.plasma.ion, model.grid.angles);
-        let [density, temperature] = model.plasma.ions(radius);
-        let rate = ion.collision_frequency * density / ion.density * (ion.temperature / temperature).powf(1.5);
+    /// The `partners` are all the species there.
+    pub fn new(model: &Model, radius: f64, partners: &[Species], moments: Range<usize>) -> Self {
+        let (grid, ion, count) = (&model.grid, model.plasma.kinetic[0].at(radius), model.grid.angles);
+        let (rate, temperature) = (ion.collision_frequency, ion.temperature);
         let fields: Vec<f64> =
             (0..count).map(|point| model.plasma.torus.field_strength(radius, grid.angle(point))).collect();
         let spacing = |point: usize| grid.velocity_spacing / (fields[point] * (temperature / ion.mass).sqrt());
@@ -103,8 +107,9 @@ impl Ring {
         let weights: Vec<f64> = grid.moments.iter().map(|node| node.1).collect();
         let link = |moment: usize, index: usize| {
             let (point, Some(next)) = (index % count, parallel.maxwellian.get(index + count)) else { return 0.0 };
-            let diffusivity = diffusivity(x(index / count, point) + 0.5 * spacing(point), 2.0 * y(moment, point));
-            rate * diffusivity * (parallel.maxwellian[index] * next).sqrt() / spacing(point).powi(2)
+            let diffusivity =
+                diffusivity(&ion, partners, x(index / count, point) + 0.5 * spacing(point), 2.0 * y(moment, point));
+            diffusivity * (parallel.maxwellian[index] * next).sqrt() / spacing(point).powi(2)
         };
         let places = moments.clone().flat_map(|moment| (0..grid.velocities * count).map(move |index| (moment, index)));
         Self {
@@ -280,7 +285,7 @@ impl Ring {
     #[inline(always)]
     pub fn relax<T: Real>(
         &self,
-        (grid, relaxation): (&Grid, &Matrix),
+        (grid, relaxation): (&Grid, &[[f64; COUNT]]),
         blocks: &mut [&mut [T]],
         (sums, made): (&[f64], &mut [f64]),
         scratch: &mut Scratch,
@@ -295,7 +300,8 @@ impl Ring {
                     sums
                 };
                 let own = without_energy(std::array::from_fn(|n| sums[n * count + point]));
-                let change = without_energy(relaxation.map(|row| row.iter().zip(&own).map(|(a, b)| a * b).sum()));
+                let change =
+                    without_energy(std::array::from_fn(|n| relaxation[n].iter().zip(&own).map(|(a, b)| a * b).sum()));
                 made[point..].iter_mut().step_by(count).zip(change).for_each(|(made, change)| *made = change - *made);
             }
             for (block, moment) in blocks.iter_mut().zip(&self.moments) {

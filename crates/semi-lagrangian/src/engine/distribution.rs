@@ -1,6 +1,6 @@
 //! What a run does with an engine of either precision: fill it, step it, measure it and store it.
 
-use super::offload::Offload;
+use super::ions::Ions;
 use super::operators::Operators;
 use super::stages::{PHASES, Phase, Stage};
 use super::state::Engine;
@@ -8,8 +8,9 @@ use crate::balance::Books;
 use crate::equilibrium::{Equilibrium, Place};
 use crate::field::Solver;
 use crate::layout::Layout;
-use crate::means::{Means, sum_planes};
+use crate::means::Means;
 use crate::model::Model;
+use global::trapped::Electrons;
 use numerics::simd::Real;
 use run::Precision;
 use run::checkpoint::Array;
@@ -18,9 +19,9 @@ use std::io;
 
 /// An [`Engine`] of either precision. All ranks call each method together.
 pub trait Distribution: Send {
-    /// Sets f − f_eq to a function of the place times one of r, χ and φ, and finds its field.
+    /// Sets the main ion's f − f_eq to a function of the place times one of r, χ and φ, and finds its field.
     fn fill(&mut self, value: &(dyn Fn(Place) -> f64 + Sync), shape: &(dyn Fn(f64, f64, f64) -> f64 + Sync));
-    /// Finds the field, once [`Self::array`] has been changed.
+    /// Finds the field, once [`Self::arrays`] have been changed.
     fn refresh(&mut self);
     /// Collisions change no charge, so they need no field of their own.
     fn collide(&mut self, time: f64);
@@ -28,13 +29,16 @@ pub trait Distribution: Send {
     fn step(&mut self, time: f64) -> [f64; 2];
     fn rescale(&mut self, factor: f64);
     fn solver(&self) -> &Solver;
-    /// A linear run with no buffers has none.
-    fn books(&mut self) -> Option<&mut Books>;
-    /// By ring.
-    fn means(&mut self) -> Vec<Means>;
+    /// By species. A linear run with no buffers has none.
+    fn books(&mut self) -> Vec<&mut Books>;
+    /// By species, and then by ring.
+    fn means(&mut self) -> Vec<Vec<Means>>;
+    fn trapped(&self) -> Option<&Electrons>;
+    /// Why the last step cannot be trusted.
+    fn failure(&self) -> Option<&str>;
     /// Wall seconds in each of [`PHASES`] since the last call.
     fn take_phases(&mut self) -> [f64; PHASES.len()];
-    fn array(&mut self) -> Array<'_>;
+    fn arrays(&mut self) -> Vec<Array<'_>>;
     /// Frees a device's memory for the next distribution. This one is of no more use.
     fn release(&mut self);
 }
@@ -60,8 +64,9 @@ pub fn load(model: &Model, distribution: &mut dyn Distribution) {
 
 impl<T: Real> Distribution for Engine<T> {
     fn fill(&mut self, value: &(dyn Fn(Place) -> f64 + Sync), shape: &(dyn Fn(f64, f64, f64) -> f64 + Sync)) {
-        let Operators { model: Model { grid, .. }, layout: Layout { moments, rings, .. }, .. } = &self.operators;
-        parallel::for_each(self.state.chunks_mut(grid.block()).enumerate(), |(index, block)| {
+        let Ions { operators, state, .. } = &mut self.ions[0];
+        let Operators { model: Model { grid, .. }, layout: Layout { moments, rings, .. }, .. } = operators;
+        parallel::for_each(state.chunks_mut(grid.block()).enumerate(), |(index, block)| {
             let (moment, radius) =
                 (grid.moments[moments.start + index / rings.len()].0, grid.radius(rings.start + index % rings.len()));
             let (count, angle) = (grid.angles, |point: usize| grid.angle(point % grid.angles));
@@ -82,22 +87,23 @@ impl<T: Real> Distribution for Engine<T> {
     }
 
     fn refresh(&mut self) {
-        self.offload.iter().for_each(|own| own.transfer(&mut self.state, false));
+        for Ions { offload, state, .. } in &mut self.ions {
+            offload.iter().for_each(|own| own.transfer(state, false));
+        }
         self.sweep(Stage::Moments, 0.0);
         self.balance(None);
         self.take_phases();
     }
 
     fn collide(&mut self, time: f64) {
-        let (Some(collisions), Operators { model, layout, .. }) = (&mut self.collisions, &self.operators) else {
-            return;
-        };
-        self.stopwatch.time(Phase::Collisions, || match &self.offload {
-            Some(Offload { advections, collider: Some(collider) }) => {
-                collider.apply(collisions, model, layout, time, &advections.state);
-                advections.device.finish();
+        let Self { collisions: Some(collisions), ions, layout, stopwatch, .. } = self else { return };
+        stopwatch.time(Phase::Collisions, || match &layout.device {
+            Some(device) => {
+                let states = ions.iter().flat_map(|own| &own.offload).map(|own| &own.advections.state[..]);
+                collisions.apply_on_device(layout, time, &states.collect::<Vec<_>>());
+                device.finish();
             }
-            _ => collisions.apply(model, layout, time, &mut self.state),
+            None => collisions.apply(layout, time, ions.iter_mut().map(|own| &mut own.state[..]).collect()),
         });
     }
 
@@ -108,15 +114,8 @@ impl<T: Real> Distribution for Engine<T> {
     }
 
     fn rescale(&mut self, factor: f64) {
-        match &mut self.offload {
-            Some(Offload { advections, .. }) => (0..advections.state.len()).for_each(|moment| {
-                advections.copy(moment, factor);
-                advections.keep(moment);
-            }),
-            None => parallel::for_each(self.state.chunks_mut(self.operators.model.grid.block()), |block| {
-                block.iter_mut().for_each(|value| *value *= T::from_f64(factor));
-            }),
-        }
+        self.ions.iter_mut().for_each(|own| own.rescale(factor));
+        self.trapped.iter_mut().for_each(|own| own.electrons.rescale(factor));
         self.sweep(Stage::Moments, 0.0);
         self.balance(None);
     }
@@ -125,32 +124,20 @@ impl<T: Real> Distribution for Engine<T> {
         &self.solver
     }
 
-    fn books(&mut self) -> Option<&mut Books> {
-        self.operators.balance.as_mut().map(|balance| &mut balance.books)
+    fn books(&mut self) -> Vec<&mut Books> {
+        self.ions.iter_mut().flat_map(|own| &mut own.operators.balance).map(|balance| &mut balance.books).collect()
     }
 
-    fn means(&mut self) -> Vec<Means> {
-        let mut means = vec![Means::default(); self.operators.model.grid.rings];
-        for moment in 0..self.operators.layout.moments.len() {
-            self.set_forces(moment);
-            let Operators { model, layout, motion, tables, .. } = &self.operators;
-            let offloaded = self.offload.as_ref().map(|own| own.advections.sum_planes(moment));
-            let blocks = self.state.chunks(model.grid.block()).skip(moment * layout.rings.len());
-            parallel::for_each(
-                means[layout.rings.clone()].iter_mut().zip(blocks).enumerate(),
-                |(ring, (means, block))| {
-                    let place = [layout.moments.start + moment, layout.rings.start + ring];
-                    let (grid, tables) = (&model.grid, tables.of(moment, ring));
-                    let sums = match &offloaded {
-                        Some(all) => &all[ring * all.len() / grid.rings..],
-                        None => &sum_planes(grid, motion, place[1], block, tables),
-                    };
-                    means.add(model, &self.solver.measure, motion, place, sums, tables);
-                },
-            );
-        }
-        self.operators.layout.all.sum(bytemuck::cast_slice_mut(&mut means));
-        means
+    fn means(&mut self) -> Vec<Vec<Means>> {
+        self.ions.iter_mut().map(|own| own.means(&mut self.solver)).collect()
+    }
+
+    fn trapped(&self) -> Option<&Electrons> {
+        self.trapped.as_ref().map(|own| &own.electrons)
+    }
+
+    fn failure(&self) -> Option<&str> {
+        self.failure.as_deref()
     }
 
     fn take_phases(&mut self) -> [f64; PHASES.len()] {
@@ -158,21 +145,13 @@ impl<T: Real> Distribution for Engine<T> {
     }
 
     fn release(&mut self) {
-        self.offload = None;
+        self.ions.iter_mut().for_each(|own| own.offload = None);
+        self.collisions = None;
     }
 
-    fn array(&mut self) -> Array<'_> {
-        self.offload.iter().for_each(|own| own.transfer(&mut self.state, true));
-        let Operators { model: Model { grid, .. }, layout, .. } = &self.operators;
-        let whole = |name, count: usize| (name, count, 0..count);
-        let axes = [
-            ("magnetic_moment", grid.moments.len(), layout.moments.clone()),
-            ("radius", grid.rings, layout.rings.clone()),
-            whole("velocity", grid.velocities),
-            whole("toroidal", grid.planes),
-            whole("poloidal", grid.angles),
-        ];
-        let blocks = self.state.chunks_mut(grid.block()).map(|block| &mut block[..grid.velocities * grid.sheet()]);
-        Array::new("distribution".into(), &axes, blocks.collect(), grid.pitch())
+    fn arrays(&mut self) -> Vec<Array<'_>> {
+        let electrons = self.trapped.iter_mut().flat_map(|own| own.electrons.stored());
+        let electrons = electrons.map(|stored| global::stored_modes(stored, &self.layout.all));
+        self.ions.iter_mut().map(Ions::array).chain(electrons).collect()
     }
 }

@@ -5,7 +5,6 @@ use super::pass::Pass;
 use super::stages::{Phase, Stage};
 use super::sums::powers;
 use crate::advection::offload::{Advections, Kicked, Values};
-use crate::collisions::{Collider, Collisions};
 use crate::model::Scheme;
 use device::Device;
 use numerics::simd::Real;
@@ -13,7 +12,6 @@ use std::io;
 
 pub struct Offload<T> {
     pub advections: Advections<T>,
-    pub collider: Option<Collider>,
 }
 
 impl<T: Real> Offload<T> {
@@ -22,12 +20,9 @@ impl<T: Real> Offload<T> {
         (0..moments + 2).map(|_| device.array::<T>(each)).collect::<io::Result<Vec<_>>>().map(drop)
     }
 
-    pub fn new(device: &Device, operators: &Operators<T>, collisions: Option<&Collisions>) -> io::Result<Self> {
+    pub fn new(device: &Device, operators: &Operators<T>) -> io::Result<Self> {
         let Operators { model, layout, kernels, motion, tables, .. } = operators;
-        Ok(Self {
-            advections: Advections::new(device, (model, layout), kernels, motion, tables)?,
-            collider: collisions.map(|host| Collider::new::<T>(device, model, host)).transpose()?,
-        })
+        Ok(Self { advections: Advections::new(device, (model, layout), kernels, motion, tables)? })
     }
 
     /// The twin of [`Host::advance`](super::host::Host::advance).

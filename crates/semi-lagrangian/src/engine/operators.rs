@@ -20,6 +20,8 @@ const TOGETHER: usize = 16;
 const TAIL_RATE: f64 = 30.0;
 
 pub struct Operators<T> {
+    /// Its place among the species, and its own problem.
+    pub species: usize,
     pub model: Model,
     pub layout: Layout,
     pub kernels: Kernels<T>,
@@ -30,9 +32,10 @@ pub struct Operators<T> {
 }
 
 impl<T: Real> Operators<T> {
-    pub fn new(model: &Model, layout: &Layout) -> io::Result<Self> {
+    pub fn new(species: usize, model: &Model, layout: &Layout) -> io::Result<Self> {
         let kernels = Kernels::new(model);
         Ok(Self {
+            species,
             model: model.clone(),
             layout: layout.clone(),
             scratch: PerThread::new(|| kernels.scratch())?,

@@ -1,99 +1,106 @@
-//! The state of one rank, and a sweep of all its μ through one stage.
+//! The state of one rank, and the sweep of all species through one stage.
 
-use super::host::Host;
+use super::ions::Ions;
 use super::offload::Offload;
-use super::operators::Operators;
-use super::pass::Pass;
 use super::stages::{Phase, Stage, Stopwatch};
-use super::sums::Sums;
 use crate::collisions::Collisions;
-use crate::field::Solver;
+use crate::field::{Solver, Trapped};
 use crate::layout::Layout;
-use crate::model::Model;
-use numerics::buffer::Buffer;
+use crate::model::{Model, collides};
+use numerics::Complex;
 use numerics::simd::Real;
 use std::io;
 
 pub struct Engine<T> {
-    pub operators: Operators<T>,
-    /// f − f_eq. With a device, it is up to date only for a checkpoint.
-    pub state: Buffer<T>,
-    host: Host<T>,
-    pub offload: Option<Offload<T>>,
+    model: Model,
+    pub layout: Layout,
+    /// The main ion first.
+    pub ions: Vec<Ions<T>>,
     pub collisions: Option<Collisions>,
+    pub trapped: Option<Trapped>,
+    /// Their G when the step began.
+    electrons_before: Vec<Complex>,
     pub solver: Solver,
-    /// The sums of the last sweep.
-    pub sums: Sums,
+    /// That of all the ions, if there are several.
+    charge: Vec<f64>,
+    /// Why the run cannot go on.
+    pub failure: Option<String>,
     pub stopwatch: Stopwatch,
 }
 
 impl<T: Real> Engine<T> {
     pub fn new(model: &Model, layout: &Layout) -> io::Result<Self> {
-        let (each, device) = (layout.rings.len() * model.grid.block(), layout.device.as_ref());
-        if let Some(device) = device {
-            Offload::<T>::check_room(device, layout.moments.len(), each)?;
+        let species = model.species();
+        if let Some(device) = &layout.device {
+            Offload::<T>::check_room(
+                device,
+                species.len() * layout.moments.len(),
+                layout.rings.len() * model.grid.block(),
+            )?;
         }
-        let (state, solver) =
-            (Buffer::zeroed(layout.moments.len() * each)?, Solver::new(model, layout.moments.clone())?);
-        let operators = Operators::new(model, layout)?;
-        let collisions = (model.plasma.ion.collision_frequency > 0.0).then(|| Collisions::new(model, layout));
+        let ions =
+            species.iter().enumerate().map(|(index, own)| Ions::new(index, own, layout)).collect::<io::Result<_>>()?;
+        let solver = Solver::new(model, layout)?;
         Ok(Self {
-            offload: device.map(|device| Offload::new(device, &operators, collisions.as_ref())).transpose()?,
-            host: Host::new(model, layout)?,
-            sums: Sums::new(model),
-            stopwatch: Stopwatch::new(&layout.all.timeline),
-            operators,
-            state,
-            collisions,
+            model: model.clone(),
+            layout: layout.clone(),
+            ions,
+            collisions: collides(&model.plasma).then(|| Collisions::new::<T>(model, layout)).transpose()?,
+            trapped: Trapped::new(&solver),
+            electrons_before: Vec::new(),
             solver,
+            charge: Vec::new(),
+            failure: None,
+            stopwatch: Stopwatch::new(&layout.all.timeline),
         })
     }
 
-    /// Gives the motion the present potential's forces on one of this rank's μ.
-    pub fn set_forces(&mut self, moment: usize) {
-        let Operators { model, layout, motion, .. } = &mut self.operators;
-        self.stopwatch.time(Phase::Field, || {
-            motion.set_moment(model.grid.moments[layout.moments.start + moment].0);
-            self.solver.forces(moment, motion);
-            self.offload.iter_mut().for_each(|own| own.advections.set_forces(motion));
+    /// Takes trapped electrons through a stage, in the potential in which the ions take it.
+    fn move_electrons(&mut self, stage: Stage, step: f64) {
+        let Self { model, trapped: Some(Trapped { electrons, .. }), electrons_before: before, .. } = self else {
+            return;
+        };
+        match stage {
+            Stage::Moments => return,
+            Stage::Predictor => (*electrons.state()).clone_into(before),
+            Stage::Corrector => electrons.state().copy_from_slice(before),
+        }
+        self.stopwatch.time(Phase::Drifts, || electrons.follow(stage.span(step)));
+        let time = stage.span(step);
+        let buffer = |radius: f64| time * model.buffer_rate * model.plasma.buffer(model.buffer_width, radius);
+        electrons.relax(time * model.heat_source, &buffer, true);
+    }
+
+    /// Takes every species through a stage of a step, and finds the field that results.
+    pub fn sweep(&mut self, stage: Stage, step: f64) {
+        self.move_electrons(stage, step);
+        let Self { ions, trapped, solver, charge, failure, stopwatch, .. } = self;
+        ions.iter_mut().for_each(|own| own.sweep(solver, stopwatch, stage, step));
+        stopwatch.time(Phase::Field, || {
+            let mut all = ions[0].sums.charge();
+            if ions.len() > 1 {
+                all.clone_into(charge);
+                for own in &ions[1..] {
+                    charge.iter_mut().zip(own.sums.charge()).for_each(|(sum, more)| *sum += more);
+                }
+                all = charge;
+            }
+            match trapped {
+                Some(trapped) => *failure = failure.take().or(trapped.settle(solver, all, stage.span(step)).err()),
+                None => solver.solve(all),
+            }
         });
     }
 
-    /// Takes every μ through a stage of a step, and finds the field that results.
-    pub fn sweep(&mut self, stage: Stage, step: f64) {
-        self.sums.all.fill(0.0);
-        for moment in 0..self.operators.layout.moments.len() {
-            if stage != Stage::Moments {
-                self.set_forces(moment);
-            }
-            let Self { operators, state, host, offload, solver, sums, stopwatch, .. } = self;
-            let each = state.len() / operators.layout.moments.len();
-            let pass = Pass { operators, measure: &solver.measure, sums, stopwatch, moment, stage, step };
-            match offload {
-                Some(offload) => offload.advance(pass),
-                None => host.advance(pass, &mut state[moment * each..][..each]),
-            }
-            stopwatch.time(Phase::Field, || sums.add_moments(operators, solver, moment, stage));
-        }
-        let Self { operators, solver, sums, stopwatch, .. } = self;
-        stopwatch.time(Phase::Communication, || operators.layout.all.sum(&mut sums.all));
-        stopwatch.time(Phase::Field, || solver.solve(sums.charge()));
-    }
-
-    /// Books the `step` that the last sweep ended, if any, and starts the next from there. Returns the energy per volume
-    /// that the sources gave, and that the buffers took.
+    /// That of [`Ions::balance`], for all species.
     pub fn balance(&mut self, step: Option<f64>) -> [f64; 2] {
-        let Self { operators: Operators { model, balance: Some(balance), .. }, solver, sums, .. } = self else {
-            return [0.0; 2];
-        };
-        let energies = step.map(|step| balance.settle(model, solver, sums.charge(), sums.measured(), step));
-        balance.open(sums.measured()[1], solver, sums.charge());
-        energies.unwrap_or_default()
+        let each = self.ions.iter_mut().map(|own| own.balance(&self.solver, step));
+        each.fold([0.0; 2], |sums, own| [sums[0] + own[0], sums[1] + own[1]])
     }
 
-    /// A step with no potential and no collisions.
+    /// A step of the main ion with no potential and no collisions.
     pub fn advect_without_field(&mut self, step: f64) {
         self.solver.potential.fill(0.0);
-        self.sweep(Stage::Corrector, step);
+        self.ions[0].sweep(&mut self.solver, &mut self.stopwatch, Stage::Corrector, step);
     }
 }

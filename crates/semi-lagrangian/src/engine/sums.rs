@@ -1,4 +1,4 @@
-//! What a sweep adds up over μ and then over the ranks.
+//! What a sweep adds up for one species, over μ and then over the ranks.
 
 use super::operators::Operators;
 use super::stages::Stage;
@@ -67,7 +67,7 @@ impl Sums {
                 density.fill(0.0)
             }
         }
-        solver.average(moment);
+        solver.average([operators.species, moment]);
         let weight = model.plasma.ion.charge * grid.moments[layout.moments.start + moment].1 * grid.velocity_spacing;
         self.all.iter_mut().zip(&solver.values).for_each(|(sum, density)| *sum += weight * density);
     }

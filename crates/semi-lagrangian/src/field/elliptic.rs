@@ -1,144 +1,176 @@
-//! (M + K) u = b for the modes of one k, with u = 0 on the walls. K is the operator of [`global::Ring`], and M a function
-//! of r and χ. Conjugate gradients remove the coupling between different m, which a screw pinch does not have.
+//! (M + K) u = b for the modes of one k, with u = 0 on the walls. M is a function of r and χ, and K = −∂ᵢ (r N gⁱʲ ∂ⱼ), for the
+//! metric g across the field and a function N of r.
+//!
+//! K is spectral in χ and of second order in r. Conjugate gradients remove the coupling between different m, which a screw pinch
+//! does not have.
 
-use crate::grid::Grid;
 use crate::model::Model;
-use global::{Plasma, Ring};
 use numerics::Complex;
 use numerics::conjugate_gradients::{self, Limits, System};
+use numerics::fourier::Fourier;
+use numerics::statistics::mean;
 
-const LIMITS: Limits = Limits { tolerance: 1e-12, most_iterations: 200 };
+const LIMITS: Limits = Limits { tolerance: 1e-10, most_iterations: 2000 };
 
-/// The field equation's coefficients on each ring of a grid.
-pub fn rings(plasma: &Plasma, grid: &Grid) -> Vec<Ring> {
-    let measure = |radius: f64| plasma.torus.toroidal_flux_gradient(radius);
-    (0..grid.rings).map(|ring| Ring::new(plasma, grid.radius(ring), grid.radial_spacing, &measure)).collect()
-}
-
-/// One ring's part of the matrix.
+/// The coefficients at one point: M and K's poloidal part, and K's radial and oblique links to the next ring outward.
 #[derive(Clone, Copy)]
 struct Coefficients {
-    /// The harmonics in χ of M, and of K's poloidal part.
-    mass: [f64; 3],
-    poloidal: [f64; 3],
-    /// K's links to the next ring outward: within one m, and between neighbouring m.
+    mass: f64,
+    poloidal: f64,
     radial: f64,
     oblique: f64,
 }
 
-/// Arrays are `[r][m]`, with the walls.
+/// Arrays are `[r][m]` or `[r][χ]`, with the walls.
 pub struct Elliptic {
     poloidal: Vec<f64>,
-    rings: Vec<Coefficients>,
+    points: Vec<Coefficients>,
+    /// The mean radial link of each ring.
+    links: Vec<f64>,
     /// The inverse pivots of the tridiagonal system of each m, which are zero on a wall.
     pivots: Vec<f64>,
+    fourier: Vec<Fourier>,
     coupled: bool,
     /// The first ring that is no wall.
     first: usize,
 }
 
-/// Adds to a ring's modes the product of another's with a function whose harmonics are given.
-pub fn add_product(harmonics: [f64; 3], values: &[Complex], out: &mut [Complex]) {
-    out.iter_mut().zip(values).for_each(|(out, value)| *out += harmonics[0] * value);
-    for (order, factor) in
-        harmonics.into_iter().enumerate().skip(1).filter(|(_, factor)| factor.abs() > 1e-14 * harmonics[0].abs())
-    {
-        out[order..].iter_mut().zip(values).for_each(|(out, value)| *out += factor * value);
-        out.iter_mut().zip(&values[order..]).for_each(|(out, value)| *out += factor * value);
-    }
+/// A thread's memory.
+pub struct Room {
+    iteration: [Vec<Complex>; 3],
+    /// u and ∂u/∂χ at the points, the flow along χ, and the transforms' own memory.
+    points: [Vec<Complex>; 4],
 }
 
-/// The ring within this one, and the radial and oblique links to it. Nothing passes through the axis, which has no area.
-fn inward_links(rings: &[Coefficients], ring: usize) -> (usize, [f64; 2]) {
-    ring.checked_sub(1).map_or((0, [0.0; 2]), |below| (below, [rings[below].radial, rings[below].oblique]))
-}
+struct Preconditioned<'a>(&'a Elliptic, &'a mut [Vec<Complex>; 4]);
 
 impl Elliptic {
-    pub fn new(model: &Model, rings: &[Ring], poloidal: &[f64], mass: impl Fn(&Ring) -> [f64; 3]) -> Self {
-        let (coupled, first) = (!model.plasma.torus.is_pinch(), usize::from(!model.grid.axis));
-        let (count, mut pivots) = (poloidal.len(), vec![0.0; rings.len() * poloidal.len()]);
-        let of_ring = |ring: &Ring| Coefficients {
-            mass: mass(ring),
-            poloidal: ring.poloidal,
-            radial: ring.radial,
-            oblique: ring.oblique,
+    /// `mass` is M on a ring, where the field has a given strength.
+    pub fn new(
+        model: &Model,
+        poloidal: &[f64],
+        inertia: &dyn Fn(f64) -> f64,
+        mass: &dyn Fn(usize, f64) -> f64,
+    ) -> Self {
+        let (grid, torus, count) = (&model.grid, &model.plasma.torus, poloidal.len());
+        let of_point = |at: usize| {
+            let (radius, angle) = (grid.radius(at / count), grid.angle(at % count));
+            let between = radius + 0.5 * grid.radial_spacing;
+            let ([stretch, tilt, _], link) =
+                (torus.metric(between, angle), between * inertia(between) / grid.radial_spacing);
+            Coefficients {
+                mass: mass(at / count, torus.field_strength(radius, angle)),
+                poloidal: radius * inertia(radius) * torus.angle_metric(radius, angle),
+                radial: link * stretch * stretch / grid.radial_spacing,
+                oblique: link * stretch * tilt,
+            }
         };
-        let rings: Vec<_> = rings.iter().map(of_ring).collect();
-        for ring in first..rings.len() - 1 {
-            let Coefficients { mass, poloidal: around, radial: outward, .. } = rings[ring];
-            let (below, [inward, _]) = inward_links(&rings, ring);
+        let points: Vec<Coefficients> = (0..grid.rings * count).map(of_point).collect();
+        let means = |part: fn(&Coefficients) -> f64| {
+            Vec::from_iter(points.chunks(count).map(|ring| mean(&Vec::from_iter(ring.iter().map(part)))))
+        };
+        let (masses, around, links) = (means(|own| own.mass), means(|own| own.poloidal), means(|own| own.radial));
+        let (first, mut pivots) = (usize::from(!grid.axis), vec![0.0; points.len()]);
+        for ring in first..grid.rings - 1 {
+            // Nothing passes through the axis, which has no area.
+            let (below, inward) = ring.checked_sub(1).map_or((0, 0.0), |below| (below, links[below]));
             for (column, m) in poloidal.iter().enumerate() {
-                let diagonal = mass[0] + m * m * around[0] + outward + inward;
+                let diagonal = masses[ring] + m * m * around[ring] + links[ring] + inward;
                 pivots[ring * count + column] = (diagonal - inward * inward * pivots[below * count + column]).recip();
             }
         }
-        Self { poloidal: poloidal.to_vec(), rings, pivots, coupled, first }
+        let (fourier, coupled) = (Fourier::of_lengths(&[count]), !torus.is_pinch());
+        Self { poloidal: poloidal.to_vec(), points, links, pivots, fourier, coupled, first }
     }
 
-    /// Sets `out` to K, or with `massive` M + K, times the values.
-    pub fn apply(&self, values: &[Complex], massive: bool, out: &mut [Complex]) {
-        let (count, m) = (self.poloidal.len(), &self.poloidal);
-        out.fill(Complex::ZERO);
-        for (ring, out) in out.chunks_mut(count).enumerate().take(self.rings.len() - 1).skip(self.first) {
-            let Coefficients { mass, poloidal: around, radial: outward, oblique } = self.rings[ring];
-            let (below, [inward, lower]) = inward_links(&self.rings, ring);
-            let [below, here, above] = [below, ring, ring + 1].map(|ring| &values[ring * count..][..count]);
-            if massive {
-                add_product(mass, here, out);
-            }
-            for column in 0..count {
-                out[column] += (m[column].powi(2) * around[0] + outward + inward) * here[column]
-                    - outward * above[column]
-                    - inward * below[column];
-            }
-            for column in (1..count).filter(|_| self.coupled) {
-                let (before, sum) = (column - 1, m[column] + m[column - 1]);
-                let within = m[column] * m[before] * around[1] + lower - oblique;
-                out[column] += within * here[before] + sum * (oblique * above[before] - lower * below[before]);
-                out[before] += within * here[column] - sum * (oblique * above[column] - lower * below[column]);
-                if let Some(before) = column.checked_sub(2) {
-                    let within = m[column] * m[before] * around[2];
-                    out[column] += within * here[before];
-                    out[before] += within * here[column];
-                }
-            }
+    pub fn room(&self) -> Room {
+        let plane = || vec![Complex::ZERO; self.points.len()];
+        Room {
+            iteration: [plane(), plane(), plane()],
+            points: [plane(), plane(), plane(), Fourier::scratch(&self.fourier)],
         }
+    }
+
+    /// Multiplies the modes by M. Their order only turns the phase at each point, so the transforms need not undo it.
+    pub fn weigh(&self, values: &mut [Complex], Room { points: [.., scratch], .. }: &mut Room) {
+        self.fourier[0].inverse.process_with_scratch(values, scratch);
+        values.iter_mut().zip(&self.points).for_each(|(value, own)| *value *= own.mass / self.poloidal.len() as f64);
+        self.fourier[0].forward.process_with_scratch(values, scratch);
+    }
+
+    /// Sets `out` to K times the values.
+    pub fn apply(&self, values: &[Complex], out: &mut [Complex], room: &mut Room) {
+        self.multiply(values, 0.0, out, &mut room.points);
+    }
+
+    /// The same for K plus a `part` of M.
+    fn multiply(&self, modes: &[Complex], part: f64, out: &mut [Complex], room: &mut [Vec<Complex>; 4]) {
+        let ([values, slopes, flows, scratch], count) = (room, self.poloidal.len());
+        let orders = || self.poloidal.iter().cycle();
+        values.copy_from_slice(modes);
+        slopes.iter_mut().zip(modes).zip(orders()).for_each(|((slope, mode), m)| *slope = Complex::I * mode * m);
+        for array in [&mut *values, slopes] {
+            self.fourier[0].inverse.process_with_scratch(array, scratch);
+        }
+        for (at, own) in self.points.iter().enumerate() {
+            (out[at], flows[at]) = (values[at] * (part * own.mass), slopes[at] * own.poloidal);
+        }
+        for ((at, own), above) in self.points.iter().enumerate().zip(count..out.len()) {
+            let (rise, half) = (values[above] - values[at], 0.5 * own.oblique);
+            let outward = rise * own.radial + (slopes[at] + slopes[above]) * half;
+            (out[at], out[above]) = (out[at] - outward, out[above] + outward);
+            (flows[at], flows[above]) = (flows[at] + rise * half, flows[above] + rise * half);
+        }
+        for array in [&mut *out, flows] {
+            self.fourier[0].forward.process_with_scratch(array, scratch);
+        }
+        let scale = (count as f64).recip();
+        out.iter_mut()
+            .zip(&*flows)
+            .zip(orders())
+            .for_each(|((out, flow), m)| *out = (*out - Complex::I * flow * m) * scale);
+        out[..self.first * count].fill(Complex::ZERO);
+        out[self.points.len() - count..].fill(Complex::ZERO);
     }
 
     /// Solves without the coupling between different m.
     fn solve_tridiagonal(&self, values: &mut [Complex]) {
-        let (count, last) = (self.poloidal.len(), self.rings.len() - 1);
+        let (count, last) = (self.poloidal.len(), self.links.len() - 1);
         values[..count].iter_mut().zip(&self.pivots).for_each(|(value, pivot)| *value *= pivot);
         values[last * count..].fill(Complex::ZERO);
-        for place in count..last * count {
-            values[place] =
-                (values[place] + self.rings[place / count - 1].radial * values[place - count]) * self.pivots[place];
+        for (ring, link) in (1..last).zip(&self.links) {
+            for at in ring * count..(ring + 1) * count {
+                values[at] = (values[at] + link * values[at - count]) * self.pivots[at];
+            }
         }
-        for place in (self.first * count..last * count).rev() {
-            let outer = values[place + count];
-            values[place] += self.rings[place / count].radial * self.pivots[place] * outer;
+        for ring in (self.first..last).rev() {
+            for at in ring * count..(ring + 1) * count {
+                let outer = values[at + count];
+                values[at] += self.links[ring] * self.pivots[at] * outer;
+            }
         }
     }
 
     /// Replaces b by u, or by NaN if it does not converge.
-    pub fn solve(&self, values: &mut [Complex], scratch: &mut [Vec<Complex>; 3]) {
+    pub fn solve(&self, values: &mut [Complex], Room { iteration, points }: &mut Room) {
         if !self.coupled {
             return self.solve_tridiagonal(values);
         }
-        if conjugate_gradients::solve(&mut &*self, values, scratch.each_mut().map(Vec::as_mut_slice), LIMITS).is_err() {
+        let vectors = iteration.each_mut().map(Vec::as_mut_slice);
+        if conjugate_gradients::solve(&mut Preconditioned(self, points), values, vectors, LIMITS).is_err() {
             values.fill(f64::NAN.into());
         }
     }
 }
 
-impl System<[Complex]> for &Elliptic {
+impl System<[Complex]> for Preconditioned<'_> {
     fn multiply(&mut self, vector: &[Complex], product: &mut [Complex]) {
-        self.apply(vector, true, product);
+        self.0.multiply(vector, 1.0, product, self.1);
     }
 
     fn precondition<'a>(&mut self, residual: &'a [Complex], room: &'a mut [Complex]) -> &'a [Complex] {
         room.copy_from_slice(residual);
-        self.solve_tridiagonal(room);
+        self.0.solve_tridiagonal(room);
         room
     }
 }

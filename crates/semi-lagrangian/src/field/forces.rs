@@ -24,10 +24,10 @@ fn radial_stencil(grid: &Grid, ring: usize) -> Vec<(usize, usize, f64)> {
 }
 
 impl Solver {
-    /// Sets the forces on one of this rank's μ. They are spectral in the angles, and of fourth order in r.
-    pub fn forces<T: Real>(&mut self, moment: usize, motion: &mut Motion<T>) {
+    /// Sets the forces on one of this rank's μ of a species. They are spectral in the angles, and of fourth order in r.
+    pub fn forces<T: Real>(&mut self, [species, moment]: [usize; 2], motion: &mut Motion<T>) {
         self.values.copy_from_slice(&self.potential);
-        self.average(moment);
+        self.average([species, moment]);
         self.spectral.analyse(&self.values, &mut self.modes);
         let Self { model: Model { grid, plasma, .. }, spectral, values, measure, .. } = &*self;
         let (count, wide) = (grid.angles, grid.wide());

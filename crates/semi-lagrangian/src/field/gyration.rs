@@ -1,8 +1,7 @@
 //! The gyro-average of one μ, with ρ = ρ* (m/Z) √(2μ/B): the mean around a ring, or Padé's (1 − ρ²∇⊥²/4)⁻¹.
 
-use super::elliptic::{Elliptic, rings};
+use super::elliptic::Elliptic;
 use crate::model::Model;
-use global::torus::harmonic;
 use plasma::Gyration;
 use std::f64::consts::PI;
 
@@ -20,15 +19,9 @@ impl Average {
             None => Self::None,
             Some(Gyration::Ring) => Self::Ring(ring_moves(model, moment)),
             Some(Gyration::Pade) => {
-                // K is then −mρ*² ∇⊥².
-                let mut uniform = plasma.clone();
-                uniform.kinetic[0].profiles.density = plasma::Profile::constant(1.0);
-                let mass = |ring: &global::Ring| {
-                    let scale = 2.0 * ring.radius * ion.charge.powi(2) / (ion.mass * moment);
-                    [0, 1, 2]
-                        .map(|order| scale * harmonic(order, |angle| plasma.torus.field_strength(ring.radius, angle)))
-                };
-                Self::Pade(Elliptic::new(model, &rings(&uniform, &model.grid), poloidal, mass))
+                let scale = 2.0 * ion.charge.powi(2) / (ion.mass * moment);
+                let mass = |ring: usize, field: f64| scale * model.grid.radius(ring) * field;
+                Self::Pade(Elliptic::new(model, poloidal, &|_| ion.mass * plasma.rho_star.powi(2), &mass))
             }
         }
     }
@@ -52,10 +45,10 @@ fn ring_moves(model: &Model, moment: f64) -> Vec<f64> {
             // A nonlinear run's rings shrink at a wall, so that ⟨φ⟩ is uniform on it and drives nothing through it.
             let room = torus.annulus.depth(radius).max(0.0) / gyroradius.abs().max(f64::MIN_POSITIVE);
             let gyroradius = if plasma.nonlinear { gyroradius * room.tanh() } else { gyroradius };
-            let tilt = -gyroradius * torus.shear_of_angle(radius) * angle.sin();
-            let span = (gyroradius.powi(2) * torus.angle_metric(radius, angle) - tilt * tilt).sqrt();
-            let (outward, sideways) = (radius + gyroradius * cos, radius * span * sin);
-            rows[point] = (tilt * cos + sideways.atan2(outward)) / grid.angle_spacing();
+            // r (cos χ, sin χ) is a linear map of the plane about the axis.
+            let [stretch, tilt, span] = torus.metric(radius, angle).map(|part| part * gyroradius);
+            let (outward, sideways) = (radius + stretch * cos, radius * (tilt * cos + span * sin));
+            rows[point] = sideways.atan2(outward) / grid.angle_spacing();
             rows[pitch + point] = (outward.hypot(sideways) - radius) / grid.radial_spacing;
         }
     });

@@ -3,12 +3,14 @@
 //! Its polarisation is taken as K (v/B²), with the measure's change along r shared evenly between the two sides of K. That is
 //! symmetric in the grid's measure, as the true operator is, and so the field has an energy.
 //!
-//! Every rank holds the whole of each field, in f64.
+//! Every rank holds the whole of each field, in f64. They share out the equations of the toroidal harmonics.
 
 mod elliptic;
 mod forces;
 mod gyration;
 mod solver;
 mod spectral;
+mod trapped;
 
 pub use solver::Solver;
+pub use trapped::Trapped;

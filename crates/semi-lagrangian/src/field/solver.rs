@@ -1,17 +1,16 @@
 //! Quasineutrality, and the gyro-average of a field.
 
-use super::elliptic::{Elliptic, add_product, rings};
+use super::elliptic::{Elliptic, Room};
 use super::gyration::Average;
 use super::spectral::Spectral;
 use crate::advection::{Kernels, Plane, Scratch};
-use crate::grid::{Grid, Measure};
-use crate::layout::by_column;
+use crate::grid::{Grid, Measure, radial_measure};
+use crate::layout::{Layout, by_column};
 use crate::model::{Interpolation, Model};
 use global::{Field, Ring, Section, Start};
 use numerics::{Complex, dispatch};
-use parallel::PerThread;
+use parallel::{Communicator, PerThread};
 use std::io;
-use std::ops::Range;
 
 /// Sets φ̄ by Gauss's law, from each ring's mean charge density. It is zero on the outer wall.
 fn zonal_potential(grid: &Grid, rings: &[Ring], means: &[f64], zonal: &mut [f64]) {
@@ -44,30 +43,34 @@ where
 
 /// The largest |m − nq| of the potential in a nonlinear torus. Sound waves that are shorter along the field are strongly
 /// damped, but turn by so much in a step that the step would make them grow.
-const FILTER_WIDTH: f64 = 8.0;
-
-type Memory = [Vec<Complex>; 3];
+pub(super) const FILTER_WIDTH: f64 = 8.0;
 
 /// Each thread's arrays of `[r][m]`.
-struct Work(PerThread<([Vec<Complex>; 2], Memory)>);
+struct Work(PerThread<([Vec<Complex>; 2], Room)>);
 
 impl Work {
-    /// Calls `work` for each k, with its row among the modes, its values, a spare array, and the solver's memory.
+    /// Calls `work` for each k, with its row among the modes, its values, a spare array, and the solver's memory. The `sharers`
+    /// have the same modes, and each takes some of the k.
     fn each_row(
         &self,
         modes: &mut [Complex],
-        grid: &Grid,
-        work: impl Fn(usize, &mut [Complex], &mut [Complex], &mut Memory) + Sync,
+        (grid, sharers): (&Grid, &Communicator),
+        work: impl Fn(usize, &mut [Complex], &mut [Complex], &mut Room) + Sync,
     ) {
+        let (rank, ranks) = (sharers.rank(), sharers.ranks());
         parallel::for_each(
             by_column(modes, grid.planes * grid.angles, grid.angles).into_iter().enumerate(),
             |(row, mut rings)| {
+                if row % ranks != rank {
+                    return rings.iter_mut().for_each(|ring| ring.fill(Complex::ZERO));
+                }
                 let ([values, spare], memory) = &mut *self.0.mine();
                 values.chunks_mut(grid.angles).zip(&rings).for_each(|(values, ring)| values.copy_from_slice(ring));
                 work(row, values, spare, memory);
                 values.chunks(grid.angles).zip(&mut rings).for_each(|(values, ring)| ring.copy_from_slice(values));
             },
         );
+        sharers.sum(bytemuck::cast_slice_mut(modes));
     }
 }
 
@@ -77,7 +80,9 @@ pub struct Solver {
     rings: Vec<Ring>,
     pub(super) spectral: Spectral,
     elliptic: Elliptic,
-    averages: Vec<Average>,
+    /// By species, and then by this rank's μ.
+    averages: Vec<Vec<Average>>,
+    all: Communicator,
     kernels: Kernels<f64>,
     scratch: PerThread<Scratch<f64>>,
     work: Work,
@@ -93,25 +98,31 @@ pub struct Solver {
 }
 
 impl Solver {
-    pub fn new(model: &Model, moments: Range<usize>) -> io::Result<Self> {
+    pub fn new(model: &Model, layout: &Layout) -> io::Result<Self> {
         let (grid, plasma, spectral) = (&model.grid, &model.plasma, Spectral::new(model));
-        let (rings, kernels) = (
-            rings(plasma, grid),
-            Kernels::new(&Model { interpolation: Interpolation::Spline, ..model.clone() }).with_open_walls(),
-        );
+        let ring = |ring: usize| {
+            Ring::new(plasma, grid.radius(ring), grid.radial_spacing, &|radius| radial_measure(plasma, radius))
+        };
+        let rings: Vec<Ring> = (0..grid.rings).map(ring).collect();
+        let kernels = Kernels::new(&Model { interpolation: Interpolation::Spline, ..model.clone() }).with_open_walls();
         let mass =
-            |ring: &Ring| ring.field_squared.map(|harmonic| ring.radius * ring.electrons * ring.dilution * harmonic);
+            |ring: usize, field: f64| rings[ring].radius * rings[ring].electrons * rings[ring].dilution * field * field;
+        let elliptic = Elliptic::new(model, &spectral.poloidal, &|radius| plasma.inertia(radius), &mass);
+        let averages = |own: &Model| {
+            own.grid.moments[layout.moments.clone()]
+                .iter()
+                .map(|node| Average::new(own, &spectral.poloidal, node.0))
+                .collect()
+        };
         let plane = || vec![Complex::ZERO; grid.rings * grid.angles];
         Ok(Self {
             model: model.clone(),
             measure: Measure::new(plasma, grid),
-            elliptic: Elliptic::new(model, &rings, &spectral.poloidal, mass),
-            averages: grid.moments[moments]
-                .iter()
-                .map(|node| Average::new(model, &spectral.poloidal, node.0))
-                .collect(),
+            averages: model.species().iter().map(averages).collect(),
+            all: layout.all.clone(),
             scratch: PerThread::new(|| kernels.scratch())?,
-            work: Work(PerThread::new(|| io::Result::Ok(([plane(), plane()], [plane(), plane(), plane()])))?),
+            work: Work(PerThread::new(|| io::Result::Ok(([plane(), plane()], elliptic.room())))?),
+            elliptic,
             values: vec![0.0; grid.rings * grid.sheet()],
             modes: vec![Complex::ZERO; grid.rings * spectral.ring_len()],
             potential: vec![0.0; grid.rings * grid.sheet()],
@@ -135,7 +146,7 @@ impl Solver {
 
     /// Finds the potential of a charge density.
     pub fn solve(&mut self, charge: &[f64]) {
-        let Self { model, measure, rings, spectral, elliptic, work, modes, potential, levels: zonal, .. } = self;
+        let Self { model, measure, rings, spectral, elliptic, work, modes, potential, levels: zonal, all, .. } = self;
         let (grid, count, torus) = (&model.grid, model.grid.angles, &model.plasma.torus);
         let means = parallel::map(charge.chunks(grid.sheet()).enumerate(), |(ring, sheet)| {
             measure.mean(ring, sheet, grid.pitch())
@@ -169,18 +180,24 @@ impl Solver {
                 }
             }
         };
-        work.each_row(modes, grid, |row, values, solution, memory| {
+        work.each_row(modes, (grid, all), |row, values, solution, memory| {
             filter(row, values);
+            if values.iter().all(|&value| value == Complex::ZERO) {
+                return;
+            }
             for ((ring, values), solution) in rings.iter().zip(values.chunks(count)).zip(solution.chunks_mut(count)) {
                 let factor = (ring.radius * ring.measure).sqrt() * ring.dilution;
                 solution.iter_mut().zip(values).for_each(|(solution, value)| *solution = factor * value);
             }
             elliptic.solve(solution, memory);
+            elliptic.weigh(solution, memory);
             for (index, (values, solution)) in values.chunks_mut(count).zip(solution.chunks(count)).enumerate() {
                 let (ring, inside) = (&rings[index], f64::from(!grid.is_wall(index)));
-                let factor = (ring.radius / ring.measure).sqrt() * ring.dilution;
-                values.iter_mut().for_each(|value| *value *= ring.pade * ring.dilution * inside);
-                add_product(ring.field_squared.map(|harmonic| factor * harmonic), solution, values);
+                let (own, solved) = (
+                    ring.pade * ring.dilution * inside,
+                    ((ring.radius * ring.measure).sqrt() * ring.electrons).recip(),
+                );
+                values.iter_mut().zip(solution).for_each(|(value, solution)| *value = *value * own + solution * solved);
             }
             filter(row, values);
         });
@@ -222,10 +239,10 @@ impl Solver {
         };
     }
 
-    /// Replaces `self.values` by their gyro-average for one of this rank's μ.
-    pub fn average(&mut self, moment: usize) {
+    /// Replaces `self.values` by their gyro-average for one of this rank's μ of a species.
+    pub fn average(&mut self, [species, moment]: [usize; 2]) {
         let (grid, level) = (&self.model.grid, self.model.level);
-        match &self.averages[moment] {
+        match &self.averages[species][moment] {
             Average::None => {}
             Average::Ring(moves) => {
                 parallel::for_each(by_column(&mut self.values, grid.sheet(), grid.pitch()), |mut rings| {
@@ -236,8 +253,8 @@ impl Solver {
             // Solving for the change leaves the walls' values as they are.
             Average::Pade(elliptic) => {
                 self.spectral.analyse(&self.values, &mut self.modes);
-                self.work.each_row(&mut self.modes, grid, |_, values, change, memory| {
-                    elliptic.apply(values, false, change);
+                self.work.each_row(&mut self.modes, (grid, &self.all.alone()), |_, values, change, memory| {
+                    elliptic.apply(values, change, memory);
                     elliptic.solve(change, memory);
                     values.iter_mut().zip(change).for_each(|(value, change)| *value -= *change);
                 });

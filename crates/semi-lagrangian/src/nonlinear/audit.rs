@@ -1,7 +1,7 @@
 //! What the rings' books say of the plasma within each radius.
 
 use crate::balance::{Account, Amounts, Books, ENERGY, IONS, MOMENTUM};
-use crate::grid::Measure;
+use crate::grid::{Measure, radial_measure};
 use crate::model::Model;
 use global::Shells;
 use serde::{Deserialize, Serialize};
@@ -53,13 +53,15 @@ impl Audit {
                 audit.terms[which] = terms.iter().fold(audit.terms[which], |most, term| most.max(term.abs()));
             }
             enclosed.push([changed[ENERGY] - exchanged[ENERGY], given[ENERGY] - taken[ENERGY], crossed[ENERGY]]);
-            // An orbit keeps m v∥/B − ZΨ/ρ*.
+            // An orbit keeps G m v∥/B − ZΨ/ρ*.
             let own = account.changed[MOMENTUM] - account.given[MOMENTUM] + account.taken[MOMENTUM];
-            audit.momentum[0] += own - plasma.ion.charge * flux * account.changed[IONS] / plasma.rho_star;
+            audit.momentum[0] += own * plasma.torus.diamagnetism(grid.radius(ring))[0]
+                - plasma.ion.charge * flux * account.changed[IONS] / plasma.rho_star;
             audit.momentum[1] +=
                 [account.changed, account.given, account.taken].iter().map(|own| own[MOMENTUM].abs()).sum::<f64>();
             let middle = grid.radius(ring) + 0.5 * grid.radial_spacing;
-            flux += grid.radial_spacing * plasma.torus.flux_gradient(middle) / plasma.torus.line_length(middle);
+            flux += grid.radial_spacing * radial_measure(plasma, middle) * plasma.torus.transform(middle)
+                / plasma.torus.line_length(middle);
         }
         // Each of those ends half a cell within the ring of its index.
         let at = |radius: f64| {
@@ -68,5 +70,21 @@ impl Audit {
             Enclosed(stored, supplied, crossed)
         };
         Self { energies: shells.radii().map(at).collect(), ..audit }
+    }
+
+    /// That of two species together.
+    pub fn and(self, other: Self) -> Self {
+        fn sum<const N: usize>(own: [f64; N], other: [f64; N]) -> [f64; N] {
+            std::array::from_fn(|n| own[n] + other[n])
+        }
+        let both = self.energies.iter().zip(other.energies);
+        Self {
+            energies: both.map(|(own, other)| Enclosed(own.0 + other.0, own.1 + other.1, own.2 + other.2)).collect(),
+            errors: sum(self.errors, other.errors),
+            corrected: sum(self.corrected, other.corrected),
+            terms: sum(self.terms, other.terms),
+            momentum: sum(self.momentum, other.momentum),
+            owed: sum(self.owed, other.owed),
+        }
     }
 }

@@ -44,8 +44,7 @@ impl Simulation for Nonlinear {
 
     fn finished(&self) -> bool {
         let Stepper { schedule, state, setup, model, .. } = &self.stepper;
-        let open_ended =
-            model.is_flux_driven() && setup.timing.given.end.is_none() && setup.timing.given.steps.is_none();
+        let open_ended = model.flux_driven && setup.timing.given.end.is_none() && setup.timing.given.steps.is_none();
         schedule.over(&state.clock)
             || open_ended && steady::steady_from(&self.history.samples, model.plasma.time_unit()).is_some()
     }

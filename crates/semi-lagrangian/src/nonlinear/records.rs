@@ -46,6 +46,7 @@ fn budget(model: &Model, samples: &[&Sample], steady: Option<bool>) -> Budget {
     let exchanged = most(&|sample| sample.transport.field_energy)
         .max(most(&|sample| sample.energies[1]))
         .max(most(&|sample| sample.energies[2]))
+        .max(most(&|sample| sample.from_electrons))
         // With no source and no turbulence, the exchange that matters is between the inner and the outer part.
         .max(if model.is_neoclassical() && model.sources.is_none() {
             heat_carried(&model.plasma, samples)
@@ -110,6 +111,9 @@ pub fn outcome(stepper: &Stepper, history: &History) -> Outcome {
     let (plasma, mut records) = (&stepper.model.plasma, Records::default());
     let samples: Vec<&Sample> = history.samples.iter().chain(&history.closing).collect();
     let states: Vec<&Transport> = samples.iter().map(|sample| &sample.transport).collect();
+    let others =
+        (0..samples[0].others.len()).map(|species| samples.iter().map(|sample| &sample.others[species]).collect());
+    let each: Vec<Vec<&Transport>> = [states.clone()].into_iter().chain(others).collect();
     // An axisymmetric run has no turbulence, and its flux settles instead.
     let level = |state: &&Transport| {
         if stepper.model.grid.planes == 1 { state.fluxes[0].abs() } else { state.turbulent_energy() }
@@ -120,13 +124,13 @@ pub fn outcome(stepper: &Stepper, history: &History) -> Outcome {
         statistics::saturated_from(&states[..history.samples.len()].iter().map(level).collect::<Vec<_>>(), shortest);
     // The geodesic acoustic mode that the start sets off rings on after the heat flux has levelled.
     let damped = if stepper.model.is_neoclassical() { history.samples.len() / 2 } else { 0 };
-    let steady = stepper.model.is_flux_driven().then(|| steady_from(&history.samples, plasma.time_unit()));
+    let steady = stepper.model.flux_driven.then(|| steady_from(&history.samples, plasma.time_unit()));
     let start = steady.flatten().or(start.map(|start| start.max(damped)));
     let mut summary = Summary {
         solver: crate::NAME.into(),
         sections: run::Sections::of(BUDGET, Some(budget(&stepper.model, &samples, steady.map(|from| from.is_some())))),
         performance: stepper.performance(stepper.state.clock.steps),
-        ..transport::summary(plasma, std::slice::from_ref(&states), start, None)
+        ..transport::summary(plasma, &each, start, None)
     };
     summary.warnings.extend(stepper.setup.timing.given.step.filter(|step| step * history.strain > 1.0).map(|_| {
         format!(
@@ -162,7 +166,7 @@ pub fn outcome(stepper: &Stepper, history: &History) -> Outcome {
         )
     }));
     if stepper.layout.all.is_root() {
-        records = transport::records(plasma, &[states], start, &stepper.section());
+        records = transport::records(plasma, &each, start, &stepper.section());
         add_budgets(&samples, &mut records);
     }
     Outcome { summary, records }

@@ -69,6 +69,7 @@ fn scaled(table: &SemiLagrangianTable, factor: f64) -> SemiLagrangianTable {
         toroidal_points: more(table.toroidal_points, 3),
         velocity_points: more(table.velocity_points, 8).map(|own| own.next_multiple_of(2)),
         magnetic_moment_points: more(table.magnetic_moment_points, 4),
+        trapped_points: table.trapped_points.map(|points| points.map(|own| (own as f64 * factor).ceil() as usize)),
         ..table.clone()
     }
 }

@@ -3,9 +3,10 @@
 use super::resolution::Waves;
 use super::{Setup, limits};
 use crate::keys::{KEYS, SemiLagrangianTable};
-use crate::model::{FastParticles, Interpolation, Maxwellian, Model, Scheme, Sources};
+use crate::model::{FastParticles, Interpolation, Maxwellian, Model, Scheme, Sources, collides};
 use case::{Refusal, forbid, within};
 use global::linear::Ladder;
+use global::trapped::Points;
 use global::{Plasma, Start, Tables, Timing, default_end};
 use run::Precision;
 
@@ -15,9 +16,16 @@ fn sources(plasma: &Plasma, table: &mut SemiLagrangianTable) -> Result<Option<So
     let rate = |key: &str, value: Option<f64>| {
         within(&format!("semi_lagrangian.sources.{key}"), value.unwrap_or(0.0), -1e3..=1e3)
     };
+    if let Some(beams) = table.fast_particles {
+        let key = |key: &str| format!("semi_lagrangian.sources.fast_particles.{key}");
+        within(&key("power"), beams.power, 0.0..=1e3)?;
+        within(&key("velocity"), beams.velocity, 1.0..=10.0)?;
+        within(&key("temperature"), beams.temperature, 1.0..=30.0)?;
+    }
     Ok(Some(Sources {
+        beams: table.fast_particles,
         momentum: rate("momentum", table.momentum)?,
-        heat: rate("heat", table.heat)?,
+        heat: rate("heat", table.heat)? + table.fast_particles.map_or(0.0, |beams| beams.power),
         vorticity: rate("vorticity", table.vorticity)?,
         radius: KEYS.number(
             "sources.radius",
@@ -43,9 +51,14 @@ fn check_fast_particles(fast: FastParticles) -> Result<(), Refusal> {
 /// The problem with the keys as they are given, and defaults for the rest, which it writes into the tables.
 pub fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut SemiLagrangianTable) -> Result<Setup, Refusal> {
     let mut warnings = [plasma.background.warnings.clone(), tables.time.validate()?].concat();
-    if let Some((key, what)) = plasma.needs_splines().filter(|need| need.0 != "geometry.radial_range") {
-        let remedy = format!("change `{key}`, or set `solver` to \"global-pic\"");
-        return Err(Refusal::new(key, format!("a semi-Lagrangian run cannot have {what}"), remedy));
+    if plasma.torus.periods().is_some() {
+        let remedy = "change `geometry.kind`, or set `solver` to \"global-pic\"";
+        return Err(Refusal::new("geometry.kind", "a semi-Lagrangian run cannot have a stellarator", remedy));
+    }
+    if !plasma.adiabatic {
+        let key = format!("species.{}.response", plasma.electron.name);
+        let remedy = format!("set `{key}` to \"trapped\" or \"adiabatic\", or `solver` to \"global-pic\"");
+        return Err(Refusal::new(key, "a semi-Lagrangian run cannot have kinetic passing electrons", remedy));
     }
     let (nonlinear, pinch, unit) = (plasma.nonlinear, plasma.torus.is_pinch(), plasma.time_unit());
     let mut starts = if nonlinear && !pinch && tables.modes.is_none() {
@@ -91,7 +104,7 @@ pub fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut SemiLagran
     forbid("semi_lagrangian.convergence_check", &table.convergence_check.filter(|_| nonlinear), "in a nonlinear run")?;
     forbid("semi_lagrangian.refinements", &table.refinements.filter(|_| nonlinear), "in a nonlinear run")?;
 
-    let stationary = nonlinear && !pinch && plasma.ion.collision_frequency == 0.0;
+    let stationary = nonlinear && !pinch && !collides(plasma);
     let buffered = nonlinear && (!pinch || sources.is_some());
     let held = f64::from(!pinch && !axisymmetric && sources.is_none()) * 0.05 / plasma.eddy_time();
     let model = Model {
@@ -117,6 +130,8 @@ pub fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut SemiLagran
             [(5.0 + 6.0 * waves.wavenumber).clamp(8.0, 64.0) - 1.3 * f64::from(nonlinear), 2.0],
             4..=64,
         )?,
+        trapped_points: Points::resolve(KEYS, plasma, &mut table.trapped_points)?,
+        flux_driven: driven,
         zonal_flows,
         start: starts[0].clone(),
         initial_amplitude: KEYS.number(

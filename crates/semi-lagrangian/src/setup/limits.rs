@@ -1,9 +1,9 @@
 //! Settings that cannot work, or are unlikely to, and the key that mends each.
 
 use super::Setup;
-use super::resolution::parallel_scale;
+use crate::grid::velocity_scales;
 use crate::keys::KEYS;
-use crate::model::{Maxwellian, Model, Scheme};
+use crate::model::{Maxwellian, Model, Scheme, collides, exchanges};
 use case::{Refusal, forbid, rounded};
 use global::Start;
 use std::f64::consts::PI;
@@ -16,7 +16,7 @@ fn check_physics(model: &Model) -> Result<(), Refusal> {
     let (plasma, grid, only) = (&model.plasma, &model.grid, |given: bool| given.then_some(()));
     let flat = plasma.has_flat_background();
     forbid("profiles.model", &only(flat), "in a full-f run, whose gradients are its profiles' own")?;
-    let collides = plasma.ion.collision_frequency > 0.0;
+    let collides = collides(plasma);
     forbid(
         "semi_lagrangian.fast_particles",
         &model.fast_particles.filter(|_| collides),
@@ -36,6 +36,13 @@ fn check_physics(model: &Model) -> Result<(), Refusal> {
             "one μ serves only a screw pinch with no gyro-average, and two or three nothing",
             4.0,
         ));
+    }
+    if grid.drift_kinetic() && exchanges(plasma) {
+        return Err(KEYS.raise("magnetic_moment_points", "with one μ, species cannot collide with each other", 4.0));
+    }
+    if plasma.trapped.is_some() && plasma.nonlinear && grid.planes == 1 {
+        let cause = "`trapped` electrons have no neoclassical transport";
+        return Err(Refusal::new("semi_lagrangian.toroidal_points", cause, "make the electrons adiabatic"));
     }
     let vorticity = model.sources.filter(|sources| sources.vorticity != 0.0 && grid.drift_kinetic());
     forbid("semi_lagrangian.sources.vorticity", &vorticity, "with one μ, which has no P⊥")?;
@@ -70,22 +77,21 @@ fn check_grid(model: &Model, warnings: &mut Vec<String>) -> Result<(), Refusal> 
         if found < allowed { Err(problem) } else { Ok(()) }
     };
     let (speed, largest) = (plasma.ion.thermal_speed(), 0.5 * grid.velocities as f64 * grid.velocity_spacing);
-    let beams = model
-        .fast_particles
-        .map_or(f64::MAX, |fast| (largest / speed - fast.velocity).max(0.01) / fast.temperature.sqrt());
-    let span = (largest / parallel_scale(plasma)).min(beams);
+    let injected = model.sources.and_then(|own| own.beams).map(|own| (own.velocity, own.temperature.sqrt()));
+    let fast = || model.fast_particles.map(|own| (own.velocity, own.temperature.sqrt())).into_iter().chain(injected);
+    let beams = fast().map(|(velocity, width)| (largest / speed - velocity).max(0.01) / width).fold(f64::MAX, f64::min);
+    let span = (largest / velocity_scales(plasma)[0]).min(beams);
     least(span, [LEAST_SPAN, ADVISED_SPAN], &|_| {
-        let needed = model
-            .fast_particles
-            .map_or(0.0, |fast| fast.velocity + ADVISED_SPAN * fast.temperature.sqrt())
-            .max(ADVISED_SPAN * parallel_scale(plasma) / speed);
+        let thermal = ADVISED_SPAN * velocity_scales(plasma)[0] / speed;
+        let needed = fast().map(|(velocity, width)| velocity + ADVISED_SPAN * width).fold(thermal, f64::max);
         KEYS.raise(
             "max_velocity",
             format!("the velocity grid cuts off the distribution at {span:.1} thermal speeds"),
             1.01 * needed,
         )
     })?;
-    least(plasma.slowest_thermal_speed() / grid.velocity_spacing, [0.7, 1.4], &|more| {
+    let points = |own: Model| own.plasma.slowest_thermal_speed() / own.grid.velocity_spacing;
+    least(model.species().into_iter().map(points).fold(f64::MAX, f64::min), [0.7, 1.4], &|more| {
         KEYS.raise("velocity_points", "the velocity grid is too coarse for a Maxwellian", more * grid.velocities as f64)
     })?;
 
@@ -146,10 +152,7 @@ pub fn check(mut setup: Setup, usual: f64) -> Result<Setup, Refusal> {
             .map(|steps| steps as f64 * setup.timing.step)
             .or(setup.timing.given.end)
             .or(model.plasma.nonlinear.then(|| setup.timing.end(&model.plasma, &model.start)));
-        let echo = model
-            .recurrence_time()
-            .zip(duration)
-            .filter(|(echo, end)| end > echo && model.plasma.ion.collision_frequency == 0.0);
+        let echo = model.recurrence_time().zip(duration).filter(|(echo, end)| end > echo && !collides(&model.plasma));
         setup.warnings.extend(echo.map(|(echo, end)| {
             let problem = KEYS.raise("velocity_points", "", model.grid.velocities as f64 * end / echo);
             format!("the run is longer than the recurrence time of {}: {}", rounded(echo), problem.remedy)

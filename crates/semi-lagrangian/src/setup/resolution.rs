@@ -1,29 +1,12 @@
 //! The grid that a plasma needs.
 
-use crate::grid::{Grid, WIDEST};
+use crate::grid::{Grid, WIDEST, velocity_scales};
 use crate::keys::{KEYS, MomentRule, SemiLagrangianTable};
-use crate::model::{Scheme, parallel_wavenumber};
+use crate::model::{Scheme, exchanges, parallel_wavenumber};
 use case::Refusal;
 use global::{Plasma, Start};
 use numerics::quadrature::gauss_legendre;
-use std::f64::consts::{PI, TAU};
-
-/// The largest thermal speed across the radial range, after it is multiplied by a `factor` of the radius.
-fn largest_thermal(plasma: &Plasma, factor: impl Fn(f64) -> f64) -> f64 {
-    let annulus = &plasma.torus.annulus;
-    let at = |radius: f64| factor(radius) * (plasma.ions(radius)[1] / plasma.ion.mass).sqrt();
-    (0..=16).map(|n| at(annulus.range[0] + annulus.width() * f64::from(n) / 16.0)).fold(0.0, f64::max)
-}
-
-/// The largest v_t B, which is the scale of w = v∥B.
-pub fn parallel_scale(plasma: &Plasma) -> f64 {
-    largest_thermal(plasma, |radius| plasma.torus.field_strength(radius, PI))
-}
-
-/// The largest v_t/√B, which is the scale of √(2μ).
-fn perpendicular_scale(plasma: &Plasma) -> f64 {
-    largest_thermal(plasma, |radius| plasma.torus.field_strength(radius, 0.0).sqrt().recip())
-}
+use std::f64::consts::TAU;
 
 /// What a run's grid is to resolve.
 pub struct Waves {
@@ -117,9 +100,16 @@ impl SemiLagrangianTable {
             8..=8192,
         )?;
 
-        let beams = self.fast_particles.map_or(0.0, |fast| {
-            (fast.velocity + 4.0 * fast.temperature.sqrt()) * plasma.torus.field_strength(annulus.radius, PI)
-        });
+        let injected = self.sources.and_then(|own| own.fast_particles).map(|own| [own.velocity, own.temperature]);
+        let fast = || self.fast_particles.map(|own| [own.velocity, own.temperature]).into_iter().chain(injected);
+        let beams = fast().map(|[velocity, temperature]| velocity + 4.0 * temperature.sqrt()).fold(0.0, f64::max)
+            * plasma.torus.field_range(annulus.radius)[1];
+        // Every species has these points, on its own scale.
+        let [parallel_scale, perpendicular_scale] = velocity_scales(plasma);
+        let slowest = (0..plasma.kinetic.len())
+            .map(|species| plasma.alone(species))
+            .map(|own| own.slowest_thermal_speed() * (parallel_scale / velocity_scales(&own)[0]))
+            .fold(f64::MAX, f64::min);
         let tail = if pinch { 5.0 } else { 4.3 };
         // The mirror force carries the tail off the grid, and with it a nonlinear run's energy. That matters most beside
         // the small flux of an axisymmetric one.
@@ -129,14 +119,14 @@ impl SemiLagrangianTable {
             _ => tail,
         };
         // Points that the case gives are not spread more thinly for that.
-        let usual_spacing = (speed * if pinch { 0.2 } else { 0.32 }).min(0.6 * plasma.slowest_thermal_speed());
-        let reach = |points: usize| 0.5 * points as f64 * usual_spacing / parallel_scale(plasma);
+        let usual_spacing = (speed * if pinch { 0.2 } else { 0.32 }).min(0.6 * slowest);
+        let reach = |points: usize| 0.5 * points as f64 * usual_spacing / parallel_scale;
         let along = self.velocity_points.map_or(wanted, reach).clamp(tail, wanted);
         let largest = speed
             * KEYS.number(
                 "max_velocity",
                 &mut self.max_velocity,
-                (along * parallel_scale(plasma) / speed).max(beams),
+                (along * parallel_scale / speed).max(beams),
                 1.0..=100.0,
             )?;
         // A flow's residual, and a nonlinear run's end, must come before the first echo.
@@ -152,10 +142,12 @@ impl SemiLagrangianTable {
             8..=4096,
         )?;
 
-        let widest = (tail * perpendicular_scale(plasma))
-            .max(self.fast_particles.map_or(0.0, |fast| tail * speed * fast.temperature.sqrt()));
+        let widest =
+            fast().map(|[_, temperature]| tail * speed * temperature.sqrt()).fold(tail * perpendicular_scale, f64::max);
         let usual = if pinch {
-            let needed = plasma.gyration.is_some() || self.sources.is_some_and(|sources| sources.vorticity.is_some());
+            let needed = plasma.gyration.is_some()
+                || exchanges(plasma)
+                || self.sources.is_some_and(|sources| sources.vorticity.is_some());
             if needed { 9.0 + 3.0 * waves.wavenumber } else { 1.0 }
         } else if radial_wavenumber.is_some() {
             16.0
@@ -163,7 +155,7 @@ impl SemiLagrangianTable {
             // A mode resonates with the ∇B drift over a narrow range of μ, which turbulence broadens.
             let resonant =
                 widest / speed * if plasma.nonlinear { 2.0 } else { 3.4 } * (waves.wavenumber / 0.7).max(1.0);
-            resonant.max(1.5 * widest / plasma.slowest_thermal_speed())
+            resonant.max(1.5 * widest / slowest)
         };
         let count =
             KEYS.count("magnetic_moment_points", &mut self.magnetic_moment_points, [usual.min(64.0), 1.0], 1..=256)?;

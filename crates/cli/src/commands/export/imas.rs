@@ -186,6 +186,9 @@ pub fn files(case: &Case, tube: &flux_tube::Setup, stored: &Stored) -> Files {
     if ["slab", "vmec", "desc"].contains(&&*kind) || case.keys.get(&RADIUS) == Some(0.0) {
         return Err("`gyrokinetics_local` describes a tokamak's surface, from a model or a G-EQDSK".into());
     }
+    if plasma.has_trapped_electrons() {
+        return Err("`gyrokinetics_local` cannot say that only the trapped electrons are kinetic".into());
+    }
     let electrons = plasma.kinetic.iter().chain(&plasma.adiabatic).filter(|s| s.charge < 0.0);
     let electron = electrons.min_by(|a, b| a.mass.total_cmp(&b.mass)).ok_or("the case has no electrons")?;
     let shape = Miller::fit(line, USUAL_HARMONICS);

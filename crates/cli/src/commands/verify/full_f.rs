@@ -53,6 +53,10 @@ pub const SCHEME: Benchmark = Benchmark {
         let source = |name: &str| {
             torus(&[&format!("semi_lagrangian.sources.{name}=1"), "semi_lagrangian.interpolation=lagrange"])
         };
+        let beams = torus(&[
+            "semi_lagrangian.sources.fast_particles={power=1, velocity=2.5}",
+            "semi_lagrangian.interpolation=lagrange",
+        ])?;
         let sources =
             [("momentum", source("momentum")?), ("heat", source("heat")?), ("vorticity", source("vorticity")?)];
         measure(runner, || {
@@ -90,6 +94,14 @@ pub const SCHEME: Benchmark = Benchmark {
                 let error = rates.into_iter().map(f64::abs).fold(0.0, numerics::statistics::worse);
                 list.push(Check::below(format!("{name} source: error in any of four moments"), Some(error), 1e-12));
             }
+            let [particles, momentum, heat, _] = checks::source_rates(&beams, 1e-17)?;
+            let error =
+                [particles, momentum, heat - 1.0].into_iter().map(f64::abs).fold(0.0, numerics::statistics::worse);
+            list.push(Check::below(
+                "fast-particle source: error in its particles, momentum or power",
+                Some(error),
+                1e-12,
+            ));
             let [error, loss] = checks::collision_errors(&collisional, 0.3)?;
             list.push(Check::below("particles, momentum or energy that collisions make", Some(error), 1e-13));
             list.push(Check::between("part of ∫ δf²/M that they remove", Some(loss), None, [1e-3, 1.0]));

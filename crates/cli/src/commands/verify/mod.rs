@@ -9,6 +9,7 @@ mod devices;
 mod discharges;
 mod drift_kinetics;
 mod full_f;
+mod global_models;
 mod kinetic;
 mod linear;
 mod marker_physics;
@@ -79,6 +80,8 @@ const BENCHMARKS: &[Benchmark] = &[
     full_f::CONSERVATION,
     full_f::FLUX_DRIVEN,
     full_f::CYCLONE,
+    global_models::TRAPPED,
+    global_models::SHAPES,
     drift_kinetics::TOKAMAK,
     drift_kinetics::STELLARATOR,
     discharges::WAVES,

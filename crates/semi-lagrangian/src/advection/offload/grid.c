@@ -24,4 +24,9 @@ FUNCTION void acceleration(IN(real) terms, IN(real) forces, int ring, int plane,
     rates[0] = FORCE(PARALLEL) * NONLINEAR + (CURVED ? TERM(PARALLEL) : 0);
     rates[1] = CURVED ? carried * NONLINEAR + TERM(LINEAR) : 0;
     rates[2] = CURVED ? TERM(QUADRATIC + PARALLEL) : 0;
+    rates[3] = CURVED ? TERM(THIRD) : 0;
+}
+
+FUNCTION real accelerated(const real* rates, real velocity) {
+    return ((rates[3] * velocity + rates[2]) * velocity + rates[1]) * velocity + rates[0];
 }

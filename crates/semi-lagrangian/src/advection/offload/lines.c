@@ -66,11 +66,11 @@ FUNCTION void add_powers(real* sums, real term, real velocity) {
 KERNEL void columns(OUT(real) values, IN(real) tables, IN(real) terms, IN(real) forces, IN(real) kicks,
         uint later, uint before, real time, uint after, uint powers, OUT(real) moments) {
     OPEN_LINE;
-    real felt[3] = {FORCE(RADIAL), FORCE(POLOIDAL), FORCE(PARALLEL)}, rates[3], factors[6], sums[POWERS];
+    real felt[3] = {FORCE(RADIAL), FORCE(POLOIDAL), FORCE(PARALLEL)}, rates[4], factors[6], sums[POWERS];
     UNROLLED (int n = 0; n < 6; n++) factors[n] = kicks[6 * (2 * ring + later) + n];
     UNROLLED (int n = 0; n < POWERS; n++) sums[n] = 0;
     acceleration(terms, forces, ring, plane, point, rates);
-    UNROLLED (int n = 0; n < 3; n++) rates[n] *= -time;
+    UNROLLED (int n = 0; n < 4; n++) rates[n] *= -time;
     ALONG(index) {
         real value = own[index * stride];
         if (before) add_powers(sums, value, VELOCITY(index));
@@ -80,8 +80,8 @@ KERNEL void columns(OUT(real) values, IN(real) tables, IN(real) terms, IN(real) 
     for (int index = 0; index < COUNT; index++) {
         real value = LINE(index), velocity = VELOCITY(index);
         if (time != 0) {
-            real midway = ((rates[2] * velocity + rates[1]) * velocity + rates[0]) * (R(0.5) * VELOCITY_SPACING) + velocity;
-            real moved = limited((rates[2] * midway + rates[1]) * midway + rates[0], -index, COUNT - 1 - index), weights[4];
+            real midway = accelerated(rates, velocity) * (R(0.5) * VELOCITY_SPACING) + velocity;
+            real moved = limited(accelerated(rates, midway), -index, COUNT - 1 - index), weights[4];
             cubic(moved - floor(moved), weights);
             value = 0;
             UNROLLED (int n = 0; n < 4; n++) value += weights[n] * LINE(mirrored(index + (int)floor(moved) + n - 1, COUNT));

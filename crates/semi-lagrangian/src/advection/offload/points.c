@@ -154,10 +154,10 @@ KERNEL void drift(IN(real) fitted, OUT(real) values, IN(real) terms, IN(real) fo
 // χ̇ without streaming, φ̇, ẇ and ṙ. `streaming` has each ring's φ̇/w and χ̇/w.
 FUNCTION void speeds_at(IN(real) terms, IN(real) forces, IN(pair) streaming, int ring, int speed, int plane, int point,
         real* speeds) {
-    real velocity = VELOCITY(speed), square = velocity * velocity, rates[3];
+    real velocity = VELOCITY(speed), square = velocity * velocity, rates[4];
     acceleration(terms, forces, ring, plane, point, rates);
     speeds[0] = DRIFT(ring, point, POLOIDAL), speeds[1] = velocity * streaming[ring].x;
-    speeds[2] = rates[2] * square + rates[1] * velocity + rates[0], speeds[3] = DRIFT(ring, point, RADIAL);
+    speeds[2] = accelerated(rates, velocity), speeds[3] = DRIFT(ring, point, RADIAL);
 }
 
 // The advection of unsplit.rs.
