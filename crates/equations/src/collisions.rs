@@ -27,6 +27,15 @@ pub fn rates(own: f64, other: f64) -> Rates {
     Rates { deflection: (libm::erf(other) - chandrasekhar) / cube, parallel: 2.0 * chandrasekhar / cube }
 }
 
+/// G(x)/x and its derivative, from which all the rates follow, by G′ = erf′ − 2G/x.
+pub fn diffusion(x: f64) -> [f64; 2] {
+    if x < 0.01 {
+        return [1.0 - 0.6 * x * x, -1.2 * x].map(|part| part * 2.0 / (3.0 * PI.sqrt()));
+    }
+    let value = chandrasekhar(x) / x;
+    [value, (2.0 / PI.sqrt() * (-x * x).exp() - 3.0 * value) / x]
+}
+
 /// The same as a random walk in three dimensions, which keeps the particle's own Maxwellian. Speeds v are in its √(T/m).
 #[derive(Clone, Copy, Debug)]
 pub struct Walk {
@@ -38,14 +47,16 @@ pub struct Walk {
 }
 
 impl Walk {
-    /// `ratio` is its thermal speed over that of the particles that it meets.
-    pub fn new(speed: f64, ratio: f64) -> Self {
-        let (own, other) = (speed / SQRT_2, ratio * speed / SQRT_2);
-        let Rates { deflection, parallel } = rates(own, other);
-        let diffusivity = parallel * own * own;
-        // From G′ = erf′ − 2G/x. At small x its terms cancel to no more than they are worth.
-        let slope = (4.0 / PI.sqrt() * ratio * (-other * other).exp() - 3.0 * diffusivity) / speed;
-        Self { diffusivity, slope, turning: deflection - parallel }
+    /// `ratio` is its thermal speed over that of the particles that it meets. `diffusion` is [`diffusion`], or a table of it.
+    #[inline]
+    pub fn new(speed: f64, ratio: f64, diffusion: impl Fn(f64) -> [f64; 2]) -> Self {
+        let other = ratio * speed / SQRT_2;
+        let [value, slope] = diffusion(other);
+        Self {
+            diffusivity: 2.0 * ratio * value,
+            slope: SQRT_2 * ratio * ratio * slope,
+            turning: ratio.powi(3) * (2.0 * value + slope / other),
+        }
     }
 
     /// The rate at which the walk's drift changes the velocity: (D′ − Dv)/v.
@@ -80,7 +91,7 @@ mod tests {
     #[test]
     fn field_particles_give_back_the_momentum_that_a_walk_loses() {
         for speed in [0.01, 0.3, 1.0, 2.5, 6.0] {
-            let (walk, x) = (Walk::new(speed, 1.0), speed / SQRT_2);
+            let (walk, x) = (Walk::new(speed, 1.0, diffusion), speed / SQRT_2);
             for found in [walk.turning - walk.drift(speed), field_response(0, speed)] {
                 assert!((found * x / (4.0 * chandrasekhar(x)) - 1.0).abs() < 1e-4, "{speed}: {found}");
             }

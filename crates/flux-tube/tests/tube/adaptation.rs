@@ -76,7 +76,7 @@ fn turbulence_does_not_repeat_within_a_box_of_twice_the_size() {
 
 #[test]
 fn a_box_grows_until_its_flux_falls_off_and_averages_only_after_that() {
-    let keys = "flux_tube.ky_modes=3 flux_tube.convergence_check=false time.end=300";
+    let keys = "flux_tube.ky_modes=3 flux_tube.convergence_check=false time.end=450";
     let cramped = "has not fallen off at the largest ky";
     assert!(warns(&ADIABATIC.0.summary, cramped) && ADIABATIC.0.summary.get(GRID).unwrap().changes.is_empty());
     let outcome = finish(&setup(EXAMPLE, &[TINY, keys, "flux_tube.refine=['ky_modes']"]));

@@ -32,6 +32,10 @@ pub fn settling_time(plasma: &Plasma) -> f64 {
 
 /// The time steps from one collision to the next.
 pub fn interval(model: &Model, step: f64) -> u64 {
+    // A neoclassical flux is measured at each end of this interval, with an error that goes as its square.
+    if model.is_neoclassical() {
+        return 1;
+    }
     let rate = model.plasma.largest(|radius| fastest_rate(&model.plasma, radius));
     (KICK / (rate * step)).clamp(1.0, LONGEST_WAIT) as u64
 }

@@ -2,18 +2,28 @@
 
 use super::Bins;
 use crate::model::Model;
-use equations::collisions::{Walk, field_response};
+use equations::collisions::{Walk, diffusion, field_response};
 use numerics::elimination;
 use numerics::quadrature::gauss_legendre;
 use numerics::random::uniform;
 use plasma::Cubics;
 use std::f64::consts::TAU;
+use std::sync::LazyLock;
 
 /// The shapes in which weight is added: for particles, momentum, energy and the flow of heat. The first three are kept.
 const SHAPES: usize = 4;
 const KEPT: usize = 3;
 /// In thermal speeds. No marker is slower than the first, and few are faster than the second.
 const SPEEDS: [f64; 2] = [1e-3, 8.0];
+
+/// [`diffusion`], without its error function, which would be half of a collision's cost.
+fn tabulated(x: f64) -> [f64; 2] {
+    // Beyond it erf is 1 to eleven digits.
+    const END: f64 = 5.0;
+    static TABLE: LazyLock<Cubics> =
+        LazyLock::new(|| Cubics::through([0.0, END], &Vec::from_iter(Cubics::radii([0.0, END]).map(diffusion))));
+    if x < END { TABLE.at(x) } else { [0.5 / x.powi(3), -1.5 / x.powi(4)] }
+}
 
 /// A marker between its collisions.
 #[derive(Clone, Copy)]
@@ -117,7 +127,7 @@ impl<'a> Pair<'a> {
         let random = uniform(seed, [marker.name as u32, (marker.name >> 32) as u32, draw[0], draw[1]]);
         let size = |[along, across]: [f64; 2]| (along * along + across * across).sqrt().max(SPEEDS[0]);
         let (speed, [along, across]) = (size(marker.velocity), marker.velocity);
-        let walk = Walk::new(speed, ratio);
+        let walk = Walk::new(speed, ratio, tabulated);
         // Uniform steps of variance 2DΔt. The drift is held for an electron that is as slow as the ions.
         let (kept, reach) =
             (1.0 + (rate * walk.drift(speed)).max(-1.0), (24.0 * rate * walk.diffusivity).sqrt().min(3.0));
@@ -128,7 +138,7 @@ impl<'a> Pair<'a> {
         let along = walked[0] * cos + walked[1] * (1.0 - cos * cos).sqrt() * (TAU * random[3]).cos();
         marker.velocity = [along, (speed * speed - along * along).max(0.0).sqrt()];
 
-        let walk = Walk::new(speed, ratio);
+        let walk = Walk::new(speed, ratio, tabulated);
         let friction = -(-rate * (walk.turning - walk.drift(speed))).exp_m1();
         let [heating, heat_flow] = self
             .heat_flow

@@ -139,7 +139,7 @@ pub fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut GlobalPicT
     let settled = 5.0 * collisions::settling_time(plasma);
     let longest = if nonlinear && settled.is_finite() { turbulence_end.max(settled) } else { turbulence_end };
     let tolerated = if grows { 0.05 / plasma.eddy_time() } else { noise_control.max(longest.recip()) };
-    let model = Model {
+    let mut model = Model {
         markers_per_bin: collisions::markers_per_bin(plasma, tolerated),
         splines,
         zonal_flows,
@@ -181,6 +181,11 @@ pub fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut GlobalPicT
         level: numerics::simd::level(),
         plasma: plasma.clone(),
     };
+    // A gyro-ring at a wall feels the potential inside, whose E×B drift would carry a current through the wall, and so
+    // through every surface. Rings change neoclassical transport only at higher order in ρ*.
+    if model.is_neoclassical() {
+        model.plasma.gyration = None;
+    }
     let of_start = |(start, &wedges): (Start, &u32)| Model {
         wedges,
         toroidal_modes: Some(resolution::family(plasma, &start)),

@@ -60,7 +60,7 @@ fn settings_that_cannot_work_name_their_cause() {
         ("global_pic.poloidal_cells=32", "raise `global_pic.poloidal_cells`"),
         ("global_pic.toroidal_cells=20", "cannot resolve"),
         ("global_pic.wedges=2", "field periods"),
-        ("global_pic.mesh=field-aligned", "cannot have an equilibrium file or a stellarator"),
+        ("global_pic.mesh=field-aligned", "cannot have an equilibrium file, a Miller shape or a stellarator"),
         ("global_pic.spline_degree=4", "global_pic.spline_degree"),
         ("global_pic.marker_shares.carbon=1", "no kinetic species `carbon`"),
         ("global_pic={ring_points=4,ring_wavenumber=1}", "global_pic.ring_wavenumber"),

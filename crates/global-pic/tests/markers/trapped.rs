@@ -18,7 +18,7 @@ fn twin_of_global_trapped_electrons() {
 #[test]
 fn what_the_model_leaves_out_is_refused() {
     for (keys, phrase) in [
-        (&["physics.beta=0.01"][..], "kinetic electrons"),
+        (&["physics.beta=0.01"][..], "kinetic passing electrons"),
         (&["species.ion.response=trapped"], "only the one species of electrons"),
         (
             &["physics.nonlinear=true", "global_pic.toroidal_modes=[0]", "physics.collision_frequency=0.1"],

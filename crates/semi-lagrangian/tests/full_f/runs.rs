@@ -93,6 +93,20 @@ fn twin_of_full_f_cyclone() {
     assert_near(&mode["frequency"], 0.641, 0.07);
 }
 
+/// A linear mode cannot tell one species from two that are alike. Only the main ion starts with a perturbation, so the
+/// field's energy falls with the square of its share.
+#[test]
+fn twin_of_full_f_shapes_and_ions() {
+    let grid = "semi_lagrangian={radial_points=16, poloidal_points=48, toroidal_points=3, wedges=5, velocity_points=16, \
+                magnetic_moment_points=4}";
+    let size = ["physics.rho_star=0.008", "modes.toroidal=5", "time={step=0.25, steps=16}", grid];
+    let shaped = Case::new("global-cyclone", &size).with(&["geometry.kind=miller", "geometry.elongation=1.4"]);
+    let alike = "species.other={charge=1, mass=1, density=0.4, temperature=1, density_gradient=2.23, density_width=0.108, \
+                 temperature_gradient=6.96, temperature_width=0.108}";
+    let whole = number(&shaped.summary()["field_energy"]);
+    assert_near(&shaped.with(&["species.ion.density=0.6", alike]).summary()["field_energy"], 0.36 * whole, 1e-6);
+}
+
 /// The example with gradients that reach the walls, where an ion current would enter.
 #[test]
 fn twin_of_neoclassical() {

@@ -9,11 +9,12 @@ pub const NEOCLASSICAL: Benchmark = Benchmark {
     source: "the neoclassical solver on the reference surface",
     long: true,
     checks: |runner| {
-        let check = |rate: f64| {
+        let check = |(rate, markers): (f64, u32)| {
             let key = format!("species.ion.collision_frequency={rate}");
             let run = |solver: &str| {
+                let nonlinear = format!("physics.nonlinear={}", solver == "global-pic");
                 let keys =
-                    [key.clone(), format!("solver={solver}"), format!("physics.nonlinear={}", solver == "global-pic")];
+                    [key.clone(), format!("solver={solver}"), nonlinear, format!("global_pic.markers={markers}")];
                 runner.run(&format!("{solver}-{rate}"), "global-neoclassical", &keys).map(|run| run.fluxes["ion"].total)
             };
             let (global, local) = (run("global-pic")?, run("neoclassical")?);
@@ -27,7 +28,9 @@ pub const NEOCLASSICAL: Benchmark = Benchmark {
                 ),
             ])
         };
-        let lists: Result<Vec<_>, Error> = [0.03, 0.1025, 0.5].into_iter().map(check).collect();
+        // The smallest flux needs more markers, for the noise of its current to be half of what is allowed.
+        let lists: Result<Vec<_>, Error> =
+            [(0.03, 400_000), (0.1025, 124_000), (0.5, 124_000)].into_iter().map(check).collect();
         Ok(lists?.into_iter().flatten().collect())
     },
 };
