@@ -51,13 +51,11 @@ TRAPPED = (
     "species.electron={response='trapped', charge=-1, mass=0.001, density=1, temperature=1, density_gradient=2.23, "
     "density_width=0.108, temperature_gradient=5}"
 )
-CROWDED = [
-    "geometry.kind=miller",
-    "geometry.elongation=1.4",
+HELIUM = [
     "species.ion.density=0.8",
     (
         "species.helium={charge=2, mass=2, density=0.1, temperature=1, density_gradient=2.23, density_width=0.108, "
         "collision_frequency=0.02}"
     ),
-    TRAPPED,
 ]
+CROWDED = ["geometry.kind=miller", "geometry.elongation=1.4", *HELIUM, TRAPPED]

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from conftest import ROOT
 from launching import launch
+from small_cases import HELIUM
 
 TUBE = [
     "species.electron={response='kinetic', charge=-1, mass=0.05, density=1, temperature=1, density_gradient=1}",
@@ -61,6 +62,7 @@ RUNS = [
     (1, "flux-driven", TORUS),
     # The unsplit scheme is dear, so it meets the toroidal angle and the magnetic moment in separate runs.
     (1, "flux-driven", [*TORUS, "semi_lagrangian.scheme=unsplit", "semi_lagrangian.toroidal_points=1"]),
+    (1, "flux-driven", [*TORUS, *HELIUM, "semi_lagrangian.toroidal_points=1"]),
     (1, "screw-pinch", [*PINCH, "semi_lagrangian.scheme=unsplit"]),
     (1, "screw-pinch", PINCH),
     (1, "screw-pinch", PINCH[1:]),

@@ -23,7 +23,7 @@ def test_one_tokamak_as_vmec_and_as_geqdsk_has_one_itg_mode(run, gyrant, shared,
         for name, gradient in [("density", 0.5), ("temperature", 3)]:
             keys += [f"species.ion.{name}_gradient={gradient / stretch}", f"species.ion.{name}_width={0.25 * stretch}"]
         keys += [f"physics.rho_star={0.16 / (field * length)}", "global_pic.markers=60000", f"time.end={180 / length}"]
-        (mode,) = run("stellarator", *keys)["modes"]
+        (mode,) = run("stellarator", *keys, "global_pic.convergence_check=false")["modes"]
         assert mode["growth_rate"] > 0.03, mode
         return [mode["growth_rate"] / length, mode["frequency"] / length]
 

@@ -1,10 +1,13 @@
 //! From the markers to their field: the deposit, the sum over ranks, the solve, and the way back to the mesh.
 
 use super::state::{Engine, PHASES, Phase};
+use super::trapped::Trapped;
 use crate::accelerator::Accelerator;
 use crate::charge::{Charge, Layout, Sink};
 use crate::scheme::Solution;
 use bytemuck::cast_slice_mut;
+use global::trapped::Electrons;
+use numerics::Complex;
 use numerics::simd::Real;
 use std::time::Instant;
 
@@ -91,5 +94,28 @@ impl<T: Real> Engine<T> {
         self.scheme.stored().into_iter().zip(kept).for_each(|(stored, kept)| stored.1.copy_from_slice(&kept));
         self.solve();
         noise
+    }
+
+    /// Finds the field of the markers' charge that has just been collected, and of any trapped electrons, which collide in it
+    /// for this time. Their charge then stays with the markers'.
+    pub fn find_field(&mut self, time: f64) {
+        let Some(Trapped { mut electrons, links }) = self.trapped.take() else { return self.update_field() };
+        let ions = self.scheme.stored()[0].1.to_vec();
+        let settled = electrons.settle(time, &mut |charge, potential| {
+            let modes = self.scheme.stored().swap_remove(0).1;
+            modes.copy_from_slice(&ions);
+            links.iter().for_each(|&([wave, mode], [_, part])| modes[mode] += charge[wave] * part);
+            self.solve();
+            let modes = self.scheme.potential();
+            potential.fill(Complex::ZERO);
+            links.iter().for_each(|&([wave, mode], [part, _])| potential[wave] += modes[mode] * part);
+        });
+        self.failure = self.failure.take().or(settled.err());
+        self.trapped = Some(Trapped { electrons, links });
+        self.synthesise();
+    }
+
+    pub fn electrons(&mut self) -> Option<&mut Electrons> {
+        self.trapped.as_mut().map(|own| &mut own.electrons)
     }
 }

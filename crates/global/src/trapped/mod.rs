@@ -17,40 +17,24 @@
 
 mod advection;
 mod coupling;
+mod mesh;
 mod moments;
 mod orbits;
 mod step;
+mod transform;
+
+pub use mesh::{Mesh, Wave};
 
 use crate::{Keys, Plasma};
-use advection::Advection;
 use case::{Refusal, forbid, within};
 use numerics::Complex;
 use numerics::quadrature::maxwellian_speeds;
 use orbits::Surface;
 use std::collections::BTreeSet;
+use transform::Advection;
 
 /// In thermal speeds.
 const LARGEST_SPEED: f64 = 4.8;
-
-/// A harmonic exp i(mθ − nφ) on a ring. One with n > 0 stands for its conjugate too.
-#[derive(Clone, Copy, Debug)]
-pub struct Wave {
-    pub ring: usize,
-    pub toroidal: u32,
-    pub poloidal: i32,
-}
-
-/// Where a solver meets the electrons.
-pub struct Mesh<'a> {
-    /// Evenly spaced, and none on a wall or the axis.
-    pub radii: Vec<f64>,
-    /// Those that its potential has, ring by ring.
-    pub waves: &'a [Wave],
-    /// B, and the length along the field for each radian, against r and its poloidal angle.
-    pub line: &'a (dyn Fn(f64, f64) -> [f64; 2] + Sync),
-    /// ẏ₀ against r.
-    pub turning: &'a (dyn Fn(f64) -> f64 + Sync),
-}
 
 /// The bands of pitch, and the speeds.
 #[derive(Clone, Copy, Debug)]

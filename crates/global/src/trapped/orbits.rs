@@ -197,9 +197,3 @@ impl Surface {
         }
     }
 }
-
-impl Mesh<'_> {
-    pub(super) fn spacing(&self) -> f64 {
-        self.radii[1] - self.radii[0]
-    }
-}

@@ -20,6 +20,7 @@ mod ring;
 
 use crate::layout::{Layout, by_column};
 use crate::model::{Model, exchanges};
+use device::Array;
 use exchange::Exchange;
 use landau::COUNT;
 use numerics::dispatch;
@@ -62,10 +63,11 @@ impl Collisions {
             model,
         };
         let species: Vec<Ions> = model.species().into_iter().map(ions).collect();
-        let colliders = layout
-            .device
-            .iter()
-            .flat_map(|device| species.iter().map(|own| Collider::new::<T>(device, own, species.len())));
+        let colliders = layout.device.iter().flat_map(|device| {
+            species
+                .iter()
+                .map(|own| Collider::new::<T>(device, &own.model.grid, &own.rings, [species.len(), own.sums.len()]))
+        });
         Ok(Self {
             colliders: colliders.collect::<io::Result<_>>()?,
             species,
@@ -133,6 +135,50 @@ impl Collisions {
                     layout.magnetic.sum(if pass == 0 { sums } else { made });
                 }
             }
+        }
+    }
+
+    /// As [`Self::apply`], with an array for each species and μ.
+    pub fn apply_on_device<T: Real>(&self, layout: &Layout, time: f64, states: &[&[Array<T>]]) {
+        let (items, bytes, between) = (self.species[0].sums.len() / COUNT, states[0][0].bytes(), self.changes(time));
+        let moments = |species: usize| {
+            let nodes =
+                layout.moments.clone().map(move |node| (node as u32, self.species[species].model.grid.moments[node].1));
+            states[species].iter().zip(nodes)
+        };
+        for (species, Collider { tables, sums, made, kernels: [measure, diffuse, ..], .. }) in
+            self.colliders.iter().enumerate()
+        {
+            sums.clear();
+            made.clear();
+            moments(species).for_each(|(values, (node, weight))| {
+                measure.items(items, bytes, &[values, tables, &node, &weight, sums])
+            });
+            sums.sum_over(&layout.magnetic);
+            for ((values, (node, weight)), own) in moments(species).zip(0_u32..) {
+                diffuse.items(items, 2 * bytes, &[values, tables, &node, &own, &weight, &time, sums, made]);
+            }
+            made.sum_over(&layout.magnetic);
+        }
+        for (species, collider) in self.colliders.iter().enumerate() {
+            let Collider { tables, relaxations, changes, sums, made, kernels: [.., exchange, relax, restore] } =
+                collider;
+            if !between.is_empty() {
+                let len = COUNT * COUNT * states.len();
+                changes
+                    .write(0, &Vec::from_iter(between.iter().flat_map(|ring| &ring[species * len..][..len]).copied()));
+                for (other, index) in self.colliders.iter().zip(0_u32..) {
+                    exchange.items(items, 3 * sums.bytes(), &[changes, &index, &other.sums, made]);
+                }
+            }
+            let own = self.species[species]
+                .rings
+                .iter()
+                .flat_map(|ring| landau::relaxation(&self.rates, 1.0, ring.rate * time));
+            relaxations.write(0, &own.collect::<Vec<_>>());
+            relax.items(items, 3 * sums.bytes(), &[tables, relaxations, sums, made]);
+            moments(species)
+                .for_each(|(values, (node, _))| restore.items(items, 2 * bytes, &[values, tables, &node, made]));
         }
     }
 }
