@@ -42,8 +42,8 @@ pub const TRAPPED: Benchmark = Benchmark {
     source: "the flux tube with the same model; for full-f, global PIC on splines",
     long: true,
     checks: |runner| {
-        let plasmas: [(&str, &[&str], &[&str], &[&str]); 4] = [
-            ("circular", &["modes.toroidal=400"], THIN, &[TUBE, ALIGNED, SPLINES]),
+        let plasmas = [
+            ("circular", &["modes.toroidal=400"][..], THIN, &[TUBE, ALIGNED, SPLINES][..]),
             ("collisional", &["modes.toroidal=400", "physics.collision_frequency=0.03"], THIN, &[TUBE, ALIGNED]),
             ("Miller", &[MILLER, "modes.toroidal=560"], THIN, &[TUBE, SPLINES]),
             ("small", &["modes.toroidal=10"], SMALL, &[SPLINES, FULL_F]),
