@@ -7,12 +7,33 @@ use std::time::{Duration, Instant};
 
 const BAR_LENGTH: u64 = 1000;
 
+/// The rate of progress since the run began, or last went back.
+#[derive(Default)]
+struct Pace {
+    /// The fraction that was done then, and the time.
+    origin: Option<(f64, Duration)>,
+    latest: f64,
+}
+
+impl Pace {
+    /// The seconds that are left, if they can be told.
+    fn remaining(&mut self, fraction: f64, now: Duration) -> Option<f64> {
+        if fraction < 0.5 * std::mem::replace(&mut self.latest, fraction) {
+            self.origin = None;
+        }
+        let (first, since) = *self.origin.get_or_insert((fraction, now));
+        let (gained, elapsed) = (fraction - first, (now - since).as_secs_f64());
+        // A sliver of progress says little of the rest, unless it has taken long.
+        (gained > 0.1 * (1.0 - fraction) || gained > 0.0 && elapsed >= 120.0)
+            .then(|| elapsed * (1.0 - fraction) / gained)
+    }
+}
+
 pub struct Console {
     bar: Option<ProgressBar>,
     quiet: bool,
     started: Instant,
-    /// The fraction that was done at the start, from which the rate of progress is measured.
-    first: Option<f64>,
+    pace: Pace,
     due: Duration,
 }
 
@@ -20,7 +41,7 @@ impl Console {
     pub fn new(quiet: bool) -> Self {
         let style = ProgressStyle::with_template("{bar:24} {percent:>3}% {wide_msg}").expect("the template is valid");
         let bar = (!quiet && std::io::stderr().is_terminal()).then(|| ProgressBar::new(BAR_LENGTH).with_style(style));
-        Self { bar, quiet, started: Instant::now(), first: None, due: Duration::ZERO }
+        Self { bar, quiet, started: Instant::now(), pace: Pace::default(), due: Duration::ZERO }
     }
 
     pub fn note(&self, note: &Note) {
@@ -42,16 +63,11 @@ impl Console {
             return;
         }
         let Progress { fraction, label } = progress();
-        let gained = fraction - *self.first.get_or_insert(fraction);
-        // A sliver of progress says little of the rest, unless it has taken long.
-        let remaining = if gained > 0.1 * (1.0 - fraction) || gained > 0.0 && elapsed.as_secs() >= 120 {
-            let seconds = elapsed.as_secs_f64() * (1.0 - fraction) / gained;
+        let remaining = self.pace.remaining(fraction, elapsed).map_or_else(String::new, |seconds| {
             // Nobody needs the seconds of a long wait.
             let rounded = if seconds > 120.0 { (seconds / 60.0).round() * 60.0 } else { seconds.ceil() };
             format!(", about {} left", humantime::format_duration(Duration::from_secs(rounded.min(1e9) as u64)))
-        } else {
-            String::new()
-        };
+        });
         if let Some(bar) = &self.bar {
             bar.set_position((fraction * BAR_LENGTH as f64) as u64);
             bar.set_message(label + &remaining);
@@ -73,4 +89,17 @@ impl Console {
 /// A closed or full standard error must not end the run.
 fn print_line(line: &str) {
     let _ = writeln!(std::io::stderr(), "{line}");
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_run_that_starts_again_is_timed_from_there() {
+        let mut pace = Pace::default();
+        let mut left = |fraction: f64, seconds: u64| pace.remaining(fraction, Duration::from_secs(seconds));
+        assert_eq!([left(0.0, 0), left(0.5, 300)], [None, Some(300.0)]);
+        assert_eq!([left(0.0, 310), left(0.25, 910)], [None, Some(1800.0)]);
+    }
 }
