@@ -2,7 +2,7 @@
 
 use run::Section;
 
-pub use global::summary::{MARKERS, Markers};
+pub use global::summary::{MARKERS, Markers, ZONAL_RESIDUALS};
 
 /// Among a device's figures: the part of the markers that the CPU pushed.
 pub const CPU_SHARE: Section<f64> = Section::named("cpu_share");

@@ -58,6 +58,19 @@ impl Start {
         order * plasma.alfven_speed(annulus.radius) / annulus.major_radius
     }
 
+    /// The half waves of a zonal flow that fit on each side of the one about the reference surface.
+    fn half_waves_beside(plasma: &Plasma, wavenumber: f64) -> i32 {
+        let annulus = &plasma.torus.annulus;
+        let reach = (annulus.radius - annulus.range[0]).min(annulus.range[1] - annulus.radius);
+        (wavenumber * reach / PI - 0.499).floor() as i32
+    }
+
+    /// The radii at which a zonal flow is strongest. The reference surface is the first.
+    pub(crate) fn crests(plasma: &Plasma, wavenumber: f64) -> impl Iterator<Item = f64> {
+        let beside = (1..=Self::half_waves_beside(plasma, wavenumber)).flat_map(|count| [-count, count]);
+        [0].into_iter().chain(beside).map(move |count| plasma.torus.annulus.radius + f64::from(count) * PI / wavenumber)
+    }
+
     /// δf/f₀ at (r, χ, φ). From white noise a mode would take long to emerge.
     pub fn perturbation<'a>(
         &self,
@@ -70,8 +83,8 @@ impl Start {
         match self {
             // The charge of a flow cos kx, over as many half waves as fit.
             &Self::Zonal(wavenumber) => Box::new(move |radius, _, _| {
-                let (phase, end) =
-                    (wavenumber * (radius - annulus.radius), ((wavenumber * reach / PI - 0.499).floor() + 0.5) * PI);
+                let phase = wavenumber * (radius - annulus.radius);
+                let end = (f64::from(Self::half_waves_beside(plasma, wavenumber)) + 0.5) * PI;
                 let charge = if phase.abs() < end { phase.cos() / (wavenumber * radius) - phase.sin() } else { 0.0 };
                 size * charge * plasma.ion.density / plasma.ions(radius)[0]
             }),

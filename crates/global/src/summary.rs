@@ -1,9 +1,17 @@
-//! The part of the summary that a global run with markers adds.
+//! The parts of the summary that a global run adds.
 
 use run::Section;
 use serde::{Deserialize, Serialize};
 
 pub const MARKERS: Section<Markers> = Section::named("markers");
+pub const ZONAL_RESIDUALS: Section<Vec<Residual>> = Section::named("zonal_residuals");
+
+/// The part of a zonal flow that remains in the half wave about one radius.
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+pub struct Residual {
+    pub radius: f64,
+    pub residual: f64,
+}
 
 /// How well a run's markers have done. A linear run gives the worst of its modes.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]

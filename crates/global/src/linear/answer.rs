@@ -1,6 +1,6 @@
 //! What a linear run keeps of each mode.
 
-use crate::summary::Markers;
+use crate::summary::{Markers, Residual};
 use crate::{Section, Spectrum};
 use numerics::Complex;
 use run::summary::Mode;
@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Sample {
     pub time: f64,
-    /// The potential on the outboard midplane or, for n = 0, the flow about the reference surface.
+    /// The potential on the outboard midplane or, for n = 0, the flow about each of its [crests](crate::Start::crests).
     pub signal: Vec<Complex>,
     pub energy: f64,
     pub work: Option<[f64; 3]>,
@@ -25,6 +25,8 @@ pub struct Answer {
     pub markers: Option<Markers>,
     /// Each sample's time and ln |φ|, or a zonal flow over its first value.
     pub history: Vec<[f64; 2]>,
+    #[serde(default)]
+    pub residuals: Vec<Residual>,
     pub section: Section,
     #[serde(default)]
     pub spectrum: Spectrum,

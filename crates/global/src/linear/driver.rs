@@ -79,9 +79,12 @@ impl<T: Trial> Linear<T> {
         let annulus = &plasma.torus.annulus;
         let signal = if let Start::Zonal(wavenumber) = start {
             let spacing = annulus.width() / (field.zonal.len() - 1) as f64;
-            let phase = |cell: usize| wavenumber * (annulus.range[0] + (cell as f64 + 0.5) * spacing - annulus.radius);
-            let flows = field.zonal.windows(2).enumerate().filter(|(cell, _)| phase(*cell).abs() < FRAC_PI_2);
-            vec![flows.map(|(cell, pair)| (pair[1] - pair[0]) * phase(cell).cos()).sum::<f64>().into()]
+            let about = |crest: f64| {
+                let phase = |cell: usize| wavenumber * (annulus.range[0] + (cell as f64 + 0.5) * spacing - crest);
+                let flows = field.zonal.windows(2).enumerate().filter(|(cell, _)| phase(*cell).abs() < FRAC_PI_2);
+                flows.map(|(cell, pair)| (pair[1] - pair[0]) * phase(cell).cos()).sum::<f64>().into()
+            };
+            Start::crests(plasma, *wavenumber).map(about).collect()
         } else {
             let section = self.trial.section();
             (1..section.0.len() - 1)
@@ -183,6 +186,7 @@ impl<T: Trial> Linear<T> {
                 .trial
                 .markers()
                 .map(|markers| Markers { energy_imbalance: verdict.energy_imbalance, ..markers }),
+            residuals: verdict.residuals,
             history: verdict::history(view.start, samples),
             section: self.trial.section(),
             spectrum: self.trial.spectrum(),

@@ -2,7 +2,7 @@
 
 use super::View;
 use super::answer::Answer;
-use crate::summary::{MARKERS, Markers};
+use crate::summary::{MARKERS, Markers, ZONAL_RESIDUALS};
 use crate::{Plasma, Section, Spectrum, normalised, resampled};
 use run::Outcome;
 use run::records::Records;
@@ -133,11 +133,15 @@ pub fn outcome(view: &View, answers: &[&Answer]) -> Outcome {
             )
         })
     };
+    let mut sections = run::Sections::of(MARKERS, markers);
+    if let Some(zonal) = answers.iter().find(|answer| !answer.residuals.is_empty()) {
+        sections.set(ZONAL_RESIDUALS, &zonal.residuals);
+    }
     let summary = Summary {
         time: answers.last().and_then(|answer| answer.time).or(Some(view.clock.time)),
         field_energy: answers.last().map(|answer| answer.field_energy),
         modes: answers.iter().map(|answer| answer.mode.clone()).collect(),
-        sections: run::Sections::of(MARKERS, markers),
+        sections,
         warnings: answers
             .iter()
             .filter_map(|answer| answer.warning.clone())

@@ -2,6 +2,7 @@
 
 use super::answer::Sample;
 use super::{Rules, View};
+use crate::summary::Residual;
 use crate::{Plasma, Start, energy_imbalance};
 use numerics::Complex;
 use numerics::exponentials;
@@ -34,6 +35,7 @@ pub struct Verdict {
     pub mode: Mode,
     pub warning: Option<String>,
     pub energy_imbalance: f64,
+    pub residuals: Vec<Residual>,
 }
 
 fn amplitude(sample: &Sample) -> f64 {
@@ -184,18 +186,31 @@ fn ringing(View { plasma, start, .. }: &View, samples: &[Sample], rules: &Rules,
     }
 }
 
-/// The residual is the mean, under a Hann window, of the last two thirds of the run. The geodesic acoustic mode is
-/// fitted before it has sunk into the noise.
+fn hann_mean(values: &[f64]) -> f64 {
+    let weight = |n: usize| (PI * (n as f64 + 0.5) / values.len() as f64).sin().powi(2);
+    2.0 * values.iter().enumerate().map(|(n, value)| value * weight(n)).sum::<f64>() / values.len() as f64
+}
+
+/// What remains of a flow is its mean over the last two thirds of the run.
+fn residual(flow: &[f64]) -> f64 {
+    hann_mean(&flow[flow.len() / 3..])
+}
+
+/// That of each half wave of the flow, from the inside out.
+fn residuals(plasma: &Plasma, wavenumber: f64, samples: &[Sample]) -> Vec<Residual> {
+    let of_crest = |(crest, radius): (usize, f64)| {
+        let flow = samples.iter().map(|sample| Some(sample.signal.get(crest)?.re / samples[0].signal[crest].re));
+        Some(Residual { radius, residual: residual(&flow.collect::<Option<Vec<_>>>()?) })
+    };
+    let mut all: Vec<Residual> = Start::crests(plasma, wavenumber).enumerate().filter_map(of_crest).collect();
+    all.sort_by(|a, b| a.radius.total_cmp(&b.radius));
+    all
+}
+
+/// The geodesic acoustic mode is fitted before it has sunk into the noise.
 fn zonal(View { plasma, start, .. }: &View, samples: &[Sample], rules: &Rules, mode: &mut Mode) {
     let flow: Vec<f64> = history(start, samples).iter().map(|point| point[1]).collect();
-    let mean = |part: &[f64]| {
-        let weighted = part
-            .iter()
-            .zip(0..)
-            .map(|(value, n)| value * (PI * (f64::from(n) + 0.5) / part.len() as f64).sin().powi(2));
-        2.0 * weighted.sum::<f64>() / part.len() as f64
-    };
-    let (residual, interval) = (mean(&flow[flow.len() / 3..]), samples[1].time - samples[0].time);
+    let (residual, interval) = (residual(&flow), samples[1].time - samples[0].time);
     // The strongest oscillation in a part of the run that is faster than `slowest`, in v_t/R₀.
     let strongest = |part: &[f64], slowest: f64| {
         let delayed: Vec<Vec<Complex>> = part
@@ -229,7 +244,7 @@ fn zonal(View { plasma, start, .. }: &View, samples: &[Sample], rules: &Rules, m
     let wave = strongest(&early[early.len() / 8..], 1.0);
     (mode.zonal_residual, mode.growth_rate, mode.frequency) =
         (Some(residual), wave.map(|rate| rate.re), wave.map(|rate| rate.im));
-    mode.status = if (mean(&flow[flow.len() / 2..]) - residual).abs() < 0.1 * residual.abs() {
+    mode.status = if (hann_mean(&flow[flow.len() / 2..]) - residual).abs() < 0.1 * residual.abs() {
         ModeStatus::Stable
     } else {
         ModeStatus::Unconverged
@@ -275,5 +290,6 @@ pub fn judge(view: &View, samples: &[Sample], rules: &Rules) -> Verdict {
     }
     let warning = (mode.status == ModeStatus::Unconverged)
         .then(|| format!("the mode n = {toroidal} is unconverged: {remedy} {}", rules.remedy));
-    Verdict { mode, warning, energy_imbalance }
+    let residuals = mode.zonal_residual.and(radial).map_or_else(Vec::new, |own| residuals(plasma, own, samples));
+    Verdict { mode, warning, energy_imbalance, residuals }
 }
