@@ -272,10 +272,19 @@ def test_splines_of_four_ranks_resume_on_three(splines_alone, tmp_path):
     assert_same(splines_alone, tmp_path)
 
 
+def test_ranks_may_outnumber_the_planes_of_full_f(tmp_path):
+    keys = [*FULL_F, "semi_lagrangian.toroidal_points=3", "physics.gyroaverage=pade"]
+    launch(1, "flux-driven", tmp_path / "one", keys)
+    launch(4, "flux-driven", tmp_path / "four", [*keys, "semi_lagrangian.decomposition.radial=4"])
+    assert_same(tmp_path / "one", tmp_path / "four")
+
+
 @pytest.mark.parametrize("scheme", ["split", "unsplit"])
 def test_splitting_r_and_mu_changes_nothing_and_resumes_on_other_ranks(tmp_path, scheme):
     def keys(radial):
-        return [*FULL_F, f"semi_lagrangian.scheme={scheme}", f"semi_lagrangian.decomposition.radial={radial}"]
+        # Two and three ranks share six planes for the drifts, and four ranks split v∥ too.
+        own = [f"scheme={scheme}", "toroidal_points=6", f"decomposition.radial={radial}"]
+        return [*FULL_F, *(f"semi_lagrangian.{key}" for key in own)]
 
     launch(1, "flux-driven", tmp_path / "one", keys(1))
     for ranks, radial in [(2, 2), (3, 1), (3, 3), (4, 2), (4, 4)]:

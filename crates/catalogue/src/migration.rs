@@ -70,6 +70,8 @@ pub const CHANGES: &[Change] = &[
     // In a linear run.
     (1, "semi_lagrangian.refinements", Was("0")),
     (1, "semi_lagrangian.magnetic_moment_points", Computed),
+    // In a nonlinear run.
+    (1, "semi_lagrangian.hyperdiffusion", Was("0.0")),
     // In any run.
     (1, "semi_lagrangian.magnetic_moment_rule", Was("gauss")),
     (1, "processes.coulomb", Was("false")),

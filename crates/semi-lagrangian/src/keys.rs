@@ -19,6 +19,8 @@ pub struct SemiLagrangianTable {
     pub(crate) field_aligned: Option<bool>,
     /// Whether each surface keeps its balance of ions, momentum and energy. Default: in a nonlinear run.
     pub(crate) conservative: Option<bool>,
+    /// The damping of the shortest waves in r and χ, over the E×B flow's largest rate of strain. Default: 0.5 in a nonlinear run.
+    pub(crate) hyperdiffusion: Option<f64>,
     /// Each wall is among them. Default: from the modes and profiles; at least 64, or 32 if linear in a torus.
     pub(crate) radial_points: Option<usize>,
     /// Across one wedge; at least 16, and made even if the axis is in the range. Default: from the modes.

@@ -36,6 +36,8 @@ pub struct Model {
     pub field_aligned: bool,
     /// Whether each ring is given back what its [balance](crate::balance) lacks.
     pub conservative: bool,
+    /// The rate at which the shortest waves of a poloidal plane are damped, over the E×B flow's largest rate of strain.
+    pub hyperdiffusion: f64,
     pub maxwellian: Maxwellian,
     pub fast_particles: Option<FastParticles>,
     pub sources: Option<Sources>,

@@ -15,6 +15,7 @@
 
 use crate::advection::{get, wrap};
 use crate::grid::LEAD;
+use crate::layout::Patch;
 use crate::model::Model;
 use equations::geometry::{Boozer, Components, Geometry};
 use equations::orbit::{GuidingCentre, Orbit, Particle, Potentials};
@@ -166,22 +167,22 @@ impl Site {
     }
 }
 
-/// The tables of one μ at a time.
+/// The tables of one μ at a time, on the rings and planes of a patch.
 pub struct Motion<T> {
     wide: usize,
-    planes: usize,
+    patch: Patch,
     /// `[r][term]` and `[r][φ][force]`, of wide rows.
     pub terms: Vec<T>,
     pub forces: Vec<T>,
     /// For the terms, in their layout: the value at μ = 0, and the factor of μ.
     by_moment: Vec<[f64; 2]>,
-    /// By ring.
+    /// For every ring of the grid.
     pub responses: Vec<Response>,
     /// 1 if the potential moves the particles, else 0.
     nonlinear: T,
     /// Whether any term is not zero. In a screw pinch none is.
     pub curved: bool,
-    /// By ring: φ̇/w, and the cells in χ for each in φ along a field line.
+    /// For every ring too: φ̇/w, and the cells in χ for each in φ along a field line.
     pub streaming: Vec<[f64; 2]>,
 }
 
@@ -196,10 +197,10 @@ pub struct Line<'a, T> {
 }
 
 impl<T: Real> Motion<T> {
-    pub fn new(model: &Model) -> Self {
+    pub fn new(model: &Model, patch: Patch) -> Self {
         let (grid, wide) = (&model.grid, model.grid.wide());
-        let mut rows = vec![[0.0; 2]; grid.rings * TERMS * wide];
-        for (ring, rows) in rows.chunks_mut(TERMS * wide).enumerate() {
+        let mut rows = vec![[0.0; 2]; patch.rings.len() * TERMS * wide];
+        for (rows, ring) in rows.chunks_mut(TERMS * wide).zip(patch.rings.clone()) {
             for point in 0..grid.angles {
                 let site = Site::new(model, grid.radius(ring), grid.angle(point));
                 for ((row, none), unit) in rows.chunks_mut(wide).zip(site.terms(0.0)).zip(site.terms(1.0)) {
@@ -212,14 +213,14 @@ impl<T: Real> Motion<T> {
         let streaming = |rates: Rates| [rates.toroidal, rates.streaming / rates.toroidal];
         Self {
             wide,
-            planes: grid.planes,
             terms: rows.iter().map(|term| T::from_f64(term[0])).collect(),
-            forces: vec![T::default(); grid.rings * grid.planes * FORCES * wide],
+            forces: vec![T::default(); patch.rings.len() * patch.planes.len() * FORCES * wide],
             responses: rings().map(|site| site.response()).collect(),
             nonlinear: T::from_f64(model.plasma.nonlinear.into()),
             curved: rows.iter().any(|term| *term != [0.0; 2]),
             streaming: rings().map(|site| streaming(site.rates(1.0, 0.0))).collect(),
             by_moment: rows,
+            patch,
         }
     }
 
@@ -233,9 +234,11 @@ impl<T: Real> Motion<T> {
 
     #[inline(always)]
     pub fn line(&self, ring: usize, plane: usize) -> Line<'_, T> {
+        let (ring, planes) = (ring - self.patch.rings.start, &self.patch.planes);
         Line {
             terms: &self.terms[ring * TERMS * self.wide..][..TERMS * self.wide],
-            forces: &self.forces[(ring * self.planes + plane) * FORCES * self.wide..][..FORCES * self.wide],
+            forces: &self.forces[(ring * planes.len() + plane - planes.start) * FORCES * self.wide..]
+                [..FORCES * self.wide],
             wide: self.wide,
             nonlinear: self.nonlinear,
             curved: self.curved,

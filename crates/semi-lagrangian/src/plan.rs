@@ -1,7 +1,7 @@
 //! How a run is spread over ranks, and what it will then need.
 
 use crate::keys::DecompositionTable;
-use crate::layout::AXES;
+use crate::layout::{AXES, drifting_parts};
 use crate::model::{Model, Scheme, collides};
 use crate::setup::Setup;
 use crate::tables::ROWS;
@@ -12,6 +12,9 @@ use parallel::ProcessGrid;
 use parallel::placement::{Pattern, Traffic};
 use plasma::Gyration;
 use run::{Load, Plan, Resources};
+
+/// Bytes for a point of a poloidal plane, in the tables that every rank has whole.
+const PLANE_TABLES: f64 = 260.0;
 
 const KEY: &str = "semi_lagrangian.decomposition";
 
@@ -38,7 +41,10 @@ fn load(model: &Model, ProcessGrid([parts, groups]): ProcessGrid<2>, resources: 
     let (grid, real, shared) = (&model.grid, model.precision.bytes() as f64, f64::from(parts > 1));
     let species = model.plasma.kinetic.len() as f64;
     let (moments, rings) = (species * grid.moments.len().div_ceil(groups) as f64, grid.rings.div_ceil(parts) as f64);
-    let (field, planes) = (grid.rings as f64 * grid.sheet() as f64, grid.planes as f64);
+    let (field, plane, planes) = (rings * grid.sheet() as f64, (grid.rings * grid.pitch()) as f64, grid.planes as f64);
+    let ([toroidal, parallel], across) = (drifting_parts(grid, parts), plane * grid.planes.div_ceil(parts) as f64);
+    let drifting = plane * grid.planes.div_ceil(toroidal) as f64;
+    let drifted = drifting * grid.velocities.div_ceil(parallel) as f64;
     let (each, ring_points) = (
         rings * grid.sheet() as f64 * grid.velocities as f64,
         model.ring_points as f64 * f64::from(model.plasma.gyration == Some(Gyration::Ring)),
@@ -47,32 +53,39 @@ fn load(model: &Model, ProcessGrid([parts, groups]): ProcessGrid<2>, resources: 
         * grid.wide() as f64;
     let (cost, copies, sent) = match model.scheme {
         Scheme::Split => (
-            if model.drifts() { SPLIT + FOOT / planes } else { STREAMING } + shared * TRANSPOSES,
-            each * (1.0 + shared),
+            // About half of a step is in the drifts.
+            if model.drifts() { (SPLIT + FOOT / planes) * 0.5 * (1.0 + drifted / each) } else { STREAMING }
+                + shared * TRANSPOSES,
+            each + shared * (drifted + 4.0 * drifting),
             4.0 * each * shared,
         ),
         Scheme::Unsplit => (UNSPLIT, padded + resources.threads as f64 * each / rings, 2.0 * padded * shared),
     };
     let collides = f64::from(collides(&model.plasma));
     let tables = moments * each / planes * (ROWS as f64 * real + 16.0 * collides);
-    let fields = field
-        * (species * (48.0 + 6.0 * real) + 16.0 * (moments * ring_points + 8.0 * resources.threads as f64) / planes);
-    let work = moments * (each * (cost + collides * COLLISIONS) + field * (FIELD + ring_points * RING_POINT));
+    let fields = field * species * (48.0 + 6.0 * real)
+        + 16.0 * shared * across
+        + plane * (PLANE_TABLES + 16.0 * (moments * ring_points + 8.0 * resources.threads as f64));
+    let work = moments * (each * (cost + collides * COLLISIONS) + field * FIELD + across * ring_points * RING_POINT);
     let harmonics = grid.rings as f64
         * if model.plasma.nonlinear { grid.angles as f64 / (3.0 * f64::from(grid.wedges[1])) } else { 1.0 };
     let [stage, trapped] = model.trapped_points.map_or([0.0; 2], |own| own.cost(harmonics, model.plasma.nonlinear));
-    let solves = model.trapped_points.map_or(1.0, |_| ITERATIONS) / planes.min(resources.ranks as f64);
-    let seconds = (work + field * SOLVE * solves + 8.0 * stage) / resources.threads as f64;
+    let solves = model.trapped_points.map_or(1.0, |_| ITERATIONS) / (across / plane).min(groups as f64);
+    let seconds = (work + across * SOLVE * solves + 8.0 * stage) / resources.threads as f64;
     let bytes = (moments * each + species * copies) * real + trapped;
     Load { seconds, bytes: bytes + tables + fields + REPORT_BYTES, traffic: Vec::new() }
-        .sending(Traffic { axis: 0, pattern: Pattern::AllToAll, bytes: moments * sent * real }, parts, 4.0 * moments)
-        .sending(Traffic { axis: 1, pattern: Pattern::Reduction, bytes: 32.0 * field }, resources.ranks, 2.0)
+        .sending(
+            Traffic { axis: 0, pattern: Pattern::AllToAll, bytes: moments * (sent * real + shared * 64.0 * field) },
+            parts,
+            16.0 * moments,
+        )
+        .sending(Traffic { axis: 1, pattern: Pattern::Reduction, bytes: 32.0 * field }, groups, 2.0)
 }
 
 /// Picks the decomposition that the model says is fastest.
 pub fn fastest(setup: &Setup, resources: Resources) -> Result<Plan, Refusal> {
     let (first, DecompositionTable { radial, magnetic_moment }) = (&setup.models[0], setup.decomposition);
-    let (most, moments) = (first.grid.rings.min(first.grid.velocities), first.grid.moments.len());
+    let (most, moments) = (first.grid.rings, first.grid.moments.len());
     if resources.offloaded && (resources.ranks > moments || radial.is_some_and(|parts| parts > 1)) {
         let remedy = format!("use at most {moments} rank(s) with no `radial`, or --device cpu");
         return Err(Refusal::new(KEY, "devices can split only μ", remedy));
@@ -84,12 +97,13 @@ pub fn fastest(setup: &Setup, resources: Resources) -> Result<Plan, Refusal> {
     let control = setup.ladder.of(Pass::Control).map(|control| fastest(control, resources)).transpose()?;
     let coarser = setup.ladder.of(Pass::Coarser).and_then(|own| fastest(own, resources).ok());
     let bytes = control.as_ref().map_or(0.0, |control| control.load.bytes).max(load.bytes);
+    let [toroidal, parallel] = drifting_parts(&first.grid, parts);
     let points = || setup.models.iter().map(Model::points);
     Ok(Plan {
         resources,
         axes: &AXES,
         decomposition: ProcessGrid([parts, groups, 1, 1, 1]),
-        layout: format!("{parts} in r or v∥ × {groups} in μ"),
+        layout: format!("{parts} in r ({toroidal} in φ × {parallel} in v∥ for the drifts) × {groups} in μ"),
         unknowns: points().fold(0.0, f64::max),
         seconds: each_step * setup.timing.likely_steps(&first.plasma, &first.start)
             + points().sum::<f64>() * LOADING / (resources.ranks * resources.threads) as f64

@@ -21,7 +21,6 @@ fn every_example_runs() {
             "global-turbulence" | "stellarator-turbulence" | "toroidal-alfven-mode" => {
                 "--set global_pic.markers=200000"
             }
-            "flux-driven" => "--set semi_lagrangian.radial_points=12",
             _ => "",
         };
         let summary = sandbox.run(&[name], &format!("--set time.steps=2 {fewer}")).json();

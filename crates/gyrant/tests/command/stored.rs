@@ -82,8 +82,9 @@ const FIRST_RELEASE: [(&str, &str, &str, u64, f64); 7] = [
     (
         "full-f",
         "flux-driven",
-        "precision=f64 physics.rho_star=0.015 semi_lagrangian={radial_points=10,poloidal_points=16,toroidal_points=1,\
-         velocity_points=12,magnetic_moment_points=4,sources={heat=0.01}}",
+        "precision=f64 physics.rho_star=0.015 geometry.radial_range=[0.036,0.324] species.ion.temperature_gradient=6.96 \
+         semi_lagrangian={radial_points=10,poloidal_points=16,toroidal_points=1,velocity_points=12,\
+         magnetic_moment_points=4,sources={heat=0.01}}",
         2,
         6.053829452076362,
     ),

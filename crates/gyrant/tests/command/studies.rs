@@ -87,6 +87,25 @@ fn a_comparison_runs_each_method_that_can_and_gives_their_differences() {
     Sandbox::new().study("compare", &["screw-pinch"], "--rho-star 1,2").expect(2, &["--rho-star"]);
 }
 
+/// The methods start from the same waves, so until those saturate they carry the same heat, with no chaos to average.
+#[test]
+fn twin_of_three_method_flux() {
+    let keys = [
+        "geometry.kind=circular geometry.radial_range=[0.144,0.216] profiles.model=consistent physics.rho_star=0.003",
+        "species.ion.temperature_gradient=10 time.end=8",
+        "global_pic={markers=20000,wedges=12,max_wavenumber=0.7,noise_control=0}",
+        "semi_lagrangian={radial_points=20,poloidal_points=160,toroidal_points=3,wedges=12,velocity_points=20,\
+         magnetic_moment_points=6,initial_amplitude=1}",
+    ];
+    let keys: String = keys.join(" ").split(' ').map(|key| format!("--set {key} ")).collect();
+    let (sandbox, methods) = (Sandbox::new(), "--methods field-aligned,spline,semi-lagrangian");
+    let summary = sandbox.study("compare", &["global-turbulence"], &(keys + methods)).json();
+    for pair in 0..3 {
+        assert!(number(&summary["differences"][pair]["relative"]).abs() < 0.2, "{}", summary["differences"]);
+    }
+    assert!(sandbox.text("study/plots/heat-flux-profile.svg").contains("semi-lagrangian"));
+}
+
 #[test]
 fn a_comparison_keeps_one_wavenumber_at_every_size() {
     for modes in ["{ky=0.3}", "{toroidal=19}"] {

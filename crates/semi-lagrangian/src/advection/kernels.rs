@@ -1,6 +1,7 @@
 //! What the advections share: the interpolant, and a thread's memory.
 
 use super::cubic::{Across, Cubic};
+use super::hyperdiffusion::ring_factors;
 use super::probe::Probe;
 use crate::grid::{Grid, POWERS};
 use crate::model::Model;
@@ -21,6 +22,7 @@ pub struct Kernels<T> {
     /// Each w, and the index of each point of a row.
     pub(super) velocities: Vec<T>,
     pub(super) points: Vec<T>,
+    pub(super) ring_factors: Vec<[T; 2]>,
 }
 
 /// A thread's memory.
@@ -44,6 +46,7 @@ impl<T: Real> Kernels<T> {
             closed_walls: model.has_closed_walls(),
             points: (0..grid.pitch()).map(|point| T::from_f64(point as f64)).collect(),
             velocities: (0..grid.velocities).map(|index| T::from_f64(grid.velocity(index))).collect(),
+            ring_factors: ring_factors(model),
             field_aligned: model.field_aligned,
             grid,
         }

@@ -3,6 +3,7 @@
 mod axis;
 mod column;
 mod cubic;
+mod hyperdiffusion;
 mod kernels;
 pub mod offload;
 mod plane;

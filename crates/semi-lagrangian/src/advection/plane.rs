@@ -17,7 +17,7 @@ pub struct Plane<'a, 'b, T> {
 
 impl<T: Real> Kernels<T> {
     #[inline(always)]
-    fn fit_plane<S: Simd>(&self, simd: S, plane: &Plane<T>, scratch: &mut Scratch<T>) -> [Axis; 2] {
+    fn fit_plane<S: Simd>(&self, simd: S, plane: &Plane<T>, damping: f64, scratch: &mut Scratch<T>) -> [Axis; 2] {
         let (grid, pitch, wide) = (&self.grid, self.grid.pitch(), self.grid.wide());
         let first = grid.ghosts() * wide;
         for (ring, row) in plane.rings.iter().zip(scratch.rows[first..].chunks_exact_mut(wide)) {
@@ -26,6 +26,7 @@ impl<T: Real> Kernels<T> {
         for row in scratch.rows[first..].chunks_exact_mut(wide).take(grid.rings) {
             self.cubic.around(simd, grid.angles, row, &mut scratch.spare);
         }
+        self.damp(simd, &mut scratch.rows, &mut scratch.spare, damping);
         self.fit_across_rings(simd, &mut scratch.rows, pitch + 2 * LEAD);
         [Axis { count: grid.angles, stride: 1, periodic: true }, grid.radial_axis(wide)]
     }
@@ -38,10 +39,11 @@ impl<T: Real> Kernels<T> {
         plane: Plane<T>,
         index: usize,
         motion: &Motion<T>,
-        [velocity, time]: [f64; 2],
+        [velocity, time, damping]: [f64; 3],
         scratch: &mut Scratch<T>,
     ) {
-        let (axes, pitch, last) = (self.fit_plane(simd, &plane, scratch), self.grid.pitch(), self.grid.rings - 1);
+        let (axes, pitch, last) =
+            (self.fit_plane(simd, &plane, damping, scratch), self.grid.pitch(), self.grid.rings - 1);
         let (square, span, probe) = (T::from_f64(velocity * velocity), T::from_f64(time), &mut *scratch.flat);
         for (ring, values) in plane.rings.iter_mut().enumerate() {
             let (below, above) = (ring.saturating_sub(1), (ring + 1).min(last));
@@ -88,7 +90,7 @@ impl<T: Real> Kernels<T> {
     #[simd]
     pub fn average_rings<S: Simd>(&self, simd: S, plane: Plane<T>, moves: &[T], scratch: &mut Scratch<T>) {
         let (axes, pitch, each) =
-            (self.fit_plane(simd, &plane, scratch), self.grid.pitch(), moves.len() / self.grid.rings);
+            (self.fit_plane(simd, &plane, 0.0, scratch), self.grid.pitch(), moves.len() / self.grid.rings);
         let share = T::from_f64(2.0 * pitch as f64 / each as f64);
         for (ring, (values, moves)) in plane.rings.iter_mut().zip(moves.chunks_exact(each)).enumerate() {
             for (stretch, out) in values[plane.start..][..pitch].chunks_mut(STRETCH).enumerate() {

@@ -66,9 +66,9 @@ impl<T: Real> Coefficients<T> {
         });
     }
 
-    pub fn fit_radially(&mut self, kernels: &Kernels<T>, level: Level, scratch: &PerThread<Scratch<T>>) {
+    pub fn fit_radially(&mut self, kernels: &Kernels<T>, level: Level, damping: f64, scratch: &PerThread<Scratch<T>>) {
         by_column(&mut self.values, self.axes[3].stride, self.axes[2].stride).into_par_iter().for_each(|mut sheets| {
-            dispatch!(level, simd => kernels.fit_rings(simd, &mut sheets, &mut scratch.mine()));
+            dispatch!(level, simd => kernels.fit_rings(simd, &mut sheets, damping, &mut scratch.mine()));
         });
     }
 }
@@ -89,12 +89,13 @@ impl<T: Real> Kernels<T> {
     }
 
     #[simd]
-    fn fit_rings<S: Simd>(&self, simd: S, sheets: &mut [&mut [T]], scratch: &mut Scratch<T>) {
+    fn fit_rings<S: Simd>(&self, simd: S, sheets: &mut [&mut [T]], damping: f64, scratch: &mut Scratch<T>) {
         let wide = self.grid.wide();
         for start in (0..sheets[0].len()).step_by(wide) {
             for (sheet, row) in sheets.iter().zip(scratch.rows.chunks_exact_mut(wide)) {
                 copy(simd, &sheet[start..], row);
             }
+            self.damp(simd, &mut scratch.rows, &mut scratch.spare, damping);
             self.fit_across_rings(simd, &mut scratch.rows, wide);
             for (sheet, row) in sheets.iter_mut().zip(scratch.rows.chunks_exact(wide)) {
                 prefetch(&sheet[start..][..wide], wide);

@@ -48,7 +48,7 @@ pub struct Books {
 pub struct Balance {
     pub books: Books,
     shapes: Vec<Shapes>,
-    /// When the step began: each ring's content and mean potential, and the whole potential and charge.
+    /// When the step began: each ring's content and mean potential, and the potential and charge on this rank's rings.
     contents: Vec<Amounts>,
     levels: Vec<f64>,
     fields: [Vec<f64>; 2],
@@ -63,7 +63,7 @@ impl Balance {
             shapes: parallel::map(0..rings, |ring| Shapes::new(model, &equilibrium, ring)),
             contents: none,
             levels: vec![0.0; rings],
-            fields: [0, 1].map(|_| vec![0.0; rings * model.grid.sheet()]),
+            fields: Default::default(),
         }
     }
 
@@ -71,8 +71,8 @@ impl Balance {
     pub fn open(&mut self, measured: &[Measured], solver: &Solver, charge: &[f64]) {
         self.contents.iter_mut().zip(measured).for_each(|(content, own)| *content = own.content);
         self.levels.copy_from_slice(&solver.levels);
-        self.fields[0].copy_from_slice(&solver.potential);
-        self.fields[1].copy_from_slice(charge);
+        self.fields[0].clone_from(&solver.potential);
+        charge.clone_into(&mut self.fields[1]);
     }
 
     /// A content's kinetic energy, beyond that which its ions would have in f_eq.
@@ -136,12 +136,13 @@ impl Balance {
             std::array::from_fn(|which| 0.5 * step * (before.flux[which] + after.flux[which]))
         };
         let crossed = crossings(grid, measure, &before.iter().zip(after).map(flux).collect::<Vec<_>>());
-        let works = parallel::map(0..grid.rings, |ring| {
+        let works = parallel::map(solver.layout.rings.clone().enumerate(), |(index, ring)| {
             let work =
                 |at: usize| 0.5 * (self.fields[0][at] + solver.potential[at]) * (charge[at] - self.fields[1][at]);
-            let sheet: Vec<f64> = (ring * grid.sheet()..(ring + 1) * grid.sheet()).map(work).collect();
+            let sheet: Vec<f64> = (index * grid.sheet()..(index + 1) * grid.sheet()).map(work).collect();
             measure.mean(ring, &sheet, grid.pitch())
         });
+        let works = solver.layout.of_all_rings(&works);
         let (mut energies, mut lacking) = ([0.0; 2], self.books.owed.clone());
         for (ring, lacking) in lacking.iter_mut().enumerate() {
             let [given, taken] = self.supplies(model, solver, (ring, step), [&before[ring], &after[ring]]);

@@ -1,8 +1,9 @@
 //! Exact solutions that pass through the axis of a uniform screw pinch.
 
-use super::{alone, values};
+use super::values;
 use crate::engine::{Distribution, Engine, Stage};
 use crate::equilibrium::{Equilibrium, Place};
+use crate::layout::Layout;
 use crate::setup::Setup;
 use numerics::statistics::worse;
 use std::io;
@@ -10,7 +11,8 @@ use std::io;
 /// The largest error of a blob of unit height, which a uniform E×B flow has taken across the axis in these steps.
 pub fn axis_crossing(setup: &Setup, steps: usize) -> io::Result<f64> {
     let (model, grid) = (&setup.models[0], &setup.models[0].grid);
-    let (mut engine, width) = (Engine::<f64>::new(model, &alone(model))?, 0.12 * model.plasma.torus.annulus.range[1]);
+    let (mut engine, width) =
+        (Engine::<f64>::new(model, &Layout::alone(&model.grid))?, 0.12 * model.plasma.torus.annulus.range[1]);
     let blob = |height: f64, radius: f64, angle: f64| {
         (-(radius * angle.cos() / width - 0.3).powi(2) - (radius * angle.sin() / width - height).powi(2)).exp()
     };
@@ -31,7 +33,8 @@ pub fn axis_crossing(setup: &Setup, steps: usize) -> io::Result<f64> {
 /// The largest error of the potential (x + y²) exp(−r²), in units of the width, from its exact charge.
 pub fn axis_potential(setup: &Setup) -> io::Result<f64> {
     let (model, grid, plasma) = (&setup.models[0], &setup.models[0].grid, &setup.models[0].plasma);
-    let (mut engine, width) = (Engine::<f64>::new(model, &alone(model))?, 0.2 * plasma.torus.annulus.range[1]);
+    let (mut engine, width) =
+        (Engine::<f64>::new(model, &Layout::alone(&model.grid))?, 0.2 * plasma.torus.annulus.range[1]);
     // Its zonal part, the rest, and its Laplacian.
     let parts = |radius: f64, angle: f64| {
         let (square, [y, x]) =

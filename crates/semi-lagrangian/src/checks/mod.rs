@@ -21,10 +21,6 @@ use parallel::Communicator;
 use run::Precision;
 use std::io;
 
-fn alone(model: &Model) -> Layout {
-    Layout::new(&model.grid, &Communicator::single(), 1, None)
-}
-
 /// Each value of the first plane with its ring, its place and its weight in velocity.
 fn values<'a>(grid: &'a Grid, state: &'a [f64]) -> impl Iterator<Item = (usize, Place, f64, f64)> + 'a {
     state.chunks(grid.block()).flat_map(|block| block.chunks_exact(grid.sheet())).enumerate().flat_map(
@@ -61,7 +57,7 @@ fn moments(model: &Model, state: &[f64], on: usize) -> [f64; 5] {
 pub fn source_rates(setup: &Setup, time: f64) -> io::Result<[f64; 4]> {
     let (model, ring) = (&setup.models[0], setup.models[0].grid.rings / 2);
     let after = |model: &Model| {
-        let mut engine = Engine::<f64>::new(model, &alone(model))?;
+        let mut engine = Engine::<f64>::new(model, &Layout::alone(&model.grid))?;
         engine.advect_without_field(time);
         io::Result::Ok(moments(model, &engine.ions[0].state, ring))
     };
@@ -74,7 +70,7 @@ pub fn source_rates(setup: &Setup, time: f64) -> io::Result<[f64; 4]> {
 pub fn collision_errors(setup: &Setup, time: f64) -> io::Result<[f64; 2]> {
     let (model, ring) = (&setup.models[0], setup.models[0].grid.rings / 2);
     let (mut engine, equilibrium) =
-        (Engine::<f64>::new(model, &alone(model))?, Equilibrium::new(model, Maxwellian::Local));
+        (Engine::<f64>::new(model, &Layout::alone(&model.grid))?, Equilibrium::new(model, Maxwellian::Local));
     // Rounded, so that the noise is the same where the nodes' last bits differ, as between processors.
     let noise = |place: Place| uniform(0, [place.velocity, place.moment, 0.0, 0.0].map(|x| (x as f32).to_bits()))[0];
     engine.fill(&|place| equilibrium.at(place) * (noise(place) + place.velocity), &|_, _, _| 1.0);
@@ -91,8 +87,9 @@ pub fn maxwellian_changes(setup: &Setup, steps: usize) -> io::Result<[f64; 2]> {
     let (local, canonical, rings) =
         (Equilibrium::new(model, Maxwellian::Local), Equilibrium::new(model, Maxwellian::Canonical), model.grid.rings);
     let change = |part: f64| {
-        let (mut engine, difference) =
-            (Engine::<f64>::new(model, &alone(model))?, |place: Place| canonical.at(place) - local.at(place));
+        let (mut engine, difference) = (Engine::<f64>::new(model, &Layout::alone(&model.grid))?, |place: Place| {
+            canonical.at(place) - local.at(place)
+        });
         engine.fill(&|place| part * difference(place), &|_, _, _| 1.0);
         (0..steps).for_each(|_| engine.advect_without_field(setup.timing.step));
         let middle =
@@ -111,7 +108,7 @@ pub fn maxwellian_changes(setup: &Setup, steps: usize) -> io::Result<[f64; 2]> {
 /// The potential after equal steps.
 pub fn potential_after(setup: &Setup, level: Level, time: f64, steps: usize) -> io::Result<Vec<f64>> {
     let model = Model { level, ..setup.models[0].clone() };
-    let mut distribution = engine::new(&model, &alone(&model))?;
+    let mut distribution = engine::new(&model, &Layout::alone(&model.grid))?;
     engine::load(&model, &mut *distribution);
     (0..steps).for_each(|_| _ = distribution.step(time / steps as f64));
     Ok(distribution.solver().potential.clone())

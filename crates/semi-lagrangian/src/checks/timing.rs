@@ -2,7 +2,7 @@
 
 use crate::advection::{Coefficients, Column, Kernels, Plane, Stream};
 use crate::grid::{Grid, LEAD};
-use crate::layout::by_column;
+use crate::layout::{Layout, OWN, by_column};
 use crate::model::{Interpolation, Model};
 use crate::motion::{FORCES, Motion};
 use crate::setup::Setup;
@@ -28,7 +28,8 @@ pub type Timing = (&'static str, f64, f64);
 pub fn time_kernels(setup: &Setup, repeats: usize) -> io::Result<Vec<Timing>> {
     const MOVES: [f64; 4] = [0.3, 0.6, 0.45, 0.2];
     let model = &Model { interpolation: Interpolation::Lagrange, field_aligned: false, ..setup.models[0].clone() };
-    let (grid, level, kernels, mut motion) = (&model.grid, model.level, Kernels::<f64>::new(model), Motion::new(model));
+    let (grid, level, kernels) = (&model.grid, model.level, Kernels::<f64>::new(model));
+    let mut motion = Motion::new(model, Layout::alone(grid).patch(OWN));
     let (mut state, mut scratch) = (Buffer::<f64>::zeroed(grid.rings * grid.block())?, kernels.scratch()?);
     let place = |n: usize| {
         let within = n % grid.block();
@@ -89,7 +90,7 @@ pub fn time_kernels(setup: &Setup, repeats: usize) -> io::Result<Vec<Timing>> {
             for plane in (0..grid.planes).filter(|_| axes > 3) {
                 for rings in &mut columns {
                     let rows = Plane { rings, start: plane * grid.pitch() };
-                    dispatch!(level, simd => kernels.drift(simd, rows, plane, &motion, [0.0, 1.0], &mut scratch));
+                    dispatch!(level, simd => kernels.drift(simd, rows, plane, &motion, [0.0, 1.0, 0.0], &mut scratch));
                 }
             }
         };
@@ -106,7 +107,7 @@ pub fn time_kernels(setup: &Setup, repeats: usize) -> io::Result<Vec<Timing>> {
     let (mut coefficients, threads) = (Coefficients::new(grid)?, PerThread::new(|| splines.scratch())?);
     fill(&mut state);
     coefficients.fit_blocks(&splines, level, 0..grid.rings, &state, &threads);
-    coefficients.fit_radially(&splines, level, &threads);
+    coefficients.fit_radially(&splines, level, 0.0, &threads);
     // Under a cell, and of either sign along every axis.
     let shapes: [Vec<f64>; 4] = std::array::from_fn(|axis| {
         (0..grid.pitch()).map(|n| (TAU * n as f64 / grid.angles as f64 + axis as f64).sin()).collect()

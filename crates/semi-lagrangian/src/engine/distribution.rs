@@ -108,8 +108,12 @@ impl<T: Real> Distribution for Engine<T> {
     }
 
     fn step(&mut self, time: f64) -> [f64; 2] {
-        self.sweep(Stage::Predictor, time);
-        self.sweep(Stage::Corrector, time);
+        let factor = self.ions[0].operators.model.hyperdiffusion;
+        let rate = if factor > 0.0 { factor * self.solver.strain() } else { 0.0 };
+        for (stage, damping) in [(Stage::Predictor, 0.0), (Stage::Corrector, -(-rate * time).exp_m1())] {
+            self.ions.iter_mut().for_each(|own| own.operators.damping = damping);
+            self.sweep(stage, time);
+        }
         self.balance(Some(time))
     }
 

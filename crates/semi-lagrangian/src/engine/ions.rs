@@ -32,23 +32,20 @@ impl<T: Real> Ions<T> {
         Ok(Self {
             offload: layout.device.as_ref().map(|device| Offload::new(device, &operators)).transpose()?,
             host: Host::new(model, layout)?,
-            sums: Sums::new(model),
+            sums: Sums::new(model, layout),
             operators,
             state,
         })
     }
 
-    /// Gives the motion the present potential's forces on one of this rank's μ.
     fn set_forces(&mut self, solver: &mut Solver, moment: usize) {
-        let Operators { species, model, layout, motion, .. } = &mut self.operators;
-        motion.set_moment(model.grid.moments[layout.moments.start + moment].0);
-        solver.forces([*species, moment], motion);
-        self.offload.iter_mut().for_each(|own| own.advections.set_forces(motion));
+        self.operators.set_forces(solver, moment);
+        self.offload.iter_mut().for_each(|own| own.advections.set_forces(&self.operators.motion));
     }
 
     /// Takes every μ through a stage of a step, and sums its charge over the ranks.
     pub fn sweep(&mut self, solver: &mut Solver, stopwatch: &mut Stopwatch, stage: Stage, step: f64) {
-        self.sums.all.fill(0.0);
+        self.sums.clear();
         for moment in 0..self.operators.layout.moments.len() {
             if stage != Stage::Moments {
                 stopwatch.time(Phase::Field, || self.set_forces(solver, moment));
@@ -62,7 +59,7 @@ impl<T: Real> Ions<T> {
             }
             stopwatch.time(Phase::Field, || sums.add_moments(operators, solver, moment, stage));
         }
-        stopwatch.time(Phase::Communication, || self.operators.layout.all.sum(&mut self.sums.all));
+        stopwatch.time(Phase::Communication, || self.sums.over_ranks(&self.operators.layout));
     }
 
     /// Books the `step` that the last sweep ended, if any, and starts the next from there. Returns the energy per volume

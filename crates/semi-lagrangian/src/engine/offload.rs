@@ -55,11 +55,11 @@ impl<T: Real> Offload<T> {
         }
         let copied = moving && (!split || model.drifts() || stage == Stage::Predictor);
         if copied && !split {
-            timed(Phase::Coefficients, &mut |own| own.fit(moment, true));
+            timed(Phase::Coefficients, &mut |own| own.fit(moment, true, operators.damping));
             timed(Phase::Interpolation, &mut |own| own.advect(span));
         } else if copied && model.drifts() {
             timed(Phase::Drifts, &mut |own| {
-                own.fit(moment, false);
+                own.fit(moment, false, operators.damping);
                 own.drift(span);
             });
         } else if copied {

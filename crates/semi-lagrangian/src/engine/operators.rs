@@ -3,9 +3,10 @@
 use super::stages::Stage;
 use crate::advection::{Column, Kernels, Kick, Plane, Scratch, Stream};
 use crate::balance::Balance;
-use crate::layout::{Layout, by_column};
+use crate::field::Solver;
+use crate::layout::{Layout, OWN, Part, Patch, by_column};
 use crate::model::{Model, Scheme};
-use crate::motion::Motion;
+use crate::motion::{FORCES, Motion};
 use crate::tables::{Tables, drag};
 use numerics::dispatch;
 use numerics::simd::Real;
@@ -26,24 +27,51 @@ pub struct Operators<T> {
     pub layout: Layout,
     pub kernels: Kernels<T>,
     pub scratch: PerThread<Scratch<T>>,
+    /// On this rank's rings and, if ranks split those, on the part whose drifts it follows.
     pub motion: Motion<T>,
+    wider: Option<(Motion<T>, Part)>,
     pub tables: Tables<T>,
     pub balance: Option<Balance>,
+    /// The part of the shortest waves that the present stage takes away.
+    pub damping: f64,
 }
 
 impl<T: Real> Operators<T> {
     pub fn new(species: usize, model: &Model, layout: &Layout) -> io::Result<Self> {
         let kernels = Kernels::new(model);
+        let part = match model.scheme {
+            Scheme::Split => model.drifts().then_some(Part::Drifted),
+            Scheme::Unsplit => Some(Part::Rings(1)),
+        };
         Ok(Self {
             species,
             model: model.clone(),
             layout: layout.clone(),
             scratch: PerThread::new(|| kernels.scratch())?,
             kernels,
-            motion: Motion::new(model),
+            damping: 0.0,
+            motion: Motion::new(model, layout.patch(OWN)),
+            wider: part.filter(|_| layout.splits_rings()).map(|part| (Motion::new(model, layout.patch(part)), part)),
             tables: Tables::new(model, layout.moments.clone(), layout.rings.clone())?,
             balance: model.keeps_books().then(|| Balance::new(model)),
         })
+    }
+
+    /// Gives the motion the present potential's forces on one of this rank's μ.
+    pub fn set_forces(&mut self, solver: &mut Solver, moment: usize) {
+        let Self { species, model: Model { grid, .. }, layout, motion, wider, .. } = self;
+        let value = grid.moments[layout.moments.start + moment].0;
+        motion.set_moment(value);
+        solver.forces([*species, moment], motion);
+        if let Some((wider, part)) = wider {
+            wider.set_moment(value);
+            layout.transpose_field((&motion.forces, OWN), (&mut wider.forces, *part), FORCES * grid.wide());
+        }
+    }
+
+    /// The motion for the steps that cross rings.
+    pub fn drifting(&self) -> &Motion<T> {
+        self.wider.as_ref().map_or(&self.motion, |wider| &wider.0)
     }
 
     /// The tables' rates and the buffers' drag for half a step, with the drag integrated exactly. The `first` kick of a
@@ -89,19 +117,23 @@ impl<T: Real> Operators<T> {
         }
     }
 
-    /// The advection in r and χ. `values` has all rings, and this rank's w in the second layout.
+    /// The advection in r and χ of this rank's [`Part::Drifted`].
     pub fn drift(&self, values: &mut [T], time: f64) {
-        let (grid, velocities) = (&self.model.grid, &self.layout.velocities);
+        let (grid, Patch { velocities, planes, .. }) = (&self.model.grid, self.layout.patch(Part::Drifted));
+        if velocities.is_empty() {
+            return;
+        }
         let (mut columns, each) = (
-            by_column(values, values.len() / grid.rings, grid.sheet()),
+            by_column(values, values.len() / grid.rings, planes.len() * grid.pitch()),
             velocities.len().div_ceil(rayon::current_num_threads()).min(TOGETHER),
         );
         parallel::for_each(columns.chunks_mut(each).enumerate(), |(group, columns)| {
-            let scratch = &mut *self.scratch.mine();
-            for plane in 0..grid.planes {
+            let (scratch, motion) = (&mut *self.scratch.mine(), self.drifting());
+            for (row, plane) in planes.clone().enumerate() {
                 for (rings, index) in columns.iter_mut().zip(velocities.start + group * each..) {
-                    let (rows, given) = (Plane { rings, start: plane * grid.pitch() }, [grid.velocity(index), time]);
-                    dispatch!(self.model.level, simd => self.kernels.drift(simd, rows, plane, &self.motion, given, scratch));
+                    let (rows, given) =
+                        (Plane { rings, start: row * grid.pitch() }, [grid.velocity(index), time, self.damping]);
+                    dispatch!(self.model.level, simd => self.kernels.drift(simd, rows, plane, motion, given, scratch));
                 }
             }
         });

@@ -5,15 +5,16 @@ use super::stages::Stage;
 use crate::balance::Measured;
 use crate::field::Solver;
 use crate::grid::{Measure, POWERS};
+use crate::layout::Layout;
 use crate::model::Model;
 use bytemuck::{cast_slice, cast_slice_mut};
 use numerics::simd::Real;
 
 pub struct Sums {
-    /// `[r][power][φ][χ]`: the sums over w of one μ's f − f_eq, with as many powers of w as the stage needs.
+    /// `[r][power][φ][χ]` on this rank's rings: the sums over w of one μ's f − f_eq, with as many powers of w as the stage needs.
     pub powers: Vec<f64>,
-    /// The charge, and then what was measured on each ring before and after the stage, so that one message sums them.
-    pub all: Vec<f64>,
+    /// The charge there, and then what was measured on every ring before and after the stage, so that one message sums them.
+    all: Vec<f64>,
     field: usize,
 }
 
@@ -23,10 +24,19 @@ pub fn powers(model: &Model, stage: Stage) -> usize {
 }
 
 impl Sums {
-    pub fn new(model: &Model) -> Self {
-        let (rings, field) = (model.grid.rings, model.grid.rings * model.grid.sheet());
+    pub fn new(model: &Model, layout: &Layout) -> Self {
+        let (rings, field) = (model.grid.rings, layout.rings.len() * model.grid.sheet());
         let all = vec![0.0; field + 2 * rings * size_of::<Measured>() / size_of::<f64>()];
         Self { powers: vec![0.0; powers(model, Stage::Corrector) * field], all, field }
+    }
+
+    pub fn clear(&mut self) {
+        self.all.fill(0.0);
+    }
+
+    pub fn over_ranks(&mut self, layout: &Layout) {
+        layout.magnetic.sum(&mut self.all);
+        layout.radial.sum(&mut self.all[self.field..]);
     }
 
     /// The gyro-averaged charge density.
@@ -45,7 +55,7 @@ impl Sums {
         let Operators { model: model @ Model { grid, .. }, layout, motion, tables, .. } = operators;
         let measured =
             &mut cast_slice_mut::<_, Measured>(&mut self.all[self.field..])[usize::from(after) * grid.rings..];
-        let rings = measured.iter_mut().zip(self.powers.chunks(POWERS * grid.sheet())).skip(layout.rings.start);
+        let rings = measured[layout.rings.clone()].iter_mut().zip(self.powers.chunks(POWERS * grid.sheet()));
         parallel::for_each(rings.zip(layout.rings.clone()), |((measured, powers), ring)| {
             let background = tables.powers(moment, ring - layout.rings.start);
             measured.add((model, measure, motion), [layout.moments.start + moment, ring], powers, background);
@@ -60,13 +70,7 @@ impl Sums {
             self.measure(operators, &solver.measure, moment, true);
         }
         let sheets = solver.values.chunks_mut(grid.sheet()).zip(self.powers.chunks(count * grid.sheet()));
-        for (ring, (density, powers)) in sheets.enumerate() {
-            if layout.rings.contains(&ring) {
-                density.copy_from_slice(&powers[..grid.sheet()])
-            } else {
-                density.fill(0.0)
-            }
-        }
+        sheets.for_each(|(density, powers)| density.copy_from_slice(&powers[..grid.sheet()]));
         solver.average([operators.species, moment]);
         let weight = model.plasma.ion.charge * grid.moments[layout.moments.start + moment].1 * grid.velocity_spacing;
         self.all.iter_mut().zip(&solver.values).for_each(|(sum, density)| *sum += weight * density);

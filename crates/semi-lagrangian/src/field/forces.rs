@@ -3,6 +3,7 @@
 use super::solver::Solver;
 use crate::advection::wrap;
 use crate::grid::{Grid, LEAD};
+use crate::layout::Part;
 use crate::model::Model;
 use crate::motion::{FORCES, Motion};
 use numerics::Complex;
@@ -29,10 +30,11 @@ impl Solver {
         self.values.copy_from_slice(&self.potential);
         self.average([species, moment]);
         self.spectral.analyse(&self.values, &mut self.modes);
-        let Self { model: Model { grid, plasma, .. }, spectral, values, measure, .. } = &*self;
-        let (count, wide) = (grid.angles, grid.wide());
+        let Self { model: Model { grid, plasma, .. }, spectral, values, measure, layout, .. } = &*self;
+        let (count, wide, (values, near)) = (grid.angles, grid.wide(), layout.fetch(values, Part::Rings(2)));
+        let (values, first) = (&*values, near.rings.start);
         let rings = motion.forces.chunks_mut(grid.planes * FORCES * wide).zip(self.modes.chunks(spectral.ring_len()));
-        parallel::for_each(rings.enumerate(), |(ring, (forces, modes))| {
+        parallel::for_each(rings.zip(layout.rings.clone()), |((forces, modes), ring)| {
             let (transform, response) = (plasma.torus.transform(grid.radius(ring)), motion.responses[ring]);
             let stencil = radial_stencil(grid, ring);
             // One transform has ∂/∂χ as its real part, and the derivative along the field as its imaginary one.
@@ -54,14 +56,14 @@ impl Solver {
                             .iter()
                             .map(|&(ring, turn, weight)| {
                                 let point = if point + turn < count { point + turn } else { point + turn - count };
-                                weight * values[ring * grid.sheet() + plane * grid.pitch() + point]
+                                weight * values[(ring - first) * grid.sheet() + plane * grid.pitch() + point]
                             })
                             .sum();
                         let all = [
                             response.radial * slope.re,
                             response.poloidal * outward,
                             response.parallel * field * field * slope.im,
-                            values[ring * grid.sheet() + plane * grid.pitch() + point],
+                            values[(ring - first) * grid.sheet() + plane * grid.pitch() + point],
                         ];
                         all.into_iter()
                             .enumerate()
@@ -77,10 +79,11 @@ impl Solver {
     /// The E×B flow's largest rate of strain or rotation, √|det ∇v|. Feet cross in a step longer than its inverse.
     /// Rings within a few cells of the axis hold too little to matter, and are left out.
     pub fn strain(&self) -> f64 {
-        let (grid, plasma, potential) = (&self.model.grid, &self.model.plasma, &self.potential);
+        let Self { model: Model { grid, plasma, .. }, layout, .. } = self;
+        let (potential, near) = layout.fetch(&self.potential, Part::Rings(1));
         let of_ring = |ring: usize| {
             let mut most = 0.0_f64;
-            for start in (0..grid.planes).map(|plane| ring * grid.sheet() + plane * grid.pitch()) {
+            for start in (0..grid.planes).map(|plane| (ring - near.rings.start) * grid.sheet() + plane * grid.pitch()) {
                 let [below, here, above] =
                     [start - grid.sheet(), start, start + grid.sheet()].map(|start| &potential[start..][..grid.angles]);
                 for point in 1..grid.angles - 1 {
@@ -94,6 +97,9 @@ impl Solver {
                 / (plasma.torus.toroidal_flux_gradient(grid.radius(ring)) * grid.radial_spacing * grid.angle_spacing())
         };
         let first = (1..).find(|&ring| grid.radius(ring) > 4.0 * grid.radial_spacing).unwrap_or(1);
-        parallel::map(first..grid.rings - 1, of_ring).into_iter().fold(0.0, f64::max)
+        let own = first.max(layout.rings.start)..layout.rings.end.min(grid.rings - 1);
+        let mut most = [parallel::map(own, of_ring).into_iter().fold(0.0, f64::max)];
+        layout.radial.max(&mut most);
+        most[0]
     }
 }

@@ -6,6 +6,7 @@
 //! Every rank holds the whole of each field, in f64. They share out the equations of the toroidal harmonics.
 
 mod elliptic;
+mod filter;
 mod forces;
 mod gyration;
 mod solver;

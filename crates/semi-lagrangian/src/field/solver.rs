@@ -1,13 +1,14 @@
-//! Quasineutrality, and the gyro-average of a field.
+//! Quasineutrality, and the gyro-average of a field. A rank keeps each field on its own rings.
 
 use super::elliptic::{Elliptic, Room};
+use super::filter;
 use super::gyration::Average;
 use super::spectral::Spectral;
 use crate::advection::{Kernels, Plane, Scratch};
 use crate::grid::{Grid, Measure, radial_measure};
 use crate::layout::{Layout, by_column};
 use crate::model::{Interpolation, Model};
-use global::{Field, Ring, Section, Start};
+use global::{Field, Ring, Section};
 use numerics::{Complex, dispatch};
 use parallel::{Communicator, PerThread};
 use std::io;
@@ -41,26 +42,22 @@ where
     (0..grid.rings).flat_map(|ring| grid.axis.then(|| within(ring)).into_iter().chain([value(ring)])).collect()
 }
 
-/// The largest |m − nq| of the potential in a nonlinear torus. Sound waves that are shorter along the field are strongly
-/// damped, but turn by so much in a step that the step would make them grow.
-pub(super) const FILTER_WIDTH: f64 = 8.0;
-
 /// Each thread's arrays of `[r][m]`.
 struct Work(PerThread<([Vec<Complex>; 2], Room)>);
 
 impl Work {
-    /// Calls `work` for each k, with its row among the modes, its values, a spare array, and the solver's memory. The `sharers`
-    /// have the same modes, and each takes some of the k.
+    /// Calls `work` for each k, with its row among the modes, its values, a spare array, and the solver's memory. The ranks
+    /// that split the rings split the k. The `sharers` have the same modes, and each takes some of those k.
     fn each_row(
         &self,
         modes: &mut [Complex],
-        (grid, sharers): (&Grid, &Communicator),
+        (grid, layout, sharers): (&Grid, &Layout, &Communicator),
         work: impl Fn(usize, &mut [Complex], &mut [Complex], &mut Room) + Sync,
     ) {
         let (rank, ranks) = (sharers.rank(), sharers.ranks());
-        parallel::for_each(
-            by_column(modes, grid.planes * grid.angles, grid.angles).into_iter().enumerate(),
-            |(row, mut rings)| {
+        layout.across_rings(modes, |modes, rows| {
+            let columns = by_column(modes, rows.len() * grid.angles, grid.angles);
+            parallel::for_each(columns.into_iter().zip(rows), |(mut rings, row)| {
                 if row % ranks != rank {
                     return rings.iter_mut().for_each(|ring| ring.fill(Complex::ZERO));
                 }
@@ -68,9 +65,9 @@ impl Work {
                 values.chunks_mut(grid.angles).zip(&rings).for_each(|(values, ring)| values.copy_from_slice(ring));
                 work(row, values, spare, memory);
                 values.chunks(grid.angles).zip(&mut rings).for_each(|(values, ring)| ring.copy_from_slice(values));
-            },
-        );
-        sharers.sum(bytemuck::cast_slice_mut(modes));
+            });
+            sharers.sum(bytemuck::cast_slice_mut(modes));
+        });
     }
 }
 
@@ -82,7 +79,7 @@ pub struct Solver {
     elliptic: Elliptic,
     /// By species, and then by this rank's μ.
     averages: Vec<Vec<Average>>,
-    all: Communicator,
+    pub layout: Layout,
     kernels: Kernels<f64>,
     scratch: PerThread<Scratch<f64>>,
     work: Work,
@@ -90,11 +87,11 @@ pub struct Solver {
     pub values: Vec<f64>,
     pub(super) modes: Vec<Complex>,
     pub potential: Vec<f64>,
-    /// φ̄ by ring.
+    /// φ̄ on every ring.
     pub levels: Vec<f64>,
     pub field: Field,
-    /// By ring, the potential's harmonics in χ on the first plane.
-    harmonics: Vec<Vec<Complex>>,
+    /// `[r][m]` on every ring: the potential's harmonics in χ on the first plane.
+    harmonics: Vec<Complex>,
 }
 
 impl Solver {
@@ -119,13 +116,13 @@ impl Solver {
             model: model.clone(),
             measure: Measure::new(plasma, grid),
             averages: model.species().iter().map(averages).collect(),
-            all: layout.all.clone(),
+            layout: layout.clone(),
             scratch: PerThread::new(|| kernels.scratch())?,
             work: Work(PerThread::new(|| io::Result::Ok(([plane(), plane()], elliptic.room())))?),
             elliptic,
-            values: vec![0.0; grid.rings * grid.sheet()],
-            modes: vec![Complex::ZERO; grid.rings * spectral.ring_len()],
-            potential: vec![0.0; grid.rings * grid.sheet()],
+            values: vec![0.0; layout.rings.len() * grid.sheet()],
+            modes: vec![Complex::ZERO; layout.rings.len() * spectral.ring_len()],
+            potential: vec![0.0; layout.rings.len() * grid.sheet()],
             field: Field::default(),
             levels: vec![0.0; grid.rings],
             harmonics: Vec::new(),
@@ -137,51 +134,32 @@ impl Solver {
 
     /// The potential on the first plane, without its zonal part.
     pub fn section(&self) -> Section {
-        let of_order =
-            |m: usize| spanning(&self.model.grid, 1.0 - 2.0 * (m % 2) as f64, |ring| self.harmonics[ring][m]);
-        let orders: Vec<_> = (0..self.harmonics.first().map_or(0, Vec::len)).map(of_order).collect();
+        let grid = &self.model.grid;
+        let (count, wedges) = (self.harmonics.len() / grid.rings, grid.wedges[0] as usize);
+        let of_order = |m: usize| {
+            let harmonic =
+                |ring: usize| self.harmonics[ring * count + m / wedges] * f64::from(m.is_multiple_of(wedges));
+            spanning(grid, 1.0 - 2.0 * (m % 2) as f64, harmonic)
+        };
+        let orders: Vec<_> = (0..count * wedges).map(of_order).collect();
         let rings = 0..orders.first().map_or(0, Vec::len);
         Section(rings.map(|ring| (0, orders.iter().map(|order| order[ring]).collect())).collect())
     }
 
     /// Finds the potential of a charge density.
     pub fn solve(&mut self, charge: &[f64]) {
-        let Self { model, measure, rings, spectral, elliptic, work, modes, potential, levels: zonal, all, .. } = self;
-        let (grid, count, torus) = (&model.grid, model.grid.angles, &model.plasma.torus);
-        let means = parallel::map(charge.chunks(grid.sheet()).enumerate(), |(ring, sheet)| {
+        let Self { model, measure, rings, spectral, elliptic, work, modes, potential, levels: zonal, layout, .. } =
+            self;
+        let (grid, count) = (&model.grid, model.grid.angles);
+        let own = || layout.rings.clone();
+        let means = parallel::map(charge.chunks(grid.sheet()).zip(own()), |(sheet, ring)| {
             measure.mean(ring, sheet, grid.pitch())
         });
         spectral.analyse(charge, modes);
         modes.chunks_mut(spectral.ring_len()).zip(&means).for_each(|(modes, mean)| modes[count / 2] -= mean);
-        let filter = |row: usize, values: &mut [Complex]| {
-            // Points crowd about the axis, and waves far shorter than the reference surface's would set the step.
-            for (ring, values) in values.chunks_mut(count).enumerate().filter(|_| grid.axis) {
-                let most = 2.0 - 2.0 * spectral.poloidal[0] * grid.radius(ring) / torus.annulus.radius;
-                values.iter_mut().zip(&spectral.poloidal).for_each(|(value, m)| *value *= f64::from(m.abs() <= most));
-            }
-            for (ring, values) in values.chunks_mut(count).enumerate().filter(|_| model.is_full_torus()) {
-                let transform = torus.transform(grid.radius(ring));
-                for (value, &m) in values.iter_mut().zip(&spectral.poloidal) {
-                    let along = spectral.toroidal(row, m * transform).map(|k| m + k / transform);
-                    *value *= f64::from(along.is_some_and(|along| along.abs() <= FILTER_WIDTH));
-                }
-            }
-            // Rounding would seed other modes than a linear run's own, and some of them are faster.
-            for (ring, values) in values.chunks_mut(count).enumerate().filter(|_| !model.plasma.nonlinear) {
-                let transform = torus.transform(grid.radius(ring));
-                for (value, &m) in values.iter_mut().zip(&spectral.poloidal) {
-                    let kept = spectral.toroidal(row, m * transform).is_some_and(|k| match model.start {
-                        Start::Helix { poloidal, toroidal } => {
-                            m.abs() == f64::from(poloidal) && k * m.signum() == f64::from(toroidal)
-                        }
-                        _ => k.abs() == f64::from(model.start.toroidal()),
-                    });
-                    *value *= f64::from(kept);
-                }
-            }
-        };
-        work.each_row(modes, (grid, all), |row, values, solution, memory| {
-            filter(row, values);
+        let means = layout.of_all_rings(&means);
+        work.each_row(modes, (grid, layout, &layout.magnetic), |row, values, solution, memory| {
+            filter::keep_waves(model, spectral, row, values);
             if values.iter().all(|&value| value == Complex::ZERO) {
                 return;
             }
@@ -199,36 +177,34 @@ impl Solver {
                 );
                 values.iter_mut().zip(solution).for_each(|(value, solution)| *value = *value * own + solution * solved);
             }
-            filter(row, values);
+            filter::keep_waves(model, spectral, row, values);
         });
         let harmonics = |modes: &[Complex]| {
-            let mut sums = vec![Complex::ZERO; (count - count / 2) * grid.wedges[0] as usize];
+            let mut sums = vec![Complex::ZERO; count - count / 2];
             for row in modes.chunks(count) {
-                sums.iter_mut()
-                    .step_by(grid.wedges[0] as usize)
-                    .zip(&row[count / 2..])
-                    .for_each(|(sum, value)| *sum += 2.0 * value);
+                sums.iter_mut().zip(&row[count / 2..]).for_each(|(sum, value)| *sum += 2.0 * value);
             }
             sums[0] *= 0.5;
             sums
         };
-        self.harmonics = parallel::map(modes.chunks(spectral.ring_len()), harmonics);
+        self.harmonics = layout.of_all_rings(&parallel::map(modes.chunks(spectral.ring_len()), harmonics).concat());
 
         let flows = model.zonal_flows && (model.plasma.nonlinear || model.start.radial_wavenumber().is_some());
         if flows {
             zonal_potential(grid, rings, &means, zonal);
         }
         spectral.restore(modes, potential);
-        parallel::for_each(potential.chunks_mut(grid.sheet()).zip(&*zonal).enumerate(), |(ring, (sheet, level))| {
-            let shift = level - measure.mean(ring, sheet, grid.pitch());
+        parallel::for_each(potential.chunks_mut(grid.sheet()).zip(own()), |(sheet, ring)| {
+            let shift = zonal[ring] - measure.mean(ring, sheet, grid.pitch());
             sheet.chunks_mut(grid.pitch()).flat_map(|row| &mut row[..count]).for_each(|value| *value += shift);
         });
         let sheets =
             self.values.chunks_mut(grid.sheet()).zip(charge.chunks(grid.sheet()).zip(potential.chunks(grid.sheet())));
-        let products = parallel::map(sheets.enumerate(), |(ring, (products, (charge, potential)))| {
+        let products = parallel::map(sheets.zip(own()), |((products, (charge, potential)), ring)| {
             products.iter_mut().zip(charge.iter().zip(potential)).for_each(|(product, (a, b))| *product = a * b);
             measure.mean(ring, products, grid.pitch())
         });
+        let products = layout.of_all_rings(&products);
         let energy = |part: &dyn Fn(usize) -> f64| {
             0.5 * (0..grid.rings).map(|ring| measure.volume[ring] * part(ring)).sum::<f64>()
         };
@@ -241,23 +217,27 @@ impl Solver {
 
     /// Replaces `self.values` by their gyro-average for one of this rank's μ of a species.
     pub fn average(&mut self, [species, moment]: [usize; 2]) {
-        let (grid, level) = (&self.model.grid, self.model.level);
+        let (grid, level, layout) = (&self.model.grid, self.model.level, &self.layout);
         match &self.averages[species][moment] {
             Average::None => {}
-            Average::Ring(moves) => {
-                parallel::for_each(by_column(&mut self.values, grid.sheet(), grid.pitch()), |mut rings| {
+            Average::Ring(moves) => layout.across_rings(&mut self.values, |values, planes| {
+                parallel::for_each(by_column(values, planes.len() * grid.pitch(), grid.pitch()), |mut rings| {
                     let (plane, scratch) = (Plane { rings: &mut rings, start: 0 }, &mut *self.scratch.mine());
                     dispatch!(level, simd => self.kernels.average_rings(simd, plane, moves, scratch));
                 })
-            }
+            }),
             // Solving for the change leaves the walls' values as they are.
             Average::Pade(elliptic) => {
                 self.spectral.analyse(&self.values, &mut self.modes);
-                self.work.each_row(&mut self.modes, (grid, &self.all.alone()), |_, values, change, memory| {
-                    elliptic.apply(values, change, memory);
-                    elliptic.solve(change, memory);
-                    values.iter_mut().zip(change).for_each(|(value, change)| *value -= *change);
-                });
+                self.work.each_row(
+                    &mut self.modes,
+                    (grid, layout, &layout.all.alone()),
+                    |_, values, change, memory| {
+                        elliptic.apply(values, change, memory);
+                        elliptic.solve(change, memory);
+                        values.iter_mut().zip(change).for_each(|(value, change)| *value -= *change);
+                    },
+                );
                 self.spectral.restore(&self.modes, &mut self.values);
             }
         }

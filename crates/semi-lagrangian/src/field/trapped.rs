@@ -1,19 +1,20 @@
 //! [Trapped electrons](global::trapped) beside the grid. Every rank has all of them.
 
-use super::solver::{FILTER_WIDTH, Solver};
+use super::filter::FILTER_WIDTH;
+use super::solver::Solver;
 use global::trapped::{Electrons, Mesh, Wave};
 use numerics::Complex;
 
 pub struct Trapped {
     pub electrons: Electrons,
-    /// Each wave's place among the modes, and 2 if it stands for its conjugate too.
-    places: Vec<(usize, f64)>,
+    /// For each wave on this rank's rings: its index, its place among the modes, and 2 if it stands for its conjugate too.
+    places: Vec<(usize, usize, f64)>,
     /// The charge of all species.
     charge: Vec<f64>,
 }
 
 impl Trapped {
-    pub fn new(Solver { model, spectral, .. }: &Solver) -> Option<Self> {
+    pub fn new(Solver { model, spectral, layout, .. }: &Solver) -> Option<Self> {
         let (points, grid, plasma, torus) = (model.trapped_points?, &model.grid, &model.plasma, &model.plasma.torus);
         let (rings, mut waves, mut places) =
             ((0..grid.rings).filter(|&ring| !grid.is_wall(ring)), Vec::new(), Vec::new());
@@ -31,33 +32,39 @@ impl Trapped {
                     n == f64::from(model.start.toroidal())
                 };
                 if wanted && (m - n / transform).abs() <= FILTER_WIDTH {
+                    if layout.rings.contains(&ring) {
+                        let place = (ring - layout.rings.start) * spectral.ring_len() + at;
+                        places.push((waves.len(), place, if n > 0.0 { 2.0 } else { 1.0 }));
+                    }
                     waves.push(Wave { ring: index, toroidal: n as u32, poloidal: m as i32 });
-                    places.push((ring * spectral.ring_len() + at, if n > 0.0 { 2.0 } else { 1.0 }));
                 }
             }
         }
         let (radii, line) = (rings.map(|ring| grid.radius(ring)).collect(), |radius, angle| torus.line(radius, angle));
         let electrons = Electrons::new(plasma, points, &Mesh { radii, waves: &waves, line: &line, turning: &|_| 0.0 });
-        Some(Self { electrons, places, charge: vec![0.0; grid.rings * grid.sheet()] })
+        Some(Self { electrons, places, charge: vec![0.0; layout.rings.len() * grid.sheet()] })
     }
 
     /// Finds the potential of the `ions`' charge and of its own, and collides in it for this time.
     pub fn settle(&mut self, solver: &mut Solver, ions: &[f64], time: f64) -> Result<(), String> {
         let Self { electrons, places, charge: all } = self;
         electrons.settle(time, &mut |charge, potential| {
-            let Solver { model, spectral, modes, measure, .. } = solver;
+            let Solver { model, spectral, modes, measure, layout, .. } = solver;
             let (pitch, sheet) = (model.grid.pitch(), model.grid.sheet());
             modes.fill(Complex::ZERO);
-            places.iter().zip(charge).for_each(|(&(place, factor), charge)| modes[place] = charge * factor);
+            places.iter().for_each(|&(wave, place, factor)| modes[place] = charge[wave] * factor);
             spectral.restore(modes, all);
             for (row, (all, ions)) in all.chunks_mut(pitch).zip(ions.chunks(pitch)).enumerate() {
-                for ((all, ions), area) in all.iter_mut().zip(ions).zip(&measure.surface[row * pitch / sheet]) {
+                let areas = &measure.surface[layout.rings.start + row * pitch / sheet];
+                for ((all, ions), area) in all.iter_mut().zip(ions).zip(areas) {
                     *all = ions + *all / (area * spectral.ring_len() as f64);
                 }
             }
             solver.solve(all);
             solver.spectral.analyse(&solver.potential, &mut solver.modes);
-            places.iter().zip(potential).for_each(|(&(place, _), potential)| *potential = solver.modes[place]);
+            potential.fill(Complex::ZERO);
+            places.iter().for_each(|&(wave, place, _)| potential[wave] = solver.modes[place]);
+            solver.layout.radial.sum(bytemuck::cast_slice_mut(potential));
         })
     }
 }

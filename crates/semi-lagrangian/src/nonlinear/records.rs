@@ -150,6 +150,12 @@ pub fn outcome(stepper: &Stepper, history: &History) -> Outcome {
             100.0 * error
         )
     }));
+    // No orbit changes f, and a source or a buffer changes it slowly.
+    summary.warnings.extend((samples[samples.len() - 1].square > 1.0).then(|| {
+        "∫f² has more than doubled, so waves on the grid's scale have grown and the fluxes are wrong; start again with a \
+         higher `semi_lagrangian.hyperdiffusion`"
+            .into()
+    }));
     let stored =
         start.filter(|_| steady == Some(None)).and_then(|start| storing(samples[start], samples[samples.len() - 1]));
     summary.warnings.extend(stored.map(|part| {

@@ -100,6 +100,7 @@ pub fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut SemiLagran
         "on the mode n = 0, which is a zonal flow",
     )?;
     forbid("semi_lagrangian.heat_source", &table.heat_source.filter(|_| !nonlinear), "in a linear run")?;
+    forbid("semi_lagrangian.hyperdiffusion", &table.hyperdiffusion.filter(|_| !nonlinear), "in a linear run")?;
     forbid("semi_lagrangian.tolerance", &table.tolerance.filter(|_| nonlinear), "in a nonlinear run")?;
     forbid("semi_lagrangian.convergence_check", &table.convergence_check.filter(|_| nonlinear), "in a nonlinear run")?;
     forbid("semi_lagrangian.refinements", &table.refinements.filter(|_| nonlinear), "in a nonlinear run")?;
@@ -113,6 +114,11 @@ pub fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut SemiLagran
         interpolation: *table.interpolation.get_or_insert(Interpolation::Spline),
         field_aligned: table.field_aligned == Some(true),
         conservative: nonlinear && *table.conservative.get_or_insert(true),
+        hyperdiffusion: if nonlinear {
+            KEYS.number("hyperdiffusion", &mut table.hyperdiffusion, 0.5, 0.0..=100.0)?
+        } else {
+            0.0
+        },
         maxwellian: *table.equilibrium.get_or_insert(if stationary {
             Maxwellian::Canonical
         } else {

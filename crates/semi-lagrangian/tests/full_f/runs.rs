@@ -50,6 +50,18 @@ fn twin_of_screw_pinch_saturation() {
     assert_warns(&case.with(&["semi_lagrangian.conservative=false"]).summary(), &["errors in the energy"]);
 }
 
+/// The flow keeps ∫ f² and the entropy, and mixing below the grid's scale can only lower the one and raise the other.
+#[test]
+fn turbulence_that_its_grid_cannot_resolve_makes_entropy() {
+    let grid = "semi_lagrangian={radial_points=24, poloidal_points=16, poloidal_wedges=15, toroidal_points=8, \
+                velocity_points=16, initial_amplitude=0.05}";
+    let case = Case::new("screw-pinch", &["physics.nonlinear=true", "modes.poloidal=15", grid, "time.end=3000"]);
+    let budget = &case.summary()["budget"];
+    assert!(number(&budget["l2"]) < 0.0 && number(&budget["entropy"]) > 0.0, "{budget}");
+    let undamped = &case.with(&["semi_lagrangian.hyperdiffusion=0"]).summary()["budget"];
+    assert!(number(&undamped["l2"]) > 0.0, "{undamped}");
+}
+
 #[test]
 fn twin_of_screw_pinch_gyroradius() {
     let grid =
@@ -64,11 +76,16 @@ fn twin_of_screw_pinch_gyroradius() {
 #[test]
 fn twin_of_full_f_zonal_flow() {
     let grid = "semi_lagrangian={radial_points=40, poloidal_points=16, velocity_points=40, magnetic_moment_points=8}";
-    let mode = Case::new("global-zonal-flow", &[grid, "time={step=0.125, steps=280}"]).mode();
+    let summary = Case::new("global-zonal-flow", &[grid, "time={step=0.125, steps=280}"]).summary();
+    let mode = &summary["modes"][0];
     // The collisionless residual by quadrature, and the root of Sugama and Watanabe's dispersion relation at a large aspect
     // ratio (J. Plasma Phys. 72, 825 (2006)). The tolerances are the benchmark's.
     assert_near(&mode["zonal_residual"], 0.1092, 0.1);
     assert_near(&mode["frequency"], 2.837, 0.03);
+    // Its shell is so thin that all three half waves have the same theory.
+    for crest in 0..3 {
+        assert_near(&summary["zonal_residuals"][crest]["residual"], 0.1092, 0.1);
+    }
 }
 
 #[test]
@@ -87,8 +104,8 @@ fn twin_of_full_f_cyclone() {
                 max_velocity=5, magnetic_moment_points=14}";
     let size = ["physics.rho_star=0.008", "modes.toroidal=5", "precision=f32"];
     let mode = Case::new("global-cyclone", &size).with(&[grid, "time={step=0.25, steps=160}"]).mode();
-    // Stored values: global PIC's for this plasma, at its defaults. The tolerance is the benchmark's, which a
-    // coarser grid than this one misses.
+    // Stored values: global PIC's for this plasma, at its defaults. This grid has half the points along each
+    // axis, and a coarser one misses the tolerance.
     assert_near(&mode["growth_rate"], 0.1465, 0.07);
     assert_near(&mode["frequency"], 0.641, 0.07);
 }
@@ -191,6 +208,7 @@ fn settings_that_cannot_work_name_the_key_to_change() {
         (&["semi_lagrangian.toroidal_points=2"], "raise `semi_lagrangian.toroidal_points`"),
         (&["semi_lagrangian.poloidal_wedges=2"], "divides"),
         (&["semi_lagrangian.sources.heat=1"], "linear run"),
+        (&["semi_lagrangian.hyperdiffusion=1"], "linear run"),
         (&["physics.flow_shear=0.1"], "remove `physics.flow_shear`"),
         (&["physics.gyroaverage=ring", "semi_lagrangian.magnetic_moment_points=1"], "one μ"),
         (&["geometry.safety_factor=2"], "rotational_transform"),

@@ -282,7 +282,8 @@ pub const CONSERVATION: Benchmark = Benchmark {
     checks: |runner| {
         let grid = "semi_lagrangian={radial_points=40, poloidal_points=64, toroidal_points=7, wedges=3, velocity_points=36, \
                     magnetic_moment_points=8, buffer_rate=0, initial_amplitude=3, sources={heat=0}}";
-        let keys = ["physics.rho_star=0.009", "species.ion.temperature_gradient=9", grid, "time.end=40"];
+        let range = "geometry.radial_range=[0, 0.324]";
+        let keys = ["physics.rho_star=0.009", range, "species.ion.temperature_gradient=9", grid, "time.end=40"];
         let budget = runner.run("full-f-conservation", "flux-driven", &keys)?.get(BUDGET);
         Ok(vec![
             Check::below("change of the mass", budget.map(|own| own.mass), 1e-6),
@@ -303,13 +304,11 @@ pub const FLUX_DRIVEN: Benchmark = Benchmark {
     source: "the power of its source",
     long: true,
     checks: |runner| {
-        let grid = "semi_lagrangian={radial_points=52, poloidal_points=80, toroidal_points=7, wedges=3, velocity_points=32, \
-                    magnetic_moment_points=9, sources={heat=0.01, radius=0.108, width=0.023}}";
-        let summary = runner.run("flux-driven", "flux-driven", &[grid])?;
+        let summary = runner.run("flux-driven", "flux-driven", &[""; 0])?;
         let budget = summary.get(BUDGET).filter(|own| own.steady == Some(true));
         // The area of a surface goes as r, and the flux is a mean over a quarter of the range about r = 0.18.
-        let power = 0.01 * 0.023 * std::f64::consts::PI.sqrt() * 0.108 / 0.006_f64.powi(2);
-        let expected = power * ((0.18_f64 + 0.0405) / (0.18 - 0.0405)).ln() / 0.081;
+        let power = 0.01 * 0.025 * std::f64::consts::PI.sqrt() * 0.11 / 0.006_f64.powi(2);
+        let expected = power * ((0.18_f64 + 0.03375) / (0.18 - 0.03375)).ln() / 0.0675;
         Ok(vec![
             Check::near(
                 "steady heat flux",
@@ -323,27 +322,6 @@ pub const FLUX_DRIVEN: Benchmark = Benchmark {
                 0.03,
             ),
             Check::reported("energy that was corrected", budget.and_then(|own| Some(own.corrected?.energy))),
-        ])
-    },
-};
-
-pub const CYCLONE: Benchmark = Benchmark {
-    name: "full-f-cyclone",
-    source: "global PIC, in the same case at a/ρ = 90 and n = 10",
-    long: true,
-    checks: |runner| {
-        let run = |solver: &str| {
-            only_mode(
-                runner,
-                &format!("cyclone-{solver}"),
-                "global-cyclone",
-                &["physics.rho_star=0.004", "modes.toroidal=10", &format!("solver={solver}")],
-            )
-        };
-        let (mode, markers) = (run("semi-lagrangian")?, run("global-pic")?);
-        Ok(vec![
-            Check::near("growth rate", mode.growth_rate, markers.growth_rate.unwrap_or(f64::NAN), Some(0.07)),
-            Check::near("frequency", mode.frequency, markers.frequency.unwrap_or(f64::NAN), Some(0.07)),
         ])
     },
 };

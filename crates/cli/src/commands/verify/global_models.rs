@@ -1,4 +1,4 @@
-//! The global solvers' trapped electrons, shapes and impurities, against the flux tube and each other.
+//! The global methods against each other and the flux tube: modes, turbulence, trapped electrons, shapes and impurities.
 
 use super::markers::only_mode;
 use super::{Benchmark, Check, Runner};
@@ -8,6 +8,8 @@ const TUBE: &str = "solver=flux-tube";
 const ALIGNED: &str = "global_pic.mesh=field-aligned";
 const SPLINES: &str = "global_pic.mesh=spline";
 const FULL_F: &str = "solver=semi-lagrangian";
+/// The markers' default, in which full-f takes two thirds of the time.
+const SINGLE: &str = "precision=f32";
 const MILLER: &str = "geometry={kind='miller', major_radius=1, minor_radius=0.36, radius=0.18, safety_factor=[0.86, -0.16, 2.52], \
                       elongation=1.6, elongation_shear=0.1, triangularity=0.25, triangularity_shear=0.3, shift=-0.15, beta_gradient=-0.1}";
 /// A shell so thin that its mode grows at the local rate, and a plasma small enough for full-f.
@@ -36,6 +38,91 @@ fn compare(
     }
     Ok(list)
 }
+
+pub const CYCLONE: Benchmark = Benchmark {
+    name: "full-f-cyclone",
+    source: "global PIC on both meshes, in Cyclone and in four other circular plasmas",
+    long: true,
+    checks: |runner| {
+        let narrow = |keys: &[&'static str]| {
+            let size =
+                ["physics.rho_star=0.005", "geometry.radial_range=[0.09, 0.27]", "species.ion.temperature_width=0.07"];
+            [&size, keys].concat()
+        };
+        let steep = ["species.ion.temperature_gradient=8.3", "species.ion.density_gradient=1.7"];
+        let plasmas = [
+            ("Cyclone", vec!["physics.rho_star=0.004", "modes.toroidal=10"]),
+            (
+                "steep",
+                [&steep[..], &["physics.rho_star=0.004", "modes.toroidal=9", "geometry.safety_factor=[1.1, 0, 2]"]]
+                    .concat(),
+            ),
+            (
+                "hot-electrons",
+                narrow(&["modes.toroidal=7", "species.electron.temperature=2", "species.ion.temperature_gradient=8"]),
+            ),
+            (
+                "weak-shear",
+                narrow(&[
+                    "modes.toroidal=6",
+                    "geometry.safety_factor=[1.9, 0, 1.2]",
+                    "species.ion.temperature_gradient=9",
+                    "species.ion.density_gradient=3",
+                ]),
+            ),
+            (
+                "tight",
+                vec![
+                    "physics.rho_star=0.007",
+                    "modes.toroidal=9",
+                    "geometry.minor_radius=0.6",
+                    "geometry.radius=0.3",
+                    "geometry.radial_range=[0.18, 0.42]",
+                    "species.ion.temperature_gradient=8",
+                    "species.ion.temperature_width=0.08",
+                    "species.ion.density_gradient=1",
+                ],
+            ),
+        ];
+        let mut list = Vec::new();
+        for (name, keys) in plasmas {
+            let keys = [&keys[..], &[SINGLE]].concat();
+            list.extend(compare(runner, (name, "global-cyclone"), &keys, &[SPLINES, ALIGNED, FULL_F], 0.03)?);
+        }
+        Ok(list)
+    },
+};
+
+pub const TURBULENCE: Benchmark = Benchmark {
+    name: "three-method-flux",
+    source: "the field-aligned mesh, in gradient-driven Cyclone at a/ρ = 100",
+    long: true,
+    checks: |runner| {
+        let plasma = [
+            "geometry={kind='circular', major_radius=1, minor_radius=0.36, radius=0.18, radial_range=[0.072, 0.288], \
+             safety_factor=[0.86, -0.16, 2.52]}",
+            "profiles.model=consistent",
+            "species.ion={charge=1, mass=1, density=1, density_gradient=2.23, density_width=0.108, temperature=1, \
+             temperature_gradient=8.3, temperature_width=0.108}",
+            "species.electron.temperature_gradient=8.3",
+            "species.electron.temperature_width=0.108",
+            "physics.rho_star=0.0036",
+            "time.end=180",
+        ];
+        let flux = |label: &str, keys: &[&str]| {
+            let summary = runner.run(&format!("turbulence-{label}"), "global-turbulence", &[&plasma, keys].concat())?;
+            Ok::<_, Error>(summary.saturated().then(|| summary.fluxes["ion"].total.heat.mean))
+        };
+        let expected = flux("aligned", &["global_pic={wedges=5, max_wavenumber=0.8, markers=1500000}"])?;
+        let splines = "global_pic={mesh='spline', spline_degree=2, wedges=5, max_wavenumber=0.8, markers=1100000}";
+        let grid = "semi_lagrangian={radial_points=60, poloidal_points=176, wedges=5, velocity_points=36, \
+                    magnetic_moment_points=9, initial_amplitude=1}";
+        let check = |(name, keys): (&str, &[&str])| {
+            Ok(Check::near(format!("{name}: heat flux"), flux(name, keys)?, expected.unwrap_or(f64::NAN), Some(0.2)))
+        };
+        [("spline", &[splines][..]), ("full-f", &[FULL_F, grid, "time.step=0.125"])].into_iter().map(check).collect()
+    },
+};
 
 pub const TRAPPED: Benchmark = Benchmark {
     name: "global-trapped-electrons",
@@ -68,7 +155,7 @@ pub const SHAPES: Benchmark = Benchmark {
         ];
         let mut list = Vec::new();
         for (name, keys) in [("Miller", &[MILLER, "modes.toroidal=14"][..]), ("carbon", &carbon)] {
-            let keys = [keys, SMALL, &["species.ion.temperature_gradient=9"]].concat();
+            let keys = [keys, SMALL, &["species.ion.temperature_gradient=9", SINGLE]].concat();
             list.extend(compare(runner, (name, "global-cyclone"), &keys, &[SPLINES, FULL_F], 0.03)?);
         }
         Ok(list)

@@ -3,7 +3,7 @@
 use super::scheme::measure;
 use super::{Benchmark, Check, Runner};
 use catalogue::Case;
-use global_pic::{Setup, checks};
+use global_pic::{Setup, checks, summary};
 use numerics::Complex;
 use numerics::simd::supported_levels;
 use run::Error;
@@ -183,6 +183,34 @@ fn residual(runner: &Runner, row @ [ripple, q, expected]: [f64; 3], more: &[Stri
     Ok((mode, check))
 }
 
+/// Three half waves, from ε = 0.06 to 0.18.
+fn residuals_from_wall_to_wall(runner: &Runner, method: &str) -> Result<Vec<Check>, Error> {
+    let keys = [
+        "geometry.radius=0.12",
+        "geometry.radial_range=[0.06, 0.18]",
+        "physics.rho_star=0.0005",
+        "modes.kx=0.04",
+        method,
+    ];
+    let name = method.rsplit('=').next().unwrap_or(method);
+    let found = runner
+        .run(&format!("zonal-{name}"), "global-zonal-flow", &keys)?
+        .get(summary::ZONAL_RESIDUALS)
+        .unwrap_or_default();
+    let check = |crest: usize| {
+        // This fits the table of quadratures to 1%.
+        let ripple = 0.12 + (crest as f64 - 1.0) * PI * 0.0005 / 0.04;
+        let expected = (1.0 + 1.77 * 1.4 * 1.4 / ripple.sqrt()).recip();
+        Check::near(
+            format!("{name}: residual at ε = {ripple:.2}"),
+            found.get(crest).map(|own| own.residual),
+            expected,
+            Some(0.1),
+        )
+    };
+    Ok((0..3).map(check).collect())
+}
+
 pub const ZONAL_FLOW: Benchmark = Benchmark {
     name: "global-zonal-flow",
     source: "the collisionless residual by quadrature, and the flux tube's GAM in the same case",
@@ -203,7 +231,12 @@ pub const ZONAL_RESIDUALS: Benchmark = Benchmark {
     checks: |runner| {
         let plain = RESIDUALS[1..].iter().map(|&row| (row, Vec::new()));
         let rows = [(RESIDUALS[0], vec!["global_pic.noise_control=0.05".into()])].into_iter().chain(plain);
-        rows.map(|(row, more)| Ok(residual(runner, row, &more)?.1)).collect()
+        let mut list =
+            rows.map(|(row, more)| Ok(residual(runner, row, &more)?.1)).collect::<Result<Vec<_>, Error>>()?;
+        for method in ["global_pic.mesh=field-aligned", "global_pic.mesh=spline", "solver=semi-lagrangian"] {
+            list.extend(residuals_from_wall_to_wall(runner, method)?);
+        }
+        Ok(list)
     },
 };
 
@@ -297,8 +330,7 @@ pub const TURBULENCE: Benchmark = Benchmark {
         // GYRO's χ at a/ρ = 125 and R₀/L_T = 6.9 is ρ²v_t/a, and it falls by 30% for each 0.3 that the gradient sags.
         let gradient = with.fluxes.get("ion").and_then(|ion| ion.temperature_gradient).map_or(f64::NAN, |own| own.mean);
         let expected = 0.7_f64.powf((6.9 - gradient) / 0.3) / 0.358;
-        let (markers, with, without) =
-            (with.get(global_pic::summary::MARKERS), diffusivity(&with), diffusivity(&without));
+        let (markers, with, without) = (with.get(summary::MARKERS), diffusivity(&with), diffusivity(&without));
         Ok(vec![
             // The profiles' shape and the sources account for 30%, and two standard errors for 25%, in quadrature.
             Check::near("heat diffusivity", with.map(|found| found.mean), expected, Some(0.4)),

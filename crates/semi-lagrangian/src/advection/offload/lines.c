@@ -95,4 +95,18 @@ KERNEL void columns(OUT(real) values, IN(real) tables, IN(real) terms, IN(real) 
     }
 }
 
+#else
+
+// The radial part of hyperdiffusion.rs.
+KERNEL void damp(OUT(real) values, IN(pair) factors, real part) {
+    OPEN_LINE;
+    ALONG(index) LINE(index) = own[index * stride];
+    real a = 0, b = 0, c = 0;
+    ALONG(index) {
+        real d = index + 3 < COUNT ? (LINE(index + 3) - LINE(index) + 3 * (LINE(index + 1) - LINE(index + 2))) * factors[index].x : 0;
+        own[index * stride] = LINE(index) + (d - a + 3 * (b - c)) * part * factors[index].y;
+        a = b, b = c, c = d;
+    }
+}
+
 #endif

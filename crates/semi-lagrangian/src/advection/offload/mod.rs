@@ -46,6 +46,7 @@ pub struct Advections<T> {
     terms: Array<T>,
     forces: Array<T>,
     streaming: Array<[T; 2]>,
+    ring_factors: Array<[T; 2]>,
     /// For each ring and w: each node's cell, and then the first node's plane; and each node's weights. Streaming that
     /// does not follow the field has only χ's shift and φ's, as its first two nodes.
     cells: Array<u32>,
@@ -69,6 +70,7 @@ pub struct Advections<T> {
     filters: [Kernel; 3],
     shift_planes: Kernel,
     columns: Kernel,
+    damp: Kernel,
     around: Kernel,
     follow_lines: Kernel,
     drift: Kernel,
@@ -171,6 +173,7 @@ impl<T: Real> Advections<T> {
             terms: device.upload(&motion.terms)?,
             forces: device.array(motion.forces.len())?,
             streaming: device.upload(&streaming)?,
+            ring_factors: device.upload(&kernels.ring_factors)?,
             cells: device.array(sheets * (NODES + 1))?,
             weights: device.array(sheets * NODES)?,
             streamed: f64::NAN,
@@ -184,6 +187,7 @@ impl<T: Real> Advections<T> {
             filters: [lines[0].kernel("filter")?, lines[1].kernel("filter")?, lines[2].kernel("filter")?],
             shift_planes: lines[0].kernel("shift_planes")?,
             columns: lines[1].kernel("columns")?,
+            damp: lines[2].kernel("damp")?,
             device: device.clone(),
             grid: grid.clone(),
             spline,
@@ -256,22 +260,23 @@ impl<T: Real> Advections<T> {
         self.weights.write(0, &weights);
     }
 
-    fn along_rows(&self, from: &Array<T>, to: &Array<T>, shifting: bool) {
+    fn along_rows(&self, from: &Array<T>, to: &Array<T>, shifting: bool, damping: f64) {
         let groups = (self.points() / self.grid.angles).div_ceil(self.together);
-        self.around.groups(groups, self.bytes(), &[from, to, &u32::from(shifting), &self.cells, &self.weights]);
+        let (shifting, damping) = (u32::from(shifting), T::from_f64(damping));
+        self.around.groups(groups, self.bytes(), &[from, to, &shifting, &damping, &self.cells, &self.weights]);
     }
 
     pub fn stream(&self, values: Values) {
         let (values, Self { cells, weights, .. }) = (self.of(values), self);
         if self.aligned {
-            self.along_rows(values, &self.fitted, false);
+            self.along_rows(values, &self.fitted, false, 0.0);
             return self.follow_lines.items(self.points(), self.bytes(), &[&self.fitted, values, cells, weights]);
         }
         if self.grid.planes > 1 {
             self.shift_planes.items(self.points() / self.grid.planes, self.bytes(), &[values, cells, weights]);
         }
         if self.turning {
-            self.along_rows(values, values, true);
+            self.along_rows(values, values, true, 0.0);
         }
     }
 
@@ -308,9 +313,14 @@ impl<T: Real> Advections<T> {
         });
     }
 
-    /// Fits an interpolant to one μ of the state: in its poloidal planes, or along all axes.
-    pub fn fit(&self, moment: usize, all_axes: bool) {
-        self.along_rows(&self.state[moment], &self.fitted, false);
+    /// Fits an interpolant to one μ of the state: in its poloidal planes, or along all axes. It loses the part `damping` of its
+    /// shortest waves.
+    pub fn fit(&self, moment: usize, all_axes: bool, damping: f64) {
+        self.along_rows(&self.state[moment], &self.fitted, false, damping);
+        if damping != 0.0 {
+            let lines = self.points() / self.grid.rings;
+            self.damp.items(lines, self.bytes(), &[&self.fitted, &self.ring_factors, &T::from_f64(damping)]);
+        }
         let axes = self.filters.iter().zip([self.grid.planes, self.grid.velocities, self.grid.rings]);
         for (filter, count) in axes.skip(if all_axes { 0 } else { 2 }).filter(|_| self.spline) {
             filter.items(self.points() / count, self.bytes(), &[&self.fitted]);

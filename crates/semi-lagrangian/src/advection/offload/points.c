@@ -8,7 +8,8 @@
 #define ROW ((size)GROUP_INDEX * TOGETHER + n / ANGLES)
 
 // A work-group turns TOGETHER rows into coefficients, as `Cubic::around` does. If `shifting`, it then interpolates them.
-KERNEL void around(OUT(real) from, OUT(real) to, uint shifting, IN(uint) cells, IN(quad) weights) {
+// Else it takes away the part `damping` of their shortest waves, as hyperdiffusion.rs does.
+KERNEL void around(OUT(real) from, OUT(real) to, uint shifting, real damping, IN(uint) cells, IN(quad) weights) {
     SHARED real rows[2][TOGETHER * ANGLES];
     const size count = (size)RINGS * SPEEDS * PLANES;
     EACH_VALUE rows[0][n] = ROW < count ? from[ROW_START(ROW) + point] : 0;
@@ -32,6 +33,10 @@ KERNEL void around(OUT(real) from, OUT(real) to, uint shifting, IN(uint) cells, 
             real four[4] = {by.x, by.y, by.z, by.w};
             value = 0;
             UNROLLED (int k = 0; k < 4; k++) value += four[k] * rows[0][n - point + (point + cell + ANGLES - 1 + k) % ANGLES];
+        } else if (damping != 0) {
+            real sides[4];
+            UNROLLED (int k = 1; k < 4; k++) sides[k] = rows[0][n - point + (point + k) % ANGLES] + rows[0][n - point + (point + ANGLES - k) % ANGLES];
+            value -= damping / 64 * (20 * value - 15 * sides[1] + 6 * sides[2] - sides[3]);
         }
         to[ROW_START(ROW) + point] = value;
     }
