@@ -42,7 +42,8 @@ FULL_F = [
     "physics.rho_star=0.015",
     (
         "semi_lagrangian={radial_points=13, poloidal_points=40, toroidal_points=5, wedges=2, velocity_points=19, "
-        "magnetic_moment_points=5, sample_interval=0.3, initial_amplitude=5, sources={heat=0.01, vorticity=0.001}}"
+        "magnetic_moment_points=5, sample_interval=0.3, initial_amplitude=5, relaxation=1, "
+        "sources={heat=0.01, vorticity=0.001}}"
     ),
     "time.steps=5",
 ]

@@ -39,7 +39,7 @@ TORUS = [
     "physics.rho_star=0.02",
     (
         "semi_lagrangian={radial_points=9, poloidal_points=17, toroidal_points=5, velocity_points=9, "
-        "magnetic_moment_points=4, sources={heat=0.01}}"
+        "magnetic_moment_points=4, relaxation=1, sources={heat=0.01}}"
     ),
 ]
 PINCH = [

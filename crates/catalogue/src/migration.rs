@@ -72,6 +72,7 @@ pub const CHANGES: &[Change] = &[
     (1, "semi_lagrangian.magnetic_moment_points", Computed),
     // In a nonlinear run.
     (1, "semi_lagrangian.hyperdiffusion", Was("0.0")),
+    (1, "semi_lagrangian.relaxation", Was("0.0")),
     // In any run.
     (1, "semi_lagrangian.magnetic_moment_rule", Was("gauss")),
     (1, "processes.coulomb", Was("false")),

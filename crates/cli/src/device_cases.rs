@@ -55,7 +55,7 @@ const TRAPPED: &str = "species.electron={response='trapped', charge=-1, mass=0.0
 const TORUS: &[&str] = &[
     "physics.rho_star=0.02",
     "semi_lagrangian={radial_points=13, poloidal_points=21, toroidal_points=7, velocity_points=10, magnetic_moment_points=4, \
-     sources={heat=0.01}}",
+     relaxation=1, sources={heat=0.01}}",
 ];
 
 /// Each has a name, an example and its keys.

@@ -52,6 +52,8 @@ pub struct SemiLagrangianTable {
     /// The rate at which the temperature relaxes to its first profile. Default: as in global PIC, in the turbulence of a
     /// torus with no `sources`; else 0.
     pub(crate) heat_source: Option<f64>,
+    /// The rate at which each surface relaxes to a Maxwellian, with its density, flows and energy kept. Default: half of `heat_source`.
+    pub(crate) relaxation: Option<f64>,
     /// The drag at the walls. Default: v_t/R₀ in a nonlinear torus or with sources.
     pub(crate) buffer_rate: Option<f64>,
     /// Its part of the radial range at each wall. Default: 0.1.

@@ -43,6 +43,8 @@ pub struct Model {
     pub sources: Option<Sources>,
     /// The rate at which each ring's temperature relaxes to the equilibrium's.
     pub heat_source: f64,
+    /// That at which the rest of its shape in velocity does.
+    pub relaxation: f64,
     /// The drag at the walls.
     pub buffer_rate: f64,
     /// The part of the radial range that the drag fills at each wall.

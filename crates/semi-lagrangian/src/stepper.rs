@@ -16,15 +16,20 @@ use serde::{Deserialize, Serialize};
 use std::io;
 use std::sync::Arc;
 
+/// The slow relaxation to a Maxwellian acts once in this many steps, for all of them.
+const STEPS_PER_RELAXATION: u64 = 8;
+
 /// What a checkpoint keeps of a stepper, beside the distribution.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct StepperState {
     pub clock: Clock,
     /// Per volume so far: given by the sources, and taken by the buffers.
     pub energies: [f64; 2],
-    /// The time for which collisions have yet to act.
+    /// The time for which collisions have yet to act, and the same for the relaxation.
     #[serde(default)]
     uncollided: f64,
+    #[serde(default)]
+    unrelaxed: f64,
     /// The main ion's, and the other species'. The checkpoints of the first release have none.
     books: Option<Books>,
     #[serde(default)]
@@ -73,11 +78,15 @@ impl Stepper {
 
     /// Takes a step no longer than `longest`, unless it is fixed, and returns whether a sample is due.
     pub fn advance(&mut self, longest: f64) -> Result<bool, Failure> {
-        let StepperState { clock, energies, uncollided, seconds, .. } = &mut self.state;
+        let StepperState { clock, energies, uncollided, unrelaxed, seconds, .. } = &mut self.state;
         let tick = self.schedule.tick(clock, longest);
         *uncollided += tick.step;
         if clock.steps.is_multiple_of(self.model.steps_per_collision(self.setup.timing.step)) {
             self.distribution.collide(std::mem::take(uncollided));
+        }
+        *unrelaxed += tick.step;
+        if clock.steps % STEPS_PER_RELAXATION == 1 {
+            self.distribution.relax(std::mem::take(unrelaxed));
         }
         energies.iter_mut().zip(self.distribution.step(tick.step)).for_each(|(sum, more)| *sum += more);
         seconds.iter_mut().zip(self.distribution.take_phases()).for_each(|(sum, more)| *sum += more);

@@ -65,8 +65,8 @@ pub fn source_rates(setup: &Setup, time: f64) -> io::Result<[f64; 4]> {
     Ok(std::array::from_fn(|n| (with[n] - without[n]) / (time * sources::envelope(model, ring))))
 }
 
-/// For a rough distribution: the largest change of the density, momentum or energy in a collision step, over the
-/// distribution's size; and the part of ∫ δf²/M that is lost.
+/// For a rough distribution: the largest change of the density, momentum or energy in a step of the collisions and the
+/// relaxation, over the distribution's size; and the part of ∫ δf²/M that is lost.
 pub fn collision_errors(setup: &Setup, time: f64) -> io::Result<[f64; 2]> {
     let (model, ring) = (&setup.models[0], setup.models[0].grid.rings / 2);
     let (mut engine, equilibrium) =
@@ -76,6 +76,7 @@ pub fn collision_errors(setup: &Setup, time: f64) -> io::Result<[f64; 2]> {
     engine.fill(&|place| equilibrium.at(place) * (noise(place) + place.velocity), &|_, _, _| 1.0);
     let before = moments(model, &engine.ions[0].state, ring);
     engine.collide(time);
+    engine.relax(time);
     let after = moments(model, &engine.ions[0].state, ring);
     Ok([(0..3).map(|n| (after[n] - before[n]).abs()).fold(0.0, worse) / before[4].sqrt(), 1.0 - after[4] / before[4]])
 }
@@ -125,6 +126,7 @@ fn random_results_in<T: Real>(model: &Model, step: f64, device: Option<&Device>)
     );
     found.push(("potential", engine.solver().potential.clone()));
     engine.collide(step);
+    engine.relax(step);
     engine.step(step);
     engine.rescale(0.5);
     let means = engine.means().concat();

@@ -25,7 +25,9 @@ pub trait Distribution: Send {
     fn refresh(&mut self);
     /// Collisions change no charge, so they need no field of their own.
     fn collide(&mut self, time: f64);
-    /// All but the collisions. Returns the energy per volume that the sources gave, and that the buffers took.
+    /// Nor does the [source that keeps the plasma Maxwellian](super::relaxation).
+    fn relax(&mut self, time: f64);
+    /// All but those two. Returns the energy per volume that the sources gave, and that the buffers took.
     fn step(&mut self, time: f64) -> [f64; 2];
     fn rescale(&mut self, factor: f64);
     fn solver(&self) -> &Solver;
@@ -105,6 +107,14 @@ impl<T: Real> Distribution for Engine<T> {
             }
             None => collisions.apply(layout, time, ions.iter_mut().map(|own| &mut own.state[..]).collect()),
         });
+    }
+
+    fn relax(&mut self, time: f64) {
+        let Self { ions, solver, stopwatch, .. } = self;
+        for own in ions.iter_mut().filter(|own| own.operators.model.relaxation > 0.0) {
+            let part = -(-own.operators.model.relaxation * time).exp_m1();
+            stopwatch.time(Phase::Parallel, || own.relax(&solver.measure, part));
+        }
     }
 
     fn step(&mut self, time: f64) -> [f64; 2] {

@@ -11,6 +11,7 @@ mod ions;
 mod offload;
 mod operators;
 mod pass;
+mod relaxation;
 mod stages;
 mod state;
 mod sums;

@@ -100,6 +100,7 @@ pub fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut SemiLagran
         "on the mode n = 0, which is a zonal flow",
     )?;
     forbid("semi_lagrangian.heat_source", &table.heat_source.filter(|_| !nonlinear), "in a linear run")?;
+    forbid("semi_lagrangian.relaxation", &table.relaxation.filter(|_| !nonlinear), "in a linear run")?;
     forbid("semi_lagrangian.hyperdiffusion", &table.hyperdiffusion.filter(|_| !nonlinear), "in a linear run")?;
     forbid("semi_lagrangian.tolerance", &table.tolerance.filter(|_| nonlinear), "in a nonlinear run")?;
     forbid("semi_lagrangian.convergence_check", &table.convergence_check.filter(|_| nonlinear), "in a nonlinear run")?;
@@ -108,6 +109,8 @@ pub fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut SemiLagran
     let stationary = nonlinear && !pinch && !collides(plasma);
     let buffered = nonlinear && (!pinch || sources.is_some());
     let held = f64::from(!pinch && !axisymmetric && sources.is_none()) * 0.05 / plasma.eddy_time();
+    let heat_source =
+        if nonlinear { KEYS.number("heat_source", &mut table.heat_source, held, 0.0..=1e6)? } else { 0.0 };
     let model = Model {
         grid: grids[0].clone(),
         scheme,
@@ -128,7 +131,13 @@ pub fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut SemiLagran
         sources,
         buffer_rate: KEYS.number("buffer_rate", &mut table.buffer_rate, f64::from(buffered) / unit, 0.0..=1e6)?,
         buffer_width: KEYS.number("buffer_width", &mut table.buffer_width, 0.1, 0.01..=0.5)?,
-        heat_source: if nonlinear { KEYS.number("heat_source", &mut table.heat_source, held, 0.0..=1e6)? } else { 0.0 },
+        heat_source,
+        // Global PIC's noise control does the same, at this rate.
+        relaxation: if nonlinear {
+            KEYS.number("relaxation", &mut table.relaxation, 0.5 * heat_source, 0.0..=1e6)?
+        } else {
+            0.0
+        },
         // The mean over N points errs by the Bessel function of order N.
         ring_points: KEYS.count(
             "ring_points",

@@ -209,6 +209,7 @@ fn settings_that_cannot_work_name_the_key_to_change() {
         (&["semi_lagrangian.poloidal_wedges=2"], "divides"),
         (&["semi_lagrangian.sources.heat=1"], "linear run"),
         (&["semi_lagrangian.hyperdiffusion=1"], "linear run"),
+        (&["semi_lagrangian.relaxation=1"], "linear run"),
         (&["physics.flow_shear=0.1"], "remove `physics.flow_shear`"),
         (&["physics.gyroaverage=ring", "semi_lagrangian.magnetic_moment_points=1"], "one μ"),
         (&["geometry.safety_factor=2"], "rotational_transform"),

@@ -49,7 +49,10 @@ pub const SCHEME: Benchmark = Benchmark {
             )?;
             schemes.push((name, torus(&[&key])?, torus(&[&key, "precision=f32"])?, pinch, still));
         }
-        let collisional = torus(&["species.ion.collision_frequency=1"])?;
+        let relaxing = [
+            ("collisions", torus(&["species.ion.collision_frequency=1", "semi_lagrangian.relaxation=0"])?),
+            ("relaxation", torus(&["semi_lagrangian.relaxation=1", "semi_lagrangian.equilibrium=local"])?),
+        ];
         let source = |name: &str| {
             torus(&[&format!("semi_lagrangian.sources.{name}=1"), "semi_lagrangian.interpolation=lagrange"])
         };
@@ -102,9 +105,11 @@ pub const SCHEME: Benchmark = Benchmark {
                 Some(error),
                 1e-12,
             ));
-            let [error, loss] = checks::collision_errors(&collisional, 0.3)?;
-            list.push(Check::below("particles, momentum or energy that collisions make", Some(error), 1e-13));
-            list.push(Check::between("part of ∫ δf²/M that they remove", Some(loss), None, [1e-3, 1.0]));
+            for (name, setup) in &relaxing {
+                let [error, loss] = checks::collision_errors(setup, 0.3)?;
+                list.push(Check::below(format!("{name}: particles, momentum or energy made"), Some(error), 1e-13));
+                list.push(Check::between(format!("{name}: part of ∫ δf²/M removed"), Some(loss), None, [1e-3, 1.0]));
+            }
             Ok(list)
         })
     },

@@ -8,7 +8,7 @@ const TUBE: &str = "solver=flux-tube";
 const ALIGNED: &str = "global_pic.mesh=field-aligned";
 const SPLINES: &str = "global_pic.mesh=spline";
 const FULL_F: &str = "solver=semi-lagrangian";
-/// The markers' default, in which full-f takes two thirds of the time.
+/// The markers' default, and quicker for full-f.
 const SINGLE: &str = "precision=f32";
 const MILLER: &str = "geometry={kind='miller', major_radius=1, minor_radius=0.36, radius=0.18, safety_factor=[0.86, -0.16, 2.52], \
                       elongation=1.6, elongation_shear=0.1, triangularity=0.25, triangularity_shear=0.3, shift=-0.15, beta_gradient=-0.1}";

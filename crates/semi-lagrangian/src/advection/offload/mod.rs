@@ -79,6 +79,7 @@ pub struct Advections<T> {
     advect: Kernel,
     scale: Kernel,
     sum_planes: Kernel,
+    add_to_planes: Kernel,
 }
 
 /// What every kernel knows of the grid.
@@ -188,6 +189,7 @@ impl<T: Real> Advections<T> {
             shift_planes: lines[0].kernel("shift_planes")?,
             columns: lines[1].kernel("columns")?,
             damp: lines[2].kernel("damp")?,
+            add_to_planes: points.kernel("add_to_planes")?,
             device: device.clone(),
             grid: grid.clone(),
             spline,
@@ -353,6 +355,12 @@ impl<T: Real> Advections<T> {
     /// Makes the work this μ of the state.
     pub fn keep(&mut self, moment: usize) {
         std::mem::swap(&mut self.state[moment], &mut self.work);
+    }
+
+    /// Adds `changes`, as `[r][w][χ]`, to every plane of one μ.
+    pub fn add_to_planes(&self, moment: usize, changes: &[T]) {
+        self.fitted.write(0, changes);
+        self.add_to_planes.items(self.points(), self.bytes(), &[&self.fitted, &self.state[moment]]);
     }
 
     /// Those of [`crate::means::sum_planes`], as `[r][w][χ][sum]`.

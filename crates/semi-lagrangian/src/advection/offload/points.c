@@ -200,6 +200,11 @@ KERNEL void scale(IN(real) from, OUT(real) to, real factor) {
     if (ITEM < AT(RINGS, 0, 0, 0)) to[ITEM] = factor * from[ITEM];
 }
 
+KERNEL void add_to_planes(IN(real) changes, OUT(real) values) {
+    POINT_OF_ITEM;
+    values[AT(ring, speed, plane, point)] += changes[((size)ring * SPEEDS + speed) * ANGLES + point];
+}
+
 // The sums over the planes of means.rs, as [r][w][χ][sum].
 KERNEL void sum_planes(IN(real) values, IN(real) tables, IN(real) forces, OUT(double) sums) {
     if (ITEM >= (size)RINGS * SPEEDS * ANGLES) return;
