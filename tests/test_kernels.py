@@ -38,7 +38,7 @@ SPLINES = [
 TORUS = [
     "physics.rho_star=0.02",
     (
-        "semi_lagrangian={radial_points=9, poloidal_points=17, toroidal_points=5, velocity_points=9, "
+        "semi_lagrangian={radial_points=9, poloidal_points=17, toroidal_points=5, velocity_points=11, "
         "magnetic_moment_points=4, relaxation=1, sources={heat=0.01}}"
     ),
 ]

@@ -148,14 +148,20 @@ pub const SHAPES: Benchmark = Benchmark {
     source: "global PIC on splines",
     long: true,
     checks: |runner| {
+        // Narrow gradients keep the mode off the walls, which each method treats in its own way.
         let carbon = [
             "modes.toroidal=10",
+            "species.ion.temperature_gradient=12",
+            "species.ion.temperature_width=0.04",
             "species.ion.density=0.7",
-            "species.carbon={charge=6, mass=6, density=0.05, temperature=1, density_gradient=1, temperature_gradient=7}",
+            "species.carbon={charge=6, mass=6, density=0.05, temperature=1, density_gradient=1, temperature_gradient=9, \
+             temperature_width=0.04}",
         ];
         let mut list = Vec::new();
-        for (name, keys) in [("Miller", &[MILLER, "modes.toroidal=14"][..]), ("carbon", &carbon)] {
-            let keys = [keys, SMALL, &["species.ion.temperature_gradient=9", SINGLE]].concat();
+        for (name, keys) in
+            [("Miller", &[MILLER, "modes.toroidal=14", "species.ion.temperature_gradient=9"][..]), ("carbon", &carbon)]
+        {
+            let keys = [keys, SMALL, &[SINGLE]].concat();
             list.extend(compare(runner, (name, "global-cyclone"), &keys, &[SPLINES, FULL_F], 0.03)?);
         }
         Ok(list)

@@ -190,6 +190,7 @@ fn residuals_from_wall_to_wall(runner: &Runner, method: &str) -> Result<Vec<Chec
         "geometry.radial_range=[0.06, 0.18]",
         "physics.rho_star=0.0005",
         "modes.kx=0.04",
+        "precision=f32",
         method,
     ];
     let name = method.rsplit('=').next().unwrap_or(method);
