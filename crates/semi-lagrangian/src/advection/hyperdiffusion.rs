@@ -12,29 +12,34 @@
 //!
 //! That keeps ∫ W f and any parabola, and cannot raise ∫ W f² if σ ≤ 1.
 
-use super::kernels::Kernels;
 use super::rows::{copy, get, set, vectors, wrap};
-use crate::grid::{LEAD, radial_measure};
+use crate::grid::{Grid, LEAD, radial_measure};
 use crate::model::Model;
 use fearless_simd::prelude::*;
 use numerics::elementary::constant;
 use numerics::simd::{Real, Vector};
 
-/// By ring: the W of the difference that starts on it, over 64, and its own 1/W.
-///
-/// A difference has the least W of its four rings, so that no wave changes its sign beside the axis. None crosses a wall.
-pub fn ring_factors<T: Real>(Model { grid, plasma, .. }: &Model) -> Vec<[T; 2]> {
-    let measures: Vec<f64> =
-        (0..grid.rings).map(|ring| grid.ring_weight(ring) * radial_measure(plasma, grid.radius(ring))).collect();
-    let least =
-        |ring: usize| measures.get(ring..ring + 4).map_or(0.0, |near| near.iter().copied().fold(f64::MAX, f64::min));
-    (0..grid.rings).map(|ring| [least(ring) / 64.0, measures[ring].recip()].map(T::from_f64)).collect()
+pub struct Hyperdiffusion<T> {
+    grid: Grid,
+    /// By ring: the W of the difference that starts on it, over 64, and its own 1/W.
+    pub ring_factors: Vec<[T; 2]>,
 }
 
-impl<T: Real> Kernels<T> {
+impl<T: Real> Hyperdiffusion<T> {
+    /// A difference has the least W of its four rings, so that no wave changes its sign beside the axis. None crosses a wall.
+    pub fn new(Model { grid, plasma, .. }: &Model) -> Self {
+        let measures: Vec<f64> =
+            (0..grid.rings).map(|ring| grid.ring_weight(ring) * radial_measure(plasma, grid.radius(ring))).collect();
+        let least = |ring: usize| {
+            measures.get(ring..ring + 4).map_or(0.0, |near| near.iter().copied().fold(f64::MAX, f64::min))
+        };
+        let factors = |ring: usize| [least(ring) / 64.0, measures[ring].recip()].map(T::from_f64);
+        Self { grid: grid.clone(), ring_factors: (0..grid.rings).map(factors).collect() }
+    }
+
     /// Damps a wide row for each ring, with σ = `part`. They start with room for the grid's ghosts in r.
     #[inline(always)]
-    pub(super) fn damp<S: Simd>(&self, simd: S, rows: &mut [T], spare: &mut [T], part: f64) {
+    pub fn damp<S: Simd>(&self, simd: S, rows: &mut [T], spare: &mut [T], part: f64) {
         if part == 0.0 {
             return;
         }

@@ -1,7 +1,7 @@
 //! What the advections share: the interpolant, and a thread's memory.
 
 use super::cubic::{Across, Cubic};
-use super::hyperdiffusion::ring_factors;
+use super::hyperdiffusion::Hyperdiffusion;
 use super::probe::Probe;
 use crate::grid::{Grid, POWERS};
 use crate::model::Model;
@@ -16,13 +16,13 @@ pub struct Kernels<T> {
     pub(super) radial: Across<T>,
     pub(super) toroidal: Across<T>,
     pub(super) parallel: Across<T>,
+    pub(super) hyperdiffusion: Hyperdiffusion<T>,
     pub(super) field_aligned: bool,
     pub(super) central_rings: usize,
     pub(super) closed_walls: bool,
     /// Each w, and the index of each point of a row.
     pub(super) velocities: Vec<T>,
     pub(super) points: Vec<T>,
-    pub(super) ring_factors: Vec<[T; 2]>,
 }
 
 /// A thread's memory.
@@ -46,7 +46,7 @@ impl<T: Real> Kernels<T> {
             closed_walls: model.has_closed_walls(),
             points: (0..grid.pitch()).map(|point| T::from_f64(point as f64)).collect(),
             velocities: (0..grid.velocities).map(|index| T::from_f64(grid.velocity(index))).collect(),
-            ring_factors: ring_factors(model),
+            hyperdiffusion: Hyperdiffusion::new(model),
             field_aligned: model.field_aligned,
             grid,
         }

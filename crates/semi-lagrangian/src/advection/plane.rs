@@ -26,7 +26,7 @@ impl<T: Real> Kernels<T> {
         for row in scratch.rows[first..].chunks_exact_mut(wide).take(grid.rings) {
             self.cubic.around(simd, grid.angles, row, &mut scratch.spare);
         }
-        self.damp(simd, &mut scratch.rows, &mut scratch.spare, damping);
+        self.hyperdiffusion.damp(simd, &mut scratch.rows, &mut scratch.spare, damping);
         self.fit_across_rings(simd, &mut scratch.rows, pitch + 2 * LEAD);
         [Axis { count: grid.angles, stride: 1, periodic: true }, grid.radial_axis(wide)]
     }

@@ -95,7 +95,7 @@ impl<T: Real> Kernels<T> {
             for (sheet, row) in sheets.iter().zip(scratch.rows.chunks_exact_mut(wide)) {
                 copy(simd, &sheet[start..], row);
             }
-            self.damp(simd, &mut scratch.rows, &mut scratch.spare, damping);
+            self.hyperdiffusion.damp(simd, &mut scratch.rows, &mut scratch.spare, damping);
             self.fit_across_rings(simd, &mut scratch.rows, wide);
             for (sheet, row) in sheets.iter_mut().zip(scratch.rows.chunks_exact(wide)) {
                 prefetch(&sheet[start..][..wide], wide);

@@ -174,7 +174,7 @@ impl<T: Real> Advections<T> {
             terms: device.upload(&motion.terms)?,
             forces: device.array(motion.forces.len())?,
             streaming: device.upload(&streaming)?,
-            ring_factors: device.upload(&kernels.ring_factors)?,
+            ring_factors: device.upload(&kernels.hyperdiffusion.ring_factors)?,
             cells: device.array(sheets * (NODES + 1))?,
             weights: device.array(sheets * NODES)?,
             streamed: f64::NAN,
