@@ -3,7 +3,7 @@
 //! Its polarisation is taken as K (v/B²), with the measure's change along r shared evenly between the two sides of K. That is
 //! symmetric in the grid's measure, as the true operator is, and so the field has an energy.
 //!
-//! Every rank holds the whole of each field, in f64. They share out the equations of the toroidal harmonics.
+//! A rank holds each field on its own rings, in f64. The ranks share out the equations of the toroidal harmonics.
 
 mod elliptic;
 mod filter;
