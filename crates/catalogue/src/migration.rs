@@ -60,6 +60,8 @@ pub const CHANGES: &[Change] = &[
     (1, "semi_lagrangian.max_velocity", Computed),
     (1, "semi_lagrangian.velocity_points", Computed),
     (1, "global_pic.buffer_rate", Was("0.0")),
+    // For a zonal flow of several half waves.
+    (1, "global_pic.markers", Computed),
     // With n = 0 alone.
     (1, "global_pic.max_wavenumber", Computed),
     // In turbulence that is driven harder than Cyclone's.

@@ -66,7 +66,7 @@ impl Start {
     }
 
     /// The radii at which a zonal flow is strongest. The reference surface is the first.
-    pub(crate) fn crests(plasma: &Plasma, wavenumber: f64) -> impl Iterator<Item = f64> {
+    pub fn crests(plasma: &Plasma, wavenumber: f64) -> impl Iterator<Item = f64> {
         let beside = (1..=Self::half_waves_beside(plasma, wavenumber)).flat_map(|count| [-count, count]);
         [0].into_iter().chain(beside).map(move |count| plasma.torus.annulus.radius + f64::from(count) * PI / wavenumber)
     }

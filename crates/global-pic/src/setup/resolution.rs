@@ -54,6 +54,20 @@ fn usual_share(plasma: &Plasma, species: &Species) -> f64 {
     (0.25 * species.thermal_speed() / plasma.ion.thermal_speed()).clamp(1.0, 10.0).round()
 }
 
+/// With N markers in a half wave, noise scatters its residual by about 0.4/√N, and lowers it as the wavelength squared, in
+/// banana widths, over N. Rosenbluth and Hinton's formula gives the residual's size.
+fn zonal_markers(plasma: &Plasma, wavenumber: f64) -> f64 {
+    let annulus = &plasma.torus.annulus;
+    let needed = |radius: f64| {
+        let q = annulus.safety_factor(radius);
+        let banana = q * (annulus.major_radius / radius).sqrt();
+        let (shielding, width) = (1.0 + 1.6 * q * banana, wavenumber * banana * plasma.gyroradius());
+        // Markers are spread evenly over the area.
+        shielding * (150.0 * shielding).max(400.0 / (width * width)) * annulus.radius / radius
+    };
+    Start::crests(plasma, wavenumber).map(needed).fold(0.0, f64::max) * Start::crests(plasma, wavenumber).count() as f64
+}
+
 pub struct Cells {
     pub radial_cells: usize,
     pub poloidal_cells: usize,
@@ -220,15 +234,7 @@ impl GlobalPicTable {
             match model.start {
                 _ if model.plasma.nonlinear => 500.0 * modes * shares,
                 Start::Modes(_) | Start::Helix { .. } => (200.0 * modes * shares).max(2e5),
-                // Noise scatters a residual by about 0.4/√N, and lowers it as the wavelength squared, in banana widths,
-                // over N. Rosenbluth and Hinton's formula gives the residual's size.
-                Start::Zonal(wavenumber) => {
-                    let annulus = &model.plasma.torus.annulus;
-                    let q = annulus.safety_factor(annulus.radius);
-                    let banana = q * (annulus.major_radius / annulus.radius).sqrt();
-                    let (shielding, width) = (1.0 + 1.6 * q * banana, wavenumber * banana * model.plasma.gyroradius());
-                    (shielding * (150.0 * shielding).max(400.0 / (width * width))).clamp(2e5, 4e6) * shares
-                }
+                Start::Zonal(wavenumber) => zonal_markers(&model.plasma, wavenumber).clamp(2e5, 4e6) * shares,
             }
         };
         // Collisions get by with cells that are a little coarser than their finest.

@@ -141,3 +141,21 @@ fn twin_of_global_turbulence() {
     // A stored regression value.
     assert_near(&with, 0.5442, 0.02);
 }
+
+/// The drive of the smaller plasma is only 20 gyroradii wide, so its eddies spread into the stable edges (Lin et al., Phys.
+/// Rev. Lett. 88, 195004 (2002)). Both runs have the same ky, and end after their first burst.
+#[test]
+fn twin_of_global_size_scan() {
+    let [small, large] = [1, 3].map(|size: u32| {
+        let mesh = format!(
+            "global_pic={{markers={}, wedges={}, max_wavenumber=0.5, filter_width=2, initial_amplitude=3}}",
+            6000 * size,
+            3 * size
+        );
+        let rho_star = format!("physics.rho_star={}", 0.01 / f64::from(size));
+        let found = Case::new("global-turbulence", &[&rho_star, &mesh, "time.end=36"]).summary();
+        number(&found["fluxes"]["ion"]["heat_diffusivity"]["mean"])
+    });
+    // Bohm's scaling would give 3, and none at all 1.
+    assert!(large > 1.5 * small && small > 0.0, "{large} against {small}");
+}

@@ -156,3 +156,19 @@ fn twin_of_toroidal_alfven_mode() {
     // A stored regression value.
     assert_near(&found["growth_rate"], 0.0725, 0.02);
 }
+
+/// With its axis, through the first burst. So few markers cannot close the energy, but their noise must fall as they are added.
+#[test]
+fn twin_of_stellarator_turbulence() {
+    let [few, more] = [6000, 24000].map(|markers| {
+        let mesh = format!(
+            "global_pic={{markers={markers}, wedges=5, radial_cells=12, spline_degree=2, max_wavenumber=0.45, filter_width=2, \
+             initial_amplitude=3, ring_points=4}}"
+        );
+        let summary = Case::new("stellarator-turbulence", &["physics.rho_star=0.025", &mesh, "time.end=40"]).summary();
+        assert!(number(&summary["fluxes"]["ion"]["heat"]["mean"]) > 0.0, "{summary}");
+        number(&summary["markers"]["signal_to_noise"])
+    });
+    // The measured signal holds the noise too, whose energy goes as 1/N. Another sample of the burst can differ by a third.
+    assert!((2.0..8.0).contains(&((more - 1.0) / (few - 1.0))), "{more} against {few}");
+}

@@ -131,7 +131,7 @@ impl<T: Trial> Linear<T> {
             return Ok(held.time.is_some_and(|time| view.clock.time >= time));
         }
         let stops = !view.schedule.counts_steps() && !matches!(view.start, Start::Zonal(_));
-        Ok(stops && verdict::judge(&view, samples, &self.rules).mode.status == ModeStatus::Converged)
+        Ok(stops && verdict::judge(&view, samples, held.as_ref(), &self.rules).mode.status == ModeStatus::Converged)
     }
 
     /// Whether the present mode should start again with more markers.
@@ -178,7 +178,7 @@ impl<T: Trial> Linear<T> {
     /// The present mode as it stands, without what needs a pass over the markers.
     fn answer(&self) -> Answer {
         let (view, samples) = (self.trial.view(), &self.state.samples);
-        let verdict = verdict::judge(&view, samples, &self.rules);
+        let verdict = verdict::judge(&view, samples, self.state.held.as_ref(), &self.rules);
         Answer {
             mode: verdict.mode,
             warning: verdict.warning,

@@ -4,6 +4,8 @@ mod answer;
 mod control;
 mod driver;
 mod ladder;
+mod pencil;
+mod rates;
 mod records;
 mod trial;
 mod verdict;

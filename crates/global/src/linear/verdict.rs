@@ -1,6 +1,7 @@
 //! What a linear run's samples say of its mode.
 
-use super::answer::Sample;
+use super::answer::{Answer, Sample};
+use super::rates::{self, amplitude};
 use super::{Rules, View};
 use crate::summary::Residual;
 use crate::{Plasma, Start, energy_imbalance};
@@ -28,18 +29,12 @@ const TYPICAL: f64 = 0.7;
 const ECHO: f64 = 5.0;
 /// Those of an Alfvén wave that nothing drives, for which it is followed.
 const PERIODS: f64 = 8.0;
-/// The most samples in a fit of exponentials.
-const LONGEST_FIT: usize = 200;
 
 pub struct Verdict {
     pub mode: Mode,
     pub warning: Option<String>,
     pub energy_imbalance: f64,
     pub residuals: Vec<Residual>,
-}
-
-fn amplitude(sample: &Sample) -> f64 {
-    0.5 * sample.energy.max(f64::MIN_POSITIVE).ln() + sample.scale
 }
 
 pub fn history(start: &Start, samples: &[Sample]) -> Vec<[f64; 2]> {
@@ -63,37 +58,6 @@ pub fn blown_up(plasma: &Plasma, samples: &[Sample]) -> bool {
     };
     let fastest = plasma.radii_of_extremes().map(at).fold(0.0, f64::max);
     amplitude(last) - amplitude(first) > 8.0 + fastest * last.time
-}
-
-/// The slope of a line through these values against time.
-fn slope(samples: &[Sample], values: impl Iterator<Item = f64>) -> f64 {
-    let middle = samples.iter().map(|sample| sample.time).sum::<f64>() / samples.len() as f64;
-    let offsets = || samples.iter().map(|sample| sample.time - middle);
-    offsets().zip(values).map(|(offset, value)| offset * value).sum::<f64>()
-        / offsets().map(|offset| offset * offset).sum::<f64>()
-}
-
-/// γ + iω, from the slopes of the amplitude's logarithm and of the phase. Noise would bias a linear predictor low.
-fn rate(samples: &[Sample]) -> Complex {
-    let shape = &samples[samples.len() / 2].signal;
-    let parts: Vec<Complex> = samples
-        .iter()
-        .map(|sample| sample.signal.iter().zip(shape).map(|(value, shape)| value * shape.conj()).sum())
-        .collect();
-    let phases = parts.iter().scan((0.0, parts[0]), |(phase, before), part| {
-        *phase += (part * std::mem::replace(before, *part).conj()).arg();
-        Some(*phase)
-    });
-    Complex::new(slope(samples, samples.iter().map(amplitude)), slope(samples, phases))
-}
-
-/// The rate of the term that has come to dominate. It separates modes that beat, but needs a signal without noise.
-fn fitted_rate(samples: &[Sample]) -> Complex {
-    let last = samples[samples.len() - 1].scale;
-    let signal = |sample: &Sample| sample.signal.iter().map(|value| value * (sample.scale - last).exp()).collect();
-    let signals: Vec<Vec<Complex>> = samples[samples.len().saturating_sub(LONGEST_FIT)..].iter().map(signal).collect();
-    let terms = exponentials::fit(&signals, samples[1].time - samples[0].time);
-    terms.into_iter().max_by(|a, b| a.share.total_cmp(&b.share)).map_or_else(|| rate(samples), |term| term.rate)
 }
 
 /// The shortest run that may converge. In a torus a mode first grows at the local rate, until the radial change of its
@@ -147,9 +111,16 @@ fn bound(samples: &[Sample]) -> f64 {
 }
 
 /// The later half of the run gives the answer, and the quarter before it the error.
-fn growing(plasma: &Plasma, samples: &[Sample], &Rules { tolerance, noisy, .. }: &Rules, mode: &mut Mode) {
-    let ((earlier, later), rate) = (samples.split_at(samples.len() / 2), if noisy { rate } else { fitted_rate });
-    let (early, late, duration) = (rate(&earlier[earlier.len() / 2..]), rate(later), samples[samples.len() - 1].time);
+fn growing(
+    plasma: &Plasma,
+    samples: &[Sample],
+    &Rules { tolerance, noisy, .. }: &Rules,
+    followed: Option<Complex>,
+    mode: &mut Mode,
+) {
+    let ((earlier, later), duration) = (samples.split_at(samples.len() / 2), samples[samples.len() - 1].time);
+    let [early, late] =
+        if noisy { rates::noisy } else { rates::exact }([&earlier[earlier.len() / 2..], later], followed);
     let peak = |part: &[Sample]| part.iter().map(amplitude).fold(f64::MIN, f64::max);
     // On a grid, a damped mode's echoes are no growth.
     let grown = if noisy { 0.5 * duration * late.re } else { peak(later) - peak(earlier) };
@@ -251,7 +222,8 @@ fn zonal(View { plasma, start, .. }: &View, samples: &[Sample], rules: &Rules, m
     };
 }
 
-pub fn judge(view: &View, samples: &[Sample], rules: &Rules) -> Verdict {
+/// `held` is the answer that this run tests, if any.
+pub fn judge(view: &View, samples: &[Sample], held: Option<&Answer>, rules: &Rules) -> Verdict {
     let (View { plasma, start, .. }, last, middle) = (view, &samples[samples.len() - 1], &samples[samples.len() / 2]);
     let (toroidal, radial) = (start.toroidal(), start.radial_wavenumber());
     let mut mode = Mode {
@@ -275,7 +247,8 @@ pub fn judge(view: &View, samples: &[Sample], rules: &Rules) -> Verdict {
         } else if plasma.rings() {
             ringing(view, samples, rules, &mut mode)
         } else {
-            growing(plasma, samples, rules, &mut mode)
+            let followed = held.and_then(|held| Some(Complex::new(held.mode.growth_rate?, held.mode.frequency?)));
+            growing(plasma, samples, rules, followed, &mut mode)
         }
     }
     let mut remedy = "it had not settled at the end; raise `time.end` or";

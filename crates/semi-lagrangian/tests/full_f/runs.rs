@@ -26,7 +26,7 @@ fn twin_of_screw_pinch() {
 
 /// Each grid settles on a wrong rate, so only another grid can tell. The exact rates are those above.
 #[test]
-fn a_modes_errors_hold_those_of_its_grid_and_fall_as_it_is_refined() {
+fn twin_of_global_error_bars() {
     let grid = "semi_lagrangian={radial_points=16, toroidal_points=8, wedges=1, tolerance=0.012}";
     let case = Case::new("screw-pinch", &["modes.poloidal=5", grid]);
     let [plain, refined] =

@@ -6,15 +6,15 @@ use run::Error;
 
 const TUBE: &str = "solver=flux-tube";
 const ALIGNED: &str = "global_pic.mesh=field-aligned";
-const SPLINES: &str = "global_pic.mesh=spline";
+pub const SPLINES: &str = "global_pic.mesh=spline";
 const FULL_F: &str = "solver=semi-lagrangian";
 /// The markers' default, and quicker for full-f.
 const SINGLE: &str = "precision=f32";
-const MILLER: &str = "geometry={kind='miller', major_radius=1, minor_radius=0.36, radius=0.18, safety_factor=[0.86, -0.16, 2.52], \
+pub const MILLER: &str = "geometry={kind='miller', major_radius=1, minor_radius=0.36, radius=0.18, safety_factor=[0.86, -0.16, 2.52], \
                       elongation=1.6, elongation_shear=0.1, triangularity=0.25, triangularity_shear=0.3, shift=-0.15, beta_gradient=-0.1}";
 /// A shell so thin that its mode grows at the local rate, and a plasma small enough for full-f.
 const THIN: &[&str] = &["geometry.radial_range=[0.176, 0.184]", "physics.rho_star=0.000125"];
-const SMALL: &[&str] = &["geometry.radial_range=[0.11, 0.25]", "physics.rho_star=0.005"];
+pub const SMALL: &[&str] = &["geometry.radial_range=[0.11, 0.25]", "physics.rho_star=0.005"];
 
 /// Holds the mode of each later method to that of the first.
 fn compare(
@@ -39,53 +39,57 @@ fn compare(
     Ok(list)
 }
 
+/// The name of each, and how it differs from the example `global-cyclone`.
+pub fn circular_plasmas() -> [(&'static str, Vec<&'static str>); 5] {
+    let narrow = |keys: &[&'static str]| {
+        let size =
+            ["physics.rho_star=0.005", "geometry.radial_range=[0.09, 0.27]", "species.ion.temperature_width=0.07"];
+        [&size, keys].concat()
+    };
+    let steep = ["species.ion.temperature_gradient=8.3", "species.ion.density_gradient=1.7"];
+    [
+        ("Cyclone", vec!["physics.rho_star=0.004", "modes.toroidal=10"]),
+        (
+            "steep",
+            [&steep[..], &["physics.rho_star=0.004", "modes.toroidal=9", "geometry.safety_factor=[1.1, 0, 2]"]]
+                .concat(),
+        ),
+        (
+            "hot-electrons",
+            narrow(&["modes.toroidal=7", "species.electron.temperature=2", "species.ion.temperature_gradient=8"]),
+        ),
+        (
+            "weak-shear",
+            narrow(&[
+                "modes.toroidal=6",
+                "geometry.safety_factor=[1.9, 0, 1.2]",
+                "species.ion.temperature_gradient=9",
+                "species.ion.density_gradient=3",
+            ]),
+        ),
+        (
+            "tight",
+            vec![
+                "physics.rho_star=0.007",
+                "modes.toroidal=9",
+                "geometry.minor_radius=0.6",
+                "geometry.radius=0.3",
+                "geometry.radial_range=[0.18, 0.42]",
+                "species.ion.temperature_gradient=8",
+                "species.ion.temperature_width=0.08",
+                "species.ion.density_gradient=1",
+            ],
+        ),
+    ]
+}
+
 pub const CYCLONE: Benchmark = Benchmark {
     name: "full-f-cyclone",
     source: "global PIC on both meshes, in Cyclone and in four other circular plasmas",
     long: true,
     checks: |runner| {
-        let narrow = |keys: &[&'static str]| {
-            let size =
-                ["physics.rho_star=0.005", "geometry.radial_range=[0.09, 0.27]", "species.ion.temperature_width=0.07"];
-            [&size, keys].concat()
-        };
-        let steep = ["species.ion.temperature_gradient=8.3", "species.ion.density_gradient=1.7"];
-        let plasmas = [
-            ("Cyclone", vec!["physics.rho_star=0.004", "modes.toroidal=10"]),
-            (
-                "steep",
-                [&steep[..], &["physics.rho_star=0.004", "modes.toroidal=9", "geometry.safety_factor=[1.1, 0, 2]"]]
-                    .concat(),
-            ),
-            (
-                "hot-electrons",
-                narrow(&["modes.toroidal=7", "species.electron.temperature=2", "species.ion.temperature_gradient=8"]),
-            ),
-            (
-                "weak-shear",
-                narrow(&[
-                    "modes.toroidal=6",
-                    "geometry.safety_factor=[1.9, 0, 1.2]",
-                    "species.ion.temperature_gradient=9",
-                    "species.ion.density_gradient=3",
-                ]),
-            ),
-            (
-                "tight",
-                vec![
-                    "physics.rho_star=0.007",
-                    "modes.toroidal=9",
-                    "geometry.minor_radius=0.6",
-                    "geometry.radius=0.3",
-                    "geometry.radial_range=[0.18, 0.42]",
-                    "species.ion.temperature_gradient=8",
-                    "species.ion.temperature_width=0.08",
-                    "species.ion.density_gradient=1",
-                ],
-            ),
-        ];
         let mut list = Vec::new();
-        for (name, keys) in plasmas {
+        for (name, keys) in circular_plasmas() {
             let keys = [&keys[..], &[SINGLE]].concat();
             list.extend(compare(runner, (name, "global-cyclone"), &keys, &[SPLINES, ALIGNED, FULL_F], 0.03)?);
         }

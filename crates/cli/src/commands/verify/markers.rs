@@ -1,4 +1,4 @@
-//! Global PIC: orbits, the scheme, zonal flows, ITG modes and turbulence.
+//! Global PIC: orbits, the scheme, zonal flows and ITG modes.
 
 use super::scheme::measure;
 use super::{Benchmark, Check, Runner};
@@ -7,7 +7,7 @@ use global_pic::{Setup, checks, summary};
 use numerics::Complex;
 use numerics::simd::supported_levels;
 use run::Error;
-use run::summary::{Mode, ModeStatus, Summary};
+use run::summary::{Mode, ModeStatus};
 use std::f64::consts::PI;
 
 /// A mesh that fits no vector width.
@@ -310,40 +310,6 @@ pub const LOCAL_LIMIT: Benchmark = Benchmark {
         compare("at ρ* = 0", local, [Some(0.08), None]);
         compare("at ρ* = 0, against the stationary rate", stationary(tubes), [Some(0.04); 2]);
         Ok(list)
-    },
-};
-
-pub const TURBULENCE: Benchmark = Benchmark {
-    name: "global-turbulence",
-    source: "GYRO in Candy et al., Phys. Plasmas 11, L25 (2004), digitised; the same run without zonal flows, as in \
-             Lin et al., Science 281, 1835 (1998)",
-    long: true,
-    checks: |runner| {
-        let diffusivity = |summary: &Summary| {
-            summary.averaging.filter(|window| window.saturated).and(summary.fluxes.get("ion")?.heat_diffusivity)
-        };
-        let with = runner.run("global-turbulence", "global-turbulence", &[""; 0])?;
-        let without = runner.run(
-            "global-no-zonal-flows",
-            "global-turbulence",
-            &["global_pic.zonal_flows=false", "time.end=160"],
-        )?;
-        // GYRO's χ at a/ρ = 125 and R₀/L_T = 6.9 is ρ²v_t/a, and it falls by 30% for each 0.3 that the gradient sags.
-        let gradient = with.fluxes.get("ion").and_then(|ion| ion.temperature_gradient).map_or(f64::NAN, |own| own.mean);
-        let expected = 0.7_f64.powf((6.9 - gradient) / 0.3) / 0.358;
-        let (markers, with, without) = (with.get(summary::MARKERS), diffusivity(&with), diffusivity(&without));
-        Ok(vec![
-            // The profiles' shape and the sources account for 30%, and two standard errors for 25%, in quadrature.
-            Check::near("heat diffusivity", with.map(|found| found.mean), expected, Some(0.4)),
-            Check::below("its relative error", with.map(|found| found.error / found.mean), 0.25),
-            Check::between("signal over noise", markers.and_then(|markers| markers.signal_to_noise), None, [10.0, 1e6]),
-            Check::between(
-                "times larger without zonal flows",
-                with.zip(without).map(|(with, without)| without.mean / with.mean),
-                None,
-                [3.0, 100.0],
-            ),
-        ])
     },
 };
 

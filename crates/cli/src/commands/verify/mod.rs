@@ -9,10 +9,12 @@ mod devices;
 mod discharges;
 mod drift_kinetics;
 mod full_f;
+mod global_errors;
 mod global_models;
 mod kinetic;
 mod linear;
 mod marker_physics;
+mod marker_turbulence;
 mod markers;
 mod quasilinear;
 mod rotation;
@@ -60,7 +62,9 @@ const BENCHMARKS: &[Benchmark] = &[
     markers::ZONAL_RESIDUALS,
     markers::GTC_CYCLONE,
     markers::LOCAL_LIMIT,
-    markers::TURBULENCE,
+    marker_turbulence::CYCLONE,
+    marker_turbulence::SIZES,
+    marker_turbulence::STELLARATOR,
     marker_physics::NEOCLASSICAL,
     marker_physics::LOCAL_TERMS,
     splines::SCHEME,
@@ -83,6 +87,7 @@ const BENCHMARKS: &[Benchmark] = &[
     global_models::TURBULENCE,
     global_models::TRAPPED,
     global_models::SHAPES,
+    global_errors::ERROR_BARS,
     drift_kinetics::TOKAMAK,
     drift_kinetics::STELLARATOR,
     discharges::WAVES,

@@ -7,7 +7,8 @@ use global_pic::summary::MARKERS;
 use global_pic::{Setup, checks};
 use numerics::simd::supported_levels;
 use run::Error;
-use std::f64::consts::SQRT_2;
+use run::summary::ModeStatus;
+use std::f64::consts::{PI, SQRT_2};
 
 const SPLINES: &str = "global_pic.mesh=spline";
 const CYLINDRICAL: &str = "global_pic.orbit_coordinates=cylindrical";
@@ -242,63 +243,43 @@ pub const EQUILIBRIA: Benchmark = Benchmark {
 
 pub const STELLARATOR: Benchmark = Benchmark {
     name: "w7x-itg",
-    source: "the same run with twice the markers, and flux tubes on its reference surface",
+    source: "the same mode on other grids, and flux tubes on its reference surface",
     long: true,
     checks: |runner| {
-        let (geometry, mut list, mut global) = (in_file(runner, W7X, 0.25)?, Vec::new(), Vec::new());
-        for (size, markers) in [(50, 800_000), (100, 1_000_000)] {
-            // The family of multiples of 5, up to ky = 0.68. Its modes beat, so both runs are fitted over the same times.
-            let keys = |markers: u32| {
-                let mode = format!("modes.toroidal={}", 3 * size / 10);
-                let mesh = format!("global_pic={{markers={markers}, tolerance=1e-4}}");
-                [
-                    geometry.clone(),
-                    format!("physics.rho_star={}", 1.0 / f64::from(size)),
-                    mode,
-                    mesh,
-                    "time.end=160".into(),
-                ]
-            };
-            let run = |markers: u32| {
-                let summary = runner.run(&format!("w7x-{size}-{markers}"), "stellarator", &keys(markers))?;
-                Ok::<_, Error>(summary.modes.into_iter().next().unwrap_or_default())
-            };
-            let (plain, doubled) = (run(markers)?, run(2 * markers)?);
-            for (name, plain, doubled) in [
-                ("growth rate", plain.growth_rate, doubled.growth_rate),
-                ("frequency", plain.frequency, doubled.frequency),
-            ] {
-                list.push(Check::near(
-                    format!("a/ρ = {size}: {name} with doubled markers"),
-                    doubled,
-                    plain.unwrap_or(f64::NAN),
-                    Some(0.05),
+        // A flat background gives every radius the plasma of the tubes, so that only the field lines differ.
+        let plasma = [
+            &*in_file(runner, W7X, 0.25)?,
+            "profiles={model='flat-background', drive_width=0.25}",
+            "species.ion={charge=1, mass=1, density=1, density_gradient=0.5, temperature=1, temperature_gradient=3}",
+            "physics.rho_star=0.0143",
+        ];
+        // A shell of eleven gyroradii holds one radial mode.
+        let keys = ["geometry.radial_range=[0.42, 0.58]", "modes.toroidal=20", "global_pic={tolerance=0.03}"];
+        let mode = runner.run("w7x-global", "stellarator", &[&plasma[..], &keys].concat())?.modes.into_iter().next();
+        let mode = mode.filter(|mode| mode.status == ModeStatus::Converged).unwrap_or_default();
+        let error = mode.growth_rate_error.zip(mode.growth_rate).map(|(error, rate)| error / rate);
+        let (mut list, mut rates) = (vec![Check::below("relative error of the growth rate", error, 0.03)], Vec::new());
+        list.push(Check::reported("frequency", mode.frequency));
+        // The tubes through the bean and the triangle, at the two n of the family that make up most of the mode.
+        for (name, label) in [("bean", 0.0), ("triangle", PI / 5.0)] {
+            let keys = [
+                "solver=flux-tube",
+                "modes.toroidal=[15, 20]",
+                &format!("geometry.field_line={label}"),
+                "geometry.poloidal_turns=3",
+                "flux_tube.quasilinear=false",
+                super::linear::AS_GIVEN,
+            ];
+            for tube in runner.run(&format!("w7x-{name}"), "stellarator", &[&plasma[..], &keys].concat())?.modes {
+                list.push(Check::reported(
+                    format!("{name} tube at ky = {:.2}: growth rate", tube.ky),
+                    tube.growth_rate,
                 ));
+                rates.extend(tube.growth_rate);
             }
-            global.push((size, doubled.growth_rate));
-            // The beat sets it, and not any error.
-            list.push(Check::reported(
-                format!("a/ρ = {size}: change of the growth rate over the run"),
-                doubled.growth_rate_error,
-            ));
         }
-        let (wavenumbers, mut fastest) = ([0.23, 0.45, 0.68], f64::NAN);
-        let modes = format!("modes={{ky={wavenumbers:?}}}");
-        let keys = [&*geometry, "solver=flux-tube", "geometry.poloidal_turns=3", super::linear::AS_GIVEN, &modes];
-        let tubes = runner.run("w7x-flux-tubes", "stellarator", &keys)?.modes;
-        for ky in wavenumbers {
-            let mode = tubes.iter().find(|mode| mode.ky == ky).cloned().unwrap_or_default();
-            list.push(Check::reported(format!("flux tube at ky = {ky}: growth rate"), mode.growth_rate));
-            list.push(Check::reported(format!("flux tube at ky = {ky}: frequency"), mode.frequency));
-            fastest = mode.growth_rate.map_or(fastest, |rate| rate.max(fastest));
-        }
-        // A global mode also spans weaker field lines and radii than this tube's, and more so in a smaller plasma.
-        let mut smaller = 0.0;
-        for (size, growth_rate) in global {
-            let allowed = [std::mem::replace(&mut smaller, growth_rate.unwrap_or(f64::NAN)), fastest];
-            let name = format!("a/ρ = {size}: growth rate, below the fastest flux tube's");
-            list.push(Check::between(name, growth_rate, Some(fastest), allowed));
-        }
+        let range = [f64::min, f64::max].map(|pick| rates.iter().copied().fold(f64::NAN, pick));
+        list.push(Check::between("growth rate, within the tubes' range", mode.growth_rate, None, range));
         Ok(list)
     },
 };
