@@ -2,24 +2,35 @@
 
 use super::global_models::{MILLER, SMALL, SPLINES, circular_plasmas};
 use super::{Benchmark, Check, Runner};
+use catalogue::Case;
 use run::Error;
 use run::summary::{Mode, Summary};
 
 /// The keys for twice the cells along each axis of a run's last grid, half its step and four times its markers.
-fn doubled(summary: &Summary, mode: &Mode) -> Vec<String> {
+fn doubled(case: &Case, summary: &Summary, mode: &Mode) -> Vec<String> {
     let table = summary.solver.replace('-', "_");
     // A single point stands for an axis that the problem does not have.
     let sizes = mode.resolution.iter().filter(|(_, size)| **size > 1);
     let sizes = sizes.map(|(key, size)| format!("{table}.{key}={}", size * if key == "markers" { 4 } else { 2 }));
+    // Sizes that are given would otherwise span the whole torus.
+    let resolved = case.to_json();
+    let wedges = ["wedges", "poloidal_wedges"].map(|key| Some(format!("{table}.{key}={}", resolved[&table].get(key)?)));
     let step = summary.time.unwrap_or(f64::NAN) / summary.performance.steps as f64;
-    sizes.chain([format!("time.step={}", 0.501 * step), format!("{table}.convergence_check=false")]).collect()
+    sizes
+        .chain(wedges.into_iter().flatten())
+        .chain([format!("time.step={}", 0.501 * step), format!("{table}.convergence_check=false")])
+        .collect()
 }
 
 /// How far the growth rate and the frequency move at twice the resolution, in the error bars of the default run.
 fn moved(runner: &Runner, label: &str, example: &str, keys: &[&str]) -> Result<(Mode, [Option<f64>; 2]), Error> {
     let summary = runner.run(label, example, keys)?;
     let own = summary.modes.first().cloned().unwrap_or_default();
-    let keys = Vec::from_iter(keys.iter().map(|&key| key.into()).chain(doubled(&summary, &own)));
+    let keys = Vec::from_iter(keys.iter().map(|&key| key.into()).chain(doubled(
+        &Case::example(example, keys)?,
+        &summary,
+        &own,
+    )));
     let finer = runner.run(&format!("{label}-doubled"), example, &keys)?.modes.into_iter().next().unwrap_or_default();
     let apart = |own: Option<f64>, finer: Option<f64>, error: Option<f64>| Some((own? - finer?).abs() / error?);
     let moves = [

@@ -77,8 +77,11 @@ pub const SIZES: Benchmark = Benchmark {
             list.push(quiet(&format!("a/ρ = {size}: signal over noise"), run, 10.0));
         }
         let (largest, present) = (&runs[2], gradient(&runs[2]));
-        let keys =
-            ["solver=flux-tube", &format!("species.ion.temperature_gradient={present:.2}"), "flux_tube.refine=[]"];
+        let keys = [
+            "solver=flux-tube",
+            &format!("species.ion.temperature_gradient={present:.2}"),
+            "flux_tube={refine=[], flux_tolerance=0.1}",
+        ];
         let tube = runner.run("size-tube", EXAMPLE, &keys)?;
         let local = if tube.saturated() { tube.fluxes["ion"].total.heat.mean / present } else { f64::NAN };
         list.push(Check::near("the largest against the flux tube", found(largest), local, Some(0.3)));

@@ -260,21 +260,22 @@ pub const STELLARATOR: Benchmark = Benchmark {
         let error = mode.growth_rate_error.zip(mode.growth_rate).map(|(error, rate)| error / rate);
         let (mut list, mut rates) = (vec![Check::below("relative error of the growth rate", error, 0.03)], Vec::new());
         list.push(Check::reported("frequency", mode.frequency));
-        // The tubes through the bean and the triangle, at the two n of the family that make up most of the mode.
-        for (name, label) in [("bean", 0.0), ("triangle", PI / 5.0)] {
+        // The mode is mostly of these two n, and has half a wave across the shell.
+        let (radial, period) = (PI * 0.0143 / 0.16, 0.4 * PI);
+        for (label, kx) in [(0.0, 0.0), (0.0, radial), (0.25 * period, radial), (0.5 * period, radial)] {
             let keys = [
                 "solver=flux-tube",
-                "modes.toroidal=[15, 20]",
+                &format!("modes={{toroidal=[15, 20], kx={kx}}}"),
                 &format!("geometry.field_line={label}"),
                 "geometry.poloidal_turns=3",
                 "flux_tube.quasilinear=false",
                 super::linear::AS_GIVEN,
             ];
-            for tube in runner.run(&format!("w7x-{name}"), "stellarator", &[&plasma[..], &keys].concat())?.modes {
-                list.push(Check::reported(
-                    format!("{name} tube at ky = {:.2}: growth rate", tube.ky),
-                    tube.growth_rate,
-                ));
+            for tube in
+                runner.run(&format!("w7x-{label:.2}-{kx:.2}"), "stellarator", &[&plasma[..], &keys].concat())?.modes
+            {
+                let name = format!("tube at α = {label:.2}, kx = {kx:.2}, ky = {:.2}: growth rate", tube.ky);
+                list.push(Check::reported(name, tube.growth_rate));
                 rates.extend(tube.growth_rate);
             }
         }
