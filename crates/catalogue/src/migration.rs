@@ -69,6 +69,8 @@ pub const CHANGES: &[Change] = &[
     (1, "global_pic.heat_source", Computed),
     (1, "global_pic.sample_interval", Computed),
     (1, "global_pic.refinements", Was("0")),
+    // With noise control.
+    (1, "global_pic.spare_eddies", Was("false")),
     // In a linear run.
     (1, "semi_lagrangian.refinements", Was("0")),
     (1, "semi_lagrangian.magnetic_moment_points", Computed),

@@ -19,7 +19,8 @@ const MAGNETIC: &[&str] = &[
     "physics.collision_frequency=0.3",
     "flux_tube.kx_modes=19",
 ];
-const IMPLICIT: &[&str] = &["flux_tube={scheme='implicit', velocity_points=10, magnetic_moment_points=4}"];
+const IMPLICIT: &[&str] =
+    &["flux_tube.scheme=implicit", "flux_tube.velocity_points=10", "flux_tube.magnetic_moment_points=4"];
 const ALIGNED: &[&str] = &[
     "physics.rho_star=0.012",
     "global_pic={radial_cells=11, poloidal_cells=44, toroidal_cells=7, wedges=1, markers=5003, max_wavenumber=0.3}",

@@ -69,6 +69,8 @@ pub struct GlobalPicTable {
     pub(crate) parallel_nonlinearity: Option<bool>,
     /// The rate at which the weights decay. Default: 0 if linear or neoclassical, else 0.025 over the eddy time.
     pub(crate) noise_control: Option<f64>,
+    /// Whether that decay gives back the density, flow and energy of each eddy, or only of each surface. Default: `true`.
+    pub(crate) spare_eddies: Option<bool>,
     /// The rate at which a nonlinear run's temperature relaxes. Default: 0.05 over the eddy time.
     pub(crate) heat_source: Option<f64>,
     /// The rate at which a nonlinear run's weights decay at each wall. Default: 1 over the eddy time; 0 in a screw pinch or a neoclassical run.

@@ -15,6 +15,7 @@ mod dynamics;
 mod markers;
 mod maxwellian;
 mod moments;
+mod patches;
 mod ranks;
 mod sources;
 mod stage;

@@ -27,6 +27,8 @@ pub struct Model {
     /// Absent on the field-aligned mesh.
     pub splines: Option<SplineChoices>,
     pub zonal_flows: bool,
+    /// Whether the noise control conserves in patches of a surface.
+    pub spare_eddies: bool,
     /// The weights' decay at each wall, and the part of the radial range over which it falls to none.
     pub buffer_rate: f64,
     pub buffer_width: f64,

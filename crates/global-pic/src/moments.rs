@@ -1,12 +1,14 @@
 //! Sums over the markers in shells of radius.
 
-use crate::markers::{Block, MOMENT, RADIUS};
+use crate::markers::{Block, MOMENT, POLOIDAL, RADIUS, TOROIDAL};
 use numerics::simd::Real;
 
 /// One marker, as diagnostics and sources see it.
 #[derive(Clone, Copy)]
 pub struct Observed {
     pub radius: f64,
+    /// θ in turns, and φ in wedges.
+    pub angles: [f64; 2],
     pub weight: f64,
     pub moment: f64,
     /// f₀ times its volume.
@@ -26,8 +28,9 @@ impl Observed {
     pub fn of<T: Real>(block: &Block<T>, found: &Block<T>, lane: usize) -> Self {
         let [background, energy, speed, field, outflow, drift, weight] =
             std::array::from_fn(|row| found[row][lane].to_f64());
-        let [radius, moment] = [block[RADIUS][lane].to_f64(), block[MOMENT][lane].to_f64()];
-        Self { radius, weight, moment, background, energy, speed, field, outflow, drift }
+        let [radius, poloidal, toroidal, moment] =
+            [RADIUS, POLOIDAL, TOROIDAL, MOMENT].map(|row| block[row][lane].to_f64());
+        Self { radius, angles: [poloidal, toroidal], weight, moment, background, energy, speed, field, outflow, drift }
     }
 }
 

@@ -8,6 +8,7 @@ use crate::model::Model;
 use crate::ranks::AXES;
 use crate::setup::Setup;
 use crate::size::Size;
+use crate::sources;
 use case::Refusal;
 use global::REPORT_BYTES;
 use global::linear::Pass;
@@ -41,6 +42,8 @@ const TILE_BYTES: f64 = 3e6;
 /// For a mode's tables and vectors, and for its part of the field equation.
 const MODE_BYTES: f64 = 150.0;
 const EQUATION_BYTES: f64 = 400.0;
+/// For the noise control's sums in a patch, on the threads and in all, and for its correction.
+const PATCH_BYTES: f64 = 450.0;
 
 /// The seconds for one stage of the average marker, in f32.
 fn marker_seconds(model: &Model) -> f64 {
@@ -86,8 +89,11 @@ fn load(model: &Model, step: f64, ProcessGrid([domains, clones]): ProcessGrid<2>
     };
     let harmonics = size.modes / (2.0 * model.filter_width);
     let [electrons, trapped] = model.trapped_points.map_or([0.0; 2], |own| own.cost(harmonics, model.plasma.nonlinear));
+    let patches =
+        model.species().map(|own| sources::cells(model, own)).map(|(shells, each)| shells.count * each.count());
     let bytes = markers * (values * real + 4.0)
         + trapped
+        + patches.sum::<usize>() as f64 * PATCH_BYTES
         + colliders
         + 4.0 * real * (migrants * values).max(strays * PARTS as f64)
         + size.values * fraction * meshes * real

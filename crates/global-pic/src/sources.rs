@@ -1,13 +1,14 @@
 //! Noise control and the heat source (McMillan et al., Phys. Plasmas 15, 052308 (2008)).
 //!
-//! Every weight decays, and in each shell p Σ gᵢMᵢ is added so that the sums of wMᵢ come out as wanted:
+//! Every weight decays, and p Σ gᵢMᵢ is added so that the sums of wMᵢ come out as wanted:
 //!
 //! ```text
 //! M = 1,   v∥/B,   the mean of v∥/B along the orbit,   E/T
 //! ```
 //!
-//! The first three are kept, and with them the flow and the residual of a zonal flow. The last changes only by the
-//! heat source, which relaxes the shell's temperature to the background's.
+//! The decay keeps all four in each [patch](Patches) of each shell, as collisions would. So it spares the flow and the residual
+//! of a zonal flow, and the density and temperature of the eddies. If it kept only a whole shell's, it would take its own
+//! rate from every wave's growth rate. The heat source relaxes a whole shell's temperature to the background's.
 //!
 //! A zonal field changes a shell's Σ w at the rate −φ̄′ Σ p (Z/T) ṙ, which would be zero with infinitely many markers.
 //! A flow much wider than the gyroradius holds so little charge that this noise can drive it, so a run of such a flow
@@ -21,6 +22,7 @@
 
 use crate::model::Model;
 use crate::moments::Observed;
+use crate::patches::{Patches, afforded};
 use global::Shells;
 use global::torus::Torus;
 use numerics::elimination;
@@ -31,8 +33,13 @@ use std::f64::consts::PI;
 pub const MOMENTS: usize = 4;
 /// Points on half of an orbit.
 pub const ANGLES: usize = 8;
-/// The fewest markers in a shell, on average.
+/// The fewest markers in a shell and in one of its patches, on average. A patch's noise is spared by MOMENTS parts in that many.
 const FEWEST_MARKERS: u64 = 500;
+const FEWEST_IN_PATCH: f64 = 50.0;
+/// The patches along the field in a poloidal turn.
+const SECTORS: f64 = 8.0;
+/// Every rank keeps the sums of all patches, and single precision must hold their numbers.
+const MOST_PATCHES: f64 = 4e6;
 
 #[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
@@ -45,7 +52,22 @@ pub struct Sums {
     size: f64,
 }
 
-/// What becomes of the weights in one shell.
+impl Sums {
+    pub fn add(&mut self, other: &Self) {
+        let parts = bytemuck::cast_slice::<_, f64>(std::slice::from_ref(other));
+        bytemuck::cast_slice_mut::<_, f64>(std::slice::from_mut(self))
+            .iter_mut()
+            .zip(parts)
+            .for_each(|(sum, part)| *sum += part);
+    }
+
+    /// The g that add this much to each Σ wM.
+    fn factors(&self, added: [f64; MOMENTS]) -> [f64; MOMENTS] {
+        elimination::solve(self.moments.map(|row| std::array::from_fn(|n| row[n])), added)
+    }
+}
+
+/// What becomes of the weights in one patch.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct Correction {
@@ -78,10 +100,12 @@ struct Shell<T> {
     inverse_temperature: f64,
     /// The buffer's rate, over that at the wall.
     buffer: f64,
+    pitch: f64,
 }
 
 pub struct Sources<T> {
     pub shells: Shells,
+    pub patches: Patches,
     surfaces: Vec<Shell<T>>,
     pub inverse_thermal_speed: f64,
 }
@@ -100,15 +124,18 @@ fn fields(torus: &Torus, radius: f64) -> ([f64; ANGLES], f64) {
     (middles.map(|part| points[points.partition_point(|point| point[1] < part * total)][0]), strongest)
 }
 
+/// The shells of a species, and the patches of each.
+pub fn cells(model: &Model, species: usize) -> (Shells, Patches) {
+    let markers = model.markers_of(species);
+    let shells = model.radial_cells.min((markers / FEWEST_MARKERS).max(1) as usize);
+    let most = (markers as f64 / FEWEST_IN_PATCH).min(MOST_PATCHES) / shells as f64;
+    let [sectors, stripes] = if model.spare_eddies { afforded(Patches::wanted(model, SECTORS), most) } else { [1; 2] };
+    (Shells::new(&model.plasma, shells), Patches { sectors, stripes })
+}
+
 impl<T: Real> Sources<T> {
     pub fn new(model: &Model, species: usize) -> Self {
-        let (plasma, shells) = (
-            &model.plasma,
-            Shells::new(
-                &model.plasma,
-                model.radial_cells.min((model.markers_of(species) / FEWEST_MARKERS).max(1) as usize),
-            ),
-        );
+        let (plasma, (shells, patches)) = (&model.plasma, cells(model, species));
         let own = &plasma.kinetic[species];
         let shell = |radius: f64| {
             let (field, strongest) = fields(&plasma.torus, radius);
@@ -119,10 +146,12 @@ impl<T: Real> Sources<T> {
                 strongest,
                 inverse_temperature: own.profiles.temperature.value(radius).recip(),
                 buffer: plasma.buffer(model.buffer_width, radius),
+                pitch: Patches::pitch(model, radius),
             }
         };
         Self {
             shells,
+            patches,
             surfaces: shells.radii().map(shell).collect(),
             inverse_thermal_speed: own.species.thermal_speed().recip(),
         }
@@ -131,19 +160,23 @@ impl<T: Real> Sources<T> {
     /// The values of each shell in a row, for a device.
     pub fn surfaces(&self) -> Vec<f64> {
         let row = |shell: &Shell<T>| {
-            shell
-                .field
-                .into_iter()
-                .chain(shell.length)
-                .map(T::to_f64)
-                .chain([shell.strongest, shell.inverse_temperature])
+            shell.field.into_iter().chain(shell.length).map(T::to_f64).chain([
+                shell.strongest,
+                shell.inverse_temperature,
+                shell.pitch,
+            ])
         };
         self.surfaces.iter().flat_map(row).collect()
     }
 
-    /// Adds a marker to its shell's sums, and returns its M.
+    /// The patches of all shells.
+    pub fn count(&self) -> usize {
+        self.shells.count * self.patches.count()
+    }
+
+    /// Adds a marker to the sums of its patch, which it makes if its shell has none. It returns that patch's number, and its M.
     #[inline(always)]
-    pub fn add(&self, marker: Observed, sums: &mut [Sums]) -> [f64; MOMENTS] {
+    pub fn add(&self, marker: Observed, shells: &mut [Vec<Sums>]) -> (usize, [f64; MOMENTS]) {
         let index = self.shells.of(marker.radius);
         let (shell, speed, moment) = (
             &self.surfaces[index],
@@ -159,23 +192,33 @@ impl<T: Real> Sources<T> {
         let passing = f64::from(square > moment * shell.strongest);
         let orbit = passing.copysign(speed) / times.into_iter().fold(T::default(), |sum, time| sum + time).to_f64();
         let moments = [1.0, speed / marker.field, orbit, marker.energy * shell.inverse_temperature];
-        for (row, own) in sums[index].moments.iter_mut().zip(moments) {
+        if shells[index].is_empty() {
+            shells[index].resize(self.patches.count(), Sums::default());
+        }
+        let patch = self.patches.of(shell.pitch, marker.angles);
+        let sums = &mut shells[index][patch];
+        for (row, own) in sums.moments.iter_mut().zip(moments) {
             row.iter_mut().zip(moments).for_each(|(sum, other)| *sum += marker.background * own * other);
             row[MOMENTS] += marker.weight * own;
         }
-        sums[index].size += marker.weight.abs();
-        sums[index].current += marker.background * marker.drift * shell.inverse_temperature;
-        moments
+        sums.size += marker.weight.abs();
+        sums.current += marker.background * marker.drift * shell.inverse_temperature;
+        (index * self.patches.count() + patch, moments)
     }
 
-    /// Each shell's correction, given its φ̄′, the species' `charge` and the Σ w that is `neutral`; and the Σ w that is taken away in all.
+    /// Each patch's correction, given each shell's φ̄′, the species' `charge` and the Σ w that is `neutral`; and the Σ w that is taken away in all.
     pub fn corrections(
         &self,
-        mut sums: Vec<Sums>,
+        patches: &[Sums],
         step: SourceStep,
         [charge, neutral]: [f64; 2],
         flows: impl Iterator<Item = f64>,
     ) -> (Vec<Correction>, f64) {
+        let mut sums = parallel::map(patches.chunks(self.patches.count()), |patches| {
+            let mut sum = Sums::default();
+            patches.iter().for_each(|patch| sum.add(patch));
+            sum
+        });
         let (left, mut buffered) = (|shell: &Shell<T>| (-step.buffering * shell.buffer).exp(), 0.0);
         for (sums, left) in sums.iter_mut().zip(self.surfaces.iter().map(left)) {
             buffered += (1.0 - left) * sums.moments[0][MOMENTS];
@@ -187,20 +230,25 @@ impl<T: Real> Sources<T> {
         let held = sums.iter().zip(&refunds).map(|(sums, refund)| sums.moments[0][MOMENTS] + refund).sum::<f64>();
         let net = (held - neutral) * f64::from(step.neutralise);
         let size = sums.iter().map(|sums| sums.size).sum::<f64>().max(f64::MIN_POSITIVE);
-        let each = sums.iter().zip(refunds).zip(&self.surfaces).map(|((sums, refund), shell)| Correction {
-            factors: correction(sums.moments, step, refund - net * sums.size / size),
-            kept: (1.0 - step.weight_decay) * left(shell),
+        let shells = sums.iter().zip(refunds).zip(&self.surfaces).zip(patches.chunks(self.patches.count()));
+        let each = parallel::map(shells, |(((sums, refund), shell), patches)| {
+            let (whole, left) = (heating(sums, step, refund - net * sums.size / size), left(shell));
+            let of_patch = |sums: &Sums| {
+                let own = sums.factors(sums.moments.map(|row| step.weight_decay * left * row[MOMENTS]));
+                Correction {
+                    factors: std::array::from_fn(|n| whole[n] + own[n]),
+                    kept: (1.0 - step.weight_decay) * left,
+                }
+            };
+            Vec::from_iter(patches.iter().map(of_patch))
         });
-        (each.collect(), net + buffered)
+        (each.concat(), net + buffered)
     }
 }
 
-/// The g of a shell whose Σ w is to rise by `added`.
-fn correction(mut sums: [[f64; MOMENTS + 1]; MOMENTS], step: SourceStep, added: f64) -> [f64; MOMENTS] {
-    let heat = sums[3][MOMENTS] - sums[0][MOMENTS] * sums[0][3] / sums[0][0].max(f64::MIN_POSITIVE);
-    sums.iter_mut().for_each(|row| row[MOMENTS] *= step.weight_decay);
-    sums[0][MOMENTS] += added;
-    sums[3][MOMENTS] += added * sums[0][3] / sums[0][0].max(f64::MIN_POSITIVE);
-    sums[3][MOMENTS] -= step.temperature_decay * heat;
-    elimination::solve(sums.map(|row| std::array::from_fn(|n| row[n])), sums.map(|row| row[MOMENTS]))
+/// The g of a shell whose temperature relaxes, and whose Σ w is to rise by `added`.
+fn heating(sums: &Sums, step: SourceStep, added: f64) -> [f64; MOMENTS] {
+    let [density, .., energy] = sums.moments;
+    let mean = density[3] / density[0].max(f64::MIN_POSITIVE);
+    sums.factors([added, 0.0, 0.0, added * mean - step.temperature_decay * (energy[MOMENTS] - mean * density[MOMENTS])])
 }

@@ -25,7 +25,7 @@ pub struct Accelerator<T> {
     transform: Transform,
     depositors: Autotuner<T>,
     tally: Array<f64>,
-    /// Sums in shells, or their corrections.
+    /// Sums in shells or in their patches, or their corrections.
     shells: Array<f64>,
     /// By species.
     surfaces: Vec<Array<f64>>,
@@ -55,7 +55,7 @@ impl<T: Real> Accelerator<T> {
             DeviceMarkers::new(device, program, (model, domain), count, mesh.bins)
         };
         let points = model.species().map(|own| counts[own] as f64 * model.ring_points_of(own) * mesh.points).sum();
-        let shells = sources.iter().map(|own| own.shells.count).fold(Shells::MOST, usize::max);
+        let shells = sources.iter().map(|own| own.count()).fold(Shells::MOST, usize::max);
         Ok(Self {
             species: programs.iter().zip(&counts).map(markers).collect::<io::Result<_>>()?,
             tables: device.upload(&mesh.tables)?,
@@ -182,8 +182,8 @@ impl<T: Real> Accelerator<T> {
         self.transform.synthesise(&self.potentials);
     }
 
-    fn take_shells<V: bytemuck::Pod>(&self, shells: Shells) -> Vec<V> {
-        let mut sums = vec![V::zeroed(); shells.count];
+    fn take_shells<V: bytemuck::Pod>(&self, count: usize) -> Vec<V> {
+        let mut sums = vec![V::zeroed(); count];
         self.shells.read(0, bytemuck::cast_slice_mut(&mut sums));
         sums
     }
@@ -197,7 +197,7 @@ impl<T: Real> Accelerator<T> {
             markers.bytes(),
             &[&markers.state, &count, &self.tables, &self.potentials, &inner, &per_radius, &shell_count, &self.shells],
         );
-        self.take_shells(shells)
+        self.take_shells(shells.count)
     }
 
     /// It leaves in each marker's stage what [`Self::correct`] needs.
@@ -206,7 +206,7 @@ impl<T: Real> Accelerator<T> {
         self.shells.clear();
         markers.sum_sources.groups(
             markers.groups(),
-            markers.count * (PARTS + sources::MOMENTS) * size_of::<T>(),
+            markers.count * (PARTS + sources::MOMENTS + 1) * size_of::<T>(),
             &[
                 &markers.state,
                 &(markers.count as u32),
@@ -215,24 +215,26 @@ impl<T: Real> Accelerator<T> {
                 &inner,
                 &per_radius,
                 &(sources.shells.count as i32),
+                &(sources.patches.sectors as i32),
+                &(sources.patches.stripes as i32),
                 &self.shells,
                 &self.surfaces[species],
                 &sources.inverse_thermal_speed,
                 &markers.stage,
             ],
         );
-        self.take_shells(sources.shells)
+        self.take_shells(sources.count())
     }
 
-    /// Multiplies each weight by `factor`, and applies its shell's correction if there are any.
-    pub fn correct(&self, species: usize, factor: f64, shells: Shells, corrections: &[sources::Correction]) {
-        let (markers, [inner, per_radius]) = (&self.species[species], shells.scale());
-        let (count, shell_count) = (markers.count as u32, corrections.len() as i32);
+    /// Multiplies each weight by `factor`, and applies its patch's correction if there are any.
+    pub fn correct(&self, species: usize, factor: f64, corrections: &[sources::Correction]) {
+        let markers = &self.species[species];
+        let (count, corrected) = (markers.count as u32, u32::from(!corrections.is_empty()));
         self.shells.write(0, bytemuck::cast_slice(corrections));
         markers.reweigh.items(
             markers.count,
             markers.bytes(),
-            &[&markers.state, &count, &factor, &inner, &per_radius, &shell_count, &self.shells, &markers.stage],
+            &[&markers.state, &count, &factor, &corrected, &self.shells, &markers.stage],
         );
     }
 }

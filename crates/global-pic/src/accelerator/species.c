@@ -95,10 +95,19 @@ KERNEL void sum_moments(IN(real) state, uint count, IN(quad) tables, IN(real) po
     }
 }
 
-// The `Sums` of sources.rs. Each marker's p M is left in `kept`. A shell's `surfaces` are its B and its lengths at ANGLES
-// points, its strongest B and its 1/T.
+// As in patches.rs.
+FUNCTION int patch_of(const real* place, double pitch, int sectors, int stripes) {
+    double poloidal = place[POLOIDAL] + 0.5;
+    int sector = (int)fmin(fmax(poloidal * sectors, 0.0), sectors - 1.0);
+    double line = place[TOROIDAL] - pitch * (poloidal - (sector + 0.5) / sectors);
+    return sector * stripes + (int)fmin((line - floor(line)) * stripes, stripes - 1.0);
+}
+
+// The `Sums` of sources.rs. Each marker's p M and its patch are left in `kept`. A shell's `surfaces` are its B and its lengths
+// at ANGLES points, its strongest B, its 1/T and its pitch.
 KERNEL void sum_sources(IN(real) state, uint count, IN(quad) tables, IN(real) potentials, double inner,
-        double per_radius, int shell_count, OUT(double) sums, IN(double) surfaces, double slowness, OUT(real) kept) {
+        double per_radius, int shell_count, int sectors, int stripes, OUT(double) sums, IN(double) surfaces,
+        double slowness, OUT(real) kept) {
     SHARED double stash[GROUP * 22];
     SHARED int shells[GROUP];
     Run run = {0, 0};
@@ -108,7 +117,8 @@ KERNEL void sum_sources(IN(real) state, uint count, IN(quad) tables, IN(real) po
         UNROLLED (int part = 0; part < MOVING; part++) place[part] = state[AT(PARTS, marker, part)];
         Motion seen = motion(place, moment, state[AT(PARTS, marker, VOLUME)], false, false, tables, potentials);
         int shell = shell_of(place[RADIUS], inner, per_radius, shell_count);
-        GLOBAL const double* surface = surfaces + shell * (2 * ANGLES + 2);
+        GLOBAL const double* surface = surfaces + shell * (2 * ANGLES + 3);
+        int own = shell * sectors * stripes + patch_of(place, surface[2 * ANGLES + 2], sectors, stripes);
         double speed = seen.speed * slowness, trapping = 2 * (moment * slowness * slowness), values[22];
         double square = speed * speed + trapping * seen.field, inverse_temperature = surface[2 * ANGLES + 1];
         for (int n = 0; n < ANGLES; n++) {
@@ -121,21 +131,21 @@ KERNEL void sum_sources(IN(real) state, uint count, IN(quad) tables, IN(real) po
             values[5 * row + 4] = place[WEIGHT] * moments[row];
             if (MARKER(turn) < count) kept[AT(PARTS, marker, row)] = seen.background * moments[row];
         }
+        if (MARKER(turn) < count) kept[AT(PARTS, marker, 4)] = own;
         values[20] = seen.background * inverse_temperature * seen.rates[RADIUS], values[21] = fabs(place[WEIGHT]);
-        add_to_shells(stash, shells, MARKER(turn) < count ? shell : -1, values, 22, &run, sums, turn == CHUNK - 1);
+        add_to_shells(stash, shells, MARKER(turn) < count ? own : -1, values, 22, &run, sums, turn == CHUNK - 1);
     }
 }
 
-// Multiplies each weight by `factor` and, if there are shells, applies their corrections with what `sum_sources` kept.
-KERNEL void reweigh(OUT(real) state, uint count, double factor, double inner, double per_radius, int shell_count,
-        IN(double) corrections, IN(real) kept) {
+// Multiplies each weight by `factor` and, if `corrected`, applies its patch's correction with what `sum_sources` kept.
+KERNEL void reweigh(OUT(real) state, uint count, double factor, uint corrected, IN(double) corrections, IN(real) kept) {
     uint marker = ITEM;
     if (marker >= count) return;
     double weight = factor * state[AT(PARTS, marker, WEIGHT)];
-    if (shell_count > 0) {
-        int shell = shell_of(state[AT(PARTS, marker, RADIUS)], inner, per_radius, shell_count);
-        weight *= corrections[5 * shell + 4];
-        UNROLLED (int row = 0; row < 4; row++) weight += corrections[5 * shell + row] * kept[AT(PARTS, marker, row)];
+    if (corrected) {
+        int own = (int)kept[AT(PARTS, marker, 4)];
+        weight *= corrections[5 * own + 4];
+        UNROLLED (int row = 0; row < 4; row++) weight += corrections[5 * own + row] * kept[AT(PARTS, marker, row)];
     }
     state[AT(PARTS, marker, WEIGHT)] = weight;
 }

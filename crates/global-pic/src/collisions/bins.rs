@@ -1,8 +1,8 @@
 //! The cells of space within which collisions conserve. They follow the field, as the waves do.
 
 use crate::model::Model;
+use crate::patches::{Patches, afforded};
 use global::Plasma;
-use global::torus::Torus;
 use plasma::shape::{DIRECTION, FIELD};
 
 /// The fewest markers of a species in a cell, on average. Restoring a moment undoes one part in that many of the collisions.
@@ -13,8 +13,6 @@ const FEEDBACK: f64 = 2.0;
 const SECTORS: f64 = 16.0;
 /// The shells of a neoclassical run.
 const SHELLS: f64 = 12.0;
-/// Those in the shortest toroidal wave of a linear run, and of turbulence, whose waves are mostly longer.
-const PER_WAVE: [f64; 2] = [8.0, 3.0];
 
 /// The markers of each species that a cell needs, for that noise to grow no faster than this `rate`.
 pub fn markers_per_bin(plasma: &Plasma, rate: f64) -> f64 {
@@ -22,74 +20,58 @@ pub fn markers_per_bin(plasma: &Plasma, rate: f64) -> f64 {
     (FEEDBACK * plasma.largest(fastest) / rate).max(FEWEST_MARKERS)
 }
 
-pub struct Bins {
+pub struct Bins<'a> {
     /// The markers that it has, over those that its finest cells would need.
     pub filled: f64,
-    /// Shells of equal area, sectors of θ, and stripes of field lines in a wedge.
-    counts: [usize; 3],
-    range: [f64; 2],
-    torus: Torus,
-    wedges: f64,
+    /// They have equal areas.
+    shells: usize,
+    patches: Patches,
+    model: &'a Model,
 }
 
-impl Bins {
-    pub fn new(model: &Model) -> Self {
-        let (plasma, wedges) = (&model.plasma, f64::from(model.wedges));
-        let listed = model.toroidal_modes.as_ref().and_then(|modes| modes.iter().max()).map(|&n| f64::from(n));
-        let highest = listed.or(model.max_wavenumber.map(|ky| ky / plasma.unit_wavenumber())).unwrap_or(0.0);
-        let stripes = PER_WAVE[usize::from(plasma.nonlinear)] * highest / wedges;
-        // A pinch's waves do not follow its field.
-        let [sectors, stripes] = if plasma.torus.is_pinch() {
-            [model.poloidal_cells, model.slabs().max(PER_WAVE[0] as usize)].map(|cells| cells as f64)
-        } else {
-            [SECTORS, stripes.max(1.0)]
-        };
+impl<'a> Bins<'a> {
+    pub fn new(model: &'a Model) -> Self {
+        let [sectors, stripes] = Patches::wanted(model, SECTORS);
         // Neoclassical flows vary along the field, but only slowly across it.
         let wanted = [if model.is_neoclassical() { SHELLS } else { model.radial_cells as f64 / 2.0 }, sectors, stripes];
         let markers = model.species().map(|species| model.markers_of(species)).min().unwrap_or(0) as f64;
-        let axes = wanted.iter().filter(|&&count| count > 1.0).count() as f64;
-        let filled = markers / (model.markers_per_bin * wanted.iter().product::<f64>());
-        let part = filled.min(1.0).powf(axes.recip());
-        Self {
-            filled,
-            counts: wanted.map(|count| (count * part).round().max(1.0) as usize),
-            range: plasma.torus.annulus.range,
-            torus: plasma.torus.clone(),
-            wedges,
-        }
+        let (most, all) = (markers / model.markers_per_bin, wanted.iter().product::<f64>());
+        let [shells, sectors, stripes] = afforded(wanted, most);
+        Self { filled: most / all, shells, patches: Patches { sectors, stripes }, model }
     }
 
     pub fn count(&self) -> usize {
-        self.counts.iter().product()
+        self.shells * self.patches.count()
     }
 
     pub fn shell_of(&self, bin: usize) -> usize {
-        bin / (self.counts[1] * self.counts[2])
+        bin / self.patches.count()
+    }
+
+    fn squared_range(&self) -> [f64; 2] {
+        self.model.plasma.torus.annulus.range.map(|radius| radius * radius)
     }
 
     /// The middle of each shell.
     pub fn radii(&self) -> impl Iterator<Item = f64> {
-        let ([inner, outer], count) = (self.range.map(|radius| radius * radius), self.counts[0]);
+        let ([inner, outer], count) = (self.squared_range(), self.shells);
         (0..count).map(move |shell| (inner + (outer - inner) * (shell as f64 + 0.5) / count as f64).sqrt())
     }
 
     /// I = RB_φ on each shell.
     pub fn toroidal_fields(&self) -> Vec<f64> {
+        let torus = &self.model.plasma.torus;
         let of_shell = |radius: f64| {
-            let point = self.torus.annulus.shape.as_ref().and_then(|shape| shape.surface(radius).next());
-            point.map_or(self.torus.toroidal_field(radius)[0], |point| point[FIELD] * point[DIRECTION + 2])
+            let point = torus.annulus.shape.as_ref().and_then(|shape| shape.surface(radius).next());
+            point.map_or(torus.toroidal_field(radius)[0], |point| point[FIELD] * point[DIRECTION + 2])
         };
         self.radii().map(of_shell).collect()
     }
 
     /// The cell of a marker, whose θ is in turns and φ in wedges.
     pub fn of(&self, [radius, poloidal, toroidal]: [f64; 3]) -> usize {
-        let ([inner, outer], [_, sectors, stripes]) = (self.range.map(|radius| radius * radius), self.counts);
-        let cell = |axis: usize, part: f64| ((part * self.counts[axis] as f64) as usize).min(self.counts[axis] - 1);
-        let sector = cell(1, poloidal + 0.5);
-        let offset = poloidal + 0.5 - (sector as f64 + 0.5) / sectors as f64;
-        let pitch = if self.torus.is_pinch() { 0.0 } else { self.wedges * self.torus.safety_factor(radius) };
-        let stripe = cell(2, (toroidal - pitch * offset).rem_euclid(1.0));
-        (cell(0, (radius * radius - inner) / (outer - inner)) * sectors + sector) * stripes + stripe
+        let [inner, outer] = self.squared_range();
+        let shell = (((radius * radius - inner) / (outer - inner) * self.shells as f64) as usize).min(self.shells - 1);
+        shell * self.patches.count() + self.patches.of(Patches::pitch(self.model, radius), [poloidal, toroidal])
     }
 }

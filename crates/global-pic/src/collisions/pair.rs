@@ -84,7 +84,7 @@ impl HeatFlow {
 }
 
 pub struct Pair<'a> {
-    bins: &'a Bins,
+    bins: &'a Bins<'a>,
     /// On each shell, ν_ab times the time, and the ratio of the thermal speeds.
     shells: Vec<[f64; 2]>,
     /// Only a species that meets itself has it.
@@ -96,7 +96,7 @@ pub struct Pair<'a> {
 impl<'a> Pair<'a> {
     pub fn new(
         model: &Model,
-        (bins, heat_flow): (&'a Bins, &'a HeatFlow),
+        (bins, heat_flow): (&'a Bins<'a>, &'a HeatFlow),
         [own, other]: [usize; 2],
         time: f64,
     ) -> Self {

@@ -12,7 +12,7 @@ use numerics::simd::Real;
 type Colliders = Vec<Vec<Collider>>;
 
 impl<T: Real> Engine<T> {
-    fn colliders(&self, species: usize, bins: &Bins) -> Colliders {
+    fn colliders(&self, species: usize, bins: &Bins<'_>) -> Colliders {
         let (own, flow, fields) = (&self.model.plasma.kinetic[species], self.model.flow, bins.toroidal_fields());
         let (scheme, shells) = (&self.scheme, Shells::new(&self.model.plasma, self.model.radial_cells));
         let driven = self.model.is_neoclassical();
@@ -55,7 +55,7 @@ impl<T: Real> Engine<T> {
     }
 
     /// The neoclassical drive adds no charge to a surface, but for its noise, which would act as a torque. This takes that back.
-    fn refund(&self, colliders: &mut Colliders, bins: &Bins, time: f64) {
+    fn refund(&self, colliders: &mut Colliders, bins: &Bins<'_>, time: f64) {
         let sums = self.total(parallel::map(&*colliders, |tile| {
             let mut sums = vec![[0.0; 2]; bins.radii().count()];
             for marker in tile {

@@ -3,9 +3,9 @@
 use super::state::{Engine, Phase};
 use super::step::Totals;
 use super::trapped::Trapped;
-use crate::markers::{BLOCK, RADIUS, WEIGHT};
+use crate::markers::{BLOCK, WEIGHT};
 use crate::moments::{Moments, Observed};
-use crate::sources::{Correction, SourceStep, Sums};
+use crate::sources::{Correction, MOMENTS, SourceStep, Sums};
 use bytemuck::cast_slice_mut;
 use global::Shells;
 use numerics::simd::Real;
@@ -45,30 +45,37 @@ impl<T: Real> Engine<T> {
     /// Returns the Σ w that was taken away.
     fn relax_species(&mut self, species: usize, step: SourceStep) -> f64 {
         let (scheme, sources) = (&self.scheme, &self.sources[species]);
-        // The first pass leaves each marker's p M in the scratch memory, for the second.
-        let mut sums = parallel::map(&mut self.tiles[species], |tile| {
-            let (mut sums, kept) = (vec![Sums::default(); sources.shells.count], &mut *tile.stage);
+        // The first pass leaves each marker's p M and its patch in the scratch memory, for the second.
+        let tiles = parallel::map(&mut self.tiles[species], |tile| {
+            let (mut sums, kept) = (vec![Vec::new(); sources.shells.count], &mut *tile.stage);
             let mut see = |place: usize, marker: Observed| {
-                for (row, moment) in kept[place / BLOCK].iter_mut().zip(sources.add(marker, &mut sums)) {
+                let ((patch, moments), rows) = (sources.add(marker, &mut sums), &mut kept[place / BLOCK]);
+                for (row, moment) in rows.iter_mut().zip(moments) {
                     row[place % BLOCK] = T::from_f64(marker.background * moment);
                 }
+                rows[MOMENTS][place % BLOCK] = T::from_f64(patch as f64);
             };
             scheme.observe(species, &tile.state, tile.count, false, &mut see);
             sums
         });
         let (shells, charge) = (sources.shells, self.model.plasma.kinetic[species].species.charge);
-        sums.extend(self.accelerator().map(|own| own.sum_sources(species, sources)));
+        let offloaded = self.accelerator().map(|own| own.sum_sources(species, sources));
+        let mut sums = offloaded.unwrap_or_else(|| vec![Sums::default(); sources.count()]);
+        parallel::for_each(sums.chunks_mut(sources.patches.count()).enumerate(), |(shell, sums)| {
+            tiles.iter().for_each(|tile| sums.iter_mut().zip(&tile[shell]).for_each(|(sum, part)| sum.add(part)));
+        });
+        self.ranks.all.sum(cast_slice_mut(&mut sums));
         // The main ion keeps the net charge that balances the trapped electrons'.
         let electrons = self.trapped.as_ref().filter(|_| species == 0).map_or(0.0, |own| own.electrons.net_charge());
         let neutral = -electrons / self.model.charge_of_marker(species);
         let (corrections, removed) =
-            sources.corrections(self.total(sums), step, [charge, neutral], self.solution.field.flows(shells));
-        self.accelerator().inspect(|own| own.correct(species, 1.0, shells, &corrections));
+            sources.corrections(&sums, step, [charge, neutral], self.solution.field.flows(shells));
+        self.accelerator().inspect(|own| own.correct(species, 1.0, &corrections));
         parallel::for_each(&mut self.tiles[species], |tile| {
             let blocks = tile.blocks();
             for (index, (block, kept)) in tile.state[..blocks].iter_mut().zip(&*tile.stage).enumerate() {
                 for lane in 0..BLOCK.min(tile.count - index * BLOCK) {
-                    let Correction { factors, kept: left } = &corrections[shells.of(block[RADIUS][lane].to_f64())];
+                    let Correction { factors, kept: left } = &corrections[kept[MOMENTS][lane].to_f64() as usize];
                     let added: f64 = factors.iter().zip(kept).map(|(factor, row)| factor * row[lane].to_f64()).sum();
                     block[WEIGHT][lane] = T::from_f64(left * block[WEIGHT][lane].to_f64() + added);
                 }
@@ -107,7 +114,7 @@ impl<T: Real> Engine<T> {
                 .for_each(|weight| *weight *= T::from_f64(factor));
         }
         if let Some(accelerator) = self.accelerator() {
-            self.model.species().for_each(|own| accelerator.correct(own, factor, self.sources[own].shells, &[]));
+            self.model.species().for_each(|own| accelerator.correct(own, factor, &[]));
         }
         self.scheme.stored().into_iter().flat_map(|stored| stored.1).for_each(|value| *value *= factor);
         self.electrons().into_iter().for_each(|own| own.rescale(factor));

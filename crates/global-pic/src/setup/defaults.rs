@@ -143,6 +143,7 @@ pub fn as_given(plasma: &Plasma, tables: &mut Tables<'_>, table: &mut GlobalPicT
         markers_per_bin: collisions::markers_per_bin(plasma, tolerated),
         splines,
         zonal_flows,
+        spare_eddies: noise_control > 0.0 && *table.spare_eddies.get_or_insert(true),
         buffer_rate,
         buffer_width,
         parallel_nonlinearity: nonlinear && *table.parallel_nonlinearity.get_or_insert(true),

@@ -116,6 +116,20 @@ fn twin_of_global_zonal_residuals() {
 }
 
 #[test]
+fn noise_control_spares_a_growing_mode() {
+    let mesh = "global_pic={markers=32000, radial_cells=24, filter_width=3, convergence_check=false}";
+    let case = || Case::new("gtc-cyclone", &["modes.toroidal=10", mesh, "time.end=30"]);
+    let free = number(&case().mode()["growth_rate"]);
+    let damped = || case().with(&["global_pic.noise_control=0.05"]);
+    let loss = |case: Case| free - number(&case.mode()["growth_rate"]);
+    // A plain decay of every weight lowers the growth rate by exactly its own rate.
+    let (plain, sparing) = (loss(damped().with(&["global_pic.spare_eddies=false"])), loss(damped()));
+    assert!((plain - 0.05).abs() < 0.001, "{plain}");
+    // These markers afford five patches along each angle, whose means hold sinc⁴(π/5), or 77%, of a wave.
+    assert!(sparing.abs() < 0.25 * plain, "{sparing}");
+}
+
+#[test]
 fn twin_of_gtc_cyclone() {
     let mesh = "global_pic={markers=16000, radial_cells=40, filter_width=3, ring_points=4}";
     let found = Case::new("gtc-cyclone", &["modes.toroidal=10", mesh, "time.end=36"]).mode();
