@@ -153,7 +153,7 @@ fn twin_of_global_turbulence() {
     // Zonal flows lower the transport. The benchmark's factor of 3 is diluted here by the linear growth that both share.
     assert!(number(&without) > 1.5 * number(&with), "{without} against {with}");
     // A stored regression value.
-    assert_near(&with, 0.5442, 0.02);
+    assert_near(&with, 0.6639, 0.02);
 }
 
 /// The drive of the smaller plasma is only 20 gyroradii wide, so its eddies spread into the stable edges (Lin et al., Phys.

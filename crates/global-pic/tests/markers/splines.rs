@@ -131,7 +131,7 @@ fn twin_of_stellarator_wall() {
     let margin = (0.25_f64.powi(2) + blank * (0.9_f64.powi(2) - 0.25_f64.powi(2))).sqrt() - 0.25;
     assert!((margin - 2.5 * 0.025).abs() < 0.5 * 0.65 / 16.0, "{margin}");
     // A stored regression value, from before chaos has amplified the rounding of `f64`.
-    assert_near(&summary["fluxes"]["ion"]["heat"]["mean"], 0.2104, 0.02);
+    assert_near(&summary["fluxes"]["ion"]["heat"]["mean"], 0.2275, 0.02);
 }
 
 /// The thermal ions' noise goes as 1/ρ*², so ρ* is six times the benchmark's. Six times the charge gives the fast ions

@@ -1,4 +1,4 @@
-//! The complex rate γ + iω of the leading mode, in an early and a late part of a run.
+//! The complex rate γ + iω of the leading mode, in the later half of a run, and its error.
 //!
 //! Modes that grow at nearly the same rate beat for far longer than a run lasts, so they are told apart by their frequencies.
 
@@ -6,6 +6,7 @@ use super::answer::Sample;
 use super::pencil;
 use numerics::Complex;
 use numerics::exponentials;
+use numerics::statistics::worse;
 use std::f64::consts::PI;
 
 /// The most samples in a fit of exponentials, and the most means of them in a noisy one.
@@ -22,6 +23,21 @@ const STEADY: f64 = 0.1;
 
 /// A rate, and the size of its term at the last sample.
 type Term = (Complex, f64);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Measured {
+    pub rate: Complex,
+    /// Of each of its parts.
+    pub error: Complex,
+}
+
+impl Measured {
+    /// With the errors that reach all of these other estimates.
+    fn beside<const N: usize>(rate: Complex, others: [Complex; N]) -> Self {
+        let furthest = |part: fn(Complex) -> f64| others.iter().map(|other| part(other - rate).abs()).fold(0.0, worse);
+        Self { rate, error: Complex::new(furthest(|rate| rate.re), furthest(|rate| rate.im)) }
+    }
+}
 
 pub fn amplitude(sample: &Sample) -> f64 {
     0.5 * sample.energy.max(f64::MIN_POSITIVE).ln() + sample.scale
@@ -74,15 +90,22 @@ fn nearest(terms: &[Term], rate: Complex) -> Option<Complex> {
     terms.iter().map(|term| term.0).min_by(|a, b| (a - rate).norm().total_cmp(&(b - rate).norm()))
 }
 
+/// The second quarter of a run, and its later half.
+fn parts(samples: &[Sample]) -> [&[Sample]; 2] {
+    let (earlier, later) = samples.split_at(samples.len() / 2);
+    [&earlier[earlier.len() / 2..], later]
+}
+
 /// Of a signal with no noise.
-pub fn exact(parts: [&[Sample]; 2], followed: Option<Complex>) -> [Complex; 2] {
+pub fn exact(samples: &[Sample], followed: Option<Complex>) -> Measured {
+    let parts = parts(samples);
     let [early, late] = parts.map(|part| {
         let signals = signals(&part[part.len().saturating_sub(LONGEST_FIT)..], Complex::ZERO);
         let terms = exponentials::fit(&signals, part[1].time - part[0].time);
         Vec::from_iter(terms.iter().map(|term| (term.rate, term.share)))
     });
     let late = leading(&late, followed).unwrap_or_else(|| rate(parts[1]));
-    [nearest(&early, late).unwrap_or_else(|| rate(parts[0])), late]
+    Measured::beside(late, [nearest(&early, late).unwrap_or_else(|| rate(parts[0]))])
 }
 
 /// The terms that stand above the noise, or else this `count` of them. Their `mean` rate is taken out first, so that the
@@ -96,25 +119,38 @@ fn noisy_terms(samples: &[Sample], mean: Complex, count: Option<usize>) -> Vec<T
     terms.into_iter().map(|(factor, size)| (mean + factor.ln() / interval, size)).collect()
 }
 
-/// Of markers' signal. Slopes have the least noise. A fit replaces them only if the late part holds half a beat of the leading
-/// mode, and the fit is the steadier. Two fits can agree by chance, so the first rate is the further off of two others.
-pub fn noisy(parts: [&[Sample]; 2], followed: Option<Complex>) -> [Complex; 2] {
-    let (means, duration) = (parts.map(rate), parts[1][parts[1].len() - 1].time - parts[1][0].time);
-    // Noise alone has terms too, and the fastest of them would seem to grow.
-    if means[1].re * duration < 1.0 {
-        return means;
-    }
-    let terms = noisy_terms(parts[1], means[1], None);
-    let beats = |lead: &Complex| terms.iter().any(|term| (term.0.im - lead.im).abs() * duration > PI);
-    let with_other = |late: Complex| {
-        let other = |part: usize, count: usize| nearest(&noisy_terms(parts[part], means[part], Some(count)), late);
-        let (early, richer) = (other(0, terms.len())?, other(1, terms.len() + 1)?);
-        Some([if (early - late).norm() > (richer - late).norm() { early } else { richer }, late])
+/// The standard error of the later half's slopes, from the scatter of those in the last six eighths of a run. Noise makes a
+/// mode wander, and two parts alone would sooner or later agree by chance.
+fn wander(samples: &[Sample]) -> Complex {
+    let rates = Vec::from_iter(samples.rchunks_exact((samples.len() / 8).max(2)).take(6).map(rate));
+    let (mean, count) = (rates.iter().sum::<Complex>() / rates.len() as f64, rates.len() as f64);
+    let deviation = |part: fn(Complex) -> f64| {
+        (rates.iter().map(|rate| part(rate - mean).powi(2)).sum::<f64>() / (count - 1.0)).sqrt()
     };
-    let fitted = leading(&terms, followed).filter(beats).and_then(with_other);
-    fitted
-        .filter(|[other, late]| (late - other).norm() < (means[1] - means[0]).norm().min(STEADY * late.re))
-        .unwrap_or(means)
+    // The later half holds four of them.
+    Complex::new(deviation(|rate| rate.re), deviation(|rate| rate.im)) / 2.0
+}
+
+/// Of markers' signal. Slopes have the least noise. A fit replaces them only if the late part holds half a beat of the leading
+/// mode, and the fit is the steadier. Noise can pass for a beat, so three other fits give its error.
+pub fn noisy(samples: &[Sample], followed: Option<Complex>) -> Measured {
+    let [early, late] = parts(samples);
+    let (mean, duration) = (rate(late), late[late.len() - 1].time - late[0].time);
+    let slopes = Measured::beside(mean, [rate(early), mean + wander(samples)]);
+    // Noise alone has terms too, and the fastest of them would seem to grow.
+    if mean.re * duration < 1.0 {
+        return slopes;
+    }
+    let terms = noisy_terms(late, mean, None);
+    let beats = |lead: &Complex| terms.iter().any(|term| (term.0.im - lead.im).abs() * duration > PI);
+    let with_others = |lead: Complex| {
+        let other = |part: &[Sample], count: usize| nearest(&noisy_terms(part, rate(part), Some(count)), lead);
+        let middle = &samples[3 * samples.len() / 8..3 * samples.len() / 4];
+        let count = terms.len();
+        Some(Measured::beside(lead, [other(early, count)?, other(middle, count)?, other(late, count + 1)?]))
+    };
+    let fitted = leading(&terms, followed).filter(beats).and_then(with_others);
+    fitted.filter(|fit| fit.error.norm() < slopes.error.norm().min(STEADY * fit.rate.re)).unwrap_or(slopes)
 }
 
 #[cfg(test)]
@@ -144,36 +180,54 @@ mod tests {
     #[test]
     fn noisy_modes_that_beat_are_told_apart_where_a_slope_fails() {
         let samples = beating(0.5, 0.2);
-        let parts = [&samples[40..80], &samples[80..]];
-        assert!((rate(parts[0]) - FAST).norm() > 0.03);
-        let [other, late] = noisy(parts, None);
+        assert!((rate(parts(&samples)[0]) - FAST).norm() > 0.03);
+        let Measured { rate, error } = noisy(&samples, None);
         // The error is within the error bar, and that is well within the slope's.
-        assert!((late - FAST).norm() < (late - other).norm() && (late - other).norm() < 0.015, "{other} {late}");
+        assert!((rate - FAST).norm() < error.norm() && error.norm() < 0.015, "{rate} {error}");
     }
 
     #[test]
     fn the_faster_mode_leads_while_it_is_still_the_weaker() {
         let samples = beating(0.12, 0.0);
-        let parts = [&samples[40..80], &samples[80..]];
-        for found in [exact(parts, None), noisy(parts, None)].as_flattened() {
-            assert!((found - FAST).norm() < 1e-6, "{found}");
+        for found in [exact(&samples, None), noisy(&samples, None)] {
+            assert!((found.rate - FAST).norm() + found.error.norm() < 1e-6, "{found:?}");
         }
     }
 
     #[test]
     fn a_run_that_tests_another_follows_its_mode() {
-        let samples = beating(0.5, 0.0);
-        let (parts, followed) = ([&samples[40..80], &samples[80..]], Some(1.05 * SLOW));
-        for found in [exact(parts, followed), noisy(parts, followed)].as_flattened() {
-            assert!((found - SLOW).norm() < 1e-6, "{found}");
+        let (samples, followed) = (beating(0.5, 0.0), Some(1.05 * SLOW));
+        for found in [exact(&samples, followed), noisy(&samples, followed)] {
+            assert!((found.rate - SLOW).norm() + found.error.norm() < 1e-6, "{found:?}");
         }
     }
 
     #[test]
     fn one_noisy_mode_keeps_its_slope() {
         let samples = beating(0.0, 0.2);
-        let parts = [&samples[40..80], &samples[80..]];
-        assert_eq!(noisy(parts, None), parts.map(rate));
-        assert!((rate(parts[1]) - SLOW).norm() < 0.001);
+        let found = noisy(&samples, None).rate;
+        assert_eq!(found, rate(parts(&samples)[1]));
+        assert!((found - SLOW).norm() < 0.001);
+    }
+
+    #[test]
+    fn a_wandering_mode_is_within_two_error_bars_when_its_run_stops() {
+        let held = |seed: &u64| {
+            // Its logarithm takes a random walk, which leaves the slope over a time of 40 with an error of 2% of γ.
+            let mut walk = Complex::ZERO;
+            let sample = |n: u32| {
+                let ([a, b, ..], time) = (uniform(*seed, [n, 0, 0, 0]), 0.5 * f64::from(n));
+                walk += 0.07 * Complex::new(a - 0.5, b - 0.5);
+                let value = (SLOW * time + walk).exp();
+                Sample { time, energy: value.norm_sqr(), signal: vec![value], work: None, scale: 0.0 }
+            };
+            let samples: Vec<Sample> = (0..800).map(sample).collect();
+            let mut runs = (80..800).step_by(2).map(|end| noisy(&samples[..end], None));
+            let Measured { rate, error } = runs.find(|own| own.error.re < 0.02 * own.rate.re).unwrap();
+            (rate - SLOW).re.abs() < 2.0 * error.re
+        };
+        let count = (0..100).filter(held).count();
+        // Two parts alone would hold three in four.
+        assert!(count >= 85, "{count}");
     }
 }

@@ -1,7 +1,7 @@
 //! What a linear run's samples say of its mode.
 
 use super::answer::{Answer, Sample};
-use super::rates::{self, amplitude};
+use super::rates::{self, Measured, amplitude};
 use super::{Rules, View};
 use crate::summary::Residual;
 use crate::{Plasma, Start, energy_imbalance};
@@ -110,7 +110,6 @@ fn bound(samples: &[Sample]) -> f64 {
     (peak - amplitude(&samples[0]) - FAINTEST.ln()).max(2.0 * STILL) / samples[samples.len() - 1].time
 }
 
-/// The later half of the run gives the answer, and the quarter before it the error.
 fn growing(
     plasma: &Plasma,
     samples: &[Sample],
@@ -119,8 +118,7 @@ fn growing(
     mode: &mut Mode,
 ) {
     let ((earlier, later), duration) = (samples.split_at(samples.len() / 2), samples[samples.len() - 1].time);
-    let [early, late] =
-        if noisy { rates::noisy } else { rates::exact }([&earlier[earlier.len() / 2..], later], followed);
+    let Measured { rate: late, error } = if noisy { rates::noisy } else { rates::exact }(samples, followed);
     let peak = |part: &[Sample]| part.iter().map(amplitude).fold(f64::MIN, f64::max);
     // On a grid, a damped mode's echoes are no growth.
     let grown = if noisy { 0.5 * duration * late.re } else { peak(later) - peak(earlier) };
@@ -129,12 +127,11 @@ fn growing(
         (mode.status, mode.growth_rate_bound) = (ModeStatus::Stable, Some(bound(samples)));
         return;
     }
-    let error = [late.re - early.re, late.im - early.im].map(f64::abs);
     (mode.growth_rate, mode.frequency, mode.growth_rate_error, mode.frequency_error) =
-        [late.re, late.im, error[0], error[1]].map(Some).into();
+        [late.re, late.im, error.re, error.im].map(Some).into();
     let long =
         long || is_fast(plasma) && duration * late.norm() * plasma.time_unit() >= TYPICAL * settling_time(plasma);
-    if long && grown > GROWTH && error[0] < tolerance * late.re && error[1] < tolerance * late.norm() {
+    if long && grown > GROWTH && error.re < tolerance * late.re && error.im < tolerance * late.norm() {
         mode.status = ModeStatus::Converged;
     }
 }

@@ -46,7 +46,7 @@ pub const ERROR_BARS: Benchmark = Benchmark {
     long: true,
     checks: |runner| {
         let driven = |keys: &[&'static str]| [keys, SMALL, &["species.ion.temperature_gradient=12"]].concat();
-        let [cyclone, steep, hot, _, tight] = circular_plasmas().map(|(name, keys)| (name, "global-cyclone", keys));
+        let [cyclone, _, hot, _, tight] = circular_plasmas().map(|(name, keys)| (name, "global-cyclone", keys));
         // The quickest come first.
         let cases = [
             ("pinch", "screw-pinch", vec![]),
@@ -66,7 +66,7 @@ pub const ERROR_BARS: Benchmark = Benchmark {
             cyclone,
             ("pinch-markers", "screw-pinch", vec!["solver=global-pic", SPLINES]),
             ("Miller", "global-cyclone", driven(&[MILLER, "modes.toroidal=12"])),
-            steep,
+            ("long-wave", "global-cyclone", driven(&["modes.toroidal=5"])),
         ];
         let (mut list, mut held) = (Vec::new(), 0.0);
         for (name, example, keys) in cases {
