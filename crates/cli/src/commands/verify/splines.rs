@@ -260,21 +260,18 @@ pub const STELLARATOR: Benchmark = Benchmark {
         let error = mode.growth_rate_error.zip(mode.growth_rate).map(|(error, rate)| error / rate);
         let (mut list, mut rates) = (vec![Check::below("relative error of the growth rate", error, 0.03)], Vec::new());
         list.push(Check::reported("frequency", mode.frequency));
-        // The mode is mostly of these two n, and has half a wave across the shell.
-        let (radial, period) = (PI * 0.0143 / 0.16, 0.4 * PI);
-        for (label, kx) in [(0.0, 0.0), (0.0, radial), (0.25 * period, radial), (0.5 * period, radial)] {
+        // The mode is mostly of these two n, and drifts over all field lines. Stellarator symmetry leaves half a period of those.
+        // A tube of several turns would cross many of them, and report only its fastest.
+        for label in (0..5).map(|line| 0.05 * PI * f64::from(line)) {
             let keys = [
                 "solver=flux-tube",
-                &format!("modes={{toroidal=[15, 20], kx={kx}}}"),
+                "modes={toroidal=[15, 20]}",
                 &format!("geometry.field_line={label}"),
-                "geometry.poloidal_turns=3",
-                "flux_tube.quasilinear=false",
-                super::linear::AS_GIVEN,
+                "geometry.poloidal_turns=1",
+                "flux_tube={quasilinear=false, convergence_check=false, refine=[]}",
             ];
-            for tube in
-                runner.run(&format!("w7x-{label:.2}-{kx:.2}"), "stellarator", &[&plasma[..], &keys].concat())?.modes
-            {
-                let name = format!("tube at α = {label:.2}, kx = {kx:.2}, ky = {:.2}: growth rate", tube.ky);
+            for tube in runner.run(&format!("w7x-{label:.2}"), "stellarator", &[&plasma[..], &keys].concat())?.modes {
+                let name = format!("tube at α = {label:.2}, ky = {:.2}: growth rate", tube.ky);
                 list.push(Check::reported(name, tube.growth_rate));
                 rates.extend(tube.growth_rate);
             }
